@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test test-fast lint bench record lock clean
+
+demo: $(READY) ## Break some apps on real Argo CD, and ask the bot about them
+	@$(BIN)/python -m tests.lab demo
+
+test: $(READY) ## Everything, the lab and the browser included
+	$(BIN)/python -m pytest
+
+test-fast: $(READY) ## Rules on recorded snapshots, parsers and rendering
+	$(BIN)/python -m pytest tests/unit
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: $(READY) ## Time an answer against the hand-run commands and the floor
+	$(BIN)/python -m tests.benchmarks.why_latency
+
+record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` anew
+	$(BIN)/python -m tests.lab record
+
+lock: ## Needs uv
+	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
+		--group dev pyproject.toml -o requirements-dev.txt
+
+clean:
+	rm -rf .venv build dist
+
+$(READY): pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	@echo "Installing the Python packages into .venv (the first time only)"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install -q --disable-pip-version-check --require-hashes -r requirements-dev.txt
+	@$(BIN)/python -m pip install -q --disable-pip-version-check --no-deps --no-build-isolation -e .
+	@touch $@

@@ -1,0 +1,93 @@
+"""What surrounds a cause in an answer: the app's state, what users feel, the last deploy and the sync."""
+
+import re
+
+from diagnostics.allowance import usual_deploy_time
+from diagnostics.diagnosis import Cause
+from diagnostics.reports.status import troubles_of
+from diagnostics.views.application import revision_label, revisions_of
+from diagnostics.views.commit import commit_of
+from diagnostics.views.facts import TREE, Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, count, sentences, span
+
+_SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+_RETRYING = re.compile(r"Retrying attempt #(\d+) at (\d+:\d+[AP]M)")
+_GAVE_UP = re.compile(r"\(retried (\d+) times\)")
+
+
+def state(facts: Facts) -> str:
+    app = facts.app
+    troubles = troubles_of(app)
+    if not troubles:
+        return "Synced and Healthy"
+    worst = "Syncing" if app.operation.running and troubles[0] != "Deleting" else troubles[0]
+    if worst == "Sync failed" and app.operation.finished:
+        return f"Sync failed {span(facts.now - app.operation.finished)} ago"
+    starts = {"Syncing": app.operation.started, "Deleting": app.deleted, app.health: app.health_since}
+    since = starts.get(worst)
+    if not since:
+        return worst
+    usual = usual_deploy_time(facts) if worst in ("Syncing", "Progressing") else None
+    return f"{worst} for {span(facts.now - since)}" + (f" (usually {span(usual)})" if usual else "")
+
+
+def impact(facts: Facts, cause: Cause) -> str:
+    """Red is not always an outage: say how many pods still serve."""
+    if not facts.look(TREE).seen:
+        return ""
+    tree = facts.tree
+    hit = [node for ref in cause.workloads if (node := tree.find(ref)) and ref.kind in _SERVING_KINDS and ref.uid]
+    pods = [pod for node in hit or tree.roots for pod in tree.descendants(node) if _is_server(facts, pod)]
+    ready = [pod for pod in pods if pod.health == "Healthy" and pod.status_reason == "Running"]
+    if hit and not ready:
+        return f"No pod of {code(hit[0].ref.name) if len(hit) == 1 else 'these workloads'} is serving."
+    if not ready:
+        return ""
+    if all(pod in tree.superseded for pod in ready):
+        return f"{count(len(ready), 'old pod still serves', 'old pods still serve')}."
+    if len(ready) < len(pods):
+        return f"{len(ready):,} of {count(len(pods), 'pod')} still {'serves' if len(ready) == 1 else 'serve'}."
+    return f"{count(len(ready), 'pod still serves', 'pods still serve')}."
+
+
+def _is_server(facts: Facts, node: Node) -> bool:
+    owner = facts.tree.owner(node)
+    return node.is_pod and owner is not None and owner.ref.kind != "Job" and node.status_reason != "Terminating"
+
+
+def last_deploy(facts: Facts) -> str:
+    """Named, not blamed: nothing here shows that it caused the fault."""
+    app = facts.app
+    if app.operation.running or app.operation.failed:
+        holder, when = app.operation.doc["syncResult"], app.operation.started
+    elif app.deploys:
+        holder, when = app.deploys[-1], app.deploys[-1].time("deployedAt")
+    else:
+        return ""
+    if not revisions_of(holder):
+        return ""
+    what = sentences(revision_label(revisions_of(holder)), str(commit_of(facts, holder) or ""))
+    return f"Last deploy: {what}" + (f", {span(facts.now - when)} ago." if when else ".")
+
+
+def notes(facts: Facts) -> tuple[str, ...]:
+    app, operation = facts.app, facts.app.operation
+    found = []
+    if operation.running and (retry := _RETRYING.search(operation.message)):
+        found.append(f"Argo CD is retrying the sync: attempt {retry[1]} comes at {retry[2]} by its own clock.")
+    if app.operation_matters and operation.failed and app.auto_sync:
+        retries = _GAVE_UP.search(operation.message)
+        after = f" after {count(int(retries[1]), 'retry', 'retries')}" if retries else ""
+        found.append(f"Auto-sync has given up on this revision{after}: it takes a new commit or a sync by hand.")
+    if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions:
+        held = " It waits behind this sync, which you can end with Terminate in Argo CD." if operation.running else ""
+        found.append(f"Git has moved on to {revision_label(app.revisions)}, which is not deployed yet.{held}")
+    return tuple(found)
+
+
+def chain(facts: Facts, cause: Cause) -> tuple[str, ...]:
+    steps = [str(ref) for ref in cause.path]
+    if steps and facts.app.operation.running and cause.path[0].name in facts.app.operation.message:
+        steps[0] = f"Sync waits for {steps[0]}"
+    return tuple(steps)

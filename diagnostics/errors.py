@@ -1,0 +1,38 @@
+"""Faults that a person can act on."""
+
+
+class ArgoWhyError(Exception):
+    """Says what went wrong and what to do, in words that are safe to show."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".strip())
+        self.cause = cause
+        self.remedy = remedy
+
+
+class InputError(ArgoWhyError):
+    """A setting, file or question is wrong."""
+
+
+class SourceError(ArgoWhyError):
+    """Argo CD or Kubernetes gave no usable answer."""
+
+
+class AbsentError(SourceError):
+    """The thing asked for does not exist."""
+
+
+class DeniedError(SourceError):
+    """The credentials are good, but lack a permission."""
+
+
+class RefusedError(SourceError):
+    """The server understood the request and answered with an error of its own."""
+
+
+class TooSlowError(SourceError):
+    """No answer came before the deadline."""
+
+
+class OutOfReachError(SourceError):
+    """The read was not tried, because of how the bot is set up."""

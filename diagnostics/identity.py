@@ -1,0 +1,36 @@
+"""What names an app or an object."""
+
+from diagnostics.model import Model
+
+
+class AppId(Model):
+    instance: str
+    namespace: str
+    name: str
+
+    @property
+    def qualified(self) -> str:
+        """As the argocd CLI takes it."""
+        return f"{self.namespace}/{self.name}"
+
+
+class ObjectRef(Model):
+    cluster: str
+    kind: str
+    name: str = ""
+    namespace: str = ""
+    group: str = ""
+    version: str = "v1"
+    uid: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str, str, str]:
+        """The same for every version and incarnation of an object."""
+        return self.cluster, self.group, self.kind, self.namespace, self.name
+
+    def neighbour(self, kind: str, name: str = "", group: str = "") -> "ObjectRef":
+        """Another object in this one's namespace; without a name, all of that kind."""
+        return ObjectRef(cluster=self.cluster, namespace=self.namespace, kind=kind, name=name, group=group)
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}" if self.name else self.kind

@@ -1,0 +1,40 @@
+"""An Argo CD instance, as the other layers use it."""
+
+from typing import Protocol
+
+from diagnostics.collector import Plan
+from diagnostics.deadline import Deadline
+from diagnostics.identity import AppId
+from diagnostics.model import Json
+from diagnostics.reports.status import AppSummary
+from diagnostics.snapshot import Snapshot
+
+
+class OpenApp(Protocol):
+    """An app whose Application has been read."""
+
+    @property
+    def id(self) -> AppId: ...
+
+    @property
+    def application(self) -> Json:
+        """Redacted."""
+
+    def collect(self, plan: Plan, deadline: Deadline) -> Snapshot: ...
+
+
+class Instance(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def cache_scope(self) -> str:
+        """Differs between any two set-ups that would collect different snapshots."""
+
+    def app_ids(self, deadline: Deadline) -> list[AppId]: ...
+
+    def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
+        """`with_owners` costs far more: Argo CD names an app's ApplicationSet only in the full list."""
+
+    def open(self, app: AppId, deadline: Deadline) -> OpenApp | None:
+        """None when it is absent or may not be read: Argo CD does not say which."""

@@ -1,0 +1,1 @@
+"""What must never leave the collector, and how it is removed."""

@@ -1,0 +1,47 @@
+"""Which fields of an object are hidden whole, by where they stand."""
+
+import re
+
+from diagnostics.redaction.text import names_a_secret
+
+Path = tuple[str, ...]
+"""Keys from an object's root. An item of a list of named things is `[name]`."""
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+DROPPED = frozenset({"managedFields", LAST_APPLIED})
+
+_SECRET_KINDS = ("Secret", "SealedSecret")
+_SECRET_BODIES = frozenset({"data", "stringData", "encryptedData"})
+_SETTING_LISTS = frozenset({"env", "parameters", "httpHeaders", "extVars", "tlas", "args", "params"})
+_SETTING_BLOBS = frozenset({"values", "valuesObject", "binaryData", "patch", "extraVars"})
+_HARMLESS = re.compile(
+    r"true|false|yes|no|on|off|debug|info|warn|warning|error|trace|\d{1,5}(?:ms|s|m|h|[KMG]i?)?|", re.I
+)
+# Under these, a key that sounds secret holds a name or a label.
+_NAMING = frozenset({"labels", "matchLabels", "selector", "nodeSelector", "hard", "used"})
+_NAME_KEYS = frozenset({"name", "key", "kind", "namespace", "path", "apiVersion"})
+
+
+def holds_secret(kind: str, path: Path) -> bool:
+    """The field's place or name says that its value is a secret."""
+    if kind in _SECRET_KINDS and not _SECRET_BODIES.isdisjoint(path):
+        return True
+    if not path or path[-1] in _NAME_KEYS or not _NAMING.isdisjoint(path):
+        return False
+    name = path[-2] if path[-1] in ("value", "string") and len(path) > 1 else path[-1]
+    return names_a_secret(name.strip("[]"))
+
+
+def may_hold_secret(path: Path, value: object) -> bool:
+    """An env value, Helm value or the like: any of them can be a secret, whatever it is called."""
+    in_list = any(
+        key in _SETTING_LISTS and path[index + 2] in ("value", "string", "array", "map")
+        for index, key in enumerate(path[:-2])
+    )
+    in_blob = not _SETTING_BLOBS.isdisjoint(path) and "matchExpressions" not in path and "matchFields" not in path
+    return (in_list or in_blob) and not _HARMLESS.fullmatch(str(value))
+
+
+def step(item: object, index: int) -> str:
+    name = item.get("name") if isinstance(item, dict) else None
+    return f"[{name if isinstance(name, str) else index}]"

@@ -1,0 +1,86 @@
+"""Secrets in free text. This is best effort: it knows the usual shapes, and cannot know every one."""
+
+import re
+
+HIDDEN = "[hidden]"
+
+SECRET_WORDS = (
+    r"pass(?:word|wd|phrase)|(?<![a-z])pass(?![a-z])|pwd|secret|token|credential|(?<![a-z])auth(?![a-z])"
+    r"|(?:api|access|account|private|signing|encryption|licen[cs]e|master|session|client|ssh|app)[_.-]?key"
+    r"|(?<=_)key(?![a-z_])|cookie|(?<![a-z])(?:dsn|sig|salt)(?![a-z])"
+)
+_SECRET_WORD = re.compile(SECRET_WORDS, re.IGNORECASE)
+# Names such as secretName and TOKEN_FILE hold a pointer to a secret, not a secret.
+_POINTER = re.compile(r"(?:name|ref|file|path|dir|ttl|seconds|enabled|method|mode|type)s?$", re.IGNORECASE)
+
+# A quotation may be unclosed, because the line was cut.
+_VALUE = r"""\\"(?:(?!\\").)*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'`][^\s`]*"""
+_ASSIGNMENT = re.compile(
+    rf"""(?P<name>(?:{SECRET_WORDS})[\w.-]{{0,40}})(?P<sign>\\?["']?\]?[ \t]{{0,8}}(?:=>|:=|=|:)[ \t]{{0,8}})"""
+    rf"(?P<value>{_VALUE})",
+    re.IGNORECASE,
+)
+# After "token: " comes prose as often as a value: "failed to fetch token: unexpected status 401".
+_PROSE = re.compile(
+    r"(?:failed|unexpected|invalid|error|cannot|can't|could|couldn't|unable|not?|expired|missing|permission|access"
+    r"|authentication|unauthorized|forbidden|context|secrets?|the|dial|rpc|get|post|token|exit|open|\d{3})[:,]?",
+    re.IGNORECASE,
+)
+
+_SHAPES = [
+    (re.compile(pattern, flags), replacement)
+    for pattern, replacement, flags in [
+        (r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)", HIDDEN, re.DOTALL),
+        # The body of a key whose first line is out of view.
+        (r"^[ \t]*(?=\S*[A-Z])(?=\S*[a-z])[A-Za-z0-9+/]{60,}={0,2}$", HIDDEN, re.MULTILINE),
+        # Up to the last @, since passwords hold unescaped ones. An image digest is no password.
+        (r"://(?:[^\s/:@\"']{0,200}:(?!\d{1,5}/)\S{1,2000}|(?!git@)[^\s/\"']{1,2000})@(?!sha256:)", f"://{HIDDEN}@", 0),
+        (r":[^\s:]{1,200}@(tcp|unix)\(", rf":{HIDDEN}@\1(", 0),
+        (r"(authorization\\?[\"']?[:=] ?\[?\\?[\"']?)(?:\w+ )?(?=\S*[\d=])[\w.~+/=-]{8,}", rf"\1{HIDDEN}", re.I),
+        (r"\b(Bearer|Basic) (?![a-z]+\b)[\w.~+/=-]{8,}", rf"\1 {HIDDEN}", 0),
+        (r"\beyJ[\w-]{8,}\.[\w-]+(?:\.[\w-]*)?", HIDDEN, 0),
+        (r"\b(?:xox[a-z]|xapp|glpat|gldt|glrt)-[\w-]{8,}|\bsk-[\w-]{20,}|\bhvs\.[\w-]{20,}", HIDDEN, 0),
+        (r"\b(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|npm|dckr_pat)_[\w-]{16,}", HIDDEN, 0),
+        (r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}", HIDDEN, 0),
+        (r"(hooks\.slack\.com/)[\w/-]+", rf"\1{HIDDEN}", 0),
+        (r"([?&](?:key|code|[\w-]{0,20}signature)=)[^\s&\"']+", rf"\1{HIDDEN}", re.I),
+        (r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}", 0),
+        (rf"(--[\w-]{{0,30}}(?:password|passwd|secret|token|api-key) )(?!-)(?:{_VALUE})", rf"\1{HIDDEN}", re.I),
+        (r"((?:\s-u|--user) [^\s:]{1,100}:)\S+", rf"\1{HIDDEN}", 0),
+        (r"(\b(?:password|identified by) (?:is )?)(?:'[^'\n]*'|\"[^\"\n]*\"|(?=\S*\d)\S{6,})", rf"\1{HIDDEN}", re.I),
+        (r"(<(?:password|secret|token)>)[^<]+", rf"\1{HIDDEN}", re.I),
+    ]
+]
+_TERMINAL_CODES = re.compile(
+    r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def names_a_secret(name: str) -> bool:
+    return bool(_SECRET_WORD.search(name)) and not _POINTER.search(name)
+
+
+def without_terminal_codes(text: str) -> str:
+    """Colour codes can split a secret from its name, and others can rewrite the reader's screen."""
+    return _TERMINAL_CODES.sub("", text)
+
+
+def redact(text: str) -> str:
+    text = without_terminal_codes(text)
+    for shape, replacement in _SHAPES:
+        text = shape.sub(replacement, text)
+    return _hide_assignments(text)
+
+
+def _hide_assignments(text: str) -> str:
+    parts, position = [], 0
+    while match := _ASSIGNMENT.search(text, position):
+        prose = match["sign"] == ": " and _PROSE.fullmatch(match["value"])
+        parts.append(text[position : match.start("value")])
+        if prose or _POINTER.search(match["name"]):
+            # What is kept may hold the next assignment.
+            position = match.start("value")
+        else:
+            parts.append(HIDDEN)
+            position = match.end()
+    return "".join(parts) + text[position:]

@@ -1,0 +1,1 @@
+"""Answers other than a diagnosis: diff, history and status."""

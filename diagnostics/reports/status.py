@@ -1,0 +1,67 @@
+"""Many apps at a glance, from Argo CD's list alone."""
+
+from diagnostics.identity import AppId
+from diagnostics.model import Model
+from diagnostics.views.application import Application
+
+_WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job")
+# Worst first.
+_TROUBLES = (
+    "Degraded",
+    "Sync failed",
+    "Cannot compare with Git",
+    "Unknown",
+    "Deleting",
+    "Missing",
+    "Progressing",
+    "Syncing",
+    "Suspended",
+    "OutOfSync",
+)
+
+
+class AppSummary(Model):
+    app: AppId
+    project: str
+    cluster: str
+    application_set: str = ""
+    workloads: tuple[str, ...] = ()
+    troubles: tuple[str, ...] = ()
+
+
+class StatusReport(Model):
+    scope: str
+    total: int
+    troubled: tuple[AppSummary, ...]
+
+
+def troubles_of(app: Application) -> tuple[str, ...]:
+    """Argo CD's three independent states, as one list. Empty when all is well."""
+    present = {app.health}
+    if app.sync != "Synced":
+        present.add("OutOfSync" if app.sync == "OutOfSync" else "Cannot compare with Git")
+    if app.operation.running:
+        present.add("Syncing")
+    if app.operation.failed and app.operation_is_for_target:
+        present.add("Sync failed")
+    if app.deleted:
+        present.add("Deleting")
+    return tuple(trouble for trouble in _TROUBLES if trouble in present)
+
+
+def summarise(app_id: AppId, app: Application) -> AppSummary:
+    resources = app.doc.each("status.resources")
+    return AppSummary(
+        app=app_id,
+        project=app.project,
+        cluster=app.cluster,
+        application_set=app.doc.find("metadata.ownerReferences", "kind", "ApplicationSet").text("name"),
+        workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),
+        troubles=troubles_of(app),
+    )
+
+
+def report_status(scope: str, apps: list[AppSummary]) -> StatusReport:
+    troubled = [app for app in apps if app.troubles]
+    troubled.sort(key=lambda summary: (_TROUBLES.index(summary.troubles[0]), summary.app.name))
+    return StatusReport(scope=scope, total=len(apps), troubled=tuple(troubled))

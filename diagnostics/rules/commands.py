@@ -1,0 +1,18 @@
+"""Read-only commands with which a person can check a finding by hand."""
+
+from diagnostics.identity import ObjectRef
+from diagnostics.views.facts import Facts
+from diagnostics.words import shell
+
+
+def argocd_app(facts: Facts, verb: str, *flags: str) -> str:
+    return shell("argocd", "app", verb, facts.snapshot.app.qualified, *flags)
+
+
+def kubectl(near: ObjectRef, *words: str) -> str:
+    return shell("kubectl", *(("-n", near.namespace) if near.namespace else ()), *words)
+
+
+def describe(ref: ObjectRef) -> str:
+    kind = f"{ref.kind}.{ref.group}" if "." in ref.group else ref.kind
+    return kubectl(ref, "describe", f"{kind.lower()}/{ref.name}")

@@ -1,0 +1,1 @@
+"""The Pods family: a pod cannot be created, placed or started, or does not stay up."""

@@ -1,0 +1,145 @@
+"""Containers that keep ending: out of memory, killed by a probe, or by themselves."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.log_excerpt import excerpt
+from diagnostics.rules.pods.probes import port_mismatch
+from diagnostics.rules.pods.suspects import RESTARTS_OF_A_LOOP, Suspect, suspects
+from diagnostics.views.event import Event
+from diagnostics.views.facts import Facts
+from diagnostics.views.pod import Container
+from diagnostics.words import code, count, sentences, span
+
+_RECENT = timedelta(minutes=10)
+"""The kubelet forgets a container's back-off once it has run this long."""
+_SIGNALLED = (137, 143)
+_EXIT_HINTS = {
+    0: "It ends without an error, but this kind of pod is meant to keep running.",
+    126: "That code usually means that its command is not executable.",
+    127: "That code usually means that its command was not found.",
+    137: "Something killed it, but Kubernetes reports neither a lack of memory nor a failed probe.",
+    139: "That code means a segmentation fault.",
+}
+
+
+def dying_containers(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for suspect in facts.derived(suspects):
+        for container in suspect.pod.containers:
+            if not _ended_lately(container, facts.now):
+                continue
+            if container.last_end.text("reason") == "OOMKilled":
+                yield _out_of_memory(suspect, container)
+            elif kill := _probe_kill(suspect, container):
+                yield _killed_by_probe(suspect, container, kill)
+            # A Job that fails is not looping: that is its hook's or its own failure.
+            elif suspect.pod.runs_forever and not (container.running_since and container.restarts < 2):
+                yield _crash_loop(suspect, container)
+
+
+def _ended_lately(container: Container, now: datetime) -> bool:
+    """Whether its last end still describes it. One that has since outlived that run has recovered."""
+    end = container.last_end
+    if not end or (container.runs_once and container.status["state.terminated"] and not end.number("exitCode")):
+        return False
+    if container.waiting_reason:
+        return container.waiting_reason in ("CrashLoopBackOff", "RunContainerError")
+    if not container.running_since:
+        return True
+    uptime = now - container.running_since
+    if not container.ready:
+        return uptime < _RECENT
+    last_run = (end.time("finishedAt") or now) - (end.time("startedAt") or now)
+    return (
+        container.restarts >= RESTARTS_OF_A_LOOP and last_run < _RECENT and uptime <= last_run + timedelta(seconds=30)
+    )
+
+
+def _who(suspect: Suspect, container: Container) -> str:
+    role = "init container" if container.runs_once else "container"
+    return f"The {role} {code(container.name)} of {code(suspect.workload)}"
+
+
+def _last_end(container: Container) -> Evidence:
+    end = container.last_end
+    text = (
+        f"{end.text('reason') or 'Ended'}, exit code {end.number('exitCode')}, {count(container.restarts, 'restart')}"
+    )
+    return Evidence(source=f"Last end of {container.name}", text=f"{text}\n{end.text('message')}".strip())
+
+
+def _out_of_memory(suspect: Suspect, container: Container) -> Cause:
+    limit = container.spec.text("resources.limits.memory")
+    return suspect.cause(
+        id="oom-killed",
+        summary=f"{_who(suspect, container)} is killed for "
+        + (f"using more than its {code(limit)} of memory." if limit else "lack of memory on its node."),
+        detail="" if limit else "It has no memory limit of its own.",
+        advice="Raise its `resources.limits.memory` in Git, or roll back if the new version uses more by mistake."
+        if limit
+        else "Set its `resources.requests.memory` in Git to what it needs, so that it gets a node with room.",
+        evidence=(_last_end(container),),
+        subject=f"{suspect.workload.key} {container.name}",
+    )
+
+
+def _probe_kill(suspect: Suspect, container: Container) -> Event | None:
+    """The exit code proves nothing: it takes the kubelet's own word, and about this run."""
+    if not (container.probe("liveness") or container.probe("startup")):
+        return None
+    started = container.last_end.time("startedAt")
+    for event in suspect.events("Killing"):
+        if event.message.startswith(f"Container {container.name} failed "):
+            # The kubelet drops repeated events, so an older one still counts while the end looks like a kill.
+            current = started is None or event.last_seen >= started
+            return event if current or container.last_end.number("exitCode") in _SIGNALLED else None
+    return None
+
+
+def _killed_by_probe(suspect: Suspect, container: Container, kill: Event) -> Cause:
+    probe = container.probe("startup" if "startup probe" in kill.message else "liveness")
+    failures = [
+        event.evidence
+        for event in suspect.events("Unhealthy")
+        if event.message.lower().startswith(probe.kind) and event.concerns(container.name)
+    ]
+    log = excerpt(suspect.facts, suspect.ref, container)
+    mismatch = port_mismatch(container, probe)
+    more_time = "raise its `failureThreshold`" if probe.kind == "startup" else "add a `startupProbe` that allows for it"
+    return suspect.cause(
+        id="liveness-kill",
+        summary=f"{_who(suspect, container)} is restarted again and again, because it fails its {probe.kind} probe, "
+        f"{code(probe.action)}.",
+        detail=mismatch or f"The probe gives it {span(probe.allowance)} to answer.",
+        advice="Correct the probe's port in Git."
+        if mismatch
+        else f"If the app just needs longer to start, {more_time}. If not, check the probe's path and port.",
+        evidence=(*failures[:1], kill.evidence, _last_end(container), *log.evidence),
+        commands=(log.command,),
+        subject=f"{suspect.workload.key} {container.name}",
+    )
+
+
+def _crash_loop(suspect: Suspect, container: Container) -> Cause:
+    end = container.last_end
+    exit_code = end.number("exitCode")
+    log = excerpt(suspect.facts, suspect.ref, container)
+    if end.text("reason") in ("StartError", "ContainerCannotRun"):
+        detail = f"Its command cannot be started: {code(end.text('message').rpartition('process: ')[2])}."
+    elif log.telling and exit_code:
+        detail = f"Its log says {code(log.telling)}."
+    else:
+        silence = "Its log shows no error." if log.readable else "I could not read its log, so I cannot say why."
+        detail = sentences(_EXIT_HINTS.get(exit_code, ""), silence)
+    return suspect.cause(
+        id="crash-loop",
+        summary=f"{_who(suspect, container)} keeps {'crashing' if exit_code else 'stopping'}, "
+        f"with exit code {exit_code}.",
+        detail=detail,
+        advice=("Mend what the log complains of" if log.telling else "Have its owners check its command and settings")
+        + ", or roll back if the last deploy brought it. Restarting will not help.",
+        evidence=(*log.evidence, _last_end(container)),
+        commands=(log.command,),
+        subject=f"{suspect.workload.key} {container.name}",
+    )

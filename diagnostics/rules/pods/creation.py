@@ -1,0 +1,123 @@
+"""Pods that Kubernetes refuses to create. No failing pod may mean that there is no pod."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.commands import describe, kubectl
+from diagnostics.rules.pods.config import near_name
+from diagnostics.rules.pods.suspects import is_spent_hook
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code
+
+MOST_CONTROLLERS = 8
+_QUOTA = re.compile(
+    r"exceeded quota: (?P<name>[^,\s]+), requested: (?P<asked>\S+), used: (?P<used>\S+), limited: (?P<most>\S+)"
+)
+_QUOTA_NEEDS = re.compile(r"failed quota: (?P<name>[^:\s]+): must specify (?P<what>.+)")
+_LIMIT_RANGE = re.compile(r"(?:maximum|minimum) \S+ usage per (?:Container|Pod) is [^\]]+")
+_SECURITY = re.compile(r'violates PodSecurity "(?P<level>[^"]+)": (?P<why>.+)', re.DOTALL)
+_ACCOUNT = re.compile(r'serviceaccounts? "(?P<name>[^"]+)" not found')
+
+
+def rejected_pods(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    short_of_pods = [node for node in facts.tree.nodes if _may_lack_pods(facts, node)]
+    for node in short_of_pods[:MOST_CONTROLLERS]:
+        if (report := _refusal(facts, node)) and (cause := _classify(facts, node.ref, report)):
+            path = tuple(step.ref for step in facts.tree.path(node))
+            yield _placed(cause, path, describe(node.ref))
+    # A bare pod is refused while it is applied.
+    for step in facts.app.operation.steps if facts.app.operation_matters else ():
+        report = Evidence(source=f"Sync result of {step.ref}", text=step.message)
+        if step.rejected and step.ref.kind == "Pod" and (cause := _classify(facts, step.ref, report)):
+            yield _placed(cause, (step.ref,))
+
+
+def _placed(cause: Cause, path: tuple[ObjectRef, ...], *commands: str) -> Cause:
+    return cause.model_copy(update={"workloads": path[:1], "path": path, "commands": (*cause.commands, *commands)})
+
+
+def _may_lack_pods(facts: Facts, node: Node) -> bool:
+    if node.ref.kind == "ReplicaSet":
+        suspicious = node.health == "Degraded"
+    else:
+        suspicious = node.ref.kind in ("StatefulSet", "DaemonSet", "Job") and node.health in ("Progressing", "Degraded")
+    return suspicious and node not in facts.tree.superseded and not is_spent_hook(facts, facts.tree.path(node)[0])
+
+
+def _refusal(facts: Facts, node: Node) -> Evidence | None:
+    """A ReplicaSet keeps the refusal in its status. The others tell only in events, which outlive it."""
+    if node.ref.kind == "ReplicaSet":
+        return Evidence(source=f"Status of {node.ref}", text=node.message)
+    refusal = next((event for event in facts.events(node.ref) if event.reason == "FailedCreate"), None)
+    if not refusal:
+        return None
+    pods = facts.tree.children(node, "Pod")
+    status = facts.live(node.ref)
+    wanted = status.number("spec.replicas") or status.number("status.desiredNumberScheduled") or 1
+    created_since = any((pod.doc.time("createdAt") or facts.now) > refusal.last_seen for pod in pods)
+    return refusal.evidence if len(pods) < wanted and not created_since else None
+
+
+def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
+    if found := _QUOTA.search(report.text):
+        return Cause(
+            id="quota-exceeded",
+            summary=f"The quota {code(found['name'])} has no room for the new pods, so they are not created.",
+            detail=f"A pod asks for {code(found['asked'])}; {code(found['used'])} is in use, of {code(found['most'])}.",
+            advice="Ask for less or for fewer replicas in Git, or have the quota raised. "
+            "A rolling update needs room for old and new pods at once.",
+            resource=ref.neighbour("ResourceQuota", found["name"]),
+            evidence=(report,),
+            commands=(kubectl(ref, "describe", "resourcequota"),),
+        )
+    if found := _QUOTA_NEEDS.search(report.text):
+        return Cause(
+            id="quota-exceeded",
+            summary=f"The quota {code(found['name'])} admits only pods that state their resources, so none is created.",
+            detail=f"They must specify {code(found['what'])}.",
+            advice="Set those `resources` on the containers in Git.",
+            resource=ref.neighbour("ResourceQuota", found["name"]),
+            evidence=(report,),
+        )
+    if found := _LIMIT_RANGE.search(report.text):
+        return Cause(
+            id="quota-exceeded",
+            summary="The namespace's LimitRange does not allow what the pods ask for, so none is created.",
+            detail=f"It says {code(found[0])}.",
+            advice="Bring the containers' `resources` within that range in Git, or have it widened.",
+            resource=ref.neighbour("LimitRange"),
+            evidence=(report,),
+            commands=(kubectl(ref, "describe", "limitrange"),),
+        )
+    if found := _SECURITY.search(report.text):
+        broken = re.sub(r" \([^)]*\)", "", found["why"])
+        return Cause(
+            id="pod-security",
+            summary=f"The pods break the namespace's security level {code(found['level'])}, so none is created.",
+            detail=f"It objects to {code(broken)}.",
+            advice="Change the pod's `securityContext` in Git as the evidence spells out, or ask for an exception.",
+            resource=ref,
+            evidence=(report,),
+        )
+    if found := _ACCOUNT.search(report.text):
+        return _no_account(facts, ref.neighbour("ServiceAccount", found["name"]), report)
+    return None
+
+
+def _no_account(facts: Facts, account: ObjectRef, report: Evidence) -> Cause | None:
+    node = facts.tree.find(account)
+    if node and node.ref.uid:
+        return None
+    return Cause(
+        id="service-account-missing",
+        summary=f"The ServiceAccount {code(account.name)} does not exist, so no pod can be created.",
+        detail="It is in Git, but has not been applied." if node else near_name(facts, account),
+        advice="Sync the app, so that it is created." if node else "Add it in Git, or correct `serviceAccountName`.",
+        resource=account,
+        evidence=(report,),
+        commands=(kubectl(account, "get", "serviceaccount"),),
+        needs=(account,),
+    )

@@ -1,0 +1,134 @@
+"""Images that cannot be pulled."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.pods.suspects import Suspect, suspects
+from diagnostics.views.facts import Facts
+from diagnostics.views.pod import Container
+from diagnostics.words import code, code_list, sentences
+
+_PULL_STATES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
+_KINDS = [
+    (kind, re.compile(pattern, re.IGNORECASE))
+    for kind, pattern in [
+        (
+            "registry-unreachable",
+            r"no such host|i/o timeout|connection (?:refused|reset|timed out)|no route to host|network is unreachable"
+            r"|server misbehaving|temporary failure in name resolution|tls handshake|x509:|deadline exceeded"
+            r"|client\.timeout|response to https client|toomanyrequests|too many requests|pull qps exceeded"
+            r"|\b50[0234] (?:internal|bad gateway|service unavailable|gateway time)|: (?:unexpected )?eof\b",
+        ),
+        # Some runtimes try twice, and add the anonymous try's refusal to a plain "not found".
+        ("image-not-found", r"code = NotFound|manifest unknown|name unknown"),
+        (
+            "image-pull-auth",
+            r"unauthorized|\b403 forbidden|denied|authentication required|authorization failed"
+            r"|no basic auth credentials|failed to authorize|insufficient_scope|incorrect username or password",
+        ),
+        (
+            "image-not-found",
+            r"not found|no match for platform|no matching manifest|no image found in|invalid reference format"
+            r"|couldn't parse image|is not present with pull policy of never",
+        ),
+    ]
+]
+
+
+def classify(message: str, image: str) -> str | None:
+    # The image's own name must not decide: it may be called "access-denied-page".
+    name = image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+    words = re.sub(rf"\S*/{re.escape(name)}[:/@\"]\S*", " ", message.replace(image, " ") if image else message)
+    return next((kind for kind, pattern in _KINDS if pattern.search(words)), None)
+
+
+def unpullable_images(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for suspect in facts.derived(suspects):
+        for container in suspect.pod.containers:
+            if container.waiting_reason in _PULL_STATES and (cause := _pull_failure(suspect, container)):
+                yield cause
+
+
+def _pull_failure(suspect: Suspect, container: Container) -> Cause | None:
+    # Once it backs off, an older kubelet keeps the registry's answer only in an event.
+    reports = [Evidence(source=f"Container {container.name}", text=container.waiting_message)]
+    reports += [event.evidence for event in suspect.events("Failed") if f'"{container.image}"' in event.message]
+    for report in reports:
+        if kind := classify(report.text, container.image):
+            summary, detail, advice = _WORDING[kind](suspect, container.image, report.text)
+            return suspect.cause(
+                id=kind,
+                summary=summary,
+                detail=sentences(detail, _last_working(suspect, container.image)),
+                advice=advice,
+                evidence=(report, *(event.evidence for event in suspect.events("FailedToRetrieveImagePullSecret")[:1])),
+                subject=container.image,
+            )
+    return None
+
+
+def _not_found(_: Suspect, image: str, error: str) -> tuple[str, str, str]:
+    problem, advice = "does not exist", "Correct the image's name or tag in Git, or push that image."
+    if re.search(r"no match for platform|no matching manifest|no image found in", error):
+        problem, advice = "has no build for this node's processor", "Build and push it for the nodes' architecture."
+    elif re.search(r"invalid reference format|couldn't parse image", error):
+        problem, advice = "is not a valid name", "Correct the image's name in Git. An empty Helm value often does this."
+    elif "policy of Never" in error:
+        problem, advice = "is not on the node and may not be pulled", "Change `imagePullPolicy: Never` in Git."
+    return f"The image {code(image)} {problem}, so the new pods cannot start.", "", advice
+
+
+def _refused(suspect: Suspect, image: str, error: str) -> tuple[str, str, str]:
+    summary = f"The registry refuses to hand over {code(image)}, so the new pods cannot start."
+    # Admission copies the ServiceAccount's pull secrets to a pod that has none, so the pod's list is the one in use.
+    names = [secret.text("name") for secret in suspect.pod.doc.each("spec.imagePullSecrets")]
+    account = code(suspect.pod.doc.text("spec.serviceAccountName") or "default")
+    spelling = "A registry answers the same for a repository that does not exist, so check the spelling too."
+    if not names:
+        detail = f"Neither the pod nor its ServiceAccount {account} names a pull secret."
+        return summary, detail, f"Add an `imagePullSecrets` entry that can read this image. {spelling}"
+    lookups = " ".join(event.message for event in suspect.events("FailedToRetrieveImagePullSecret")[:1])
+    unreadable = re.split(r",\s*", lookups.partition("(")[2].partition(")")[0])
+    held = {
+        name: node.ref.uid for name in names if (node := suspect.facts.tree.find(suspect.ref.neighbour("Secret", name)))
+    }
+    if absent := [name for name in names if not held.get(name) and (name in unreadable or name in held)]:
+        detail = f"Its pull secret {code_list(absent)} does not exist in {code(suspect.ref.namespace)}."
+        return summary, detail, "Create that Secret in this namespace, or correct its name in Git."
+    known = (
+        "exists" if all(held.get(name) for name in names) else "is not part of this app, so I cannot see if it exists"
+    )
+    detail = f"The pod (ServiceAccount {account}) uses the pull secret {code_list(names)}, which {known}."
+    return summary, detail, f"Renew those credentials, or give them access to this image. {spelling}"
+
+
+def _unreachable(_: Suspect, image: str, error: str) -> tuple[str, str, str]:
+    advice = "Check the registry's host name, whether it is up, and that the nodes may connect to it."
+    if re.search(r"toomanyrequests|Too Many Requests|QPS", error):
+        advice = "The registry is limiting downloads. Pull with credentials, or from a mirror."
+    elif "x509" in error:
+        advice = "The nodes do not trust the registry's certificate. Renew it, or install its CA on the nodes."
+    summary = f"The node cannot get {code(image)} from its registry, so the new pods cannot start."
+    return summary, f"It got {code(': '.join(error.split(': ')[-2:]))}.", advice
+
+
+_WORDING = {"image-not-found": _not_found, "image-pull-auth": _refused, "registry-unreachable": _unreachable}
+
+
+def _last_working(suspect: Suspect, image: str) -> str:
+    """What the workload's healthy pods run in this image's place."""
+    tree = suspect.facts.tree
+    unchanged = {container.image for container in suspect.pod.containers}
+    for node in tree.descendants(tree.path(suspect.node)[0]):
+        running = node.doc.texts("images")
+        if node.is_pod and node.health == "Healthy" and image not in running:
+            earlier = [other for other in running if other not in unchanged]
+            same_repository = [other for other in earlier if _repository(other) == _repository(image)]
+            if len(candidates := same_repository or earlier) == 1:
+                return f"The last one that worked is {code(candidates[0])}."
+    return ""
+
+
+def _repository(image: str) -> str:
+    return re.sub(r"(:[^:/@]*)?(@.*)?$", "", image)

@@ -1,0 +1,116 @@
+"""Containers that run but are not ready: still starting, or failing a probe."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from diagnostics.allowance import wait_until
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.log_excerpt import excerpt
+from diagnostics.rules.pods.suspects import Suspect, suspects
+from diagnostics.views.event import Event
+from diagnostics.views.facts import Facts
+from diagnostics.views.pod import Container, Probe
+from diagnostics.words import code, code_list, sentences, span
+
+_AS_IF_STARTING = re.compile(
+    r"connection refused|statuscode: 503|deadline exceeded|timeout|timed out|NOT_SERVING", re.I
+)
+
+
+def port_mismatch(container: Container, probe: Probe) -> str:
+    """Only a suspicion, since a container may listen on a port that it does not declare."""
+    ports = container.spec.each("ports")
+    declared = [port.text(field) for port in ports for field in ("containerPort", "name")]
+    if not probe.port or probe.port in declared or (not ports and probe.port.isdigit()):
+        return ""
+    numbers = code_list(port.text("containerPort") for port in ports) or "none"
+    return f"The port looks wrong: the probe asks {code(probe.port)}, and the container declares {numbers}."
+
+
+def unready_containers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    explained = {cause.path[-1] for cause in found if cause.path}
+    for suspect in facts.derived(suspects):
+        if suspect.ref in explained or not suspect.pod.runs_forever:
+            continue
+        for container in suspect.pod.containers:
+            probe = container.probe("readiness")
+            if container.probe("startup") and not container.status.flag("started"):
+                probe = container.probe("startup")
+            if container.running_since and probe and not container.ready:
+                yield _unready(suspect, container, probe, container.running_since)
+
+
+def _unready(suspect: Suspect, container: Container, probe: Probe, started: datetime) -> Cause:
+    facts = suspect.facts
+    allowed = container.probe("startup").allowance + container.probe("readiness").allowance
+    failure = next(
+        (
+            event
+            for event in suspect.events("Unhealthy")
+            if event.message.lower().startswith(probe.kind) and event.concerns(container.name)
+        ),
+        None,
+    )
+    workload = facts.tree.find(suspect.workload)
+    overdue = workload is not None and workload.health == "Degraded"
+    # Past the workload's own deadline, a readiness probe that has failed is the fault, not a slow start.
+    if facts.now < started + allowed and not (overdue and failure and probe.kind == "readiness"):
+        return _slow_start(suspect, container, probe, started + allowed, overdue=overdue)
+    return _failing(suspect, container, probe, failure)
+
+
+def _slow_start(suspect: Suspect, container: Container, probe: Probe, ends: datetime, *, overdue: bool) -> Cause:
+    now = suspect.facts.now
+    log = excerpt(suspect.facts, suspect.ref, container, of_last_end=False)
+    return suspect.cause(
+        id="slow-start",
+        summary=f"The container {code(container.name)} of {code(suspect.workload)} is still starting, "
+        "within the time that its probes allow.",
+        detail=sentences(
+            f"It has run for {span(now - (container.running_since or now))}.",
+            f"Its last log line is {code(log.lines[-1])}." if log.lines else "",
+        ),
+        advice="Its `progressDeadlineSeconds` is shorter than that, so the rollout counts as failed. Raise it in Git."
+        if overdue
+        else "Nothing yet. A restart would only begin the wait again.",
+        evidence=(_probe_evidence(probe), *log.evidence),
+        commands=(log.command,),
+        wait_until=None if overdue else ends,
+        subject=f"{suspect.workload.key} {container.name}",
+    )
+
+
+def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Event | None) -> Cause:
+    facts = suspect.facts
+    log = excerpt(facts, suspect.ref, container, of_last_end=False)
+    answer = failure.message.partition(": ")[2] if failure else ""
+    # An HTTP status proves that the port is right.
+    mismatch = "" if "statuscode" in answer else port_mismatch(container, probe)
+    may_be_starting = not mismatch and (not answer or bool(_AS_IF_STARTING.search(answer)))
+    until = wait_until(facts, suspect.workload) if may_be_starting else None
+    advice = "Check the probe's path and port against the app, and read its log for why it is not ready."
+    if mismatch:
+        advice = "Correct the probe's port in Git."
+    elif until:
+        advice = "It may just be slow to start. If it does become ready, give it a `startupProbe` that allows for it."
+    return suspect.cause(
+        id="probe-failing",
+        summary=f"The container {code(container.name)} of {code(suspect.workload)} runs but fails its {probe.kind} "
+        f"probe, {code(probe.action)}, so it gets no traffic.",
+        detail=sentences(
+            mismatch or (f"The probe gets {code(': '.join(answer.split(': ')[-2:]))}." if answer else ""),
+            f"It has run for {span(facts.now - (container.running_since or facts.now))}.",
+            f"Its log says {code(log.telling)}." if log.telling else "",
+        ),
+        advice=advice,
+        evidence=(*([failure.evidence] if failure else []), _probe_evidence(probe), *log.evidence),
+        commands=(log.command,),
+        wait_until=until,
+        subject=f"{suspect.workload.key} {container.name}",
+    )
+
+
+def _probe_evidence(probe: Probe) -> Evidence:
+    timing = f"first tried after {span(probe.delay)}, may fail until {span(probe.allowance)} after the start"
+    return Evidence(source=f"The {probe.kind} probe", text=f"{probe.action}; {timing}")

@@ -1,0 +1,95 @@
+"""Which pods are worth reading: one of each kind of failure, from the revision that is being rolled out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from diagnostics.diagnosis import Cause
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.commands import describe
+from diagnostics.views.event import Event
+from diagnostics.views.facts import Facts
+from diagnostics.views.pod import Pod
+from diagnostics.views.tree import Node
+from diagnostics.words import count
+
+MOST_PODS = 10
+RESTARTS_OF_A_LOOP = 3
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A pod that stands for all those of its owner that are in the same state."""
+
+    facts: Facts
+    node: Node
+    pod: Pod
+    outdated: bool
+    """Its StatefulSet's template has changed since, so its fault may be mended already."""
+
+    @property
+    def ref(self) -> ObjectRef:
+        return self.node.ref
+
+    @property
+    def path(self) -> tuple[ObjectRef, ...]:
+        return tuple(node.ref for node in self.facts.tree.path(self.node))
+
+    @property
+    def workload(self) -> ObjectRef:
+        return self.path[0]
+
+    def events(self, *reasons: str) -> list[Event]:
+        return [event for event in self.facts.events(self.ref) if event.reason in reasons]
+
+    def cause(self, *, commands: tuple[str, ...] = (), **fields: Any) -> Cause:
+        place: dict[str, Any] = {"resource": self.workload, "workloads": (self.workload,), "path": self.path}
+        return Cause(commands=(*commands, describe(self.ref)), **(place | fields))
+
+
+def suspects(facts: Facts) -> list[Suspect]:
+    return [suspect for suspect in facts.derived(examined_pods) if not suspect.outdated]
+
+
+def examined_pods(facts: Facts) -> list[Suspect]:
+    groups: dict[tuple[Node | None, str], Node] = {}
+    failing = [node for node in facts.tree.nodes if node.is_pod and _looks_wrong(facts, node)]
+    # The newest pod of a group: a Job's last try says most.
+    for node in sorted(failing, key=lambda node: (node.age_order, node.ref.name), reverse=True):
+        groups.setdefault((facts.tree.owner(node) or node, node.status_reason), node)
+    chosen = sorted(groups.values(), key=lambda node: (node.health != "Degraded", node.health == "Healthy"))
+    if len(chosen) > MOST_PODS:
+        facts.left_out.append(f"{count(len(chosen) - MOST_PODS, 'more group')} of failing pods went unexamined.")
+    pods = [(node, Pod(facts.live(node.ref))) for node in chosen[:MOST_PODS]]
+    return [Suspect(facts, node, pod, _outdated(facts, node, pod)) for node, pod in pods if pod.doc]
+
+
+def is_spent_hook(facts: Facts, root: Node) -> bool:
+    """A hook that an earlier sync left behind says nothing about the present."""
+    app = facts.app
+    if not app.resource(root.ref).flag("hook"):
+        return False
+    return not (app.operation_matters and any(step.ref.key == root.ref.key for step in app.operation.steps))
+
+
+def _looks_wrong(facts: Facts, pod: Node) -> bool:
+    tree = facts.tree
+    if pod in tree.superseded or pod.status_reason in ("Terminating", "Completed"):
+        return False
+    owner = tree.owner(pod)
+    if pod.health == "Healthy":
+        # Between two crashes, a container with no readiness probe counts as ready.
+        wrong = pod.info("Restart Count").number() >= RESTARTS_OF_A_LOOP
+    else:
+        # An owner is Healthy in spite of evicted pods and a Job's failed first try.
+        wrong = not owner or owner.health != "Healthy" or "BackOff" in pod.status_reason
+    return wrong and not is_spent_hook(facts, tree.path(pod)[0])
+
+
+def _outdated(facts: Facts, node: Node, pod: Pod) -> bool:
+    owner = facts.tree.owner(node)
+    if not owner or owner.ref.kind != "StatefulSet":
+        return False
+    stateful_set = facts.live(owner.ref)
+    held_back = stateful_set.number("spec.updateStrategy.rollingUpdate.partition") > 0
+    wanted, running = stateful_set.text("status.updateRevision"), pod.labels.get("controller-revision-hash")
+    return bool(wanted and running) and wanted != running and not held_back

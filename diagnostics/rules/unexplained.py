@@ -1,0 +1,205 @@
+"""What is wrong and no rule knows. It shows the innermost raw error: never silence, never a guess."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from diagnostics.allowance import wait_until
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.linking import UNEXPLAINED
+from diagnostics.rules.commands import argocd_app, describe
+from diagnostics.rules.log_excerpt import excerpt
+from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
+from diagnostics.rules.source_errors import innermost
+from diagnostics.views.application import revision_label
+from diagnostics.views.commit import commit_of
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, code_list, count, sentences
+
+MOST_OBJECTS = 5
+MOST_UNCHECKED = 8
+_ERROR_CONDITIONS = ("ComparisonError", "InvalidSpecError", "DeletionError", "UnknownError", "SharedResourceWarning")
+_TROUBLED = ("Degraded", "Progressing", "Unknown", "Suspended")
+_HAND_OVER = "I know no rule for this. Take the evidence to the app's owners or your platform team."
+_LOOK_AGAIN = "Nothing that I know of is wrong. Check again later."
+
+
+def error_conditions(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    for condition in facts.app.conditions(*_ERROR_CONDITIONS):
+        message = condition.text("message")
+        if all(cause.condition != message for cause in found):
+            evidence = Evidence(source=f"Argo CD's {condition.text('type')}", text=innermost(message))
+            yield _unexplained("Argo CD reports a problem with this app.", evidence, argocd_app(facts, "get"))
+
+
+def failed_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    app, operation = facts.app, facts.app.operation
+    if not app.operation_matters:
+        return
+    command = argocd_app(facts, "get", "--show-operation")
+    rejected = [
+        step
+        for step in operation.steps
+        if step.rejected and app.resource(step.ref).text("status") != "Synced" and not _covered(step.ref, found)
+    ]
+    for step in rejected[:MOST_OBJECTS]:
+        evidence = Evidence(source=f"Sync result of {step.ref}", text=step.message)
+        yield _unexplained(f"The sync could not apply {code(step.ref)}.", evidence, command, about=step.ref)
+    settled = app.sync == "Synced" and app.health == "Healthy"
+    if operation.failed and not (rejected or found or settled):
+        yield _unexplained("The last sync failed.", Evidence(source="The sync", text=operation.message), command)
+
+
+def unhealthy_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    troubled = []
+    for root in facts.tree.roots:
+        if is_spent_hook(facts, root) or _covered(root.ref, found):
+            continue
+        # A suspended CronJob is a choice, and a finished Job's failed first try is history.
+        if root.health == "Healthy" or (root.health, root.ref.kind) == ("Suspended", "CronJob"):
+            continue
+        family = [root, *(node for node in facts.tree.descendants(root) if node not in facts.tree.superseded)]
+        if ill := [node for node in family if node.health in _TROUBLED and (root.health or not node.is_pod)]:
+            troubled.append((root, ill))
+    troubled.sort(key=lambda pair: pair[0].health != "Degraded")
+    for root, ill in troubled[:MOST_OBJECTS]:
+        yield _unhealthy(facts, root, ill)
+    if len(troubled) > MOST_OBJECTS:
+        facts.left_out.append(f"{count(len(troubled) - MOST_OBJECTS, 'more unhealthy object')} went unexamined.")
+
+
+def _unhealthy(facts: Facts, root: Node, ill: list[Node]) -> Cause:
+    suspect = next((each for each in facts.derived(examined_pods) if each.workload == root.ref), None)
+    inner = suspect.node if suspect else next((node for node in reversed(ill) if node.message), ill[0])
+    evidence = _pod_evidence(facts, suspect) if suspect else []
+    if inner.ref.uid and not evidence:
+        evidence += [event.evidence for event in facts.events(inner.ref) if event.warning][:2]
+    for node in dict.fromkeys([inner, ill[0]]):
+        evidence += [Evidence(source=f"Health of {node.ref}", text=node.message)] if node.message else []
+    outdated = f"{code(inner.ref)} still runs an older template." if suspect and suspect.outdated else ""
+    return _unexplained(
+        f"{code(ill[0].ref)} is {ill[0].health}.",
+        *evidence,
+        describe(inner.ref),
+        about=root.ref,
+        until=wait_until(facts, ill[0].ref),
+        remark=outdated,
+    ).model_copy(update={"path": tuple(node.ref for node in facts.tree.path(inner))})
+
+
+def _pod_evidence(facts: Facts, suspect: Suspect) -> list[Evidence]:
+    evidence = []
+    for container in suspect.pod.containers:
+        if container.last_end.number("exitCode"):
+            log = excerpt(facts, suspect.ref, container)
+            ending = f"exit code {container.last_end.number('exitCode')}. {log.telling}".strip()
+            evidence += [Evidence(source=f"Container {container.name}", text=ending), *log.evidence]
+        elif container.waiting_message:
+            evidence.append(Evidence(source=f"Container {container.name}", text=container.waiting_message))
+    if message := suspect.pod.doc.text("status.message"):
+        evidence.append(Evidence(source=f"Status of {suspect.ref}", text=message))
+    return evidence
+
+
+def unchecked_objects(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    """Argo CD calls an app Healthy whatever its child apps, and its kinds without a health check, say of themselves."""
+    unchecked = [
+        root.ref
+        for root in facts.tree.roots
+        if root.ref.uid and not root.health and "." in root.ref.group and not _never_reports(root.ref)
+    ]
+    for ref in unchecked[:MOST_UNCHECKED]:
+        if complaint := _complaint(facts.live(ref)):
+            summary = f"{code(ref)} reports that it is not ready, which Argo CD does not count in this app's health."
+            evidence = Evidence(source=f"Status of {ref}", text=complaint)
+            remark = f"Ask about {code(ref.name)} itself." if ref.kind == "Application" else ""
+            yield _unexplained(summary, evidence, describe(ref), about=ref, until=wait_until(facts), remark=remark)
+    if len(unchecked) > MOST_UNCHECKED:
+        skipped = count(len(unchecked) - MOST_UNCHECKED, "more object")
+        facts.left_out.append(f"{skipped} for which Argo CD has no health check went unexamined.")
+
+
+def _never_reports(ref: ObjectRef) -> bool:
+    built_in = ref.group.endswith(".k8s.io") and ref.group != "gateway.networking.k8s.io"
+    return built_in or ref.kind in ("AppProject", "ServiceMonitor", "PodMonitor", "PrometheusRule")
+
+
+def _complaint(found: Doc) -> str:
+    health, sync = found.text("status.health.status"), found.text("status.sync.status")
+    if found.text("kind") == "Application":
+        return f"{health}, sync status {sync}" if health not in ("Healthy", "Suspended") or sync == "Unknown" else ""
+    for kind in ("Synced", "Ready"):
+        condition = found.find("status.conditions", "type", kind)
+        if condition.text("status") == "False":
+            return f"{kind}=False: {condition.text('message') or condition.text('reason')}"
+    return ""
+
+
+def unsettled_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    """The last resort: an app that is not Synced, Healthy and idle always gets a cause."""
+    app = facts.app
+    command = argocd_app(facts, "get", "--show-operation")
+    if found:
+        return
+    if app.deleted:
+        finalizers = Evidence(source="Its finalizers", text=", ".join(app.doc.texts("metadata.finalizers")))
+        yield _unexplained("The app is being deleted.", finalizers, command, until=wait_until(facts))
+    elif app.operation.running:
+        evidence = Evidence(source="The sync", text=app.operation.message)
+        yield _unexplained("A sync is running.", evidence, command, until=wait_until(facts))
+    elif app.sync == "OutOfSync":
+        yield _out_of_sync(facts)
+    elif app.sync != "Synced" or app.health not in ("Healthy", "Suspended"):
+        evidence = Evidence(source="Argo CD's status", text=f"sync {app.sync}, health {app.health}")
+        until = None if app.health == "Degraded" else wait_until(facts)
+        yield _unexplained("The app is not yet Synced and Healthy.", evidence, command, until=until)
+
+
+def _out_of_sync(facts: Facts) -> Cause:
+    app = facts.app
+    until = None
+    if app.auto_sync:
+        commit = commit_of(facts, app.doc["status.sync"])
+        moments = [app.created, app.operation.finished, commit.date if commit else None]
+        until = wait_until(facts, since=max(filter(None, moments), default=None))
+    return Cause(
+        id=UNEXPLAINED,
+        summary=f"The cluster differs from Git at {revision_label(app.revisions)}, and no sync is running.",
+        detail=sentences(
+            f"Auto-sync is {'on' if app.auto_sync else 'off'}.",
+            f"What differs: {code_list(app.out_of_sync, 3)}." if app.out_of_sync else "",
+        ),
+        advice="Look at the diff before anyone syncs: I cannot tell whether Git or the cluster is right.",
+        evidence=(Evidence(source="Out of sync", text="\n".join(map(str, app.out_of_sync))),),
+        commands=(argocd_app(facts, "diff"),),
+        wait_until=until,
+    )
+
+
+def _covered(ref: ObjectRef, found: Sequence[Cause]) -> bool:
+    return any(other and other.key == ref.key for cause in found for other in (cause.resource, *cause.workloads))
+
+
+def _unexplained(
+    summary: str,
+    *proof: Evidence | str,
+    about: ObjectRef | None = None,
+    until: datetime | None = None,
+    remark: str = "",
+) -> Cause:
+    """`proof` is the evidence, innermost first, and the commands that show it."""
+    evidence = tuple(item for item in proof if isinstance(item, Evidence) and item.text)
+    return Cause(
+        id=UNEXPLAINED,
+        summary=summary,
+        detail=sentences(f"It says {code(evidence[0].text, 300)}." if evidence else "It gives no reason.", remark),
+        advice=_LOOK_AGAIN if until else _HAND_OVER,
+        resource=about,
+        evidence=evidence,
+        commands=tuple(item for item in proof if isinstance(item, str)),
+        wait_until=until,
+        subject=summary + "".join(item.text for item in evidence[:1]),
+        workloads=(about,) if about else (),
+    )

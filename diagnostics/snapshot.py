@@ -1,0 +1,81 @@
+"""Everything that was read about one app at one moment, already redacted."""
+
+from enum import StrEnum
+from typing import Any
+
+from pydantic import AwareDatetime
+
+from diagnostics.identity import AppId, ObjectRef
+from diagnostics.model import Json, Model
+
+FORMAT_VERSION = 1
+
+
+class Topic(StrEnum):
+    """The kinds of read. The values are stored in snapshots."""
+
+    TREE = "tree"
+    OBJECT = "object"
+    EVENTS = "events"
+    LOG = "log"
+    MANAGED = "managed"
+    DIFF = "diff"
+    RENDERED = "rendered"
+    PENDING_RENDER = "pending-render"
+    COMMIT = "commit"
+    CLUSTER = "cluster"
+
+
+class Read(Model):
+    """One question to Argo CD or, for `Topic.CLUSTER`, to Kubernetes."""
+
+    topic: Topic
+    target: ObjectRef | None = None
+    container: str = ""
+    previous: bool = False
+    revision: str = ""
+    source_index: int = 0
+    history_id: int | None = None
+
+
+class Outcome(StrEnum):
+    """Only ABSENT proves absence."""
+
+    FOUND = "found"
+    ABSENT = "absent"
+    DENIED = "denied"
+    TIMED_OUT = "timed-out"
+    FAILED = "failed"
+    NOT_ASKED = "not-asked"
+
+
+class Reading(Model):
+    read: Read
+    outcome: Outcome
+    data: Any = None
+    detail: str = ""
+
+    @property
+    def seen(self) -> bool:
+        return self.outcome in (Outcome.FOUND, Outcome.ABSENT)
+
+
+class History(Model):
+    """What has been learned about the app beyond Argo CD's own record."""
+
+    deploy_seconds: tuple[float, ...] = ()
+
+
+class Snapshot(Model):
+    format: int = FORMAT_VERSION
+    app: AppId
+    taken_at: AwareDatetime
+    link: str = ""
+    application: Json
+    readings: tuple[Reading, ...] = ()
+    history: History | None = None
+
+    @property
+    def complete(self) -> bool:
+        """False when asking again could show more."""
+        return all(reading.outcome not in (Outcome.TIMED_OUT, Outcome.FAILED) for reading in self.readings)

@@ -1,0 +1,195 @@
+"""Each kind of read from Argo CD: which route it takes, and what is kept of the answer."""
+
+import json
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+from diagnostics.deadline import Deadline
+from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, RefusedError
+from diagnostics.identity import AppId, ObjectRef
+from diagnostics.model import Json
+from diagnostics.redaction.redactor import LONGEST_LOG_LINE, Redactor
+from diagnostics.snapshot import Read, Topic
+from diagnostics.sources.argocd_client import ArgoClient, Query
+from diagnostics.sources.changes import changes_of
+from diagnostics.sources.trimming import pick, trim_object, without_termination_logs
+from diagnostics.views.application import Application
+from diagnostics.views.doc import Doc
+from diagnostics.words import code
+
+LOG_LINES = 200
+MOST_EVENTS = 50
+MOST_DIFFED_OBJECTS = 50
+_LONGEST_LOG_ENTRY = 256 * 1024
+_IDENTITY = ("group", "version", "kind", "namespace", "name")
+_NODE = (*_IDENTITY, "uid", "parentRefs", "info", "images", "health", "createdAt")
+_EVENT = ("reason", "message", "type", "count", "lastTimestamp", "eventTime", "series", "involvedObject")
+
+
+def app_path(app: AppId) -> str:
+    return f"/api/v1/applications/{quote(app.name, safe='')}"
+
+
+class ArgoReads:
+    """Reads about one app. All that it returns is redacted."""
+
+    def __init__(
+        self, client: ArgoClient, app_id: AppId, app: Application, redactor: Redactor, *, log_excerpts: bool
+    ) -> None:
+        self._client = client
+        self._id = app_id
+        self._app = app
+        self._redactor = redactor
+        self._log_excerpts = log_excerpts
+        self._scope = {"appNamespace": app_id.namespace, "project": app.project}
+
+    def perform(self, read: Read, deadline: Deadline) -> Any:
+        readers: dict[Topic, Callable[[Read, Deadline], Any]] = {
+            Topic.TREE: self._tree,
+            Topic.OBJECT: self._object,
+            Topic.EVENTS: self._events,
+            Topic.LOG: self._log,
+            Topic.MANAGED: self._managed,
+            Topic.DIFF: self._diff,
+            Topic.RENDERED: self._rendered,
+            Topic.PENDING_RENDER: self._pending_render,
+            Topic.COMMIT: self._commit,
+        }
+        try:
+            return readers[read.topic](read, deadline)
+        except DeniedError as error:
+            lacking = f"{'logs' if read.topic is Topic.LOG else 'applications'}, get, {self._app.project}/*"
+            if "permission denied" not in error.cause:
+                raise
+            raise DeniedError(f"The Argo CD token lacks the permission {code(lacking)}.") from error
+        except AbsentError as error:
+            if read.topic is Topic.OBJECT:
+                raise
+            raise RefusedError(error.cause) from error
+
+    def _get(self, route: str, query: Query, deadline: Deadline) -> Doc:
+        path = f"{app_path(self._id)}/{route}"
+        return self._client.get(path, {**self._scope, **query}, deadline, redactor=self._redactor)
+
+    def _tree(self, _: Read, deadline: Deadline) -> Any:
+        nodes = [pick(node, _NODE) for node in self._get("resource-tree", {}, deadline).each("nodes")]
+        if not self._log_excerpts:
+            # A failed pod's health message is its termination message, which can be the end of its log.
+            for pod in (node for node in nodes if node.get("kind") == "Pod" and "health" in node):
+                pod["health"] = pick(Doc(pod["health"]), ("status",))
+        return {"nodes": self._redactor.field(nodes, "", ())}
+
+    def _object(self, read: Read, deadline: Deadline) -> Any:
+        ref = _target(read)
+        query = {"resourceName": ref.name} | ref.model_dump(include={"namespace", "group", "version", "kind"})
+        try:
+            found = _embedded(self._get("resource", query, deadline), "manifest")
+        except RefusedError as error:
+            if "not found" in error.cause:
+                raise AbsentError(error.cause) from error
+            raise
+        return self._keep(found if self._log_excerpts else without_termination_logs(found))
+
+    def _events(self, read: Read, deadline: Deadline) -> Any:
+        ref = _target(read)
+        query = {"resourceNamespace": ref.namespace, "resourceName": ref.name, "resourceUID": ref.uid}
+        events = self._get("events", query, deadline).each("items")
+        events.sort(key=lambda event: event.text("lastTimestamp") or event.text("eventTime"))
+        return self._redactor.field([pick(event, _EVENT) for event in events[-MOST_EVENTS:]], "", ())
+
+    def _log(self, read: Read, deadline: Deadline) -> Any:
+        if not self._log_excerpts:
+            raise OutOfReachError("Log excerpts are turned off.")
+        pod = _target(read)
+        path = f"{app_path(self._id)}/pods/{quote(pod.name, safe='')}/logs"
+        query = {"namespace": pod.namespace, "container": read.container, "previous": read.previous}
+        entries = self._client.stream(
+            path, {**self._scope, **query, "tailLines": LOG_LINES}, deadline, longest=_LONGEST_LOG_ENTRY
+        )
+        lines: deque[str] = deque(maxlen=LOG_LINES)
+        cut = False
+        for entry in entries:
+            if entry is None:
+                cut = True
+            elif entry.text("content") and not entry.time("timeStampStr") and not entry.time("timeStamp"):
+                # Kubernetes' own errors arrive as a log line without a time.
+                raise RefusedError(f"Kubernetes answered {code(self._redactor.text(entry.text('content')))}.")
+            elif not entry.flag("last"):
+                lines.append(entry.text("content"))
+        cut = cut or len(lines) == LOG_LINES or any(len(line) > LONGEST_LOG_LINE for line in lines)
+        return {"lines": self._redactor.lines(list(lines)), "cut": cut}
+
+    def _managed(self, read: Read, deadline: Deadline) -> Any:
+        query = _target(read).model_dump(include={"namespace", "group", "kind", "name"})
+        items = self._get("managed-resources", query, deadline).each("items")
+        declared = (_embedded(item, "targetState") for item in items)
+        return [self._keep(target) for target in declared if target]
+
+    def _diff(self, _: Read, deadline: Deadline) -> Any:
+        differing = {ref.key[1:] for ref in self._app.out_of_sync}
+        items = [
+            item
+            for item in self._get("managed-resources", {}, deadline).each("items")
+            if tuple(item.text(field) for field in ("group", "kind", "namespace", "name")) in differing
+        ]
+        objects = [
+            pick(item, _IDENTITY)
+            | changes_of(
+                live=_embedded(item, "normalizedLiveState"),
+                desired=_embedded(item, "predictedLiveState") if _embedded(item, "targetState") else Doc(),
+                as_stored=_embedded(item, "liveState"),
+                redactor=self._redactor,
+            )
+            for item in items[:MOST_DIFFED_OBJECTS]
+        ]
+        return {"objects": objects, "total": len(items)}
+
+    def _rendered(self, _: Read, deadline: Deadline) -> Any:
+        """The hooks of the revision being synced. Argo CD lists one nowhere else until it has been created."""
+        hooks = []
+        for manifest in self._render(self._app.operation.revisions, deadline).values():
+            annotations = manifest.mapping("metadata.annotations")
+            order = {key: value for key, value in annotations.items() if "/hook" in key or key.endswith("/sync-wave")}
+            if any(key.endswith("/hook") for key in order):
+                hooks.append(pick(manifest["metadata"], _IDENTITY) | {"kind": manifest.text("kind"), "order": order})
+        return self._redactor.field(hooks, "", ())
+
+    def _pending_render(self, _: Read, deadline: Deadline) -> Any:
+        """Which objects differ between the revision that Argo CD knows and the one that the source holds now."""
+        known, latest = self._render(self._app.revisions, deadline), self._render([], deadline)
+        names = known.keys() | latest.keys()
+        return sorted(name for name in names if known.get(name, Doc()).value != latest.get(name, Doc()).value)
+
+    def _render(self, revisions: list[str], deadline: Deadline) -> dict[str, Doc]:
+        query: Query = {"revision": revisions[0]} if len(revisions) == 1 else {}
+        if len(revisions) > 1:
+            query = {"revisions": revisions, "sourcePositions": list(range(1, len(revisions) + 1))}
+        manifests = (_embedded(item, "") for item in self._get("manifests", query, deadline).each("manifests"))
+        return {f"{item.text('kind')}/{item.text('metadata.name')}": item for item in manifests}
+
+    def _commit(self, read: Read, deadline: Deadline) -> Any:
+        query: Json = {"sourceIndex": read.source_index} if len(self._app.sources) > 1 else {}
+        if read.history_id is not None:
+            query["versionId"] = read.history_id
+        found = self._get(f"revisions/{quote(read.revision, safe='')}/metadata", query, deadline)
+        return {
+            "author": self._redactor.text(found.text("author").partition(" <")[0], 100),
+            "message": self._redactor.text(found.text("message").partition("\n")[0], 300),
+            "date": found.text("date"),
+        }
+
+    def _keep(self, found: Doc) -> Any:
+        return self._redactor.document(trim_object(found))
+
+
+def _target(read: Read) -> ObjectRef:
+    if read.target is None:
+        raise ValueError(f"a {read.topic} read needs a target")
+    return read.target
+
+
+def _embedded(holder: Doc, field: str) -> Doc:
+    """Argo CD sends objects as JSON inside JSON."""
+    return Doc(json.loads(holder.text(field) or "null"))

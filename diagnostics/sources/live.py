@@ -1,0 +1,138 @@
+"""A real Argo CD instance, with Kubernetes beside it where the bot has access."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from diagnostics import collector
+from diagnostics.deadline import Deadline
+from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError
+from diagnostics.identity import AppId
+from diagnostics.model import Json
+from diagnostics.redaction.redactor import Redactor
+from diagnostics.reports.status import AppSummary, summarise
+from diagnostics.snapshot import Read, Snapshot, Topic
+from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
+from diagnostics.sources.argocd_reads import ArgoReads, app_path
+from diagnostics.sources.cluster_reads import ClusterReads, witnesses
+from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.views.application import Application
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+
+_ID_FIELDS = ("metadata.name", "metadata.namespace")
+_SUMMARY_FIELDS = (
+    *_ID_FIELDS,
+    "metadata.deletionTimestamp",
+    "spec",
+    "status.sync.status",
+    "status.health",
+    "status.resources",
+    "status.operationState.phase",
+)
+log = logging.getLogger(__name__)
+
+
+class LiveInstance:
+    def __init__(
+        self,
+        connection: ArgoConnection,
+        *,
+        kubernetes: Kubernetes | None = None,
+        log_excerpts: bool = True,
+        name: str = "default",
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self.name = name
+        self.client = ArgoClient(connection)
+        self.kubernetes = kubernetes
+        self.log_excerpts = log_excerpts
+        self.clock = clock
+        self._ui_url = connection.public_url
+        set_up = repr((name, connection.url, connection.token, kubernetes is not None, log_excerpts))
+        self.cache_scope = hashlib.sha256(set_up.encode()).hexdigest()[:12]
+
+    def warm_up(self) -> None:
+        """Pays for the Kubernetes import now, so that no question has to. A source that is down is only logged."""
+        try:
+            if self.kubernetes:
+                self.kubernetes.connect()
+        except SourceError as error:
+            log.warning("%s", error)
+        try:
+            self.client.get("/api/v1/applications", _only(_ID_FIELDS), Deadline(3))
+        except SourceError as error:
+            log.warning("%s", error)
+
+    def app_ids(self, deadline: Deadline) -> list[AppId]:
+        return [self._id_of(item) for item in self._list(_only(_ID_FIELDS), deadline)]
+
+    def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
+        items = self._list({} if with_owners else _only(_SUMMARY_FIELDS), deadline)
+        return [summarise(self._id_of(item), Application(item.value)) for item in items]
+
+    def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
+        scope = {"appNamespace": app.namespace} if app.namespace else {}
+        try:
+            found = self.client.get(app_path(app), scope, deadline)
+        except (AbsentError, DeniedError):
+            return None
+        except RefusedError:
+            # Argo CD will not serve an app whose project is gone, but still lists it.
+            listed = self._list({"name": app.name, **scope}, deadline)
+            if not listed:
+                return None
+            found = listed[0]
+        if not found.text("metadata.name"):
+            raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
+        redactor = Redactor(*self.client.connection.secrets)
+        return LiveApp(self._id_of(found), redactor.document(found.value), self, redactor)
+
+    def link(self, app: AppId, deadline: Deadline) -> str:
+        base = self._ui_url
+        if not base:
+            try:
+                setting = self.client.get("/api/v1/settings", {}, Deadline(min(1.0, deadline.remaining))).text("url")
+                base = self._ui_url = setting if setting.startswith("http") else self.client.connection.url
+            except SourceError:
+                base = self.client.connection.url
+        path = f"/applications/{quote(app.namespace, safe='')}/{quote(app.name, safe='')}"
+        return Redactor().text(base.rstrip("/")) + path
+
+    def _list(self, query: Query, deadline: Deadline) -> list[Doc]:
+        return self.client.get("/api/v1/applications", query, deadline).each("items")
+
+    def _id_of(self, item: Doc) -> AppId:
+        return AppId(instance=self.name, namespace=item.text("metadata.namespace"), name=item.text("metadata.name"))
+
+
+@dataclass(frozen=True)
+class LiveApp:
+    id: AppId
+    application: Json
+    instance: LiveInstance
+    redactor: Redactor
+
+    def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
+        instance = self.instance
+        app = Application(self.application)
+        argo = ArgoReads(instance.client, self.id, app, self.redactor, log_excerpts=instance.log_excerpts)
+        cluster = ClusterReads(instance.kubernetes, self.redactor)
+
+        def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
+            if read.topic is Topic.CLUSTER and read.target:
+                return partial(cluster.perform, read.target, facts.derived(witnesses), deadline)
+            return partial(argo.perform, read, deadline)
+
+        link = instance.link(self.id, deadline)
+        start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)
+        return collector.collect(start, plan, prepare, deadline)
+
+
+def _only(fields: tuple[str, ...]) -> Query:
+    return {"fields": ",".join(f"items.{field}" for field in fields)}

@@ -1,0 +1,28 @@
+"""Wait, or step in?"""
+
+from collections.abc import Sequence
+
+from diagnostics.allowance import usual_deploy_time
+from diagnostics.diagnosis import Cause, Verdict
+from diagnostics.linking import UNEXPLAINED
+from diagnostics.snapshot import Topic
+from diagnostics.views.facts import Facts
+from diagnostics.words import clock, span
+
+_ESSENTIAL = (Topic.TREE, Topic.OBJECT, Topic.EVENTS)
+
+
+def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tuple[Verdict, str]:
+    """The verdict and, where the first cause does not speak for it, the reason."""
+    if any(cause.wait_until is None for cause in causes):
+        return Verdict.INTERVENE, ""
+    blind = any(not reading.seen for read, reading in facts.asked.items() if read.topic in _ESSENTIAL)
+    if blind or not all_rules_ran:
+        return Verdict.UNKNOWN, "Too little could be read to say whether it needs you."
+    if not causes:
+        return Verdict.HEALTHY, ""
+    until = min(cause.wait_until for cause in causes if cause.wait_until)
+    reason = f"Wait until {clock(until, facts.now)}, {span(until - facts.now)} more."
+    if causes[0].id == UNEXPLAINED and not usual_deploy_time(facts):
+        reason += " That is its deadline, since its usual deploy time is not known."
+    return Verdict.WAIT, reason

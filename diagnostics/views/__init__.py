@@ -1,0 +1,1 @@
+"""Typed, null-safe ways to look at a snapshot."""

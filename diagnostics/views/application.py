@@ -1,0 +1,156 @@
+"""An Argo CD Application."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from diagnostics.identity import ObjectRef
+from diagnostics.model import Json
+from diagnostics.views.doc import Doc
+from diagnostics.words import code, short
+
+IN_CLUSTER = "in-cluster"
+FAILED_PHASES = ("Failed", "Error")
+
+
+def object_ref(cluster: str, entry: Doc) -> ObjectRef:
+    """From the flat form that Argo CD uses in trees, resource lists and sync results."""
+    fields = {field: entry.text(field) for field in ("group", "kind", "namespace", "name", "uid")}
+    return ObjectRef(cluster=cluster, version=entry.text("version") or "v1", **fields)
+
+
+def revisions_of(holder: Doc) -> list[str]:
+    """One revision for each source."""
+    return holder.texts("revisions") or [revision for revision in [holder.text("revision")] if revision]
+
+
+def sources_of(holder: Doc) -> list[Doc]:
+    return holder.each("sources") or [source for source in [holder["source"]] if source]
+
+
+def revision_label(revisions: list[str]) -> str:
+    return code(", ".join(dict.fromkeys(map(short, revisions))))
+
+
+@dataclass(frozen=True)
+class SyncStep:
+    """What a sync did with one object."""
+
+    ref: ObjectRef
+    doc: Doc
+
+    @property
+    def hook_type(self) -> str:
+        return self.doc.text("hookType")
+
+    @property
+    def hook_phase(self) -> str:
+        return self.doc.text("hookPhase")
+
+    @property
+    def message(self) -> str:
+        return self.doc.text("message")
+
+    @property
+    def rejected(self) -> bool:
+        """Kubernetes did not accept it, so it never ran."""
+        return self.doc.text("status") == "SyncFailed"
+
+
+class Operation:
+    """The running sync, or the last one."""
+
+    def __init__(self, cluster: str, doc: Doc) -> None:
+        self._cluster = cluster
+        self.doc = doc
+        self.phase = doc.text("phase")
+        self.message = doc.text("message")
+        self.started = doc.time("startedAt")
+        self.finished = doc.time("finishedAt")
+        self.running = self.phase in ("Running", "Terminating")
+        self.failed = self.phase in FAILED_PHASES
+        self.revisions = revisions_of(doc["syncResult"]) or revisions_of(doc["operation.sync"])
+
+    @cached_property
+    def steps(self) -> list[SyncStep]:
+        return [SyncStep(object_ref(self._cluster, step), step) for step in self.doc.each("syncResult.resources")]
+
+    @property
+    def between_attempts(self) -> bool:
+        return self.running and self.finished is not None
+
+
+class Application:
+    def __init__(self, raw: Json) -> None:
+        self.doc = doc = Doc(raw)
+        self.name = doc.text("metadata.name")
+        self.uid = doc.text("metadata.uid")
+        self.project = doc.text("spec.project") or "default"
+        self.destination_namespace = doc.text("spec.destination.namespace")
+        self.cluster = _cluster_name(doc["spec.destination"])
+        self.sync = doc.text("status.sync.status") or "Unknown"
+        self.health = doc.text("status.health.status") or "Unknown"
+        self.health_since = doc.time("status.health.lastTransitionTime")
+        self.created = doc.time("metadata.creationTimestamp")
+        self.deleted = doc.time("metadata.deletionTimestamp")
+        self.reconciled = doc.time("status.reconciledAt")
+        self.sources = sources_of(doc["spec"])
+        self.revisions = revisions_of(doc["status.sync"])
+        self.deploys = doc.each("status.history")
+        self.operation = Operation(self.cluster, doc["status.operationState"])
+
+    @property
+    def auto_sync(self) -> bool:
+        automated = self.doc["spec.syncPolicy.automated"]
+        return automated.value is not None and automated.get("enabled") is not False
+
+    def conditions(self, *types: str) -> list[Doc]:
+        return [condition for condition in self.doc.each("status.conditions") if condition.text("type") in types]
+
+    @cached_property
+    def resources(self) -> dict[ObjectRef, Doc]:
+        """The objects that the app manages itself, and its live hooks."""
+        return {object_ref(self.cluster, entry): entry for entry in self.doc.each("status.resources")}
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, ...], Doc]:
+        return {ref.key: entry for ref, entry in self.resources.items()}
+
+    def resource(self, ref: ObjectRef) -> Doc:
+        return self._by_key.get(ref.key, Doc())
+
+    @property
+    def out_of_sync(self) -> list[ObjectRef]:
+        return [ref for ref, entry in self.resources.items() if entry.text("status") == "OutOfSync"]
+
+    @property
+    def operation_is_for_target(self) -> bool:
+        """Whether the last sync was of what the app should run now: same revisions, same source settings."""
+        synced_sources = sources_of(self.operation.doc["syncResult"])
+        same_sources = not synced_sources or [s.value for s in synced_sources] == [s.value for s in self.sources]
+        return same_sources and self.operation.revisions in (self.revisions, [])
+
+    @property
+    def operation_matters(self) -> bool:
+        """The last operation is not the present: a failure counts only while it is about today's target."""
+        return self.operation.running or (self.operation.failed and self.operation_is_for_target)
+
+    @property
+    def deploy_started(self) -> datetime | None:
+        """When the present wait began. Health alone will not do: a second rollout does not reset its clock."""
+        moments = [self.created, self.deleted, *(deploy.time("deployStartedAt") for deploy in self.deploys[-1:])]
+        if self.operation.running:
+            moments.append(self.operation.started)
+        elif self.health != "Healthy":
+            moments.append(self.health_since)
+        return max(filter(None, moments), default=None)
+
+
+def _cluster_name(destination: Doc) -> str:
+    server = destination.text("server")
+    try:
+        host = urlsplit(server).hostname or server
+    except ValueError:
+        host = server
+    return destination.text("name") or (IN_CLUSTER if host == "kubernetes.default.svc" else host)

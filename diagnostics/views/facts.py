@@ -1,0 +1,77 @@
+"""A snapshot as rules see it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from diagnostics.identity import ObjectRef
+from diagnostics.snapshot import Outcome, Read, Reading, Snapshot, Topic
+from diagnostics.views.application import Application
+from diagnostics.views.doc import Doc
+from diagnostics.views.event import Event, newest_first
+from diagnostics.views.tree import Tree
+
+T = TypeVar("T")
+TREE = Read(topic=Topic.TREE)
+
+
+class Facts:
+    """Looks things up in a snapshot, and notes what was asked for.
+
+    That note is how a rule states its next reads: the collector runs the rules, reads whatever they asked for
+    and did not get, and runs them again. What they still lack at the end is reported as unseen.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.now = snapshot.taken_at
+        self.app = Application(snapshot.application)
+        self.asked: dict[Read, Reading] = {}
+        self.left_out: list[str] = []
+        """What the rules chose not to read, to keep the number of reads bounded."""
+        self._readings = {reading.read: reading for reading in snapshot.readings}
+        self._derived: dict[object, Any] = {}
+
+    @property
+    def wanted(self) -> list[Read]:
+        return [read for read in self.asked if read not in self._readings]
+
+    def look(self, read: Read) -> Reading:
+        if read not in self.asked:
+            self.asked[read] = self._readings.get(read) or Reading(read=read, outcome=Outcome.NOT_ASKED)
+        return self.asked[read]
+
+    def doc(self, read: Read) -> Doc:
+        return Doc(self.look(read).data)
+
+    def derived(self, derive: Callable[["Facts"], T]) -> T:
+        """`derive(self)`, worked out once however many rules use it."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
+
+    @property
+    def tree(self) -> Tree:
+        return self.derived(_tree)
+
+    def live(self, ref: ObjectRef) -> Doc:
+        """An object of the app's tree."""
+        return self.doc(Read(topic=Topic.OBJECT, target=ref))
+
+    def events(self, ref: ObjectRef) -> list[Event]:
+        return newest_first(self.doc(Read(topic=Topic.EVENTS, target=ref)), ref.uid)
+
+    def log(self, pod: ObjectRef, container: str, *, previous: bool) -> Doc:
+        """`lines`, and `cut`: whether there was more."""
+        return self.doc(Read(topic=Topic.LOG, target=pod, container=container, previous=previous))
+
+    def managed(self, selector: ObjectRef) -> list[Doc]:
+        """The app's objects of one kind and namespace, as Git declares them."""
+        return self.doc(Read(topic=Topic.MANAGED, target=selector)).each()
+
+    def in_cluster(self, ref: ObjectRef) -> Reading:
+        """An object outside the app, or without a name a list of them, through Kubernetes."""
+        return self.look(Read(topic=Topic.CLUSTER, target=ref))
+
+
+def _tree(facts: Facts) -> Tree:
+    return Tree(facts.app.cluster, facts.doc(TREE))

@@ -1,0 +1,110 @@
+"""A pod, its containers and their probes."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnostics.views.doc import Doc
+
+
+@dataclass(frozen=True)
+class Probe:
+    kind: str
+    doc: Doc
+
+    def __bool__(self) -> bool:
+        return bool(self.doc)
+
+    @property
+    def port(self) -> str:
+        return self.doc.text("httpGet.port") or self.doc.text("tcpSocket.port") or self.doc.text("grpc.port")
+
+    @property
+    def action(self) -> str:
+        if self.doc["httpGet"]:
+            return f"GET {self.doc.text('httpGet.path') or '/'} on port {self.port}"
+        if self.port:
+            return f"{'gRPC' if self.doc['grpc'] else 'TCP'} on port {self.port}"
+        return " ".join(self.doc.texts("exec.command"))
+
+    @property
+    def delay(self) -> timedelta:
+        return timedelta(seconds=self.doc.number("initialDelaySeconds"))
+
+    @property
+    def allowance(self) -> timedelta:
+        """How long after its start a container may fail this probe."""
+        if not self:
+            return timedelta()
+        tries = self.doc.number("failureThreshold", 3) * self.doc.number("periodSeconds", 10)
+        return self.delay + timedelta(seconds=min(abs(tries), 2**31))
+
+
+@dataclass(frozen=True)
+class Container:
+    spec: Doc
+    status: Doc
+    init: bool
+
+    @property
+    def name(self) -> str:
+        return self.spec.text("name")
+
+    @property
+    def image(self) -> str:
+        return self.spec.text("image")
+
+    @property
+    def ready(self) -> bool:
+        return self.status.flag("ready")
+
+    @property
+    def restarts(self) -> int:
+        return self.status.number("restartCount")
+
+    @property
+    def waiting_reason(self) -> str:
+        return self.status.text("state.waiting.reason")
+
+    @property
+    def waiting_message(self) -> str:
+        return self.status.text("state.waiting.message")
+
+    @property
+    def running_since(self) -> datetime | None:
+        return self.status.time("state.running.startedAt")
+
+    @property
+    def last_end(self) -> Doc:
+        return self.status["state.terminated"] or self.status["lastState.terminated"]
+
+    @property
+    def runs_once(self) -> bool:
+        """An init container that is not a sidecar."""
+        return self.init and self.spec.text("restartPolicy") != "Always"
+
+    def probe(self, kind: str) -> Probe:
+        return Probe(kind, self.spec[f"{kind}Probe"])
+
+
+class Pod:
+    def __init__(self, doc: Doc) -> None:
+        self.doc = doc
+        self.labels = doc.mapping("metadata.labels")
+        self.containers = [
+            Container(spec, doc.find(f"status.{group}Statuses", "name", spec.text("name")), group == "initContainer")
+            for group in ("initContainer", "container")
+            for spec in doc.each(f"spec.{group}s")
+        ]
+
+    def condition(self, kind: str) -> Doc:
+        return self.doc.find("status.conditions", "type", kind)
+
+    @property
+    def runs_forever(self) -> bool:
+        return self.doc.text("spec.restartPolicy") in ("Always", "")
+
+    @property
+    def being_set_up(self) -> bool:
+        """On a node, with no container started yet."""
+        reasons = {container.waiting_reason for container in self.containers}
+        return bool(self.doc.text("spec.nodeName")) and reasons <= {"ContainerCreating", "PodInitializing"}
