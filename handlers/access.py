@@ -1,0 +1,102 @@
+"""Who may ask about which projects, and who gets to see the answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Protocol
+
+from diagnostics.errors import ArgoWhyError
+from diagnostics.model import Model
+
+
+class NotAllowedError(ArgoWhyError):
+    """The asker may ask about nothing from here."""
+
+
+class Team(Model):
+    projects: tuple[str, ...]
+    channels: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    approvers: tuple[str, ...] = ()
+    destructive_fixes: bool = False
+
+
+class Asker(Model):
+    user: str
+    workspace: str
+    channel: str
+
+
+class Directory(Protocol):
+    """What Slack knows of people and channels."""
+
+    @property
+    def workspace(self) -> str:
+        """The one in which the bot is installed."""
+
+    def is_in_group(self, user: str, group: str) -> bool:
+        """Raises ArgoWhyError when it cannot be told."""
+
+    def reason_for_privacy(self, channel: str) -> str:
+        """Why no answer may be posted in this channel unasked, or nothing."""
+
+
+@dataclass(frozen=True)
+class Projects:
+    patterns: tuple[str, ...]
+
+    def __contains__(self, project: str) -> bool:
+        return any(fnmatchcase(project, pattern) for pattern in self.patterns)
+
+    @property
+    def is_everything(self) -> bool:
+        return "*" in self.patterns
+
+
+EVERYTHING = Projects(("*",))
+
+
+@dataclass(frozen=True)
+class Grant:
+    to_asker: Projects
+    to_channel: Projects
+    """Answers about these are for everyone in the channel."""
+    privacy_reason: str = ""
+
+
+class AccessPolicy:
+    def __init__(self, teams: Sequence[Team] | None, directory: Directory) -> None:
+        """Without teams, the whole workspace may read. With them, whatever is not granted is denied."""
+        self._teams = teams
+        self._directory = directory
+
+    def check_workspace(self, asker: Asker) -> None:
+        if asker.workspace != self._directory.workspace:
+            raise NotAllowedError("I answer only people of the workspace in which I am installed.")
+
+    def grant(self, asker: Asker) -> Grant:
+        self.check_workspace(asker)
+        to_asker, to_channel = (EVERYTHING, EVERYTHING) if self._teams is None else self._by_team(self._teams, asker)
+        if reason := self._directory.reason_for_privacy(asker.channel):
+            return Grant(to_asker, Projects(()), reason)
+        return Grant(to_asker, to_channel, "This channel is not one of its team's.")
+
+    def _by_team(self, teams: Sequence[Team], asker: Asker) -> tuple[Projects, Projects]:
+        here = [project for team in teams if asker.channel in team.channels for project in team.projects]
+        own: list[str] = []
+        failure = None
+        for team in teams:
+            try:
+                own += team.projects if asker.channel not in team.channels and self._is_member(asker.user, team) else ()
+            except ArgoWhyError as error:
+                failure = error
+        if not here and not own:
+            raise failure or NotAllowedError(
+                "Neither you nor this channel belong to a team that I know.",
+                "Ask in your team's channel, or have whoever runs me add you under `teams`.",
+            )
+        return Projects((*here, *own)), Projects(tuple(here))
+
+    def _is_member(self, user: str, team: Team) -> bool:
+        groups = (member for member in team.members if member.startswith("S"))
+        return user in team.members or any(self._directory.is_in_group(user, group) for group in groups)

@@ -1,0 +1,45 @@
+"""An app's name, from whatever people paste."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+_OPENERS = "`'\"“”‘’«*_(<[\u200b\ufeff"
+_CLOSERS = "`'\"“”‘’»*_)>]?!.,:;\u200b\ufeff"
+_ARGO_CD_URL = re.compile(r"/applications/([^/?#]+)(?:/([^/?#]+))?")
+_LEGAL = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
+_APP_KINDS = re.compile(r"(?:app|apps|applications?)(?:\.argoproj\.io)?")
+_WORKLOAD_KINDS = re.compile(
+    r"(?:deploy|deployments?|sts|statefulsets?|ds|daemonsets?|rollouts?|cronjobs?|jobs?)(?:\.\S+)?"
+)
+
+
+class PastedName(NamedTuple):
+    name: str
+    namespace: str = ""
+
+    @property
+    def could_be_an_app(self) -> bool:
+        return all(_LEGAL.fullmatch(part) for part in (self.name, self.namespace or self.name))
+
+    @property
+    def names_a_workload(self) -> bool:
+        """As in `deployment/web`."""
+        return bool(_WORKLOAD_KINDS.fullmatch(self.namespace))
+
+    @property
+    def names_its_kind(self) -> bool:
+        """As in `application.argoproj.io/checkout`."""
+        return bool(_APP_KINDS.fullmatch(self.namespace))
+
+
+def unwrap(word: str) -> str:
+    return word.lstrip(_OPENERS).rstrip(_CLOSERS)
+
+
+def read_name(pasted: str) -> PastedName:
+    text = unwrap(pasted.strip()).lower().replace("–", "-").replace("‑", "-")
+    if url := _ARGO_CD_URL.search(text):
+        text = "/".join(unquote(part) for part in url.groups() if part)
+    namespace, _, name = text.strip("/").rpartition("/")
+    return PastedName(name, namespace)

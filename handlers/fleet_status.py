@@ -1,0 +1,33 @@
+"""The use case of `status`: which apps it is about, and whether the channel may see them all."""
+
+from diagnostics.deadline import Deadline
+from diagnostics.errors import InputError
+from diagnostics.instance import Instance
+from diagnostics.reports.status import AppSummary, StatusReport, report_status
+from diagnostics.words import code, code_list, nearest
+from handlers.access import Grant
+
+
+def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadline) -> tuple[StatusReport, bool]:
+    visible = [app for app in instance.summaries(deadline) if app.project in grant.to_asker]
+    if not subject:
+        # In a team's channel, a bare `status` means that team's apps.
+        for_channel = bool(grant.to_channel.patterns)
+        apps = [app for app in visible if app.project in grant.to_channel] if for_channel else visible
+        return report_status("", apps), for_channel
+    wanted = subject.lower()
+    apps = [app for app in visible if wanted in _groups(app)]
+    if not apps:
+        visible = [app for app in instance.summaries(deadline, with_owners=True) if app.project in grant.to_asker]
+        apps = [app for app in visible if wanted in _groups(app)] or [app for app in visible if app.app.name == wanted]
+    if not apps:
+        near = nearest(wanted[:253], (group for app in visible for group in _groups(app)), 3)
+        raise InputError(
+            f"I find no project, cluster or ApplicationSet named {code(subject, 80)}.",
+            f"The nearest I know: {code_list(near)}." if near else "`status` alone covers all that you may see.",
+        )
+    return report_status(subject, apps), all(app.project in grant.to_channel for app in apps)
+
+
+def _groups(app: AppSummary) -> tuple[str, ...]:
+    return app.project.lower(), app.cluster.lower(), app.application_set

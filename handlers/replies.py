@@ -1,0 +1,41 @@
+"""What the handlers say, and the seam through which they say it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.identity import AppId
+from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.history import HistoryReport
+from diagnostics.reports.status import StatusReport
+from handlers.questions import Question, Verb
+
+Report = Diagnosis | DiffReport | HistoryReport | StatusReport
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    report: Report
+    question: Question
+    """Asks for the same again, with the app's exact name."""
+    privacy_reason: str = ""
+    """Why only the asker may see it; empty when the channel may."""
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    cause: str
+    remedy: str = ""
+    verb: Verb = Verb.WHY
+    choices: tuple[AppId, ...] = ()
+
+
+class Notifier(Protocol):
+    """The way back to whoever asked. Problems and help are for their eyes only."""
+
+    def answer(self, answer: Answer) -> None: ...
+
+    def problem(self, problem: Problem) -> None: ...
+
+    def help(self) -> None: ...

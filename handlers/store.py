@@ -1,0 +1,74 @@
+"""Redis, for what is nice to have: when it is down, every call gives up at once and says "nothing there"."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from diagnostics.errors import InputError
+
+T = TypeVar("T")
+PREFIX = "argo-why:"
+_TIMEOUT_SECONDS = 0.3
+_REST_SECONDS = 3.0
+log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._retry_at: float | None = None
+
+    @classmethod
+    def at(cls, url: str) -> "Store":
+        timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
+        try:
+            return cls(Redis.from_url(url, retry=Retry(NoBackoff(), 0), **timeouts))
+        except ValueError as error:
+            raise InputError("REDIS_URL is not a Redis address.", "Write it as `redis://host:6379/0`.") from error
+
+    @classmethod
+    def embedded(cls) -> "Store":
+        from fakeredis import FakeRedis, FakeServer
+
+        return cls(FakeRedis(server=FakeServer()))
+
+    @property
+    def down(self) -> bool:
+        return self._retry_at is not None
+
+    def get(self, key: str) -> bytes | None:
+        return self._attempt(lambda: cast(bytes | None, self._redis.get(PREFIX + key)), None)
+
+    def put(self, key: str, value: bytes, seconds: float) -> None:
+        self._attempt(lambda: self._redis.set(PREFIX + key, value, px=_milliseconds(seconds)), None)
+
+    def claim(self, key: str, seconds: float) -> bool:
+        """False only when it is known that someone else was first."""
+        return self._attempt(lambda: bool(self._redis.set(PREFIX + key, 1, nx=True, px=_milliseconds(seconds))), True)
+
+    def release(self, key: str) -> None:
+        self._attempt(lambda: self._redis.delete(PREFIX + key), None)
+
+    def _attempt(self, call: Callable[[], T], otherwise: T) -> T:
+        if self._retry_at is not None and time.monotonic() < self._retry_at:
+            return otherwise
+        try:
+            result = call()
+        except RedisError as error:
+            if not self.down:
+                log.warning("Redis is not working (%s). Answers go on, uncached. Check REDIS_URL.", error)
+            self._retry_at = time.monotonic() + _REST_SECONDS
+            return otherwise
+        if self.down:
+            log.info("Redis is back.")
+            self._retry_at = None
+        return result
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(1000 * seconds))
