@@ -1,0 +1,1 @@
+"""The outside: Slack, HTTP, settings and the command line. No diagnosis and no policy live here."""

@@ -1,0 +1,130 @@
+"""The command line. Each command imports what it needs, so that `why` does not wait for Slack's libraries."""
+
+import argparse
+import logging
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from bot.config_file import load_config
+from bot.logs import set_up_logging
+from bot.render import as_json, terminal
+from bot.settings import live_instance, serve_settings
+from diagnostics import snapshot_file
+from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Verdict
+from diagnostics.engine import diagnose, explain
+from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.snapshot import Snapshot
+from handlers.finder import Finder
+
+COULD_NOT = 2
+EXIT_STATUS = {Verdict.HEALTHY: 0, Verdict.INTERVENE: 1, Verdict.UNKNOWN: COULD_NOT, Verdict.WAIT: 3}
+log = logging.getLogger(__name__)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    set_up_logging(logging.WARNING)
+    try:
+        return int(arguments.run(arguments))
+    except ArgoWhyError as error:
+        return _fail(error, arguments)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return COULD_NOT
+    except Exception as error:
+        # Python's own exit status for a crash, 1, would read as "intervene".
+        cause = f"argo-why broke with `{type(error).__name__}`."
+        log.error("%s", error)
+        return _fail(ArgoWhyError(cause, "Please report this, with the command that you ran."), arguments)
+
+
+def _fail(error: ArgoWhyError, arguments: argparse.Namespace) -> int:
+    terminal.print_problem(error)
+    if getattr(arguments, "json", False):
+        print(as_json.failure(arguments.app or "", error))
+    return COULD_NOT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="argo-why", description="Names the root cause of a stuck Argo CD deploy.")
+    parser.add_argument("--version", action="version", version=f"argo-why {version('argo-why')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    why = commands.add_parser(
+        "why",
+        help="diagnose one app",
+        description="Diagnose one app. Uses ARGOCD_SERVER and ARGOCD_AUTH_TOKEN, or else the argocd CLI's login.",
+        epilog="Exit status: 0 healthy, 1 step in, 2 could not diagnose or wrong use, 3 wait.",
+    )
+    why.add_argument("app", nargs="?", metavar="APP", help="its name, NAMESPACE/NAME, its URL, or a workload's name")
+    why.add_argument("--json", action="store_true", help="print JSON")
+    why.add_argument("--save", type=Path, metavar="FILE", help="also save the redacted snapshot")
+    why.add_argument("--from", type=Path, metavar="FILE", dest="saved", help="diagnose a saved snapshot instead")
+    why.add_argument("--no-logs", action="store_true", help="read no pod's log")
+    why.set_defaults(run=_why)
+
+    commands.add_parser("serve", help="run the Slack bot").set_defaults(run=_serve)
+
+    demo = commands.add_parser("demo", help="try the bot on recorded apps, in a local chat page")
+    demo.add_argument("--port", type=int, default=0, help="the chat page's port (default: any free one)")
+    demo.set_defaults(run=_demo)
+    return parser
+
+
+def _why(arguments: argparse.Namespace) -> int:
+    if (arguments.app is None) == (arguments.saved is None):
+        raise InputError("Give either an app or `--from FILE`.", "For example: `argo-why why my-app`.")
+    snapshot = snapshot_file.load(arguments.saved) if arguments.saved else _collect(arguments)
+    diagnosis = diagnose(snapshot)
+    if arguments.json:
+        print(as_json.diagnosis(diagnosis))
+    else:
+        terminal.print_diagnosis(diagnosis)
+    if arguments.save:
+        # After the answer, so that a bad path does not cost it.
+        try:
+            snapshot_file.save(snapshot, arguments.save)
+        except InputError as error:
+            terminal.print_problem(error)
+            return COULD_NOT
+    return EXIT_STATUS[diagnosis.verdict]
+
+
+def _collect(arguments: argparse.Namespace) -> Snapshot:
+    answers = load_config(os.environ).answers
+    instance = live_instance(
+        os.environ, log_excerpts=answers.log_excerpts and not arguments.no_logs, use_cli_login=True
+    )
+    set_up_logging(logging.WARNING, instance.client.connection.secrets)
+    deadline = Deadline(answers.deadline.total_seconds())
+    return Finder(instance).find(arguments.app, deadline).collect(explain, deadline)
+
+
+def _serve(_: argparse.Namespace) -> int:
+    from bot.service import Service
+
+    settings, config = serve_settings(os.environ), load_config(os.environ)
+    instance = live_instance(os.environ, log_excerpts=config.answers.log_excerpts)
+    set_up_logging(logging.INFO, [*settings.secrets, *instance.client.connection.secrets])
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    instance.warm_up()
+    with Service(instance, settings, config):
+        stop.wait()
+    return 0
+
+
+def _demo(arguments: argparse.Namespace) -> int:
+    from bot.demo.recorded import RecordedInstance
+    from bot.demo.tour import run_tour
+
+    print("These apps are snapshots recorded from real Argo CD. Nothing here touches a cluster or Slack.")
+    run_tour(RecordedInstance.shipped(), port=arguments.port)
+    return 0

@@ -1,0 +1,1 @@
+"""Answers as Block Kit, as terminal text and as JSON."""

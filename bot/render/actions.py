@@ -1,0 +1,33 @@
+"""The buttons. The value of each is a question in the words that a person could type."""
+
+from bot.render.blocks import Block, button
+from diagnostics.identity import AppId
+from handlers.questions import Question, Verb
+
+AGAIN = "check-again"
+SHARE = "share"
+ASK = "ask"
+OPEN = "open-argo-cd"
+
+
+def check_again(question: Question) -> Block:
+    return button("Check again", AGAIN, value=str(question))
+
+
+def open_argo_cd(link: str) -> list[Block]:
+    return [button("Open in Argo CD", OPEN, url=link)] if link.startswith(("https://", "http://")) else []
+
+
+def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:
+    return button(label, f"{ASK}:{index}", value=str(Question(verb=verb, subject=app.qualified)))
+
+
+def share(question: Question) -> Block:
+    dialog = {
+        "title": "Share this answer?",
+        "text": "Everyone in this channel will see it and its evidence, including people from other workspaces.",
+        "confirm": "Share",
+        "deny": "Keep private",
+    }
+    confirm = {part: {"type": "plain_text", "text": text} for part, text in dialog.items()}
+    return button("Share", SHARE, value=str(question), confirm=confirm)

@@ -1,0 +1,31 @@
+"""Picks the rendering for an answer."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from bot.render.blocks import Message, context
+from bot.render.diagnosis import render_diagnosis
+from bot.render.mrkdwn import escape
+from bot.render.reports import render_diff, render_history, render_status
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.history import HistoryReport
+from diagnostics.reports.status import StatusReport
+from handlers.questions import Question
+from handlers.replies import Answer
+
+_RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
+    Diagnosis: render_diagnosis,
+    DiffReport: render_diff,
+    HistoryReport: render_history,
+    StatusReport: render_status,
+}
+
+
+def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
+    """The message for the channel, and the one for its thread if there is more to say."""
+    headline, details = _RENDERERS[type(answer.report)](answer.report, answer.question, now)
+    if answer.remarks:
+        headline = Message(headline.text, [*headline.blocks, context(*map(escape, answer.remarks))])
+    return headline, details

@@ -1,0 +1,48 @@
+"""The output of `why --json`. Its keys are public: add to them, never change them."""
+
+import json
+
+from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.errors import ArgoWhyError
+from diagnostics.model import Json
+
+
+def diagnosis(found: Diagnosis) -> str:
+    body = {
+        "app": found.app.name,
+        "appNamespace": found.app.namespace,
+        "cluster": found.cluster,
+        "namespace": found.namespace,
+        "verdict": found.verdict,
+        "verdictReason": found.verdict_reason,
+        "state": found.state,
+        "causes": [_cause(cause) for cause in found.causes],
+        "fixes": [fix.model_dump() for fix in found.fixes],
+        "unseen": found.unseen,
+        "impact": found.impact,
+        "lastDeploy": found.last_deploy,
+        "notes": found.notes,
+        "checkedAt": found.taken_at.isoformat(timespec="seconds"),
+        "link": found.link,
+    }
+    return json.dumps(body, indent=2)
+
+
+def _cause(cause: Cause) -> Json:
+    return {
+        "id": cause.id,
+        "summary": cause.summary,
+        "detail": cause.detail,
+        "resource": str(cause.resource or ""),
+        "affects": [str(workload) for workload in cause.workloads],
+        "evidence": [f"{item.source}: {item.text}" for item in cause.evidence],
+        "advice": cause.advice,
+        "commands": cause.commands,
+        "waitUntil": cause.wait_until and cause.wait_until.isoformat(timespec="seconds"),
+    }
+
+
+def failure(app: str, error: ArgoWhyError) -> str:
+    """The fixed keys, so that a script needs no second way of reading."""
+    body = {"app": app, "cluster": "", "namespace": "", "verdict": Verdict.UNKNOWN, "causes": [], "fixes": []}
+    return json.dumps(body | {"unseen": [str(error)], "error": str(error)}, indent=2)

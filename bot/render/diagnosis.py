@@ -1,0 +1,76 @@
+"""A diagnosis for Slack: one short message, and the evidence for its thread."""
+
+from datetime import datetime
+
+from bot.render import wording
+from bot.render.actions import check_again, open_argo_cd
+from bot.render.blocks import Block, Message, actions, context, fit, section
+from bot.render.mrkdwn import escape, plain, preformatted
+from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.words import sentences
+from handlers.questions import Question
+
+MOST_EVIDENCE = 4
+
+
+def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) -> tuple[Message, Message | None]:
+    emoji, verdict = wording.VERDICTS[diagnosis.verdict]
+    name = plain(diagnosis.app.name)
+    title = f"{emoji} *{name}* on {plain(wording.place(diagnosis))} · "
+    age = wording.age(diagnosis.taken_at, now)
+    details = _details(diagnosis) if diagnosis.causes or diagnosis.unseen else None
+    if diagnosis.verdict is Verdict.HEALTHY:
+        line = title + " · ".join([plain(diagnosis.state), *wording.more_to_read(diagnosis), age])
+        return Message(f"{name} is healthy", [section(line, accessory=check_again(question))]), details
+
+    lead, body = _lead(diagnosis)
+    blocks = [
+        section(f"{title}*{verdict}* · {plain(diagnosis.state)}", f"*{lead}*", *body),
+        actions(check_again(question), *open_argo_cd(diagnosis.link)),
+        context(age[0].upper() + age[1:], *wording.more_to_read(diagnosis)),
+    ]
+    return Message(f"{name}: {verdict}. {lead}", blocks), details
+
+
+def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
+    if diagnosis.verdict is Verdict.UNKNOWN:
+        return escape(diagnosis.verdict_reason), [escape(line) for line in diagnosis.unseen[:2]]
+    cause = diagnosis.causes[0]
+    advice = sentences(diagnosis.verdict_reason, cause.advice)
+    body = [sentences(cause.detail, diagnosis.impact), diagnosis.last_deploy, *diagnosis.notes, f"*Do this:* {advice}"]
+    return escape(cause.summary), [escape(line) for line in body]
+
+
+def _details(diagnosis: Diagnosis) -> Message:
+    led = diagnosis.verdict is not Verdict.UNKNOWN
+    groups = [
+        _evidence(diagnosis, cause) if led and index == 0 else _other_finding(cause)
+        for index, cause in enumerate(diagnosis.causes)
+    ]
+    tail = []
+    if diagnosis.unseen:
+        tail.append(section("*What I could not see*", *(f"• {escape(line)}" for line in diagnosis.unseen)))
+    if commands := list(dict.fromkeys(command for cause in diagnosis.causes[:2] for command in cause.commands)):
+        tail.append(section("*Check it by hand*", preformatted("\n".join(commands), 1500)))
+    whole = f"`argo-why why {plain(diagnosis.app.qualified)}` shows them all."
+    return Message(f"Evidence for {plain(diagnosis.app.name)}", fit(groups, "finding", whole, tail=tail))
+
+
+def _evidence(diagnosis: Diagnosis, cause: Cause) -> list[Block]:
+    chain = " → ".join(map(plain, diagnosis.chain))
+    return [
+        section(f"*Evidence* for `{cause.id}`", chain, escape(wording.also_affected(cause))),
+        *(
+            section(plain(item.source), preformatted(item.text, 2400 if index == 0 else 900))
+            for index, item in enumerate(cause.evidence[:MOST_EVIDENCE])
+            if item.text
+        ),
+    ]
+
+
+def _other_finding(cause: Cause) -> list[Block]:
+    lines = [
+        f"*Also* (`{cause.id}`): {cause.summary}",
+        sentences(cause.detail, wording.also_affected(cause), cause.advice),
+    ]
+    return [section(*map(escape, lines), *(preformatted(item.text, 500) for item in cause.evidence[:1] if item.text))]

@@ -1,0 +1,29 @@
+"""Text for Slack. Foreign text passes through one of these, and so stays text."""
+
+import re
+
+_MARKUP_LOOKALIKES = str.maketrans({"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ", "\n": " "})
+_CUT_MARK = "… (cut)"
+
+
+def escape(sentence: str) -> str:
+    """For a sentence of the diagnostics, whose foreign parts are already in `code`."""
+    return sentence.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def plain(text: str) -> str:
+    """For a foreign name outside of code. Slack has no way to escape its formatting marks."""
+    return escape(text[:253].translate(_MARKUP_LOOKALIKES))
+
+
+def preformatted(text: str, limit: int) -> str:
+    return f"```\n{clip(escape(text.replace('`', 'ˋ')), limit)}\n```"
+
+
+def clip(text: str, limit: int) -> str:
+    """Shorten escaped text without leaving half an entity or an open quotation."""
+    if len(text) <= limit:
+        return text
+    kept = re.sub(r"&[a-z]*$", "", text[: limit - len(_CUT_MARK) - 3]).rstrip("`")
+    closing = "```" if kept.count("```") % 2 else "`" * (kept.count("`") % 2)
+    return kept + _CUT_MARK + closing

@@ -1,0 +1,42 @@
+"""Messages for the asker alone."""
+
+from collections import Counter
+
+from bot.render.actions import ask, share
+from bot.render.blocks import Message, actions, context, section
+from bot.render.mrkdwn import escape
+from diagnostics.words import sentences
+from handlers.questions import Question
+from handlers.replies import Problem
+
+_HELP = (
+    "*I name the root cause of a stuck or failed Argo CD deploy.*",
+    "`/argo why APP` what is wrong, the evidence, and whether to wait or step in",
+    "`/argo status [PROJECT, CLUSTER or APPLICATIONSET]` the apps that need a look",
+    "`/argo diff APP` what differs between the cluster and Git",
+    "`/argo history APP` its last deploys",
+)
+_HELP_HINT = (
+    "APP is an app's name, its Argo CD link, or a workload's name. In a thread, mention me with the same words."
+)
+
+
+def help_message() -> Message:
+    return Message("How to ask argo-why", [section(*_HELP), context(_HELP_HINT)])
+
+
+def problem_message(problem: Problem) -> Message:
+    text = escape(sentences(problem.cause, problem.remedy))
+    repeats = Counter(app.name for app in problem.choices)
+    buttons = [
+        ask(app.qualified if repeats[app.name] > 1 else app.name, problem.verb, app, index)
+        for index, app in enumerate(problem.choices)
+    ]
+    return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])
+
+
+def private_answer(headline: Message, details: Message | None, reason: str, shareable: Question | None) -> Message:
+    """A private message can have no thread, so the details follow in the same one."""
+    note = f"Only you see this. {escape(reason)}"
+    closing = section(note, accessory=share(shareable)) if shareable else context(note)
+    return Message(headline.text, [*headline.blocks, *(details.blocks if details else []), closing])

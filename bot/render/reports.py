@@ -1,0 +1,94 @@
+"""Diff, history and status for Slack."""
+
+from datetime import datetime
+
+from bot.render import wording
+from bot.render.actions import ask, check_again, open_argo_cd
+from bot.render.blocks import Block, Message, actions, context, fit, section
+from bot.render.mrkdwn import escape, plain, preformatted
+from diagnostics.reports.diff import DiffReport, ObjectDiff
+from diagnostics.reports.history import Deploy, HistoryReport
+from diagnostics.reports.status import AppSummary, StatusReport
+from diagnostics.words import code, code_list, count, cut, sentences, span
+from handlers.questions import Question, Verb
+
+SHOWN_IN_CHANNEL = 5
+_MOST_STATUS_ROWS = 35
+_ACTIONS = {"create": "is in Git, but not in the cluster.", "prune": "is in the cluster, but no longer in Git."}
+_OUTCOMES = {"synced": "✅", "failed": "❌", "running": "⏳"}
+
+
+def render_diff(report: DiffReport, question: Question, now: datetime) -> tuple[Message, Message | None]:
+    name = plain(report.app.name)
+    which = code_list((item.ref for item in report.objects), 3) if report.total == len(report.objects) else ""
+    lines = [f"*{name}* · {escape(report.summary)}", escape(which), *map(escape, report.unseen)]
+    headline = Message(f"{name}: {escape(report.summary)}", [section(*lines), *_footer(report, question, now)])
+    if not report.objects:
+        return headline, None
+    whole = f"`argocd app diff {plain(report.app.qualified)}` shows them all."
+    blocks = fit([[_object_diff(item)] for item in report.objects], "object", whole, total=report.total)
+    return headline, Message(f"Diff of {name}", [context("`-` is the cluster, `+` is Git"), *blocks])
+
+
+def _object_diff(item: ObjectDiff) -> Block:
+    title = escape(code(item.ref))
+    if not item.changes:
+        return section(f"{title} {_ACTIONS.get(item.action, 'differs in a way that I cannot show.')}")
+    lines = []
+    for change in item.changes:
+        lines.append(change.path)
+        for sign, value in (("-", change.live), ("+", change.desired)):
+            lines += [f"{sign} {line}" for line in cut(value, 600).split("\n")] if value is not None else []
+    omitted = f"and {count(item.omitted, 'more field')}" if item.omitted else ""
+    return section(title, preformatted("\n".join(lines), 2000), omitted)
+
+
+def render_history(report: HistoryReport, question: Question, now: datetime) -> tuple[Message, Message | None]:
+    name = plain(report.app.name)
+    rows = [_deploy_row(deploy, report.taken_at) for deploy in report.deploys]
+    title = f"*{name}* · " + ("its last deploys, newest first" if rows else "Argo CD has no deploy of it on record.")
+    blocks = [section(title, *rows[:SHOWN_IN_CHANNEL], *map(escape, report.unseen)), *_footer(report, question, now)]
+    older = [[section(row)] for row in rows[SHOWN_IN_CHANNEL:]]
+    whole = f"`argocd app history {plain(report.app.qualified)}` shows them all."
+    details = Message(f"Older deploys of {name}", fit(older, "deploy", whole, total=len(older) + report.omitted))
+    return Message(f"History of {name}", blocks), details if older else None
+
+
+def _deploy_row(deploy: Deploy, now: datetime) -> str:
+    when = f"{span(now - deploy.at)} ago" if deploy.at else ""
+    outcome = sentences("running, begun" if deploy.outcome == "running" and when else deploy.outcome, when)
+    starter = f"started by {code(deploy.started_by, 60)}" if deploy.started_by else ""
+    what = sentences(_OUTCOMES[deploy.outcome], deploy.revision, deploy.commit)
+    return escape(" · ".join(filter(None, (what, outcome, starter))))
+
+
+def _footer(report: DiffReport | HistoryReport, question: Question, now: datetime) -> list[Block]:
+    age = wording.age(report.taken_at, now)
+    return [actions(check_again(question), *open_argo_cd(report.link)), context(age[0].upper() + age[1:])]
+
+
+def render_status(report: StatusReport, question: Question, _: datetime) -> tuple[Message, Message | None]:
+    scope = f" in {escape(code(report.scope, 80))}" if report.scope else ""
+    troubled = report.troubled
+    if not report.total:
+        title = "I see no app that you may ask about. If there are some, my token lacks `applications, get`."
+    elif not troubled:
+        title = f"🟢 Argo CD reports no trouble with the {count(report.total, 'app')}{scope}."
+    else:
+        verb = "needs" if len(troubled) == 1 else "need"
+        title = f"*{len(troubled):,} of {count(report.total, 'app')}{scope} {verb} a look*"
+    rows = [
+        _status_row(summary, index) for index, summary in enumerate(troubled[: SHOWN_IN_CHANNEL + _MOST_STATUS_ROWS])
+    ]
+    rest = len(troubled) - SHOWN_IN_CHANNEL
+    blocks = [section(title, accessory=check_again(question)), *rows[:SHOWN_IN_CHANNEL]]
+    if rest <= 0:
+        return Message(title, blocks), None
+    whole = "Name a project or cluster to narrow it down."
+    details = fit([[row] for row in rows[SHOWN_IN_CHANNEL:]], "app", whole, total=rest)
+    return Message(title, [*blocks, context(f"{rest:,} more follow")]), Message(f"{rest:,} more apps", details)
+
+
+def _status_row(summary: AppSummary, index: int) -> Block:
+    line = f"*{plain(summary.app.name)}* on {plain(summary.cluster)} · {', '.join(summary.troubles)}"
+    return section(line, accessory=ask("Why?", Verb.WHY, summary.app, index))

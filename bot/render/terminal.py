@@ -1,0 +1,102 @@
+"""A diagnosis for the terminal."""
+
+import sys
+from datetime import UTC, datetime
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from bot.render import wording
+from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.errors import ArgoWhyError
+from diagnostics.redaction.text import without_terminal_codes
+from diagnostics.words import sentences
+from handlers.finder import WhichAppError
+
+_COLOURS = {Verdict.HEALTHY: "green", Verdict.WAIT: "yellow", Verdict.INTERVENE: "red", Verdict.UNKNOWN: "magenta"}
+
+
+class Screen:
+    """Wraps to a terminal's width, and leaves lines whole for a pipe, where they get searched."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        stream = sys.stderr if stderr else sys.stdout
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+        self._console = Console(stderr=stderr, highlight=False)
+
+    def sentence(self, text: str, style: str = "") -> Text:
+        """Colour takes the place of the backticks where there is colour."""
+        if not self._console.is_terminal or self._console.no_color:
+            return Text(without_terminal_codes(text), style)
+        parts = without_terminal_codes(text).split("`")
+        return Text.assemble(*((part, "cyan" if index % 2 else "") for index, part in enumerate(parts)), style=style)
+
+    def show(self, text: Text | str = "", indent: int = 0, *, wrap: bool = True) -> None:
+        line = Text(without_terminal_codes(text)) if isinstance(text, str) else text
+        if wrap and self._console.is_terminal:
+            self._console.print(Padding(line, (0, 0, 0, indent), expand=False), width=min(self._console.width, 110))
+        else:
+            for row in line.split(allow_blank=True):
+                self._console.print(Text(" " * indent) + row, soft_wrap=True)
+
+    def say(self, text: str, style: str = "", indent: int = 0) -> None:
+        if text:
+            self.show(self.sentence(text, style), indent)
+
+    def heading(self, text: str) -> None:
+        self.show()
+        self.say(text, "bold")
+
+
+def print_problem(error: ArgoWhyError) -> None:
+    screen = Screen(stderr=True)
+    screen.say(error.cause, "bold red")
+    screen.say(error.remedy)
+    for app in error.choices if isinstance(error, WhichAppError) else ():
+        screen.show(app.qualified, 2)
+
+
+def print_diagnosis(diagnosis: Diagnosis) -> None:
+    screen = Screen()
+    emoji, verdict = wording.VERDICTS[diagnosis.verdict]
+    age = wording.age(diagnosis.taken_at, datetime.now(UTC))
+    screen.show(
+        Text.assemble(
+            f"{emoji} ",
+            screen.sentence(diagnosis.app.name, "bold"),
+            screen.sentence(f" on {wording.place(diagnosis)} · "),
+            (verdict, f"bold {_COLOURS[diagnosis.verdict]}"),
+            f" · {diagnosis.state}",
+            (f" · {age}", "dim"),
+        )
+    )
+    if diagnosis.verdict is Verdict.UNKNOWN:
+        screen.heading(diagnosis.verdict_reason)
+    for index, cause in enumerate(diagnosis.causes):
+        _print_cause(screen, cause, diagnosis if index == 0 and diagnosis.verdict is not Verdict.UNKNOWN else None)
+    if diagnosis.unseen:
+        screen.heading("What I could not see")
+        for line in diagnosis.unseen:
+            screen.say(line, indent=2)
+    if diagnosis.causes:
+        screen.heading("Check it by hand")
+        for command in dict.fromkeys(command for cause in diagnosis.causes for command in cause.commands):
+            screen.show(command, 2, wrap=False)
+        screen.show(diagnosis.link, 2, wrap=False)
+
+
+def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
+    """`led` is the diagnosis, when this cause leads it."""
+    screen.heading(cause.summary if led else f"Also: {cause.summary}")
+    screen.say(sentences(cause.detail, wording.also_affected(cause), led.impact if led else ""))
+    for line in (led.last_deploy, *led.notes) if led else ():
+        screen.say(line)
+    advice = sentences(led.verdict_reason if led else "", cause.advice)
+    screen.show(Text.assemble(("Do this: ", "bold"), screen.sentence(advice)))
+    screen.heading(f"Evidence for `{cause.id}`")
+    screen.say(" → ".join(led.chain) if led else "", indent=2)
+    for item in cause.evidence:
+        screen.say(item.source, "dim", 2)
+        screen.show(item.text, 4)

@@ -1,0 +1,36 @@
+"""Words that Slack and the terminal share."""
+
+from datetime import datetime
+
+from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.words import clock, code_list, count, span
+
+VERDICTS = {
+    Verdict.HEALTHY: ("🟢", "healthy"),
+    Verdict.WAIT: ("🟡", "wait"),
+    Verdict.INTERVENE: ("🔴", "step in"),
+    Verdict.UNKNOWN: ("⚪", "I can't tell"),
+}
+
+
+def place(diagnosis: Diagnosis) -> str:
+    return "/".join(filter(None, (diagnosis.cluster, diagnosis.namespace)))
+
+
+def age(taken_at: datetime, now: datetime) -> str:
+    """With the time of day too, since a message stays long after "just now" has passed."""
+    elapsed = now - taken_at
+    return f"checked {'just now' if elapsed.total_seconds() < 1.5 else f'{span(elapsed)} ago'}, {clock(taken_at, now)}"
+
+
+def also_affected(cause: Cause) -> str:
+    others = [workload for workload in cause.workloads[1:] if workload != cause.resource]
+    return f"It also holds up {code_list(others)}." if others else ""
+
+
+def more_to_read(diagnosis: Diagnosis) -> list[str]:
+    others = len(diagnosis.causes) - 1
+    return [
+        *([count(others, "other finding")] if others > 0 else []),
+        *(["some things could not be read"] if diagnosis.unseen else []),
+    ]

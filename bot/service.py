@@ -1,0 +1,94 @@
+"""Puts the bot together, starts it and stops it."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Self
+
+from slack_bolt import App
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+
+from bot.config import Config
+from bot.http_server import HttpServer
+from bot.routes import build_routes
+from bot.settings import ServeSettings
+from bot.slack.client import SlackClient, plain_words
+from bot.slack.directory import SlackDirectory
+from bot.slack.listeners import Listeners
+from diagnostics.instance import Instance
+from handlers.access import AccessPolicy
+from handlers.answering import Answerer
+from handlers.first_sight import FirstSight
+from handlers.store import Store
+
+WORKERS = 32
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """Runs for the length of a `with` block. On leaving, it takes no new question and finishes those it has."""
+
+    def __init__(self, instance: Instance, settings: ServeSettings, config: Config) -> None:
+        self._instance = instance
+        self._settings = settings
+        self._config = config
+        self._socket: SocketModeHandler | None = None
+        self.port: int | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as running:
+            self._start(running)
+            self._running = running.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def _start(self, running: ExitStack) -> None:
+        settings, answers = self._settings, self._config.answers
+        store = self._store()
+        slack = SlackClient(settings.bot_token, settings.slack_api_url)
+        with plain_words("SLACK_BOT_TOKEN"):
+            directory = SlackDirectory(slack.prompt, slack.patient.auth_test()["team_id"])
+            bolt = App(
+                client=slack.patient,
+                signing_secret=settings.signing_secret or None,
+                request_verification_enabled=bool(settings.signing_secret),
+                # The listeners only hand over, so they can run in line and spare Bolt's polling for their ack.
+                process_before_response=True,
+                logger=logging.getLogger("slack_bolt"),
+            )
+        answerer = Answerer(
+            self._instance,
+            AccessPolicy(self._config.access, directory),
+            store,
+            deadline_seconds=answers.deadline.total_seconds(),
+            cache_seconds=answers.cache.total_seconds(),
+        )
+        first_sight = FirstSight(store)
+        pool = running.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
+        Listeners(answerer, slack, pool, first_sight).register(bolt)
+
+        if settings.app_token:
+            self._socket = SocketModeHandler(bolt, settings.app_token, trace_enabled=False)
+            running.callback(self._socket.close)
+            with plain_words("SLACK_APP_TOKEN"):
+                self._socket.client.connect()
+            log.info("Connected to Slack in Socket Mode.")
+        if settings.listen:
+            server = HttpServer(build_routes(bolt, settings.signing_secret, first_sight, self._ready), *settings.listen)
+            running.callback(server.close)
+            self.port = server.port
+            log.info("Listening on %s:%s.", settings.listen[0], server.port)
+
+    def _store(self) -> Store:
+        if self._settings.redis_url:
+            return Store.at(self._settings.redis_url)
+        log.info(
+            "REDIS_URL is not set, so an embedded Redis is used: "
+            "it keeps nothing over a restart, and replicas share nothing."
+        )
+        return Store.embedded()
+
+    def _ready(self) -> bool:
+        return self._socket is None or self._socket.client.is_connected()

@@ -1,0 +1,80 @@
+"""Slack's payloads, as requests and the places to answer them."""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.render.actions import AGAIN, SHARE
+from diagnostics.views.doc import Doc
+from handlers.access import Asker
+from handlers.answering import Request
+
+_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where a question came from."""
+
+    asker: Asker
+    response_url: str = field(default="", repr=False)
+    thread_ts: str = ""
+    """The thread that it was asked in."""
+    mention_ts: str = ""
+    """The mention itself, under which a new thread can start."""
+    replace_ts: str = ""
+    """The posted answer that is to be brought up to date."""
+    from_private: bool = False
+    """A click on a message that only the asker sees."""
+
+
+def typed_text(text: str) -> str:
+    """What the person typed, before Slack marked it up."""
+
+    def unmark(match: re.Match[str]) -> str:
+        target, label = match[1], match[2]
+        if target.startswith(("@", "!")):
+            return " "
+        # Slack makes a link of any name with a dot in it.
+        return target if "/applications/" in target or not label else label
+
+    return _MARKUP.sub(unmark, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
+
+
+def from_command(body: Doc) -> tuple[Request, Origin]:
+    asker = Asker(user=body.text("user_id"), workspace=body.text("team_id"), channel=body.text("channel_id"))
+    request = Request(asker=asker, text=typed_text(body.text("text")))
+    return request, Origin(asker=asker, response_url=body.text("response_url"))
+
+
+def from_mention(body: Doc, bot_user: str) -> tuple[Request, Origin]:
+    event = body["event"]
+    # The envelope's team is the installing one, even when an outsider wrote.
+    workspace = event.text("user_team") or event.text("team")
+    if not workspace and not body.flag("is_ext_shared_channel"):
+        workspace = body.text("team_id")
+    asker = Asker(user=event.text("user"), workspace=workspace, channel=event.text("channel"))
+    before, *after = re.split(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>", event.text("text"), maxsplit=1)
+    request = Request(asker=asker, text=typed_text("".join(after)) or typed_text(before))
+    return request, Origin(asker=asker, thread_ts=event.text("thread_ts"), mention_ts=event.text("ts"))
+
+
+def from_click(body: Doc) -> tuple[Request, Origin]:
+    """A button's value is only a question. Who may ask it is decided anew."""
+    action = body.each("actions")[0]
+    kind = action.text("action_id")
+    asker = Asker(
+        user=body.text("user.id"),
+        workspace=body.text("user.team_id") or body.text("team.id"),
+        channel=body.text("channel.id") or body.text("container.channel_id"),
+    )
+    private = body.flag("container.is_ephemeral")
+    message_ts = body.text("container.message_ts") or body.text("message.ts")
+    thread_ts = body.text("container.thread_ts") or body.text("message.thread_ts")
+    return Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE), Origin(
+        asker=asker,
+        response_url=body.text("response_url"),
+        # A thread's first message carries its own ts as thread_ts.
+        thread_ts=thread_ts if thread_ts != message_ts else "",
+        replace_ts=message_ts if kind == AGAIN and not private else "",
+        from_private=private,
+    )

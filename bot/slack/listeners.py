@@ -1,0 +1,57 @@
+"""Bolt's listeners. They acknowledge and hand over, so that no slow answer can delay another's ack."""
+
+import logging
+import re
+from concurrent.futures import Executor
+from typing import Any
+
+from slack_bolt import Ack, App, BoltContext
+
+from bot.render.actions import AGAIN, ASK, OPEN, SHARE
+from bot.slack.client import SlackClient, error_code
+from bot.slack.incoming import Origin, from_click, from_command, from_mention
+from bot.slack.notifier import SlackNotifier
+from diagnostics.views.doc import Doc
+from handlers.answering import Answerer, Request
+from handlers.first_sight import FirstSight
+
+Body = dict[str, Any]
+log = logging.getLogger(__name__)
+
+
+class Listeners:
+    def __init__(self, answerer: Answerer, slack: SlackClient, pool: Executor, first_sight: FirstSight) -> None:
+        self._answerer = answerer
+        self._slack = slack
+        self._pool = pool
+        self._first_sight = first_sight
+
+    def register(self, bolt: App) -> None:
+        # Any name will do: a workspace may already have an /argo.
+        @bolt.command(re.compile(r"^/"))
+        def command(ack: Ack, body: Body) -> None:
+            ack()
+            self._pool.submit(self._answer, *from_command(Doc(body)))
+
+        @bolt.event("app_mention")
+        def mention(body: Body, context: BoltContext) -> None:
+            event_id = Doc(body).text("event_id")
+            if not Doc(body)["event.bot_id"] and (not event_id or self._first_sight(event_id)):
+                self._pool.submit(self._answer, *from_mention(Doc(body), context.bot_user_id or ""))
+
+        @bolt.action(re.compile(rf"^(?:{AGAIN}|{SHARE}|{ASK}:\d+)$"))
+        def click(ack: Ack, body: Body) -> None:
+            ack()
+            self._pool.submit(self._answer, *from_click(Doc(body)))
+
+        @bolt.action(OPEN)
+        def followed_link(ack: Ack) -> None:
+            ack()
+
+    def _answer(self, request: Request, origin: Origin) -> None:
+        try:
+            self._answerer.handle(request, SlackNotifier(self._slack, origin))
+        except Exception as error:
+            log.error(
+                "No way was left to answer %s in %s: %s", origin.asker.user, origin.asker.channel, error_code(error)
+            )

@@ -1,0 +1,104 @@
+"""Delivers to Slack: in the channel where it may, and else to the asker alone."""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.render import notices
+from bot.render.answers import render
+from bot.render.blocks import Message
+from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
+from bot.slack.directory import NOT_A_MEMBER
+from bot.slack.incoming import Origin
+from diagnostics.words import code
+from handlers.replies import Answer, Problem
+
+_INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+_POST_FAILURES = {
+    "not_in_channel": NOT_A_MEMBER,
+    "channel_not_found": NOT_A_MEMBER,
+    "ratelimited": "Slack is limiting how fast I may post here. Ask again in a minute to show everyone.",
+}
+log = logging.getLogger(__name__)
+
+
+class SlackNotifier:
+    def __init__(self, slack: SlackClient, origin: Origin) -> None:
+        self._slack = slack
+        self._origin = origin
+        self._channel = origin.asker.channel
+
+    def help(self) -> None:
+        self._whisper(notices.help_message())
+
+    def problem(self, problem: Problem) -> None:
+        self._whisper(notices.problem_message(problem))
+
+    def answer(self, answer: Answer) -> None:
+        headline, details = render(answer, datetime.now(UTC))
+        if answer.privacy_reason:
+            shareable = answer.privacy_reason != NOT_A_MEMBER
+            share = answer.question if shareable else None
+            return self._whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
+        try:
+            thread_ts = self._post_headline(headline)
+        except SLACK_FAILURES as error:
+            return self._whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
+        if details:
+            try:
+                self._post(details, thread_ts)
+            except SLACK_FAILURES as error:
+                return self._whisper(notices.private_answer(details, None, _why_not_posted(error), None))
+        if self._origin.from_private and self._origin.response_url:
+            self._slack.responder(self._origin.response_url).send(delete_original=True)
+        return None
+
+    def _post_headline(self, headline: Message) -> str:
+        """Returns the thread in which the details belong."""
+        origin = self._origin
+        thread_ts = origin.thread_ts or origin.mention_ts
+        if origin.replace_ts:
+            self._slack.prompt.chat_update(
+                channel=self._channel, ts=origin.replace_ts, text=headline.text, blocks=headline.blocks, parse="none"
+            )
+            return thread_ts or origin.replace_ts
+        posted_ts = self._post(headline, thread_ts)
+        return thread_ts or posted_ts
+
+    def _post(self, message: Message, thread_ts: str) -> str:
+        posted = self._slack.prompt.chat_postMessage(
+            channel=self._channel, thread_ts=thread_ts or None, text=message.text, blocks=message.blocks, **_INERT
+        )
+        return str(posted["ts"])
+
+    def _whisper(self, message: Message) -> None:
+        origin = self._origin
+        if origin.response_url and self._respond(message):
+            return
+        self._slack.patient.chat_postEphemeral(
+            channel=self._channel,
+            user=origin.asker.user,
+            thread_ts=origin.thread_ts or None,
+            text=message.text,
+            blocks=message.blocks,
+        )
+
+    def _respond(self, message: Message) -> bool:
+        """A response_url works even where the bot is not a member."""
+        origin = self._origin
+        body = {"response_type": "ephemeral", "replace_original": origin.from_private, **_INERT}
+        body |= {"thread_ts": origin.thread_ts} if origin.thread_ts else {}
+        try:
+            sent = self._slack.responder(origin.response_url).send_dict(
+                body | {"text": message.text, "blocks": message.blocks}
+            )
+        except SLACK_FAILURES as error:
+            log.warning("The response_url failed: %s", error_code(error))
+            return False
+        return sent.status_code == 200
+
+
+def _why_not_posted(error: Exception) -> str:
+    why = error_code(error)
+    log.info("A post failed, so the asker alone gets it: %s", why)
+    return _POST_FAILURES.get(why, f"Slack did not take my post: {code(why)}.")
