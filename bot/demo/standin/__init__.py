@@ -1,0 +1,1 @@
+"""Slack on loopback: the Web API, Socket Mode and signed HTTP, refusing what Slack refuses."""

@@ -1,0 +1,72 @@
+"""Block Kit's limits. Written apart from the bot's rendering, so that it can catch that rendering out."""
+
+import json
+from collections.abc import Iterator
+
+from bot.demo.standin.workspace import RefusalError
+from diagnostics.views.doc import Doc
+
+_MOST_CHARACTERS = 16_000
+"""Slack documents `msg_blocks_too_long` without a figure; this is a cautious guess."""
+
+
+def check_message(text: object, blocks: object) -> None:
+    if not text and not blocks:
+        raise RefusalError("no_text")
+    if len(str(text)) > 40_000:
+        raise RefusalError("msg_too_long")
+    if blocks is not None and not isinstance(blocks, list):
+        raise RefusalError("invalid_blocks_format")
+    for fault in _faults(Doc(blocks).each()):
+        raise RefusalError("invalid_blocks", detail=fault)
+    if len(json.dumps(blocks, ensure_ascii=False)) > _MOST_CHARACTERS:
+        raise RefusalError("msg_blocks_too_long")
+
+
+def _faults(blocks: list[Doc]) -> Iterator[str]:
+    yield from _between("blocks", blocks, 0, 50)
+    for block in blocks:
+        yield from _between("block_id", block.text("block_id"), 0, 255)
+        elements = block.each("elements")
+        match block.text("type"):
+            case "section":
+                fields = block.each("fields")
+                yield from _between("fields", fields, 0, 10)
+                yield from (fault for item in fields for fault in _text(item, 2000))
+                yield from _text(block["text"], 3000) if block["text"] or not fields else ()
+                yield from _button(block["accessory"]) if block["accessory"] else ()
+            case "header":
+                yield from _text(block["text"], 150, plain_only=True)
+            case "context":
+                yield from _between("context elements", elements, 1, 10)
+                yield from (fault for item in elements for fault in _text(item, 3000))
+            case "actions":
+                yield from _between("action elements", elements, 1, 25)
+                yield from (fault for item in elements for fault in _button(item))
+                if len({item.text("action_id") for item in elements}) < len(elements):
+                    yield "action_id must be unique in a block"
+            case "divider":
+                pass
+            case other:
+                yield f"unsupported block type {other!r}"
+
+
+def _button(button: Doc) -> Iterator[str]:
+    if button.text("type") != "button":
+        yield f"unsupported element type {button.text('type')!r}"
+    yield from _text(button["text"], 75, plain_only=True)
+    for name, most in (("action_id", 255), ("value", 2000), ("url", 3000)):
+        yield from _between(name, button.text(name), 1, most) if button.get(name) is not None else ()
+    for name, most in (("title", 100), ("text", 300), ("confirm", 30), ("deny", 30)) if button["confirm"] else ():
+        yield from _text(button[f"confirm.{name}"], most, plain_only=name != "text")
+
+
+def _text(text: Doc, most: int, *, plain_only: bool = False) -> Iterator[str]:
+    if text.text("type") not in (("plain_text",) if plain_only else ("plain_text", "mrkdwn")):
+        yield f"wrong text type {text.text('type')!r}"
+    yield from _between("text", text.text("text"), 1, most)
+
+
+def _between(name: str, value: str | list[Doc], least: int, most: int) -> Iterator[str]:
+    if not least <= len(value) <= most:
+        yield f"{name} must have a length of {least} to {most}, not {len(value)}"

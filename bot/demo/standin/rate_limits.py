@@ -1,0 +1,35 @@
+"""Slack's rate limits: a steady rate, with short bursts allowed."""
+
+import math
+import threading
+import time
+
+from bot.demo.standin.workspace import RefusalError
+
+# Method: (calls a second, burst). Posts are limited for each channel, the others for the workspace.
+_LIMITS = {
+    "chat.postMessage": (1.0, 6),
+    "chat.update": (50 / 60, 50),
+    "chat.postEphemeral": (100 / 60, 100),
+    "conversations.info": (50 / 60, 100),
+    "usergroups.users.list": (100 / 60, 100),
+}
+
+
+class RateLimits:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._buckets: dict[tuple[str, str], tuple[float, float]] = {}
+
+    def take(self, method: str, channel: str) -> None:
+        if method not in _LIMITS:
+            return
+        rate, burst = _LIMITS[method]
+        key = method, channel if method == "chat.postMessage" else ""
+        with self._lock:
+            now = time.monotonic()
+            tokens, then = self._buckets.get(key, (burst, now))
+            tokens = min(burst, tokens + (now - then) * rate)
+            if tokens < 1:
+                raise RefusalError("ratelimited", retry_after=math.ceil((1 - tokens) / rate))
+            self._buckets[key] = tokens - 1, now

@@ -1,0 +1,94 @@
+"""The stand-in as a whole, and what people can do in it."""
+
+import secrets
+from typing import Self
+
+from flask import Flask
+
+from bot.demo.standin.delivery import Delivery, SocketMode
+from bot.demo.standin.web_api import WebApi
+from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, TEAM, Post, Workspace
+from bot.http_server import HttpServer
+from diagnostics.model import Json
+
+
+class SlackStandIn:
+    """Serves for the length of a `with` block. Routes can be added to `site` before that."""
+
+    def __init__(self, port: int = 0) -> None:
+        self.workspace = Workspace()
+        self.socket_mode = SocketMode()
+        self.delivery: Delivery = self.socket_mode
+        self.api = WebApi(self.workspace, self.socket_mode.url)
+        self.site = Flask("bot.demo")
+        self.site.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+        self.site.register_blueprint(self.api.routes)
+        self._port = port
+
+    def __enter__(self) -> Self:
+        self._server = HttpServer(self.site, "127.0.0.1", self._port, threads=16)
+        self.url = f"http://127.0.0.1:{self._server.port}"
+        self.api_url = f"{self.url}/api/"
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.socket_mode.close()
+        self._server.close()
+
+    def command(self, text: str, *, channel: str = CHANNEL, user: str = PERSON, team: str = TEAM) -> None:
+        self.delivery.send("slash_commands", self.command_payload(text, channel=channel, user=user, team=team))
+
+    def command_payload(self, text: str, *, channel: str = CHANNEL, user: str = PERSON, team: str = TEAM) -> Json:
+        return {
+            "command": "/argo",
+            "text": text,
+            "team_id": team,
+            "channel_id": channel,
+            "user_id": user,
+            "trigger_id": secrets.token_hex(8),
+            "response_url": self.url + self.api.response_path(channel, user),
+        }
+
+    def mention(
+        self, text: str, *, channel: str = CHANNEL, user: str = PERSON, team: str = TEAM, thread_ts: str = ""
+    ) -> Json:
+        """Returns the event's payload, which Slack sends again when it misses the ack."""
+        post = self.workspace.add(Post(channel=channel, user=user, text=f"<@{BOT_USER}> {text}", thread_ts=thread_ts))
+        event = {
+            "type": "app_mention",
+            "user": user,
+            "team": team,
+            "channel": channel,
+            "text": post.text,
+            "ts": post.ts,
+        }
+        event |= {"thread_ts": thread_ts} if thread_ts else {}
+        payload = {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{secrets.token_hex(6)}", "event": event}
+        self.delivery.send("events_api", payload)
+        return payload
+
+    def click(self, post: Post, button: Json, *, user: str = PERSON, team: str = TEAM) -> None:
+        container = {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)}
+        container |= {"thread_ts": post.thread_ts} if post.thread_ts else {}
+        payload = {
+            "type": "block_actions",
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": team},
+            "channel": {"id": post.channel},
+            "container": container,
+            "trigger_id": secrets.token_hex(8),
+            "response_url": self.url + self.api.response_path(post.channel, user, post),
+            "actions": [button | {"block_id": "b"}],
+        }
+        self.delivery.send("interactive", payload)
+
+
+def buttons_of(post: Post) -> list[Json]:
+    elements = [item for block in post.blocks for item in (*block.get("elements", ()), block.get("accessory", {}))]
+    return [element for element in elements if element.get("type") == "button"]
+
+
+def words_of(post: Post) -> str:
+    """The mrkdwn that a reader is shown."""
+    parts = [item for block in post.blocks for item in (block.get("text", {}), *block.get("elements", ()))]
+    return "\n".join(part["text"] for part in parts if part.get("type") == "mrkdwn") or post.text

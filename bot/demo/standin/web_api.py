@@ -1,0 +1,138 @@
+"""The Web API methods that the bot uses, and response URLs."""
+
+import json
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from flask import Blueprint, Response, jsonify, request
+
+from bot.demo.standin.block_limits import check_message
+from bot.demo.standin.rate_limits import RateLimits
+from bot.demo.standin.workspace import BOT_USER, TEAM, Post, RefusalError, Workspace
+from diagnostics.model import Json
+from diagnostics.views.doc import Doc
+
+
+@dataclass
+class _ResponseUrl:
+    channel: str
+    user: str
+    source: Post | None
+    expires: float
+    uses_left: int = 5
+
+
+class WebApi:
+    def __init__(self, workspace: Workspace, socket_url: str) -> None:
+        self.bot_token = f"xoxb-{secrets.token_hex(12)}"
+        self.app_token = f"xapp-{secrets.token_hex(12)}"
+        self.planned_refusals: dict[str, list[RefusalError | None]] = defaultdict(list)
+        """What the next calls of a method get; None lets one through."""
+        self.refusals: list[tuple[str, str]] = []
+        """Each refused call's method and error."""
+        self._workspace = workspace
+        self._limits = RateLimits()
+        self._response_urls: dict[str, _ResponseUrl] = {}
+        self._methods: dict[str, Callable[[Doc], Json]] = {
+            "auth.test": lambda _: {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B0ARGOWHY", "user": "argo-why"},
+            "apps.connections.open": lambda _: {"url": socket_url},
+            "chat.postMessage": self._post_message,
+            "chat.postEphemeral": self._post_ephemeral,
+            "chat.update": self._update,
+            "conversations.info": self._channel_info,
+            "usergroups.users.list": self._group_members,
+        }
+        self.routes = Blueprint("slack", __name__)
+        self.routes.add_url_rule("/api/<method>", "call", self._call, methods=["GET", "POST"])
+        self.routes.add_url_rule("/respond/<key>", "respond", self._respond, methods=["POST"])
+
+    def response_path(self, channel: str, user: str, source: Post | None = None) -> str:
+        key = secrets.token_hex(12)
+        self._response_urls[key] = _ResponseUrl(channel, user, source, time.monotonic() + 30 * 60)
+        return f"/respond/{key}"
+
+    def _call(self, method: str) -> Response:
+        arguments = Doc(request.get_json(silent=True) or request.values.to_dict())
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ") or arguments.text("token")
+        try:
+            if method not in self._methods:
+                raise RefusalError("unknown_method")
+            if token != (self.app_token if method == "apps.connections.open" else self.bot_token):
+                raise RefusalError("invalid_auth" if token else "not_authed")
+            if self.planned_refusals[method] and (planned := self.planned_refusals[method].pop(0)):
+                raise planned
+            self._limits.take(method, arguments.text("channel"))
+            return jsonify({"ok": True, **self._methods[method](arguments)})
+        except RefusalError as refusal:
+            self.refusals.append((method, refusal.error))
+            response = jsonify(ok=False, error=refusal.error, response_metadata={"messages": [refusal.detail]})
+            if refusal.retry_after:
+                response.status_code, response.headers["Retry-After"] = 429, str(refusal.retry_after)
+            return response
+
+    def _respond(self, key: str) -> Response:
+        target, body = self._response_urls.get(key), Doc(request.get_json(silent=True))
+        if not target or not target.uses_left or time.monotonic() > target.expires:
+            return Response("used_url" if target and not target.uses_left else "expired_url", 404)
+        target.uses_left -= 1
+        try:
+            if body.flag("delete_original") and target.source:
+                self._workspace.remove(target.source)
+            # For a click, Slack replaces the clicked message unless told not to.
+            elif target.source and body.get("replace_original") is not False:
+                self._workspace.edit(target.source, *_content(body))
+            else:
+                only_for = "" if body.text("response_type") == "in_channel" else target.user
+                self._add(target.channel, body, only_for)
+        except RefusalError as refusal:
+            self.refusals.append(("response_url", refusal.error))
+            return Response(refusal.error, 400)
+        return Response("ok")
+
+    def _add(self, channel: str, arguments: Doc, only_for: str = "") -> Post:
+        text, blocks = _content(arguments)
+        thread_ts = arguments.text("thread_ts")
+        post = Post(channel=channel, user=BOT_USER, text=text, blocks=blocks, thread_ts=thread_ts, only_for=only_for)
+        return self._workspace.add(post)
+
+    def _post_message(self, arguments: Doc) -> Json:
+        channel = arguments.text("channel")
+        self._workspace.joined_channel(channel)
+        return {"channel": channel, "ts": self._add(channel, arguments).ts}
+
+    def _post_ephemeral(self, arguments: Doc) -> Json:
+        self._workspace.joined_channel(arguments.text("channel"))
+        return {"message_ts": self._add(arguments.text("channel"), arguments, arguments.text("user")).ts}
+
+    def _update(self, arguments: Doc) -> Json:
+        self._workspace.visible_channel(arguments.text("channel"))
+        post = self._workspace.find(arguments.text("channel"), arguments.text("ts"))
+        if not post or post.only_for:
+            raise RefusalError("message_not_found")
+        if post.user != BOT_USER:
+            raise RefusalError("cant_update_message")
+        self._workspace.edit(post, *_content(arguments))
+        return {"channel": post.channel, "ts": post.ts}
+
+    def _channel_info(self, arguments: Doc) -> Json:
+        channel = arguments.text("channel")
+        return {"channel": {"id": channel, **asdict(self._workspace.visible_channel(channel))}}
+
+    def _group_members(self, arguments: Doc) -> Json:
+        if arguments.text("usergroup") not in self._workspace.groups:
+            raise RefusalError("no_such_subteam")
+        return {"users": self._workspace.groups[arguments.text("usergroup")]}
+
+
+def _content(arguments: Doc) -> tuple[str, list[Json]]:
+    blocks: Any = arguments.get("blocks")
+    try:
+        blocks = json.loads(blocks) if isinstance(blocks, str) else blocks
+    except ValueError as error:
+        raise RefusalError("invalid_blocks_format") from error
+    check_message(arguments.text("text"), blocks)
+    return arguments.text("text"), blocks or []

@@ -1,0 +1,93 @@
+"""The stand-in's channels, people and messages."""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+TEAM = "T0DEMO"
+BOT_USER = "U0ARGOWHY"
+PERSON = "U0ONCALL"
+CHANNEL = "C0DEPLOYS"
+
+
+class RefusalError(Exception):
+    """With Slack's own error code."""
+
+    def __init__(self, error: str, *, detail: str = "", retry_after: int = 0) -> None:
+        super().__init__(error)
+        self.error = error
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+@dataclass(kw_only=True)
+class Channel:
+    is_member: bool = True
+    is_private: bool = False
+    is_ext_shared: bool = False
+
+
+@dataclass(kw_only=True)
+class Post:
+    channel: str
+    user: str
+    text: str
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    thread_ts: str = ""
+    only_for: str = ""
+    """The one person who sees an ephemeral message."""
+    ts: str = ""
+    edited: bool = False
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.channels = {CHANNEL: Channel()}
+        self.groups: dict[str, list[str]] = {}
+        self._posts: list[Post] = []
+        self._changed = threading.Condition()
+        self._counter = itertools.count(1)
+
+    def posts(self, channel: str) -> list[Post]:
+        with self._changed:
+            return [post for post in self._posts if post.channel == channel]
+
+    def find(self, channel: str, ts: str) -> Post | None:
+        return next((post for post in self.posts(channel) if post.ts == ts), None)
+
+    def add(self, post: Post) -> Post:
+        with self._changed:
+            post.ts = f"{int(time.time())}.{next(self._counter):06}"
+            self._posts.append(post)
+            self._changed.notify_all()
+        return post
+
+    def edit(self, post: Post, text: str, blocks: list[dict[str, Any]]) -> None:
+        with self._changed:
+            post.text, post.blocks, post.edited = text, blocks, True
+            self._changed.notify_all()
+
+    def remove(self, post: Post) -> None:
+        with self._changed:
+            self._posts = [other for other in self._posts if other is not post]
+            self._changed.notify_all()
+
+    def wait_for(self, probe: Callable[[], T], seconds: float = 30) -> T:
+        with self._changed:
+            if result := self._changed.wait_for(probe, seconds):
+                return result
+        raise TimeoutError(f"nothing was posted within {seconds:g} s")
+
+    def visible_channel(self, channel: str) -> Channel:
+        found = self.channels.get(channel)
+        if not found or (found.is_private and not found.is_member):
+            raise RefusalError("channel_not_found")
+        return found
+
+    def joined_channel(self, channel: str) -> None:
+        if not self.visible_channel(channel).is_member:
+            raise RefusalError("not_in_channel")

@@ -1,0 +1,63 @@
+"""Runs the real bot against the stand-in, asks it about each app, and leaves the chat page open."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from bot.config import Config
+from bot.demo.chat import add_chat_page, type_message
+from bot.demo.standin.slack import SlackStandIn
+from bot.demo.standin.workspace import BOT_USER, CHANNEL
+from bot.demo.transcript import print_post
+from bot.render.terminal import Screen
+from bot.service import Service
+from bot.settings import ServeSettings
+from diagnostics.deadline import Deadline
+from diagnostics.instance import Instance
+
+_PAUSE_SECONDS = 1.2
+"""Time for the thread to follow its first message, and about the pace that Slack's rate limit allows."""
+
+
+def example_commands(instance: Instance) -> list[str]:
+    apps = sorted(instance.summaries(Deadline(10)), key=lambda summary: (not summary.troubles, summary.app.name))
+    return ["/argo status", *(f"/argo why {summary.app.name}" for summary in apps)]
+
+
+@contextmanager
+def chat_with_bot(instance: Instance, *, port: int = 0) -> Iterator[SlackStandIn]:
+    slack = SlackStandIn(port)
+    examples = example_commands(instance)
+    about_first = [example.replace("why", verb, 1) for example in examples[1:2] for verb in ("diff", "history")]
+    add_chat_page(slack, [*examples, *about_first, "/argo help"])
+    with slack:
+        settings = ServeSettings(
+            bot_token=slack.api.bot_token, app_token=slack.api.app_token, slack_api_url=slack.api_url
+        )
+        with Service(instance, settings, Config()):
+            yield slack
+
+
+def run_tour(instance: Instance, *, port: int = 0) -> None:
+    screen = Screen()
+    with chat_with_bot(instance, port=port) as slack:
+        for command in example_commands(instance):
+            _ask_and_print(slack, screen, command)
+        screen.show()
+        if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            screen.say("Run this in a terminal to keep a chat page open, where you can ask by yourself.")
+            return
+        screen.say(f"Now ask by yourself at `{slack.url}`. Press Enter to stop.", "bold")
+        with suppress(EOFError, KeyboardInterrupt):
+            input()
+
+
+def _ask_and_print(slack: SlackStandIn, screen: Screen, command: str) -> None:
+    workspace = slack.workspace
+    earlier = len(workspace.posts(CHANNEL))
+    type_message(slack, command)
+    workspace.wait_for(lambda: any(post.user == BOT_USER for post in workspace.posts(CHANNEL)[earlier:]))
+    time.sleep(_PAUSE_SECONDS)
+    for post in workspace.posts(CHANNEL)[earlier:]:
+        print_post(screen, post)
