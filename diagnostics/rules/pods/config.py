@@ -60,7 +60,7 @@ def _holder(volume: Doc, key: str) -> str:
 def _no_object(suspect: Suspect, ref: ObjectRef, report: Evidence) -> Cause:
     facts = suspect.facts
     advice = (
-        f"Create it in {code(ref.namespace)}, or correct the name in Git. If an operator makes it, see why it has not."
+        f"Create it in {code(ref.namespace)}, or correct the name in Git. If an operator should make it, check that."
     )
     if facts.app.resource(ref):
         detail, advice = "It is in Git, but has not been applied.", "Sync the app, so that it is created."

@@ -1,0 +1,69 @@
+"""python -m tests.lab COMMAND [SCENARIO ...]"""
+
+import argparse
+import shlex
+import signal
+import sys
+
+from bot.demo.recorded import SHIPPED
+from tests.lab import boot
+from tests.lab.clients import environment
+from tests.lab.demo import SHOP, run_demo
+from tests.lab.layout import TOOLS, LabError
+from tests.lab.record import RECORDED, record
+from tests.lab.scenario import Scenario, stage_all
+from tests.lab.scenarios import SCENARIOS
+from tests.lab.score import score
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tests.lab")
+    parser.add_argument("command", choices=["up", "down", "env", "list", "stage", "score", "record", "demo"])
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.scenarios) - SCENARIOS.keys():
+        parser.error(f"no scenario is named {', '.join(sorted(unknown))}; `list` shows them")
+    if arguments.command in ("env", "stage") and not boot.is_up():
+        parser.error("the lab is not up; run `up` first")
+    cases = {name: SCENARIOS[name] for name in arguments.scenarios or SCENARIOS}
+    match arguments.command:
+        case "up":
+            boot.up()
+        case "down":
+            boot.down()
+        case "env":
+            print(*(f"export {key}={shlex.quote(value)}" for key, value in environment().items()), sep="\n")
+            print(f'export PATH={shlex.quote(str(TOOLS / "bin"))}:"$PATH"')
+        case "list":
+            print(*(f"{case.app}  {case.cause or '-':26} {name}" for name, case in cases.items()), sep="\n")
+        case "stage":
+            stage_all(cases.values())
+        case "score":
+            with boot.running_lab():
+                stage_all(cases.values())
+                return 0 if score(cases) else 1
+        case "record":
+            _record(cases, with_shop=not arguments.scenarios)
+        case "demo":
+            return run_demo()
+    return 0
+
+
+def _record(cases: dict[str, Scenario], *, with_shop: bool) -> None:
+    shop = SHOP if with_shop else []
+    with boot.running_lab():
+        stage_all([*shop, *cases.values()])
+        record(((name, case) for name, case in cases.items() if case.recorded), RECORDED)
+        record(((case.app, case) for case in shop), SHIPPED)
+
+
+if __name__ == "__main__":
+    # As an exception, so that the lab is taken down on the way out.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except LabError as error:
+        sys.exit(f"The lab failed: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

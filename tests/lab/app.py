@@ -1,0 +1,147 @@
+"""An app in the lab, with a Git repository and a namespace of its own."""
+
+import base64
+import hashlib
+import json
+import subprocess
+from functools import partial
+from typing import Any
+
+from diagnostics.model import Json
+from tests.lab import clients
+from tests.lab.clients import wait
+from tests.lab.layout import ADMISSION, CERT, GIT_URL, STATE
+from tests.lab.manifests import WEB, obj
+from tests.lab.node.image import Image
+
+
+class App:
+    def __init__(self, name: str) -> None:
+        self.name, self.argo = name, clients.argo()
+        self.path, self.repo = f"/api/v1/applications/{name}", STATE / "git" / name
+        self.origin = {"repoURL": f"{GIT_URL}/{name}/.git", "path": "k8s", "targetRevision": "main"}
+        self.repo.mkdir()
+        self.git("init", "-qb", "main")
+        Image().publish(WEB)
+        clients.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"app": name}}})
+
+    def git(self, *args: str) -> str:
+        identity = [
+            "-c",
+            "user.name=Example Author",
+            "-c",
+            "user.email=author@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ]
+        return subprocess.check_output(["git", "-C", self.repo, *identity, *args], text=True).strip()
+
+    def push(self, *objects: Json, files: dict[str, str] | None = None, message: str = "Update manifests") -> None:
+        """Commit these as the repository's whole content."""
+        self.git("rm", "-rq", "--ignore-unmatch", ".")
+        manifests = {f"{o['kind']}-{o['metadata']['name']}.json".lower(): json.dumps(o, indent=1) for o in objects}
+        for name, text in (manifests | (files or {})).items():
+            (self.repo / "k8s" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.repo / "k8s" / name).write_text(text)
+        self.git("add", "-A")
+        self.git("commit", "-qm", message)
+
+    def manifest(self, source: Json | None = None, **spec: Any) -> Json:
+        destination = {"server": "https://kubernetes.default.svc", "namespace": self.name}
+        spec = {"project": "default", "source": self.origin | (source or {}), "destination": destination} | spec
+        if "sources" in spec:
+            del spec["source"]
+        meta = {"name": self.name, "namespace": "argocd"}
+        return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": meta, "spec": spec}
+
+    def create(self, source: Json | None = None, **spec: Any) -> None:
+        clients.apply(self.manifest(source, **spec))
+        self.until("reconciledAt", "conditions")
+
+    def sync(self, **options: Any) -> None:
+        self.refresh()
+        wait("sync", lambda: self.argo.post(f"{self.path}/sync", json=options).raise_for_status())
+
+    def refresh(self, kind: str = "normal") -> None:
+        self.argo.get(self.path, params={"refresh": kind})
+
+    def deploy(self, *objects: Json, **spec: Any) -> None:
+        self.push(*objects)
+        self.create(**spec)
+        self.sync()
+
+    def deploy_healthy(self, *objects: Json, **spec: Any) -> None:
+        self.deploy(*objects, **spec)
+        self.settle("Synced", "Healthy", "Succeeded")
+
+    def status(self) -> Json:
+        return self.argo.get(self.path).json()["status"]
+
+    def state(self) -> tuple[str, str, str]:
+        status = self.status()
+        phase = status.get("operationState", {}).get("phase", "")
+        return status["sync"].get("status", ""), status["health"].get("status", ""), phase
+
+    def settle(self, *state: str) -> None:
+        """Wait for this sync status, health and operation phase (the last ones may be left out)."""
+        wait(f"{self.name} {state}", lambda: self.state()[: len(state)] == state, 240)
+
+    def until(self, *texts: str, events: bool = True) -> None:
+        """Wait until one of these shows in the app, its resource tree or its namespace's events."""
+
+        def seen() -> bool:
+            sources = [self.argo.get(self.path), self.argo.get(f"{self.path}/resource-tree")]
+            sources += [kube.get(f"/api/v1/namespaces/{self.name}/events")] if events else []
+            return any(text in source.text for source in sources for text in texts)
+
+        with clients.kube() as kube:
+            wait(f"{self.name} {texts}", seen, 240)
+
+    def until_pods(self, health: str, number: int) -> None:
+        def counted() -> bool:
+            nodes = self.argo.get(f"{self.path}/resource-tree").json()["nodes"]
+            return sum(node["kind"] == "Pod" and node["health"]["status"] == health for node in nodes) == number
+
+        wait(f"{self.name}: {number} {health} pods", counted, 240)
+
+    def own_project(self, **spec: object) -> None:
+        """An AppProject with this app's name."""
+        base = {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}
+        clients.apply(
+            obj("argoproj.io/v1alpha1", "AppProject", self.name, metadata={"namespace": "argocd"}, spec=base | spec)
+        )
+
+    def kubectl(self, *args: str) -> str:
+        return clients.kubectl("-n", self.name, *args)
+
+    def apply(self, *objects: Json) -> None:
+        """Create objects that Git does not hold."""
+        for item in objects:
+            wait("apply", partial(clients.kubectl, "-n", self.name, "apply", "-f", "-", stdin=json.dumps(item)))
+
+    def set_status(self, target: str, status: Json) -> None:
+        """Stand in for a controller that the lab does not run."""
+        patch = json.dumps({"status": status})
+        wait(target, lambda: self.kubectl("patch", target, "--subresource=status", "--type=merge", "-p", patch))
+
+    def image(self, **behaviour: Any) -> str:
+        tag = hashlib.sha256(json.dumps(behaviour).encode()).hexdigest()[:7]
+        return Image(**behaviour).publish(f"registry.example/shop/web:{tag}")
+
+    def webhook(self, kind: str, name: str, route: str, port: int = ADMISSION) -> None:
+        rule = {
+            "apiGroups": ["apps"],
+            "apiVersions": ["v1"],
+            "resources": ["deployments"],
+            "operations": ["CREATE", "UPDATE"],
+        }
+        target = {"url": f"https://127.0.0.1:{port}{route}", "caBundle": base64.b64encode(CERT.read_bytes()).decode()}
+        hook = {
+            "name": name,
+            "clientConfig": target,
+            "rules": [rule],
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+            "namespaceSelector": {"matchLabels": {"app": self.name}},
+        }
+        self.apply(obj("admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", self.name, webhooks=[hook]))

@@ -1,0 +1,38 @@
+"""The lab's registry: one JSON file for each image."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from urllib.parse import quote
+from uuid import uuid4
+
+from tests.lab.layout import STATE
+
+
+@dataclass
+class Image:
+    """What a container of this image does. An image never published cannot be pulled."""
+
+    logs: list[str] = field(default_factory=lambda: ["listening on :8080"])
+    noise_bytes: int = 0  # how much else it logs first
+    exit_code: int | None = None  # None: keeps running
+    port: int = 8080
+    probe_status: int = 200
+    startup_seconds: int = 0
+    memory_mi: int = 32
+    pull_error: str = ""
+    private: bool = False
+
+    def publish(self, name: str) -> str:
+        draft = STATE / "tmp" / uuid4().hex
+        draft.write_text(json.dumps(asdict(self)))
+        draft.replace(STATE / "images" / quote(name, safe=""))
+        return name
+
+    @classmethod
+    def pull(cls, name: str) -> Image:
+        file = STATE / "images" / quote(name, safe="")
+        if file.exists():
+            return cls(**json.loads(file.read_text()))
+        return cls(pull_error=f'failed to resolve reference "{name}": {name}: not found')

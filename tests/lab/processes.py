@@ -1,0 +1,47 @@
+"""Starts and ends the lab's processes."""
+
+import os
+import subprocess
+from contextlib import suppress
+
+import psutil
+
+from tests.lab.layout import KUBECONFIG, PROJECT, STATE, TOOLS
+
+PIDS = STATE / "pids"
+
+
+def start(name: str, *command: object, **env: str) -> None:
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ARGOCD_", "KUBERNETES_"))}
+    own = {"PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}", "KUBECONFIG": str(KUBECONFIG), "PYTHONPATH": str(PROJECT)}
+    with (STATE / "logs" / f"{name}.log").open("w") as log:
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=STATE,
+            env=inherited | own | {"LAB_DIR": str(STATE)} | env,
+            start_new_session=True,
+        )
+    (PIDS / name).write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
+
+
+def running() -> list[psutil.Process]:
+    """A recorded id may belong to another process by now, so its start time must match too."""
+    found = []
+    for file in PIDS.iterdir() if PIDS.is_dir() else ():
+        pid, started = file.read_text().split()
+        with suppress(psutil.Error):
+            process = psutil.Process(int(pid))
+            if abs(process.create_time() - float(started)) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def end_all() -> None:
+    processes = running()
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+    psutil.wait_procs(processes, timeout=5)

@@ -1,0 +1,51 @@
+"""Installs the programs that the lab and the browser test need, from conda-forge, without root."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from tests.lab.layout import ARGOCD_VERSION, CACHE, TOOLS, LabError
+
+# kubernetes-server brings a kubelet along. The lab never runs it.
+_LAB = [
+    f"argocd-cli={ARGOCD_VERSION}",
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "kubernetes-helm=3.19.0",
+    "etcd",
+    "kustomize",
+    "openssl",
+    "redis-server",
+]
+_BROWSER = ["firefox", "geckodriver", "gtk3", "alsa-lib", "nss", "xorg-libxtst", "font-ttf-noto-emoji"]
+
+
+def lab_programs() -> Path:
+    return _installed(TOOLS, _LAB, "Argo CD, Kubernetes and Redis (1 GB)")
+
+
+def browser_programs() -> Path:
+    return _installed(CACHE / "browser", _BROWSER, "Firefox (0.6 GB)")
+
+
+def _installed(prefix: Path, packages: list[str], what: str) -> Path:
+    stamp = prefix / "argo-why-packages.txt"
+    wanted = "\n".join(packages)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return prefix
+    if sys.platform != "linux":
+        raise LabError("it needs Linux")
+    print(f"Installing {what} into {prefix}, the first time only", flush=True)
+    try:
+        asyncio.run(_install(prefix, packages))
+    except Exception as error:
+        raise LabError(f"its programs could not be installed from conda-forge ({error})") from error
+    stamp.write_text(wanted)
+    return prefix
+
+
+async def _install(prefix: Path, packages: list[str]) -> None:
+    from rattler import VirtualPackage, install, solve
+
+    records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=sys.stdout.isatty())

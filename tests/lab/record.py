@@ -1,0 +1,34 @@
+"""Records snapshots from the lab, for the rule tests and for `argo-why demo`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from bot.settings import live_instance
+from diagnostics import snapshot_file
+from diagnostics.deadline import Deadline
+from diagnostics.snapshot import Snapshot
+from diagnostics.views.facts import Facts
+from handlers.answering import PLANS
+from handlers.finder import Finder
+from tests.lab.clients import environment
+from tests.lab.layout import PROJECT, STATE, LabError
+from tests.lab.scenario import Scenario
+
+RECORDED = PROJECT / "tests" / "snapshots"
+
+
+def every_answer(facts: Facts) -> None:
+    for plan in PLANS.values():
+        plan(facts)
+
+
+def record(cases: Iterable[tuple[str, Scenario]], folder: Path) -> None:
+    instance = live_instance(environment())
+    instance.warm_up()
+    for name, case in cases:
+        deadline = Deadline(30)
+        text = Finder(instance).find(case.app, deadline).collect(every_answer, deadline).model_dump_json()
+        snapshot = Snapshot.model_validate_json(text.replace(str(STATE), "/lab"))
+        if not snapshot.complete and case.cause != "project-missing":
+            raise LabError(f"{name} could not be read whole")
+        snapshot_file.save(snapshot, folder / f"{name}.json")

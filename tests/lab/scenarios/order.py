@@ -1,0 +1,72 @@
+"""The Order family."""
+
+from tests.lab.app import App
+from tests.lab.manifests import argo, claim, config_map, deployment, job, obj
+from tests.lab.scenario import scenario
+
+
+@scenario("hook-failed", "migrate", "already exists")
+def migration_fails(app: App) -> None:
+    image = app.image(exit_code=1, logs=["applying 0042_add_sku", 'ERROR: column "sku" already exists'])
+    app.deploy(deployment(), job("migrate", argo(hook="PreSync"), image=image))
+    app.settle("OutOfSync", "Missing", "Failed")
+
+
+@scenario("image-not-found", "migrate:typo")
+def hook_waits_for_its_image(app: App) -> None:
+    app.deploy(deployment(), job("migrate", argo(hook="PreSync"), image="registry.example/shop/migrate:typo"))
+    app.until("ImagePullBackOff")
+
+
+@scenario("wave-order", "settings")
+def config_in_a_later_wave(app: App) -> None:
+    app.deploy(deployment(envFrom=[{"configMapRef": {"name": "settings"}}]), config_map("settings", argo(sync_wave=1)))
+    app.until("CreateContainerConfigError")
+
+
+@scenario("hook-failed", "smoke", "PostSync", "expected 200")
+def smoke_test_fails_after_the_deploy(app: App) -> None:
+    image = app.image(exit_code=1, logs=["AssertionError: expected 200, got 502"])
+    app.deploy(deployment(), job("smoke", argo(hook="PostSync"), image=image))
+    app.settle("Synced", "Healthy", "Failed")
+
+
+@scenario("hook-failed", "migrate", "are gone")
+def failed_hook_deletes_itself(app: App) -> None:
+    annotations = argo(hook="PreSync", hook_delete_policy="HookFailed")
+    app.deploy(config_map(), job("migrate", annotations, image=app.image(exit_code=1)))
+    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_pods("Degraded", 0)
+
+
+@scenario("hook-stuck", "migrate", "waiting for the lock", verdict="wait")
+def hook_still_runs(app: App) -> None:
+    hook = job("migrate", argo(hook="PreSync"), image=app.image(logs=["waiting for the lock on orders"]))
+    hook["spec"]["activeDeadlineSeconds"] = 86400
+    app.deploy(config_map(), hook)
+    app.until('"value":"Running"')
+
+
+@scenario("wave-order", "migrate", "PreSync", "settings")
+def hook_needs_what_the_sync_creates(app: App) -> None:
+    app.deploy(config_map(), job("migrate", argo(hook="PreSync"), envFrom=[{"configMapRef": {"name": "settings"}}]))
+    app.until("CreateContainerConfigError")
+
+
+@scenario("wave-order", "settings", "PostSync")
+def config_is_a_later_hook(app: App) -> None:
+    app.deploy(
+        deployment(envFrom=[{"configMapRef": {"name": "settings"}}]), config_map("settings", argo(hook="PostSync"))
+    )
+    app.until("CreateContainerConfigError")
+
+
+@scenario("wave-order", "PersistentVolumeClaim/data", "Deployment/web")
+def claim_comes_a_wave_before_its_pod(app: App) -> None:
+    binding = {"provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer"}
+    app.apply(obj("storage.k8s.io/v1", "StorageClass", "on-demand", **binding))
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    data = obj("v1", "PersistentVolumeClaim", "data", argo(sync_wave=-1), spec=claim("1Gi", "on-demand"))
+    app.deploy(data, deployment(pod={"volumes": volumes}))
+    app.until("WaitForFirstConsumer")
+    app.until("waiting for healthy state")
