@@ -19,6 +19,11 @@ def code(value: object, limit: int = 200) -> str:
     return f"`{cut(text, limit) or '?'}`"
 
 
+def error_tail(error: str) -> str:
+    """Go wraps an error in `context: context: reason`, so its end says most."""
+    return ": ".join(error.split(": ")[-2:])
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

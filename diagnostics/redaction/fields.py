@@ -28,8 +28,17 @@ def holds_secret(kind: str, path: Path) -> bool:
         return True
     if not path or path[-1] in _NAME_KEYS or not _NAMING.isdisjoint(path):
         return False
-    name = path[-2] if path[-1] in ("value", "string") and len(path) > 1 else path[-1]
-    return names_a_secret(name.strip("[]"))
+    return names_a_secret(name_at(path))
+
+
+def name_at(path: Path) -> str:
+    """What a field is called: for an env variable's `value`, the variable's name."""
+    return (path[-2] if path[-1] in ("value", "string") and len(path) > 1 else path[-1]).strip("[]")
+
+
+def follows_secret_flag(items: list[object], index: int) -> bool:
+    flag = items[index - 1] if index else None
+    return isinstance(flag, str) and flag.startswith("-") and "=" not in flag and names_a_secret(flag)
 
 
 def may_hold_secret(path: Path, value: object) -> bool:

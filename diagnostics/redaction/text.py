@@ -11,7 +11,7 @@ SECRET_WORDS = (
 )
 _SECRET_WORD = re.compile(SECRET_WORDS, re.IGNORECASE)
 # Names such as secretName and TOKEN_FILE hold a pointer to a secret, not a secret.
-_POINTER = re.compile(r"(?:name|ref|file|path|dir|ttl|seconds|enabled|method|mode|type)s?$", re.IGNORECASE)
+_POINTER = re.compile(r"(?i)(?:name|ref|file|path|dir|ttl|seconds|enabled|method|mode|type)s?$|existing|pull_?secret")
 
 # A quotation may be unclosed, because the line was cut.
 _VALUE = r"""\\"(?:(?!\\").)*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'`][^\s`]*"""
@@ -20,12 +20,12 @@ _ASSIGNMENT = re.compile(
     rf"(?P<value>{_VALUE})",
     re.IGNORECASE,
 )
-# After "token: " comes prose as often as a value: "failed to fetch token: unexpected status 401".
-_PROSE = re.compile(
-    r"(?:failed|unexpected|invalid|error|cannot|can't|could|couldn't|unable|not?|expired|missing|permission|access"
-    r"|authentication|unauthorized|forbidden|context|secrets?|the|dial|rpc|get|post|token|exit|open|\d{3})[:,]?",
-    re.IGNORECASE,
-)
+# After a colon comes prose as often as a value: "failed to fetch token: unexpected status 401".
+_ERROR_WORD = re.compile(r"(?i)(?:failed|invalid|error|cannot|unable|not?|expired|missing|required|secret|\d{3})[:,]?")
+_PROSE = re.compile(r"[A-Za-z][a-z']*[:,]? \S|\d{3} [A-Z]")
+_PASSWORD = re.compile(r"(?i)pass(?:word|wd|phrase)?$|pwd$")
+_TAG_OR_PORT = re.compile(r"(?:v?\d+(?:\.\d+)+[\w.-]*|\d{1,5}|latest)(?:[\W]|$)")
+_COUNT = re.compile(r"\d{1,3},?")
 
 _SHAPES = [
     (re.compile(pattern, flags), replacement)
@@ -75,12 +75,28 @@ def redact(text: str) -> str:
 def _hide_assignments(text: str) -> str:
     parts, position = [], 0
     while match := _ASSIGNMENT.search(text, position):
-        prose = match["sign"] == ": " and _PROSE.fullmatch(match["value"])
         parts.append(text[position : match.start("value")])
-        if prose or _POINTER.search(match["name"]):
-            # What is kept may hold the next assignment.
-            position = match.start("value")
-        else:
+        if _assigns_secret(match):
             parts.append(HIDDEN)
             position = match.end()
+        else:
+            # What is kept may hold the next assignment.
+            position = match.start("value")
     return "".join(parts) + text[position:]
+
+
+def _assigns_secret(match: re.Match[str]) -> bool:
+    """Rules and readers need the names in an error, and images, hosts, files and volumes are often called "auth"."""
+    name, sign, value = match["name"], match["sign"], match["value"]
+    if _POINTER.search(name) or _COUNT.fullmatch(value):
+        return False
+    if "=" in sign or (value[0] in "\"'\\" and sign[0] in "\"'\\"):
+        return True
+    before = match.string[max(0, match.start() - 100) : match.start()]
+    if "." in name or re.search(r"/[\w.-]*\Z", before) or sign == '" : ':
+        return False
+    if sign == ":":
+        return bool(_PASSWORD.search(name)) or not _TAG_OR_PORT.match(value)
+    if _PASSWORD.search(name):
+        return not _ERROR_WORD.fullmatch(value)
+    return not _ERROR_WORD.fullmatch(value) and not _PROSE.match(match.string, match.start("value"))

@@ -1,6 +1,7 @@
 """The Order family: hooks and waves."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from diagnostics.allowance import wait_until
@@ -68,7 +69,11 @@ def running_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         started = node.doc.time("createdAt") or operation.started or facts.now
         limit = facts.live(node.ref).number("spec.activeDeadlineSeconds")
         until = wait_until(facts, step.ref, since=started)
-        ending = f"Kubernetes ends it after {limit} s." if limit else "It has no `activeDeadlineSeconds` to end it."
+        ending = (
+            f"Kubernetes ends it after {span(timedelta(seconds=limit))}."
+            if limit
+            else "It has no `activeDeadlineSeconds` to end it."
+        )
         yield Cause(
             id="hook-stuck",
             summary=f"The sync waits for the {_phase_name(step)} hook {code(step.ref)}, which "
@@ -144,8 +149,9 @@ class Turn(NamedTuple):
     phase: int
     wave: int
 
-    def __str__(self) -> str:
-        return f"wave {self.wave}" + ("" if _PHASES[self.phase] == "Sync" else f" of the {_PHASES[self.phase]} phase")
+    def beside(self, other: "Turn") -> str:
+        """Named by what tells it from the other."""
+        return f"wave {self.wave}" if self.phase == other.phase else f"the {_PHASES[self.phase]} phase"
 
 
 def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
@@ -175,7 +181,8 @@ def _wave_order(facts: Facts, symptom: Cause, waiter: ObjectRef, own: Turn, need
     )
     return Cause(
         id="wave-order",
-        summary=f"{code(waiter)} in {own} needs {code(needed)}, which is not created until {turn}.",
+        summary=f"{code(waiter)} in {own.beside(turn)} needs {code(needed)}, "
+        f"which is not created until {turn.beside(own)}.",
         detail="Argo CD goes on only when the earlier one is ready, so each waits for the other.",
         advice=sentences(advice, stop or "Then sync again."),
         resource=needed,

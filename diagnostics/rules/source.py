@@ -12,7 +12,7 @@ from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import revision_label
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, code_list, count, sentences, shell, span
+from diagnostics.words import code, code_list, count, error_tail, sentences, shell, span
 
 POLLING_PERIOD = timedelta(minutes=3)
 """Argo CD's default of 120 s, plus its jitter."""
@@ -73,7 +73,7 @@ def _unreachable(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
         advice = "Argo CD does not trust that host's certificate: renew it, or add its CA with `argocd cert add-tls`."
     elif re.search(r"knownhosts|[Hh]ost key", fault.error):
         advice = "Argo CD does not know that host's SSH key. Verify the key, then add it with `argocd cert add-ssh`."
-    return f"Argo CD cannot reach {_repository(source)}.", f"It got {code(fault.error[-160:])}.", advice
+    return f"Argo CD cannot reach {_repository(source)}.", f"It got {code(error_tail(fault.error))}.", advice
 
 
 def _no_revision(_: SourceFault, source: Doc) -> tuple[str, str, str]:
@@ -98,7 +98,7 @@ def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
     said = fault.error.removeprefix("Error: ").strip().partition("\n")[0]
     return (
         f"{fault.tool} cannot turn the source into manifests: it fails{where or ' with an error'}.",
-        f"It says {code(said if len(said) <= 200 else '…' + said[-199:])}.",
+        f"It says {code(said if len(said) <= 200 else error_tail(said))}.",
         "Correct that in Git, or in the values that the Application passes. A sync or a restart will not help.",
     )
 

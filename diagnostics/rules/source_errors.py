@@ -28,6 +28,7 @@ _KINDS = [
         (
             "revision-not-found",
             r"unable to resolve '.*' to a commit sha|couldn't find remote ref|reference is not a tree|not our ref"
+            r"|request for unadvertised object"
             r"|unable to read tree|unknown revision|did not match any file\(s\) known to git|remote repository is empty"
             r"|chart .{1,200} not found in|(?:matching )?constraint not found|no version for constraints"
             r"|(?:pulling oci chart|get digest for revision).*not found|manifest unknown",
@@ -67,7 +68,7 @@ def innermost(message: str) -> str:
 
 def classify(message: str) -> SourceFault | None:
     """None when it is not the source's fault, or is of no known kind."""
-    if "Failed to load live state" in message:
+    if re.match(r"Failed to (?!load target state)", message):
         return None
     position = re.search(r"for source (\d{1,4}) of \d+", message)
     index = int(position[1]) - 1 if position else None

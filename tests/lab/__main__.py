@@ -10,10 +10,11 @@ from tests.lab import boot
 from tests.lab.clients import environment
 from tests.lab.demo import SHOP, run_demo
 from tests.lab.layout import TOOLS, LabError
-from tests.lab.record import RECORDED, record
+from tests.lab.record import record
 from tests.lab.scenario import Scenario, stage_all
 from tests.lab.scenarios import SCENARIOS
 from tests.lab.score import score
+from tests.recordings import RECORDED
 
 
 def main() -> int:

@@ -11,10 +11,8 @@ from diagnostics.views.facts import Facts
 from handlers.answering import PLANS
 from handlers.finder import Finder
 from tests.lab.clients import environment
-from tests.lab.layout import PROJECT, STATE, LabError
+from tests.lab.layout import STATE, LabError
 from tests.lab.scenario import Scenario
-
-RECORDED = PROJECT / "tests" / "snapshots"
 
 
 def every_answer(facts: Facts) -> None:

@@ -68,7 +68,8 @@ def _no_object(suspect: Suspect, ref: ObjectRef, report: Evidence) -> Cause:
         detail = near_name(facts, ref)
     return suspect.cause(
         id="config-missing",
-        summary=f"The {ref.kind} {code(ref.name)} does not exist, so the pods of {code(suspect.workload)} cannot start.",
+        summary=f"The {ref.kind} {code(ref.name)} does not exist, "
+        f"so the pods of {code(suspect.workload)} cannot start.",
         detail=detail,
         advice=advice,
         resource=ref,

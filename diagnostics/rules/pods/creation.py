@@ -98,7 +98,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             id="pod-security",
             summary=f"The pods break the namespace's security level {code(found['level'])}, so none is created.",
             detail=f"It objects to {code(broken)}.",
-            advice="Change the pod's `securityContext` in Git as the evidence spells out, or ask for an exception.",
+            advice="Change the pod's security settings in Git as the evidence spells out, or ask for an exception.",
             resource=ref,
             evidence=(report,),
         )

@@ -7,7 +7,7 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.facts import Facts
 from diagnostics.views.pod import Container
-from diagnostics.words import code, code_list, sentences
+from diagnostics.words import code, code_list, error_tail, sentences
 
 _PULL_STATES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 _KINDS = [
@@ -18,7 +18,7 @@ _KINDS = [
             r"no such host|i/o timeout|connection (?:refused|reset|timed out)|no route to host|network is unreachable"
             r"|server misbehaving|temporary failure in name resolution|tls handshake|x509:|deadline exceeded"
             r"|client\.timeout|response to https client|toomanyrequests|too many requests|pull qps exceeded"
-            r"|\b50[0234] (?:internal|bad gateway|service unavailable|gateway time)|: (?:unexpected )?eof\b",
+            r"|\b50[0234] (?:internal|bad gateway|service unavailable|gateway time)|\beof$",
         ),
         # Some runtimes try twice, and add the anonymous try's refusal to a plain "not found".
         ("image-not-found", r"code = NotFound|manifest unknown|name unknown"),
@@ -110,7 +110,7 @@ def _unreachable(_: Suspect, image: str, error: str) -> tuple[str, str, str]:
     elif "x509" in error:
         advice = "The nodes do not trust the registry's certificate. Renew it, or install its CA on the nodes."
     summary = f"The node cannot get {code(image)} from its registry, so the new pods cannot start."
-    return summary, f"It got {code(': '.join(error.split(': ')[-2:]))}.", advice
+    return summary, f"It got {code(error_tail(error))}.", advice
 
 
 _WORDING = {"image-not-found": _not_found, "image-pull-auth": _refused, "registry-unreachable": _unreachable}

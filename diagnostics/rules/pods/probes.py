@@ -11,7 +11,7 @@ from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
 from diagnostics.views.pod import Container, Probe
-from diagnostics.words import code, code_list, sentences, span
+from diagnostics.words import code, code_list, error_tail, sentences, span
 
 _AS_IF_STARTING = re.compile(
     r"connection refused|statuscode: 503|deadline exceeded|timeout|timed out|NOT_SERVING", re.I
@@ -99,7 +99,7 @@ def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Even
         summary=f"The container {code(container.name)} of {code(suspect.workload)} runs but fails its {probe.kind} "
         f"probe, {code(probe.action)}, so it gets no traffic.",
         detail=sentences(
-            mismatch or (f"The probe gets {code(': '.join(answer.split(': ')[-2:]))}." if answer else ""),
+            mismatch or (f"The probe gets {code(error_tail(answer))}." if answer else ""),
             f"It has run for {span(facts.now - (container.running_since or facts.now))}.",
             f"Its log says {code(log.telling)}." if log.telling else "",
         ),

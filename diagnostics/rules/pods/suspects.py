@@ -56,7 +56,9 @@ def examined_pods(facts: Facts) -> list[Suspect]:
     # The newest pod of a group: a Job's last try says most.
     for node in sorted(failing, key=lambda node: (node.age_order, node.ref.name), reverse=True):
         groups.setdefault((facts.tree.owner(node) or node, node.status_reason), node)
-    chosen = sorted(groups.values(), key=lambda node: (node.health != "Degraded", node.health == "Healthy"))
+    chosen = sorted(
+        groups.values(), key=lambda node: (node.health != "Degraded", node.health == "Healthy", node.ref.name)
+    )
     if len(chosen) > MOST_PODS:
         facts.left_out.append(f"{count(len(chosen) - MOST_PODS, 'more group')} of failing pods went unexamined.")
     pods = [(node, Pod(facts.live(node.ref))) for node in chosen[:MOST_PODS]]

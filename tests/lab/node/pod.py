@@ -59,7 +59,8 @@ class Pod:
         for volume in self.spec.get("volumes", []):
             if driver := volume.get("csi", {}).get("driver"):
                 return (
-                    f'MountVolume.SetUp failed for volume "{volume["name"]}" : kubernetes.io/csi: mounter.SetUpAt failed '
+                    f'MountVolume.SetUp failed for volume "{volume["name"]}" : kubernetes.io/csi: '
+                    f"mounter.SetUpAt failed "
                     f"to get CSI client: driver name {driver} not found in the list of registered CSI drivers"
                 )
             for kind, source, name in (("ConfigMap", "configMap", "name"), ("Secret", "secret", "secretName")):

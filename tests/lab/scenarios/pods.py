@@ -143,10 +143,10 @@ def service_account_misspelt(app: App) -> None:
     app.settle("Synced", "Progressing", "Succeeded")
 
 
-@scenario("pod-security", "baseline", "privileged")
-def privileged_pod_in_a_guarded_namespace(app: App) -> None:
+@scenario("pod-security", "baseline", "hostPID")
+def host_access_in_a_guarded_namespace(app: App) -> None:
     app.kubectl("label", "namespace", app.name, "pod-security.kubernetes.io/enforce=baseline")
-    app.deploy(deployment(securityContext={"privileged": True}))
+    app.deploy(deployment(pod={"hostPID": True}))
     app.until("is forbidden: violates PodSecurity", events=False)
 
 

@@ -1,0 +1,86 @@
+"""Recorded snapshots, and edits that turn them into states which the lab cannot stage."""
+
+import copy
+from datetime import timedelta
+from functools import cache
+
+from diagnostics import snapshot_file
+from diagnostics.engine import diagnose
+from diagnostics.snapshot import Snapshot
+from diagnostics.views.application import Application
+from tests.lab.layout import PROJECT
+
+RECORDED = PROJECT / "tests" / "snapshots"
+
+
+@cache
+def recorded(name) -> Snapshot:
+    return snapshot_file.load(RECORDED / f"{name}.json")
+
+
+class Edit:
+    def __init__(self, name):
+        self.body = copy.deepcopy(recorded(name).model_dump(mode="json"))
+        self.now = recorded(name).taken_at
+        self.status = self.body["application"]["status"]
+
+    def readings(self, topic, kind=None):
+        return [
+            reading
+            for reading in self.body["readings"]
+            if reading["read"]["topic"] == topic and (not kind or reading["read"]["target"]["kind"] == kind)
+        ]
+
+    def nodes(self, kind):
+        return [node for node in self.readings("tree")[0]["data"]["nodes"] if node["kind"] == kind]
+
+    @property
+    def pod(self):
+        return self.readings("object", "Pod")[0]["data"]
+
+    @property
+    def container(self):
+        return self.pod["status"]["containerStatuses"][0]
+
+    def ago(self, seconds):
+        return (self.now - timedelta(seconds=seconds)).isoformat()
+
+    def pod_events(self, *events):
+        """Each is (reason, message, seconds ago)."""
+        target = self.readings("object", "Pod")[0]["read"]["target"]
+        data = [
+            {"reason": reason, "message": text, "type": "Warning", "lastTimestamp": self.ago(age)}
+            | {"involvedObject": {"uid": target["uid"]}}
+            for reason, text, age in events
+        ]
+        self.body["readings"] = [each for each in self.body["readings"] if each not in self.readings("events", "Pod")]
+        self.body["readings"].append({"read": {"topic": "events", "target": target}, "outcome": "found", "data": data})
+        return self
+
+    def log(self, *lines):
+        self.readings("log")[0]["data"]["lines"] = list(lines)
+        return self
+
+    def lose(self, topic, outcome="timed-out"):
+        for reading in self.readings(topic):
+            reading.update(outcome=outcome, data=None, detail="No answer came.")
+        return self
+
+    def begun(self, seconds):
+        """Set the clock to this long after the deploy began."""
+        began = Application(self.body["application"]).deploy_started
+        return self.later(seconds=(began - self.now).total_seconds() + seconds)
+
+    def later(self, **delta):
+        self.now += timedelta(**delta)
+        self.body["taken_at"] = self.now.isoformat()
+        return self
+
+    def snapshot(self):
+        return Snapshot.model_validate(self.body)
+
+    def diagnosis(self):
+        return diagnose(self.snapshot())
+
+    def first(self):
+        return self.diagnosis().causes[0]

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from bot.cli import main
+from tests.recordings import RECORDED, recorded
+
+CRASH = RECORDED / "crash_with_a_password_in_the_log.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("healthy", 0), ("image_tag_typo", 1), ("still_within_its_startup_allowance", 3)]
+)
+def test_the_exit_status_is_the_verdict(name, status):
+    assert main(["why", "--from", str(RECORDED / f"{name}.json")]) == status
+
+
+def test_a_healthy_app_is_one_line(capsys):
+    main(["why", "--from", str(RECORDED / "healthy.json")])
+    assert len(capsys.readouterr().out.splitlines()) == 1
+
+
+def test_json_has_the_public_keys(capsys):
+    main(["why", "--from", str(CRASH), "--json"])
+    answer = json.loads(capsys.readouterr().out)
+    assert answer.keys() >= {"app", "cluster", "namespace", "verdict", "causes", "fixes", "unseen"}
+    assert answer["causes"][0].keys() >= {"id", "summary", "resource", "evidence", "advice"}
+
+
+def test_markup_stays_text_in_a_terminal(capsys):
+    main(["why", "--from", str(RECORDED / "markup_in_a_log_and_a_commit.json")])
+    assert "[bold red]" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_snapshot_opens_whole(tmp_path, encoding):
+    (tmp_path / "in").write_text(CRASH.read_text().replace("\n", "\r\n"), encoding=encoding)
+    main(["why", "--from", str(tmp_path / "in"), "--save", str(tmp_path / "out")])
+    assert (tmp_path / "out").read_text() == CRASH.read_text()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "No such file"),
+        ("{", "is not JSON"),
+        ('{"verdict": "wait"}', "is not a snapshot"),
+        ('{"format": 99}', "Upgrade argo-why"),
+        ('{"format": 1, "app": 3}', "damaged at `app`"),
+    ],
+)
+def test_a_bad_file_is_explained(tmp_path, capsys, content, words):
+    if content:
+        (tmp_path / "file").write_text(content)
+    assert main(["why", "--from", str(tmp_path / "file"), "--json"]) == 2
+    printed = capsys.readouterr()
+    assert words in printed.err
+    assert json.loads(printed.out)["verdict"] == "unknown"
+
+
+def test_a_failed_save_does_not_cost_the_answer(tmp_path, capsys):
+    assert main(["why", "--from", str(CRASH), "--save", str(tmp_path / "absent" / "file")]) == 2
+    printed = capsys.readouterr()
+    assert recorded(CRASH.stem).app.name in printed.out
+    assert "Cannot write" in printed.err
+
+
+@pytest.mark.parametrize("words", [[], ["app", "--from", "file"]])
+def test_it_takes_an_app_or_a_file(words, capsys):
+    assert main(["why", *words]) == 2
+    assert "either an app or" in capsys.readouterr().err
