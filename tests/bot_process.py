@@ -1,0 +1,50 @@
+"""The real `argo-why` command, as a process."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+
+from bot.demo.standin.delivery import SignedHttp
+from tests.lab.clients import wait
+
+COMMAND = [sys.executable, "-m", "bot"]
+SIGNING_SECRET = "test-signing-secret"
+
+
+def clean_env(**settings):
+    """Nothing of the developer's own Argo CD, cluster or Slack leaks into a test."""
+    ours = ("ARGOCD_", "ARGO_WHY_", "SLACK_", "KUBE", "REDIS_URL", "PYTHONPATH", "FORCE_COLOR")
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
+    return inherited | {key: str(value) for key, value in settings.items() if value is not None}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def serving(slack, settings, log_path, *, over_http):
+    """Runs `argo-why serve` against the stand-in, and points the stand-in at it."""
+    port = free_port()
+    own = {"SLACK_BOT_TOKEN": slack.api.bot_token, "SLACK_API_URL": slack.api_url}
+    own |= {"SLACK_SIGNING_SECRET": SIGNING_SECRET} if over_http else {"SLACK_APP_TOKEN": slack.api.app_token}
+    env = clean_env(**settings, **own, ARGO_WHY_LISTEN=f"127.0.0.1:{port}")
+    with log_path.open("w") as log, subprocess.Popen([*COMMAND, "serve"], env=env, stdout=log, stderr=log) as process:
+        try:
+            wait("the bot", lambda: process.poll() or httpx.get(f"http://127.0.0.1:{port}/readyz").is_success, 30)
+            assert process.poll() is None, log_path.read_text()
+            if over_http:
+                slack.delivery = SignedHttp(f"http://127.0.0.1:{port}/slack/events", SIGNING_SECRET)
+            yield process
+        finally:
+            process.send_signal(signal.SIGTERM)
+            try:
+                process.wait(30)
+            finally:
+                process.kill()

@@ -1,0 +1,100 @@
+import secrets
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from redis import Redis, RedisError
+
+from bot.config import Config
+from bot.demo.standin.slack import SlackStandIn
+from bot.service import Service
+from bot.settings import ServeSettings, live_instance
+from tests.bot_process import free_port
+from tests.integration.proxy import Proxy
+from tests.lab.boot import running_lab
+from tests.lab.clients import environment, wait
+from tests.lab.layout import ARGO_URL
+from tests.lab.programs import lab_programs
+from tests.lab.scenario import stage_all
+from tests.lab.scenarios import SCENARIOS
+
+
+@pytest.fixture(scope="session")
+def lab():
+    """The settings that reach a lab in which every scenario is staged."""
+    with running_lab():
+        stage_all(SCENARIOS.values())
+        yield environment()
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as resources:
+        yield resources
+
+
+@pytest.fixture
+def slack(stack):
+    return stack.enter_context(SlackStandIn())
+
+
+@pytest.fixture
+def proxy(lab, stack):
+    started = Proxy(ARGO_URL)
+    stack.callback(started.close)
+    return started
+
+
+class RedisServer:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = Redis.from_url(self.url)
+
+    def start(self):
+        command = [lab_programs() / "bin/redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait("Redis", self._answers)
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except RedisError:
+            return False
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture
+def redis(stack):
+    server = RedisServer()
+    server.start()
+    stack.callback(server.stop)
+    return server
+
+
+@pytest.fixture
+def start_bot(lab, slack, redis, stack):
+    """Starts the whole bot in this process, over Socket Mode. Keywords override its environment."""
+
+    def start(config=None, *, slack=slack, **env):
+        parsed = Config.model_validate(config or {})
+        instance = live_instance(lab | env, log_excerpts=parsed.answers.log_excerpts)
+        stack.callback(instance.client.close)
+        settings = ServeSettings(
+            bot_token=slack.api.bot_token,
+            app_token=slack.api.app_token,
+            slack_api_url=slack.api_url,
+            redis_url=redis.url,
+        )
+        return stack.enter_context(Service(instance, settings, parsed))
+
+    return start
+
+
+@pytest.fixture
+def fresh_name(lab):
+    """For an app of the test's own, in a lab that may have run the test before."""
+    return f"own-{secrets.token_hex(3)}"

@@ -1,0 +1,48 @@
+"""A proxy in front of the lab's Argo CD or Kubernetes, which counts requests and can misbehave."""
+
+import threading
+from contextlib import suppress
+
+from tests.lab.clients import client
+from tests.lab.serving import Handler, serve
+
+
+class Proxy:
+    def __init__(self, upstream):
+        self.paths = []
+        self.stall = None
+        """Requests whose path holds this text wait until `release`."""
+        self.page = None
+        """(status, body, headers) to answer with instead."""
+        self._released = threading.Event()
+        self._upstream = client(upstream)
+        proxy = self
+
+        class Forward(Handler):
+            def do_GET(self):
+                with suppress(OSError, RuntimeError):
+                    proxy._handle(self)
+
+        self._server = serve(0, Forward, tls=True)
+        self.address = f"127.0.0.1:{self._server.server_port}"
+
+    def _handle(self, request):
+        self.paths.append(request.path)
+        if self.stall is not None and self.stall in request.path:
+            self._released.wait(30)
+        if self.page:
+            return request.reply(*self.page)
+        answer = self._upstream.get(request.path, headers={"Authorization": request.headers["Authorization"]})
+        return request.reply(answer.status_code, answer.content, {"Content-Type": answer.headers["Content-Type"]})
+
+    def count(self, text):
+        return sum(text in path for path in self.paths)
+
+    def release(self):
+        self._released.set()
+
+    def close(self):
+        self.release()
+        self._server.shutdown()
+        self._server.server_close()
+        self._upstream.close()
