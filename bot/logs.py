@@ -8,7 +8,12 @@ from diagnostics.redaction.redactor import Redactor
 _LONGEST_RECORD = 20_000
 # Below these levels, the libraries log whole requests.
 _QUIET = {"httpx": logging.WARNING, "httpcore": logging.WARNING, "slack_bolt": logging.WARNING}
-_QUIET |= {"slack_sdk": logging.WARNING, "websockets": logging.CRITICAL, "waitress": logging.ERROR}
+_QUIET |= {
+    "slack_sdk": logging.WARNING,
+    "websocket": logging.CRITICAL,
+    "websockets": logging.CRITICAL,
+    "waitress": logging.ERROR,
+}
 
 
 class RedactingFormatter(logging.Formatter):

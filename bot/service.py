@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from slack_bolt import App
-from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 
 from bot.config import Config
 from bot.http_server import HttpServer
@@ -70,7 +70,8 @@ class Service:
         Listeners(answerer, slack, pool, first_sight).register(bolt)
 
         if settings.app_token:
-            self._socket = SocketModeHandler(bolt, settings.app_token, trace_enabled=False)
+            # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
+            self._socket = SocketModeHandler(bolt, settings.app_token)
             running.callback(self._socket.close)
             with plain_words("SLACK_APP_TOKEN"):
                 self._socket.client.connect()

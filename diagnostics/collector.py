@@ -43,14 +43,21 @@ def collect(start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline) -
             awaited = [started[read] for read in facts.wanted if read in started]
             if not awaited:
                 spent = f"The limit of {MOST_READS} reads for one answer was reached."
-                return _with(facts.snapshot, [_unread(read, Outcome.NOT_ASKED, spent) for read in facts.wanted])
+                return _give_up(facts, plan, Outcome.NOT_ASKED, spent)
             wait(awaited, deadline.remaining, FIRST_COMPLETED)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     facts = Facts(_with(start, [f.result() for f in started.values() if f.done() and not f.cancelled()]))
     plan(facts)
-    late = f"No answer came within {deadline}."
-    return _with(facts.snapshot, [_unread(read, Outcome.TIMED_OUT, late) for read in facts.wanted])
+    return _give_up(facts, plan, Outcome.TIMED_OUT, f"No answer came within {deadline}.")
+
+
+def _give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapshot:
+    """Record why each read that the plan still lacks was not made, and each that it then asks for instead."""
+    while facts.wanted:
+        facts = Facts(_with(facts.snapshot, [_unread(read, outcome, detail) for read in facts.wanted]))
+        plan(facts)
+    return facts.snapshot
 
 
 def _with(snapshot: Snapshot, readings: list[Reading]) -> Snapshot:

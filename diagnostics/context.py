@@ -11,6 +11,7 @@ from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.tree import Node
 from diagnostics.words import code, count, sentences, span
 
+ALL_WELL = "Synced and Healthy"
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 _RETRYING = re.compile(r"Retrying attempt #(\d+) at (\d+:\d+[AP]M)")
 _GAVE_UP = re.compile(r"\(retried (\d+) times\)")
@@ -20,7 +21,7 @@ def state(facts: Facts) -> str:
     app = facts.app
     troubles = troubles_of(app)
     if not troubles:
-        return "Synced and Healthy"
+        return ALL_WELL
     worst = "Syncing" if app.operation.running and troubles[0] != "Deleting" else troubles[0]
     if worst == "Sync failed" and app.operation.finished:
         return f"Sync failed {span(facts.now - app.operation.finished)} ago"

@@ -13,6 +13,7 @@ _HOW_TO_SAVE = "Save one with `argo-why why APP --save FILE`."
 
 
 def save(snapshot: Snapshot, path: Path) -> None:
+    # Defaults are left out, which makes them part of the format.
     body = {"format": snapshot.format} | snapshot.model_dump(mode="json", exclude_defaults=True)
     try:
         path.write_text(json.dumps(body, indent=1) + "\n", encoding="utf-8")

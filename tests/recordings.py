@@ -53,8 +53,12 @@ class Edit:
             | {"involvedObject": {"uid": target["uid"]}}
             for reason, text, age in events
         ]
-        self.body["readings"] = [each for each in self.body["readings"] if each not in self.readings("events", "Pod")]
-        self.body["readings"].append({"read": {"topic": "events", "target": target}, "outcome": "found", "data": data})
+        return self.answer("events", target, data)
+
+    def answer(self, topic, target, data):
+        """Of two readings of the same thing, the later counts."""
+        read = {"topic": topic, "target": {"cluster": "in-cluster"} | target}
+        self.body["readings"].append({"read": read, "outcome": "found", "data": data})
         return self
 
     def log(self, *lines):

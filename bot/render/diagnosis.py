@@ -11,6 +11,7 @@ from diagnostics.words import sentences
 from handlers.questions import Question
 
 MOST_EVIDENCE = 4
+_WHEN_UNKNOWN = "*Do this:* Check again in a moment, or look at the app in Argo CD."
 
 
 def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) -> tuple[Message, Message | None]:
@@ -25,7 +26,7 @@ def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) ->
 
     lead, body = _lead(diagnosis)
     blocks = [
-        section(f"{title}*{verdict}* · {plain(diagnosis.state)}", f"*{lead}*", *body),
+        section(f"{title}*{verdict}* · {plain(wording.state(diagnosis))}", f"*{lead}*", *body),
         actions(check_again(question), *open_argo_cd(diagnosis.link)),
         context(age[0].upper() + age[1:], *wording.more_to_read(diagnosis)),
     ]
@@ -34,7 +35,7 @@ def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) ->
 
 def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
     if diagnosis.verdict is Verdict.UNKNOWN:
-        return escape(diagnosis.verdict_reason), [escape(line) for line in diagnosis.unseen[:2]]
+        return escape(diagnosis.verdict_reason), [*map(escape, diagnosis.unseen[:2]), _WHEN_UNKNOWN]
     cause = diagnosis.causes[0]
     advice = sentences(diagnosis.verdict_reason, cause.advice)
     body = [sentences(cause.detail, diagnosis.impact), diagnosis.last_deploy, *diagnosis.notes, f"*Do this:* {advice}"]

@@ -36,6 +36,9 @@ def _object_diff(item: ObjectDiff) -> Block:
         return section(f"{title} {_ACTIONS.get(item.action, 'differs in a way that I cannot show.')}")
     lines = []
     for change in item.changes:
+        if change.live == change.desired:
+            lines.append(f"{change.path}: differs in a hidden value")
+            continue
         lines.append(change.path)
         for sign, value in (("-", change.live), ("+", change.desired)):
             lines += [f"{sign} {line}" for line in cut(value, 600).split("\n")] if value is not None else []

@@ -68,7 +68,7 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
             screen.sentence(diagnosis.app.name, "bold"),
             screen.sentence(f" on {wording.place(diagnosis)} · "),
             (verdict, f"bold {_COLOURS[diagnosis.verdict]}"),
-            f" · {diagnosis.state}",
+            f" · {wording.state(diagnosis)}",
             (f" · {age}", "dim"),
         )
     )

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from diagnostics.context import ALL_WELL
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.words import clock, code_list, count, span
 
@@ -15,6 +16,12 @@ VERDICTS = {
 
 def place(diagnosis: Diagnosis) -> str:
     return "/".join(filter(None, (diagnosis.cluster, diagnosis.namespace)))
+
+
+def state(diagnosis: Diagnosis) -> str:
+    """Where the verdict disagrees with a green status, say whose word the green is."""
+    doubted = diagnosis.state == ALL_WELL and diagnosis.verdict is not Verdict.HEALTHY
+    return f"Argo CD says {diagnosis.state}" if doubted else diagnosis.state
 
 
 def age(taken_at: datetime, now: datetime) -> str:

@@ -1,6 +1,7 @@
 """Delivers to Slack: in the channel where it may, and else to the asker alone."""
 
 import logging
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -50,7 +51,8 @@ class SlackNotifier:
             except SLACK_FAILURES as error:
                 return self._whisper(notices.private_answer(details, None, _why_not_posted(error), None))
         if self._origin.from_private and self._origin.response_url:
-            self._slack.responder(self._origin.response_url).send(delete_original=True)
+            with suppress(*SLACK_FAILURES):
+                self._slack.responder(self._origin.response_url).send(delete_original=True)
         return None
 
     def _post_headline(self, headline: Message) -> str:

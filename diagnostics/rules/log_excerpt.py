@@ -54,7 +54,9 @@ def excerpt(facts: Facts, pod: ObjectRef, container: Container, *, of_last_end: 
     telling_first = sorted(repeats_dropped, key=ranked.index)[:4]
     chosen = sorted(list(dict.fromkeys([*telling_first, *around, *reversed(range(len(lines)))]))[:MOST_LINES])
     extent = f", {len(chosen)} of its last {count(len(lines), 'line')}" if len(chosen) < len(lines) else ""
-    source = f"Log of {container.name} in {pod.name}{extent}{' (the rest was cut)' if log.flag('cut') else ''}"
+    source = (
+        f"Log of container {container.name} in pod {pod.name}{extent}{' (the rest was cut)' if log.flag('cut') else ''}"
+    )
     shown = [("…\n" if i != chosen[0] and i - 1 not in chosen else "") + lines[i] for i in chosen]
     return Excerpt(
         lines=lines,

@@ -41,9 +41,9 @@ def failed_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             id="hook-failed",
             summary=f"The {_phase_name(step)} hook {code(step.ref)} failed.",
             detail=sentences(detail, after),
-            advice="Mend what made it fail, then sync again. Read its log first: the next sync deletes it."
+            advice="Fix what made it fail, then sync again. Read its log first: the next sync deletes it."
             if container
-            else "Mend what made it fail, then sync again. To keep its log next time, give it the delete policy "
+            else "Fix what made it fail, then sync again. To keep its log next time, give it the delete policy "
             "`BeforeHookCreation,HookSucceeded`.",
             resource=step.ref,
             evidence=(*(log.evidence if log else ()), Evidence(source=f"Sync result of {step.ref}", text=step.message)),
@@ -99,7 +99,7 @@ def _restarting_hook(facts: Facts, step: SyncStep, container: Container, log: Ex
         summary=f"The {_phase_name(step)} hook {code(step.ref)} fails with exit code "
         f"{container.last_end.number('exitCode')}, and is being retried.",
         detail=sentences(said, "The sync waits until it succeeds or runs out of tries."),
-        advice="Mend what makes it fail. Read its log now: its pod may be deleted after the last try.",
+        advice="Fix what makes it fail. Read its log now: its pod may be deleted after the last try.",
         resource=step.ref,
         evidence=(*log.evidence, Evidence(source="The sync", text=facts.app.operation.message)),
         commands=(log.command, describe(step.ref)),

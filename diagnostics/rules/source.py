@@ -32,7 +32,7 @@ def source_errors(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         yield Cause(
             id=fault.id,
             summary=summary,
-            detail=sentences(detail, which, "Nothing new can be deployed until this is mended."),
+            detail=sentences(detail, which, "Nothing new can be deployed until this is fixed."),
             advice=advice,
             evidence=(Evidence(source="Argo CD's ComparisonError", text=fault.error),),
             commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),

@@ -11,6 +11,7 @@ from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
 from diagnostics.rules.source_errors import innermost
+from diagnostics.snapshot import Topic
 from diagnostics.views.application import revision_label
 from diagnostics.views.commit import commit_of
 from diagnostics.views.doc import Doc
@@ -22,8 +23,8 @@ MOST_OBJECTS = 5
 MOST_UNCHECKED = 8
 _ERROR_CONDITIONS = ("ComparisonError", "InvalidSpecError", "DeletionError", "UnknownError", "SharedResourceWarning")
 _TROUBLED = ("Degraded", "Progressing", "Unknown", "Suspended")
-_HAND_OVER = "I know no rule for this. Take the evidence to the app's owners or your platform team."
-_LOOK_AGAIN = "Nothing that I know of is wrong. Check again later."
+_HAND_OVER = "Take the evidence to the app's owners or your platform team: I cannot name the cause."
+_LOOK_AGAIN = "I know of no fault that explains it, and it is not late yet."
 
 
 def error_conditions(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
@@ -64,8 +65,11 @@ def unhealthy_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         if ill := [node for node in family if node.health in _TROUBLED and (root.health or not node.is_pod)]:
             troubled.append((root, ill))
     troubled.sort(key=lambda pair: pair[0].health != "Degraded")
+    being_read = {read.target for read in facts.wanted if read.topic is Topic.OBJECT}
     for root, ill in troubled[:MOST_OBJECTS]:
-        yield _unhealthy(facts, root, ill)
+        # A pod that is on its way will most likely explain its owner, and make these reads needless.
+        if not any(node.is_pod and node.ref in being_read for node in ill):
+            yield _unhealthy(facts, root, ill)
     if len(troubled) > MOST_OBJECTS:
         facts.left_out.append(f"{count(len(troubled) - MOST_OBJECTS, 'more unhealthy object')} went unexamined.")
 

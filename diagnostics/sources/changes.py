@@ -9,6 +9,7 @@ from diagnostics.model import Json
 from diagnostics.redaction import fields
 from diagnostics.redaction.fields import LAST_APPLIED, Path
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.redaction.text import HIDDEN
 from diagnostics.views.doc import Doc
 
 MOST_FIELDS = 30
@@ -77,7 +78,7 @@ def _differing_lines(old: str, new: str) -> tuple[str, str]:
     """Of a file in a ConfigMap, only the lines that differ."""
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
     if not lines:
-        return "(differs in a hidden value or in white space)", "(the same otherwise)"
+        return (HIDDEN, HIDDEN) if old == new else ("(other line ends)", "(the same lines)")
     removed, added = ("\n".join(line[1:] for line in lines if line[0] == sign)[:2000] for sign in "-+")
     return removed, added
 

@@ -20,7 +20,7 @@ class Event:
 
     @property
     def evidence(self) -> Evidence:
-        return Evidence(source=f"Event {self.reason}", text=self.message)
+        return Evidence(source=f"Kubernetes event ({self.reason})", text=self.message)
 
 
 def newest_first(items: Doc, uid: str) -> list[Event]:

@@ -78,6 +78,11 @@ class Container:
         return self.status["state.terminated"] or self.status["lastState.terminated"]
 
     @property
+    def last_run(self) -> timedelta:
+        started, finished = self.last_end.time("startedAt"), self.last_end.time("finishedAt")
+        return finished - started if started and finished else timedelta()
+
+    @property
     def runs_once(self) -> bool:
         """An init container that is not a sidecar."""
         return self.init and self.spec.text("restartPolicy") != "Always"
@@ -102,6 +107,11 @@ class Pod:
     @property
     def runs_forever(self) -> bool:
         return self.doc.text("spec.restartPolicy") in ("Always", "")
+
+    @property
+    def abandoned(self) -> bool:
+        """Evicted or shut down with its node. Its containers were ended from outside, and another pod replaces it."""
+        return self.runs_forever and self.doc.text("status.phase") in ("Failed", "Succeeded")
 
     @property
     def being_set_up(self) -> bool:

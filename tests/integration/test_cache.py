@@ -26,6 +26,18 @@ def test_fifty_people_on_two_replicas_cause_one_collection(slack, start_bot, pro
     assert (proxy.count("resource-tree"), proxy.count("/logs")) == (1, 1)
 
 
+def test_fifty_people_in_one_channel_are_all_answered_despite_the_rate_limit(slack, start_bot):
+    start_bot(LONG_CACHE)
+    channel = new_channel(slack)
+    with ThreadPoolExecutor(50) as pool:
+        list(pool.map(lambda number: slack.command(WHY, channel=channel, user=f"U{number:04}"), range(50)))
+    for words in ("keeps crashing", "*Evidence*"):
+        slack.workspace.wait_for(
+            lambda w=words: sum(w in words_of(post) for post in bot_posts(slack, channel)) == 50, 60
+        )
+    assert set(slack.api.refusals) == {("chat.postMessage", "ratelimited")}
+
+
 def test_an_answer_shows_its_age_and_check_again_reads_anew(slack, start_bot, proxy):
     start_bot(LONG_CACHE, ARGOCD_SERVER=proxy.address)
     aged = re.compile(r"Checked \d+ s ago")
@@ -45,13 +57,13 @@ def test_a_change_of_state_is_never_answered_from_the_cache(slack, start_bot, re
     shop.push(config_map(mode="new"))
     shop.refresh()
     assert "differs from Git" in ask(slack, f"why {shop.name}").words
-    assert all(0 < redis.client.ttl(key) <= 600 for key in redis.client.keys())
+    assert all(0 < redis.client.ttl(key) <= 600 for key in redis.client.scan_iter())
 
 
 def test_a_damaged_entry_is_read_anew(slack, start_bot, redis):
     start_bot(LONG_CACHE)
     ask(slack, WHY, 2)
-    for key in redis.client.keys():
+    for key in redis.client.scan_iter():
         redis.client.set(key, b"{not json")
     assert "keeps crashing" in ask(slack, WHY, 2).words
 

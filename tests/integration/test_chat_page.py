@@ -79,7 +79,7 @@ def page(browser):
         ("git-error", "why emails", "master does not exist", "unable to resolve"),
         ("wait", "why search", "Wait until", "loading the index"),
         ("healthy", "why storefront", "Synced and Healthy", ""),
-        ("unexplained", f"why {app('port_out_of_range')}", "I know no rule for this", "80800"),
+        ("unexplained", f"why {app('port_out_of_range')}", "I cannot name the cause", "80800"),
         ("cannot-tell", f"why {app('healthy')}", "I can't tell", "resource tree"),
         ("status", "status", "need a look", "Why?"),
         ("diff", f"diff {app('secrets_in_every_place')}", "differ from Git", "+ live-next"),

@@ -110,7 +110,7 @@ def test_no_secret_reaches_slack_redis_or_the_log(slack, start_bot, redis, caplo
         for verb, number in (("why", 2), ("diff", 2), ("history", 1))
     ]
     said.append(ask(slack, f"why {app('secrets_in_helm_values')}", 2))
-    assert "env[UPSTREAM].value\n- [hidden]\n+ [hidden]" in said[1].words
+    assert "env[UPSTREAM].value: differs in a hidden value" in said[1].words
     stored = [redis.client.get(key) for key in redis.client.keys("argo-why:snapshot:*")]
     assert len(stored) == 4
     everything = repr([said, stored, caplog.text])

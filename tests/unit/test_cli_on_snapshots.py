@@ -58,6 +58,14 @@ def test_a_bad_file_is_explained(tmp_path, capsys, content, words):
     assert json.loads(printed.out)["verdict"] == "unknown"
 
 
+def test_a_snapshot_of_format_1_still_opens_whole(tmp_path, capsys):
+    """This file is never recorded anew: it stands for those that users have saved."""
+    released = RECORDED.with_name("formats") / "snapshot-1.json"
+    main(["why", "--from", str(released), "--json", "--save", str(tmp_path / "out")])
+    assert json.loads(capsys.readouterr().out)["causes"][0]["id"] == "crash-loop"
+    assert json.loads((tmp_path / "out").read_text()) == json.loads(released.read_text())
+
+
 def test_a_failed_save_does_not_cost_the_answer(tmp_path, capsys):
     assert main(["why", "--from", str(CRASH), "--save", str(tmp_path / "absent" / "file")]) == 2
     printed = capsys.readouterr()

@@ -79,6 +79,24 @@ def test_a_container_that_has_outlived_its_crashes_is_healthy():
     assert between_crashes(uptime=300).verdict == "healthy"
 
 
+def test_an_evicted_pod_is_not_a_crash_loop():
+    edit = Edit("killed_but_not_for_memory")
+    edit.pod["status"].update(phase="Failed", reason="Evicted", message="The node was low on resource: memory.")
+    edit.container["state"] = edit.container.pop("lastState")
+    cause = edit.first()
+    assert cause.id == "unexplained"
+    assert "The node was low on resource" in str(cause.evidence)
+
+
+def test_a_restart_after_weeks_of_running_is_not_a_crash_loop():
+    edit = Edit("still_within_its_startup_allowance")
+    reboot = {"exitCode": 255, "reason": "Unknown", "startedAt": edit.ago(2_000_000), "finishedAt": edit.ago(30)}
+    edit.container.update(
+        restartCount=4, lastState={"terminated": reboot}, state={"running": {"startedAt": edit.ago(9)}}
+    )
+    assert edit.first().id == "slow-start"
+
+
 def test_without_its_log_a_crash_says_so():
     diagnosis = Edit("crash_with_a_password_in_the_log").lose("log", "denied").diagnosis()
     assert "could not read its log" in diagnosis.causes[0].detail
@@ -151,7 +169,9 @@ def test_each_reason_of_the_scheduler_is_named_but_not_preemption():
 
 def test_a_node_on_its_way_is_worth_waiting_for():
     edit = unschedulable("0/1 nodes are available: 1 Insufficient cpu.", ("TriggeredScaleUp", "triggered scale-up", 5))
-    edit.nodes("Deployment")[0]["health"]["status"] = "Progressing"
+    deployment = edit.nodes("Deployment")[0]
+    deployment["health"]["status"] = "Progressing"
+    edit.answer("object", deployment, {"spec": {"progressDeadlineSeconds": 600}})
     assert edit.begun(60).diagnosis().verdict == "wait"
     assert edit.later(hours=1).diagnosis().verdict == "intervene"
 

@@ -26,6 +26,8 @@ _EXIT_HINTS = {
 
 def dying_containers(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     for suspect in facts.derived(suspects):
+        if suspect.pod.abandoned:
+            continue
         for container in suspect.pod.containers:
             if not _ended_lately(container, facts.now):
                 continue
@@ -34,7 +36,7 @@ def dying_containers(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
             elif kill := _probe_kill(suspect, container):
                 yield _killed_by_probe(suspect, container, kill)
             # A Job that fails is not looping: that is its hook's or its own failure.
-            elif suspect.pod.runs_forever and not (container.running_since and container.restarts < 2):
+            elif suspect.pod.runs_forever and (not container.running_since or _ends_quickly(container, 2)):
                 yield _crash_loop(suspect, container)
 
 
@@ -50,10 +52,12 @@ def _ended_lately(container: Container, now: datetime) -> bool:
     uptime = now - container.running_since
     if not container.ready:
         return uptime < _RECENT
-    last_run = (end.time("finishedAt") or now) - (end.time("startedAt") or now)
-    return (
-        container.restarts >= RESTARTS_OF_A_LOOP and last_run < _RECENT and uptime <= last_run + timedelta(seconds=30)
-    )
+    return _ends_quickly(container, RESTARTS_OF_A_LOOP) and uptime <= container.last_run + timedelta(seconds=30)
+
+
+def _ends_quickly(container: Container, restarts: int) -> bool:
+    """Restarts alone may be weeks of node reboots."""
+    return container.restarts >= restarts and container.last_run < _RECENT
 
 
 def _who(suspect: Suspect, container: Container) -> str:
@@ -66,7 +70,7 @@ def _last_end(container: Container) -> Evidence:
     text = (
         f"{end.text('reason') or 'Ended'}, exit code {end.number('exitCode')}, {count(container.restarts, 'restart')}"
     )
-    return Evidence(source=f"Last end of {container.name}", text=f"{text}\n{end.text('message')}".strip())
+    return Evidence(source=f"How container {container.name} last ended", text=f"{text}\n{end.text('message')}".strip())
 
 
 def _out_of_memory(suspect: Suspect, container: Container) -> Cause:
@@ -137,7 +141,7 @@ def _crash_loop(suspect: Suspect, container: Container) -> Cause:
         summary=f"{_who(suspect, container)} keeps {'crashing' if exit_code else 'stopping'}, "
         f"with exit code {exit_code}.",
         detail=detail,
-        advice=("Mend what the log complains of" if log.telling else "Have its owners check its command and settings")
+        advice=("Fix the error in its log" if log.telling else "Have its owners check its command and settings")
         + ", or roll back if the last deploy brought it. Restarting will not help.",
         evidence=(*log.evidence, _last_end(container)),
         commands=(log.command,),

@@ -73,7 +73,7 @@ def _slow_start(suspect: Suspect, container: Container, probe: Probe, ends: date
         ),
         advice="Its `progressDeadlineSeconds` is shorter than that, so the rollout counts as failed. Raise it in Git."
         if overdue
-        else "Nothing yet. A restart would only begin the wait again.",
+        else "A restart would only begin the wait again.",
         evidence=(_probe_evidence(probe), *log.evidence),
         commands=(log.command,),
         wait_until=None if overdue else ends,

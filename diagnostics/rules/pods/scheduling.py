@@ -38,7 +38,9 @@ def unschedulable_pods(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
                 f"The nodes {', or '.join(list(obstacles)[:4])}.",
                 "The autoscaler is adding one." if until else "",
             ),
-            advice="Nothing yet." if until else sentences(*list(dict.fromkeys(obstacles.values()))[:2]),
+            advice="A new node takes a few minutes."
+            if until
+            else sentences(*list(dict.fromkeys(obstacles.values()))[:2]),
             evidence=(Evidence(source="The scheduler", text=message), *(event.evidence for event in scale_up)),
             wait_until=until,
         )

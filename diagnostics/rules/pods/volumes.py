@@ -82,7 +82,7 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
         detail = sentences(kind, f"Kubernetes says {code(said)}." if said else "")
         failing = (latest and latest.warning) or claim.text("status.phase") == "Lost"
         until = None if failing else wait_until(facts, since=claim.time("metadata.creationTimestamp"))
-        advice = "Nothing yet: a new volume takes a moment." if until else "Have that class's storage driver checked."
+        advice = "A new volume takes a moment." if until else "Have that class's storage driver checked."
     scheduler = [Evidence(source="The scheduler", text=scheduler_message(user))] if user else []
     held = f", so the pods of {code(user.workload)} cannot start" if user else ""
     return Cause(
