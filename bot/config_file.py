@@ -37,9 +37,12 @@ def load_config(env: Mapping[str, str]) -> Config:
         raise InputError(f"{code(name)}{line} is not valid YAML: {error.problem}.") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{code(name)} is not valid YAML text.", "Save it as UTF-8.") from error
+    if data is None:
+        # Taken for "no teams", a file that lost its content would open every app to everyone.
+        raise InputError(f"{code(name)} holds no settings.", "Fill it in, or unset ARGO_WHY_CONFIG.")
     _refuse_repeated_keys(root, name, set())
     try:
-        return Config.model_validate({} if data is None else data)
+        return Config.model_validate(data)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the spelling is the news.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")

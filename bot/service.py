@@ -47,6 +47,8 @@ class Service:
     def _start(self, running: ExitStack) -> None:
         settings, answers = self._settings, self._config.answers
         store = self._store()
+        if self._config.access is None:
+            log.info("No `teams` are configured, so everyone in the workspace may ask about every app.")
         slack = SlackClient(settings.bot_token, settings.slack_api_url)
         with plain_words("SLACK_BOT_TOKEN"):
             directory = SlackDirectory(slack.prompt, slack.patient.auth_test()["team_id"])

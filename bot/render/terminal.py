@@ -35,7 +35,7 @@ class Screen:
 
     def show(self, text: Text | str = "", indent: int = 0, *, wrap: bool = True) -> None:
         line = Text(without_terminal_codes(text)) if isinstance(text, str) else text
-        if wrap and self._console.is_terminal:
+        if line and wrap and self._console.is_terminal:
             self._console.print(Padding(line, (0, 0, 0, indent), expand=False), width=min(self._console.width, 110))
         else:
             for row in line.split(allow_blank=True):

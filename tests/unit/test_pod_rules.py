@@ -127,6 +127,10 @@ def unready(answer, *, running):
     edit = Edit("still_within_its_startup_allowance")
     edit.pod["spec"]["containers"][0]["readinessProbe"]["initialDelaySeconds"] = 0
     edit.container["state"]["running"]["startedAt"] = edit.ago(running)
+    # A slow start is judged without its Deployment, so the recording lacks it.
+    (node,) = edit.nodes("Deployment")
+    target = {key: node[key] for key in ("group", "version", "kind", "namespace", "name", "uid")}
+    edit.answer("object", target, {"spec": {"progressDeadlineSeconds": 600}})
     diagnosis = edit.pod_events(("Unhealthy", f"Readiness probe failed: {answer}", 1)).diagnosis()
     return diagnosis.causes[0].id, diagnosis.verdict
 

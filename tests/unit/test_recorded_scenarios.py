@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ from diagnostics.views.facts import Facts
 from handlers.answering import PLANS
 from handlers.questions import Question
 from handlers.replies import Answer
+from tests.lab.layout import PROJECT
 from tests.lab.scenarios import SCENARIOS
 from tests.recordings import RECORDED, Edit, recorded
 
@@ -74,3 +76,10 @@ def test_absent_null_and_mistyped_fields_break_nothing(name, random):
         holder[key] = random.choice([None, None, "", [], {}, -7, 10**30, "odd", True])
     assert [line for line in edit.diagnosis().unseen if line.startswith("The check")] == []
     render_every_answer(edit.snapshot())
+
+
+def test_the_manual_lists_exactly_the_causes_that_the_rules_give():
+    listed = set(re.findall(r"^\| `([a-z-]+)` \|", (PROJECT / "docs/causes.md").read_text(), re.MULTILINE))
+    given_by_rules = {cause.id for name in NAMES for cause in diagnose(recorded(name)).causes}
+    # A stale revision lasts only until the next poll, so it is tested live and not recorded.
+    assert listed | {"unexplained"} == given_by_rules | {"stale-revision"}

@@ -31,7 +31,7 @@ def test_a_file_saved_on_windows_reads_the_same(config_from, encoding):
 
 
 def test_no_teams_is_open_and_an_empty_list_is_closed(config_from):
-    assert config_from("").access is None
+    assert config_from("answers: {cache: 0s}").access is None
     assert config_from("teams: []").access == ()
 
 
@@ -47,6 +47,7 @@ def test_no_teams_is_open_and_an_empty_list_is_closed(config_from):
         ("answers:\n  deadline: 5\n", "line 2: `answers.deadline` is wrong: it takes a duration with a unit"),
         ("answers: {log_excerpts: sometimes}", "it takes true or false"),
         ("teams:\n\t- a", "line 2 is not valid YAML"),
+        ("# nothing\n", "holds no settings"),
         ("- a", "the file is wrong"),
         (b"# caf\xe9", "Save it as UTF-8"),
     ],

@@ -1,0 +1,31 @@
+# For Socket Mode. For HTTP, see docs/install.md.
+display_information:
+  name: argo-why
+  description: Names the root cause of a stuck or failed Argo CD deploy
+features:
+  bot_user:
+    display_name: argo-why
+  slash_commands:
+    - command: /argo
+      description: Ask about an Argo CD app
+      usage_hint: why APP | status | diff APP | history APP | help
+oauth_config:
+  scopes:
+    bot:
+      - commands
+      - app_mentions:read
+      - chat:write
+      # To tell whether a conversation is shared with another workspace.
+      - channels:read
+      - groups:read
+      - im:read
+      - mpim:read
+      # For user groups in a team's `members`.
+      - usergroups:read
+settings:
+  socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
+  event_subscriptions:
+    bot_events:
+      - app_mention
