@@ -162,6 +162,7 @@ def _start_argocd() -> None:
         "ARGOCD_TLS_DATA_PATH": str(STATE / "tls"),
         "ARGOCD_SSH_DATA_PATH": str(STATE / "ssh"),
         "ARGOCD_PLUGINSOCKFILEPATH": str(STATE / "plugins"),
+        "ARGOCD_ASK_PASS_SOCK": str(STATE / "ask-pass.sock"),
         "TMPDIR": str(STATE / "tmp"),
         "HOME": str(STATE),
     }
