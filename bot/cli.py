@@ -45,9 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(error: ArgoWhyError, arguments: argparse.Namespace) -> int:
-    terminal.print_problem(error)
-    if getattr(arguments, "json", False):
-        print(as_json.failure(arguments.app or "", error))
+    with terminal.reader_may_leave():
+        terminal.print_problem(error)
+        if getattr(arguments, "json", False):
+            print(as_json.failure(arguments.app or "", error))
     return COULD_NOT
 
 
@@ -82,10 +83,11 @@ def _why(arguments: argparse.Namespace) -> int:
         raise InputError("Give either an app or `--from FILE`.", "For example: `argo-why why my-app`.")
     snapshot = snapshot_file.load(arguments.saved) if arguments.saved else _collect(arguments)
     diagnosis = diagnose(snapshot)
-    if arguments.json:
-        print(as_json.diagnosis(diagnosis))
-    else:
-        terminal.print_diagnosis(diagnosis)
+    with terminal.reader_may_leave():
+        if arguments.json:
+            print(as_json.diagnosis(diagnosis))
+        else:
+            terminal.print_diagnosis(diagnosis)
     if arguments.save:
         # After the answer, so that a bad path does not cost it.
         try:

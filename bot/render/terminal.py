@@ -1,6 +1,9 @@
 """A diagnosis for the terminal."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rich.console import Console
@@ -17,6 +20,23 @@ from handlers.finder import WhichAppError
 _COLOURS = {Verdict.HEALTHY: "green", Verdict.WAIT: "yellow", Verdict.INTERVENE: "red", Verdict.UNKNOWN: "magenta"}
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Goes on quietly when the output is piped to a program that stops reading, such as `head`."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Rich would exit with 1, which reads as "step in".
+        raise BrokenPipeError
+
+
 class Screen:
     """Wraps to a terminal's width, and leaves lines whole for a pipe, where they get searched."""
 
@@ -24,7 +44,7 @@ class Screen:
         stream = sys.stderr if stderr else sys.stdout
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
-        self._console = Console(stderr=stderr, highlight=False)
+        self._console = _Console(stderr=stderr, highlight=False)
 
     def sentence(self, text: str, style: str = "") -> Text:
         """Colour takes the place of the backticks where there is colour."""

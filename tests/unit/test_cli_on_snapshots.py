@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -77,3 +80,15 @@ def test_a_failed_save_does_not_cost_the_answer(tmp_path, capsys):
 def test_it_takes_an_app_or_a_file(words, capsys):
     assert main(["why", *words]) == 2
     assert "either an app or" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_closed_pipe_costs_neither_the_file_nor_the_exit_status(tmp_path, form):
+    waiting = RECORDED / "still_within_its_startup_allowance.json"
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "bot", "why", "--from", waiting, "--save", tmp_path / "out", *form]
+    with os.fdopen(writer) as closed_pipe:
+        ended = subprocess.run(command, stdout=closed_pipe, stderr=subprocess.PIPE, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (3, "")
+    assert (tmp_path / "out").read_text() == waiting.read_text()
