@@ -35,8 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(error, arguments)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:
-        return COULD_NOT
     except Exception as error:
         # Python's own exit status for a crash, 1, would read as "intervene".
         cause = f"argo-why broke with `{type(error).__name__}`."
@@ -45,10 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(error: ArgoWhyError, arguments: argparse.Namespace) -> int:
-    with terminal.reader_may_leave():
-        terminal.print_problem(error)
-        if getattr(arguments, "json", False):
-            print(as_json.failure(arguments.app or "", error))
+    terminal.print_problem(error)
+    if getattr(arguments, "json", False):
+        terminal.print_verbatim(as_json.failure(arguments.app or "", error))
     return COULD_NOT
 
 
@@ -83,11 +80,10 @@ def _why(arguments: argparse.Namespace) -> int:
         raise InputError("Give either an app or `--from FILE`.", "For example: `argo-why why my-app`.")
     snapshot = snapshot_file.load(arguments.saved) if arguments.saved else _collect(arguments)
     diagnosis = diagnose(snapshot)
-    with terminal.reader_may_leave():
-        if arguments.json:
-            print(as_json.diagnosis(diagnosis))
-        else:
-            terminal.print_diagnosis(diagnosis)
+    if arguments.json:
+        terminal.print_verbatim(as_json.diagnosis(diagnosis))
+    else:
+        terminal.print_diagnosis(diagnosis)
     if arguments.save:
         # After the answer, so that a bad path does not cost it.
         try:
@@ -127,6 +123,8 @@ def _demo(arguments: argparse.Namespace) -> int:
     from bot.demo.recorded import RecordedInstance
     from bot.demo.tour import run_tour
 
-    print("These apps are snapshots recorded from real Argo CD. Nothing here touches a cluster or Slack.")
+    terminal.print_verbatim(
+        "These apps are snapshots recorded from real Argo CD. Nothing here touches a cluster or Slack."
+    )
     run_tour(RecordedInstance.shipped(), port=arguments.port)
     return 0

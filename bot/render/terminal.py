@@ -2,8 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rich.console import Console
@@ -20,21 +18,10 @@ from handlers.finder import WhichAppError
 _COLOURS = {Verdict.HEALTHY: "green", Verdict.WAIT: "yellow", Verdict.INTERVENE: "red", Verdict.UNKNOWN: "magenta"}
 
 
-@contextmanager
-def reader_may_leave() -> Iterator[None]:
-    """Goes on quietly when the output is piped to a program that stops reading, such as `head`."""
-    try:
-        yield
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        # Rich would exit with 1, which reads as "step in".
-        raise BrokenPipeError
+        """The reader, such as `head`, has left: go on unheard. Rich would exit with 1, which reads as "step in"."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 class Screen:
@@ -68,6 +55,10 @@ class Screen:
     def heading(self, text: str) -> None:
         self.show()
         self.say(text, "bold")
+
+
+def print_verbatim(text: str) -> None:
+    _Console().out(text, highlight=False)
 
 
 def print_problem(error: ArgoWhyError) -> None:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.bot_process import clean_env
+from tests.bot_process import COMMAND, clean_env
 from tests.integration.conversation import app
 from tests.lab import layout
 from tests.lab.layout import PROJECT
@@ -54,7 +54,14 @@ def test_why_falls_back_on_the_argocd_cli_s_login(lab, tmp_path):
     home = {"HOME": tmp_path, "XDG_CONFIG_HOME": tmp_path}
     login = ["--username", "admin", "--password", layout.ADMIN_PASSWORD, "--insecure"]
     run(layout.TOOLS / "bin/argocd", "login", lab["ARGOCD_SERVER"], *login, **home)
-    assert "`64Mi`" in run(sys.executable, "-m", "bot", "why", app("memory_limit_too_low"), status=1, **home)
+    assert "`64Mi`" in run(*COMMAND, "why", app("memory_limit_too_low"), status=1, **home)
+
+
+def test_the_demo_ends_quietly_when_its_reader_leaves():
+    env = clean_env(PYTHONUNBUFFERED="")
+    with subprocess.Popen([*COMMAND, "demo"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as demo:
+        demo.stdout.close()
+        assert (demo.stderr.read(), demo.wait()) == (b"", 0)
 
 
 def test_make_demo_falls_back_on_recordings_where_the_lab_cannot_run(tmp_path):

@@ -3,8 +3,8 @@
 import json
 import os
 import subprocess
-import sys
 
+from tests.bot_process import COMMAND
 from tests.lab.clients import environment
 from tests.lab.scenario import Scenario
 
@@ -12,7 +12,7 @@ from tests.lab.scenario import Scenario
 def score(cases: dict[str, Scenario]) -> bool:
     right = 0
     for name, case in cases.items():
-        command = [sys.executable, "-m", "bot", "why", case.app, "--json"]
+        command = [*COMMAND, "why", case.app, "--json"]
         done = subprocess.run(command, env=os.environ | environment(), capture_output=True, text=True)
         if faults := case.faults(json.loads(done.stdout)):
             print(f"{name} ({case.app}){', no rule yet' if case.meanwhile else ''}: {'; '.join(faults)}")

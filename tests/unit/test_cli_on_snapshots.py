@@ -1,11 +1,11 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from bot.cli import main
+from tests.bot_process import COMMAND
 from tests.recordings import RECORDED, recorded
 
 CRASH = RECORDED / "crash_with_a_password_in_the_log.json"
@@ -87,7 +87,7 @@ def test_a_closed_pipe_costs_neither_the_file_nor_the_exit_status(tmp_path, form
     waiting = RECORDED / "still_within_its_startup_allowance.json"
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "bot", "why", "--from", waiting, "--save", tmp_path / "out", *form]
+    command = [*COMMAND, "why", "--from", waiting, "--save", tmp_path / "out", *form]
     with os.fdopen(writer) as closed_pipe:
         ended = subprocess.run(command, stdout=closed_pipe, stderr=subprocess.PIPE, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (3, "")
