@@ -11,6 +11,7 @@ from diagnostics.redaction import fields
 from diagnostics.redaction.fields import Path
 
 _LENGTHS = range(6, 4000)
+_HELM_VALUES = ("helm", "values")
 _LONGEST_VALUES_FILE = 50_000
 # Hiding every "postgres" or "db-login" would make the errors that name them useless.
 _EVERYDAY_WORD = re.compile(r"[a-z]{0,10}|\+*")
@@ -19,18 +20,26 @@ _OBJECT_NAME = re.compile(r"[a-z]+(?:[-_.][a-z0-9]{1,12})*")
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[^\s/:.]{12,}")
 
 
-def secret_values(value: Any, kind: str, path: Path = ()) -> Iterator[str]:
+def secret_values(value: Any, kind: str) -> Iterator[str]:
+    texts = list(_texts(value, ()))
+    # An Application repeats its Helm values in its status and in each entry of its history.
+    values_files = {text for path, text in texts if path[-2:] == _HELM_VALUES}
+    texts = [(path, text) for path, text in texts if path[-2:] != _HELM_VALUES]
+    for values in values_files:
+        texts += _texts(_parsed(values), (*_HELM_VALUES, "parsed"))
+    return (text for path, text in texts if _is_secret(text, kind, path))
+
+
+def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
     if isinstance(value, dict):
         for key in value.keys() - fields.DROPPED:
-            yield from secret_values(value[key], kind, (*path, str(key)))
+            yield from _texts(value[key], (*path, str(key)))
     elif isinstance(value, list):
         for index, item in enumerate(value):
             name = "password" if fields.follows_secret_flag(value, index) else fields.step(item, index)
-            yield from secret_values(item, kind, (*path, name))
-    elif isinstance(value, str) and path[-2:] == ("helm", "values"):
-        yield from secret_values(_parsed(value), kind, (*path, "parsed"))
-    elif isinstance(value, str) and path and _is_secret(value, kind, path):
-        yield value
+            yield from _texts(item, (*path, name))
+    elif isinstance(value, str) and path:
+        yield path, value
 
 
 def _is_secret(text: str, kind: str, path: Path) -> bool:

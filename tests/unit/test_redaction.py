@@ -109,6 +109,13 @@ def test_a_secret_from_the_spec_is_found_bare_in_a_log():
     assert redactor.lines(["logging in with correct-horse-battery"]) == ["logging in with [hidden]"]
 
 
+def test_a_secret_that_only_an_older_deploy_had_is_found_bare():
+    old, new = ({"source": {"helm": {"values": f"password: {word}-horse-battery"}}} for word in ("old", "new"))
+    redactor = Redactor()
+    redactor.document({"spec": new, "status": {"history": [old, old, new]}})
+    assert redactor.text("tried old-horse-battery, new-horse-battery") == "tried [hidden], [hidden]"
+
+
 def test_names_and_tags_among_helm_values_stay_in_errors():
     redactor = Redactor()
     values = "auth:\n  existingSecret: db-login2\n  password: postgres\ntlsSecret: shop-tls\ntag: 3f2a9c1d0b7e55\n"
