@@ -1,6 +1,6 @@
 """The buttons. The value of each is a question in the words that a person could type."""
 
-from bot.render.blocks import Block, button
+from bot.render.blocks import Block, actions, button, context
 from diagnostics.identity import AppId
 from handlers.questions import Question, Verb
 
@@ -16,6 +16,10 @@ def check_again(question: Question) -> Block:
 
 def open_argo_cd(link: str) -> list[Block]:
     return [button("Open in Argo CD", OPEN, url=link)] if link.startswith(("https://", "http://")) else []
+
+
+def footer(question: Question, link: str, age: str, *remarks: str) -> list[Block]:
+    return [actions(check_again(question), *open_argo_cd(link)), context(age[0].upper() + age[1:], *remarks)]
 
 
 def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:

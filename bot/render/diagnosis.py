@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from bot.render import wording
-from bot.render.actions import check_again, open_argo_cd
-from bot.render.blocks import Block, Message, actions, context, fit, section
+from bot.render.actions import check_again, footer
+from bot.render.blocks import Block, Message, fit, section
 from bot.render.mrkdwn import escape, plain, preformatted
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.words import sentences
@@ -27,8 +27,7 @@ def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) ->
     lead, body = _lead(diagnosis)
     blocks = [
         section(f"{title}*{verdict}* · {plain(wording.state(diagnosis))}", f"*{lead}*", *body),
-        actions(check_again(question), *open_argo_cd(diagnosis.link)),
-        context(age[0].upper() + age[1:], *wording.more_to_read(diagnosis)),
+        *footer(question, diagnosis.link, age, *wording.more_to_read(diagnosis)),
     ]
     return Message(f"{name}: {verdict}. {lead}", blocks), details
 

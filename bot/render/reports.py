@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from bot.render import wording
-from bot.render.actions import ask, check_again, open_argo_cd
-from bot.render.blocks import Block, Message, actions, context, fit, section
+from bot.render.actions import ask, check_again, footer
+from bot.render.blocks import Block, Message, context, fit, section
 from bot.render.mrkdwn import escape, plain, preformatted
 from diagnostics.reports.diff import DiffReport, ObjectDiff
 from diagnostics.reports.history import Deploy, HistoryReport
@@ -66,8 +66,7 @@ def _deploy_row(deploy: Deploy, now: datetime) -> str:
 
 
 def _footer(report: DiffReport | HistoryReport, question: Question, now: datetime) -> list[Block]:
-    age = wording.age(report.taken_at, now)
-    return [actions(check_again(question), *open_argo_cd(report.link)), context(age[0].upper() + age[1:])]
+    return footer(question, report.link, wording.age(report.taken_at, now))
 
 
 def render_status(report: StatusReport, question: Question, _: datetime) -> tuple[Message, Message | None]:
