@@ -1,7 +1,9 @@
 """How long a deploy may take before waiting stops being the right answer."""
 
 import statistics
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from diagnostics.identity import ObjectRef
 from diagnostics.views.facts import Facts
@@ -13,8 +15,25 @@ _SHORTEST_PATIENCE = timedelta(minutes=1)
 
 
 def usual_deploy_time(facts: Facts) -> timedelta | None:
-    samples = facts.snapshot.history.deploy_seconds if facts.snapshot.history else ()
+    """The median of what was learned, else of the last hour's rollouts, else of earlier syncs while one runs."""
+    samples: Sequence[float] = facts.snapshot.history.deploy_seconds if facts.snapshot.history else ()
+    if len(samples) < FEWEST_SAMPLES and len(facts.app.deploys) >= FEWEST_SAMPLES:
+        samples = _sync_seconds(facts) if facts.app.operation.running else _rollout_seconds(facts)
     return timedelta(seconds=statistics.median(samples)) if len(samples) >= FEWEST_SAMPLES else None
+
+
+def _sync_seconds(facts: Facts) -> list[float]:
+    """Argo CD's history times the sync alone, which says nothing about a rollout that follows it."""
+    spans = [(deploy.time("deployStartedAt"), deploy.time("deployedAt")) for deploy in facts.app.deploys]
+    return [(end - start).total_seconds() for start, end in spans if start and end and start <= end]
+
+
+def _rollout_seconds(facts: Facts) -> list[float]:
+    """From each deploy's start until the app was Healthy again, if it left that state and no deploy came between."""
+    starts = [start for deploy in facts.app.deploys if (start := deploy.time("deployStartedAt"))]
+    healthy = [moment for moment, status in facts.transitions("health") if status == "Healthy"]
+    ends = [next((moment for moment in healthy if start <= moment < later), None) for start, later in pairwise(starts)]
+    return [(end - start).total_seconds() for start, end in zip(starts, ends, strict=False) if end]
 
 
 def wait_until(facts: Facts, workload: ObjectRef | None = None, since: datetime | None = None) -> datetime | None:
@@ -37,3 +56,8 @@ def wait_until(facts: Facts, workload: ObjectRef | None = None, since: datetime 
     if usual := usual_deploy_time(facts):
         allowed = min(allowed, max(2 * usual, _SHORTEST_PATIENCE))
     return started + allowed if started + allowed > facts.now else None
+
+
+def grace(facts: Facts, since: datetime | None, allowed: timedelta) -> datetime | None:
+    """For what has a pace of its own, whatever the deploy's: the end of its allowance, or None once that is over."""
+    return since + allowed if since and since + allowed > facts.now else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from diagnostics.snapshot import Snapshot
+from diagnostics.snapshot import Read, Snapshot
 from diagnostics.views.application import Application
 
 Child = tuple[str, str]
@@ -41,9 +41,15 @@ def without_children(snapshot: Snapshot, hidden: Collection[Child]) -> Snapshot:
     readings = tuple(
         reading.model_copy(update={"data": clean(reading.data)})
         for reading in snapshot.readings
-        if not reading.read.target or _as_child(reading.read.target.model_dump()) not in hidden
+        if not _is_about(reading.read, hidden)
     )
     return snapshot.model_copy(update={"application": clean(snapshot.application), "readings": readings})
+
+
+def _is_about(read: Read, apps: Collection[Child]) -> bool:
+    if read.app and (read.app.namespace, read.app.name) in apps:
+        return True
+    return read.target is not None and _as_child(read.target.model_dump()) in apps
 
 
 def _as_child(value: Any) -> Child | None:

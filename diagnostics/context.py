@@ -13,6 +13,14 @@ from diagnostics.words import code, count, sentences, span
 
 ALL_WELL = "Synced and Healthy"
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+_ABOUT_A_WAITING_COMMIT = (
+    "manual-sync-needed",
+    "sync-superseded",
+    "sync-window",
+    "applicationset-waiting",
+    "source-empty",
+    "prune-needed",
+)
 _RETRYING = re.compile(r"Retrying attempt #(\d+) at (\d+:\d+[AP]M)")
 _GAVE_UP = re.compile(r"\(retried (\d+) times\)")
 
@@ -72,7 +80,7 @@ def last_deploy(facts: Facts) -> str:
     return f"Last deploy: {what}" + (f", {span(facts.now - when)} ago." if when else ".")
 
 
-def notes(facts: Facts) -> tuple[str, ...]:
+def notes(facts: Facts, lead: Cause | None = None) -> tuple[str, ...]:
     app, operation = facts.app, facts.app.operation
     found = []
     if operation.running and (retry := _RETRYING.search(operation.message)):
@@ -81,8 +89,9 @@ def notes(facts: Facts) -> tuple[str, ...]:
         retries = _GAVE_UP.search(operation.message)
         after = f" after {count(int(retries[1]), 'retry', 'retries')}" if retries else ""
         found.append(f"Auto-sync has given up on this revision{after}: it takes a new commit or a sync by hand.")
-    if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions:
-        held = " It waits behind this sync, which you can end with Terminate in Argo CD." if operation.running else ""
+    said = lead is not None and lead.id in _ABOUT_A_WAITING_COMMIT
+    if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions and not said:
+        held = " It waits behind this sync." if operation.running else ""
         found.append(f"Git has moved on to {revision_label(app.revisions)}, which is not deployed yet.{held}")
     return tuple(found)
 

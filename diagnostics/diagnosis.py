@@ -20,6 +20,36 @@ class Evidence(Model):
     text: str
 
 
+class Patch(Model):
+    """A change that is ready to paste."""
+
+    target: ObjectRef
+    where: str
+    text: str
+    """YAML to merge into the target. Its lists hold only what is added or changed."""
+
+
+class Change(Model):
+    """The deploy that brought a fault."""
+
+    summary: str
+    revision: str
+    link: str = ""
+
+
+class Culprit(Model):
+    """Fields whose change would explain a fault."""
+
+    path: str
+    """A pattern for the field's path."""
+    container: str = ""
+    value: str = ""
+    """Only a change to this value counts."""
+    moved: Literal["", "up", "down"] = ""
+    """Only a change of an amount in this direction counts."""
+    sure: bool = True
+
+
 class Cause(Model):
     id: str
     summary: str
@@ -30,6 +60,14 @@ class Cause(Model):
     commands: tuple[str, ...] = ()
     wait_until: datetime | None = None
     """Set while time may still mend it."""
+    patches: tuple[Patch, ...] = ()
+    change: Change | None = None
+    app: AppId | None = None
+    """Set when it lies in a child app."""
+    harmless: bool = False
+    """Worth knowing, with nothing to do."""
+    doubtful: bool = False
+    """What could not be read decides whether waiting is right."""
 
     # The rest is for linking.
     subject: str = ""
@@ -44,6 +82,12 @@ class Cause(Model):
     """The message of the Argo CD condition that it accounts for."""
     symptom: "Cause | None" = None
     """An earlier finding that this one explains and replaces."""
+    leads: bool = False
+    """It is the thing to change, though the other findings are true as well."""
+    culprits: tuple[Culprit, ...] = ()
+
+    def but(self, **fields: object) -> "Cause":
+        return self.model_copy(update=fields)
 
 
 class Fix(Model):

@@ -1,19 +1,15 @@
 """From a snapshot to a diagnosis. The same snapshot always gives the same one."""
 
-import logging
 from collections.abc import Sequence
 
 from diagnostics import context
-from diagnostics.diagnosis import Cause, Diagnosis
-from diagnostics.linking import link
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.inquiry import find_causes
 from diagnostics.rules import RULES, Rule
 from diagnostics.snapshot import Snapshot
 from diagnostics.unseen import unseen_reads
 from diagnostics.verdict import decide
 from diagnostics.views.facts import Facts
-from diagnostics.words import code
-
-log = logging.getLogger(__name__)
 
 
 def diagnose(snapshot: Snapshot) -> Diagnosis:
@@ -22,17 +18,11 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
 
 def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
     """Also the collector's plan for `why`."""
-    findings: list[Cause] = []
-    broken_rules = []
-    for rule in rules:
-        try:
-            findings += list(rule(facts, tuple(findings)))
-        except Exception as error:
-            log.exception("The rule %s failed", rule.__name__)
-            broken_rules.append(f"The check {code(rule.__name__)} failed with {code(type(error).__name__)}.")
-    causes = link(findings)
-    verdict, reason = decide(facts, causes, all_rules_ran=not broken_rules)
-    last_deploy = context.last_deploy(facts) if causes else ""
+    causes = find_causes(facts, rules)
+    verdict, reason = decide(facts, causes, all_rules_ran=not facts.broken_rules)
+    lead = causes[0] if causes and not causes[0].harmless else None
+    # Pods, deploys and retries are those of the app in which the cause lies.
+    scene = facts.of(lead.app if lead else None)
     return Diagnosis(
         app=facts.snapshot.app,
         cluster=facts.app.cluster,
@@ -43,9 +33,9 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
         verdict=verdict,
         verdict_reason=reason,
         causes=causes,
-        impact=context.impact(facts, causes[0]) if causes else "",
-        last_deploy=last_deploy,
-        notes=context.notes(facts) if causes else (),
-        chain=context.chain(facts, causes[0]) if causes else (),
-        unseen=(*unseen_reads(facts), *facts.left_out, *broken_rules),
+        impact=context.impact(scene, lead) if lead else "",
+        last_deploy=context.last_deploy(scene) if lead else "",
+        notes=context.notes(scene, lead) if lead else (),
+        chain=context.chain(facts, lead) if lead else (),
+        unseen=(*unseen_reads(facts), *dict.fromkeys([*facts.left_out, *facts.broken_rules])),
     )

@@ -2,6 +2,8 @@
 
 from diagnostics.model import Model
 
+ARGO_GROUP = "argoproj.io"
+
 
 class AppId(Model):
     instance: str
@@ -31,6 +33,17 @@ class ObjectRef(Model):
     def neighbour(self, kind: str, name: str = "", group: str = "") -> "ObjectRef":
         """Another object in this one's namespace; without a name, all of that kind."""
         return ObjectRef(cluster=self.cluster, namespace=self.namespace, kind=kind, name=name, group=group)
+
+    def as_app(self, instance: str) -> AppId:
+        return AppId(instance=instance, namespace=self.namespace, name=self.name)
+
+    @property
+    def is_app(self) -> bool:
+        return (self.group, self.kind) == (ARGO_GROUP, "Application")
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}" if self.name else self.kind

@@ -8,7 +8,8 @@ from pydantic import AwareDatetime
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Json, Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds topics and optional fields to format 1, which therefore opens as it is."""
 
 
 class Topic(StrEnum):
@@ -23,11 +24,25 @@ class Topic(StrEnum):
     RENDERED = "rendered"
     PENDING_RENDER = "pending-render"
     COMMIT = "commit"
+    CHANGE = "change"
+    APPLICATION = "application"
+    APP_EVENTS = "app-events"
+    APP_STATES = "app-states"
+    APPLICATION_SET = "application-set"
+    PROJECT = "project"
+    WINDOWS = "windows"
+    PEERS = "peers"
     CLUSTER = "cluster"
+    CLUSTER_EVENTS = "cluster-events"
+    CLUSTER_LOG = "cluster-log"
+    CLUSTER_KINDS = "cluster-kinds"
+
+
+THROUGH_KUBERNETES = (Topic.CLUSTER, Topic.CLUSTER_EVENTS, Topic.CLUSTER_LOG, Topic.CLUSTER_KINDS)
 
 
 class Read(Model):
-    """One question to Argo CD or, for `Topic.CLUSTER`, to Kubernetes."""
+    """One question to Argo CD or to Kubernetes."""
 
     topic: Topic
     target: ObjectRef | None = None
@@ -36,6 +51,13 @@ class Read(Model):
     revision: str = ""
     source_index: int = 0
     history_id: int | None = None
+    app: AppId | None = None
+    """Set when it is about another app than the snapshot's own, such as a child."""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """The revisions to compare, one for each source."""
+    matching: str = ""
+    """Narrows it: a label selector for a list, a name for a log's lines, a field for peers."""
 
 
 class Outcome(StrEnum):

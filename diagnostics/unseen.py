@@ -16,7 +16,18 @@ _SUBJECTS = {
     Topic.RENDERED: "the rendered manifests",
     Topic.PENDING_RENDER: "whether the source holds newer manifests",
     Topic.COMMIT: "commit {revision}",
+    Topic.CHANGE: "what the deploy changed",
+    Topic.APPLICATION: "the app {app}",
+    Topic.APP_EVENTS: "the app's own events",
+    Topic.APP_STATES: "the states of the child apps",
+    Topic.APPLICATION_SET: "{target}",
+    Topic.PROJECT: "{target}",
+    Topic.WINDOWS: "the sync windows",
+    Topic.PEERS: "whether other apps drift alike",
     Topic.CLUSTER: "{target}",
+    Topic.CLUSTER_EVENTS: "the events of {target}",
+    Topic.CLUSTER_LOG: "the log of {target}",
+    Topic.CLUSTER_KINDS: "which kinds the cluster has",
 }
 
 
@@ -32,4 +43,6 @@ def unseen_reads(facts: Facts) -> tuple[str, ...]:
 def _subject(read: Read) -> str:
     if read.topic is Topic.CLUSTER and read.target and not read.target.name:
         return f"the cluster's {code(read.target)} objects"
-    return _SUBJECTS[read.topic].format(target=code(read.target), revision=code(short(read.revision)))
+    app = code(read.app.name if read.app else "")
+    subject = _SUBJECTS[read.topic].format(target=code(read.target), revision=code(short(read.revision)), app=app)
+    return f"{subject} in {app}" if read.app and read.topic is not Topic.APPLICATION else subject

@@ -9,15 +9,16 @@ from diagnostics.snapshot import Topic
 from diagnostics.views.facts import Facts
 from diagnostics.words import clock, span
 
-_ESSENTIAL = (Topic.TREE, Topic.OBJECT, Topic.EVENTS)
+_ESSENTIAL = (Topic.TREE, Topic.OBJECT, Topic.EVENTS, Topic.APP_STATES)
 
 
 def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tuple[Verdict, str]:
     """The verdict and, where the first cause does not speak for it, the reason."""
+    causes = [cause for cause in causes if not cause.harmless]
     if any(cause.wait_until is None for cause in causes):
         return Verdict.INTERVENE, ""
     blind = any(not reading.seen for read, reading in facts.asked.items() if read.topic in _ESSENTIAL)
-    if blind or not all_rules_ran:
+    if blind or not all_rules_ran or any(cause.doubtful for cause in causes):
         return Verdict.UNKNOWN, "Too little could be read to say whether it needs you."
     if not causes:
         return Verdict.HEALTHY, ""

@@ -2,6 +2,7 @@
 
 import json
 
+from bot.render.wording import manual_entry
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Json
@@ -39,6 +40,11 @@ def _cause(cause: Cause) -> Json:
         "advice": cause.advice,
         "commands": cause.commands,
         "waitUntil": cause.wait_until and cause.wait_until.isoformat(timespec="seconds"),
+        "childApp": cause.app and cause.app.qualified,
+        "chain": [str(step) for step in cause.path],
+        "change": cause.change and cause.change.model_dump(),
+        "patches": [{"target": str(patch.target), "where": patch.where, "yaml": patch.text} for patch in cause.patches],
+        "manual": manual_entry(cause),
     }
 
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from bot.render import wording
 from bot.render.actions import check_again, footer
-from bot.render.blocks import Block, Message, fit, section
-from bot.render.mrkdwn import escape, plain, preformatted
+from bot.render.blocks import Block, Message, context, fit, section
+from bot.render.mrkdwn import escape, link, plain, preformatted
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.words import sentences
 from handlers.questions import Question
@@ -22,7 +22,8 @@ def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) ->
     details = _details(diagnosis) if diagnosis.causes or diagnosis.unseen else None
     if diagnosis.verdict is Verdict.HEALTHY:
         line = title + " · ".join([plain(diagnosis.state), *wording.more_to_read(diagnosis), age])
-        return Message(f"{name} is healthy", [section(line, accessory=check_again(question))]), details
+        asides = [escape(sentences(cause.summary, cause.advice)) for cause in diagnosis.causes[:1]]
+        return Message(f"{name} is healthy", [section(line, *asides, accessory=check_again(question))]), details
 
     lead, body = _lead(diagnosis)
     blocks = [
@@ -37,8 +38,16 @@ def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
         return escape(diagnosis.verdict_reason), [*map(escape, diagnosis.unseen[:2]), _WHEN_UNKNOWN]
     cause = diagnosis.causes[0]
     advice = sentences(diagnosis.verdict_reason, cause.advice)
-    body = [sentences(cause.detail, diagnosis.impact), diagnosis.last_deploy, *diagnosis.notes, f"*Do this:* {advice}"]
-    return escape(cause.summary), [escape(line) for line in body]
+    return escape(cause.summary), [
+        escape(sentences(cause.detail, diagnosis.impact)),
+        sentences(escape(wording.origin(diagnosis, cause)), _commit_link(cause)),
+        *map(escape, diagnosis.notes),
+        f"*Do this:* {escape(advice)}",
+    ]
+
+
+def _commit_link(cause: Cause) -> str:
+    return link(cause.change.link, "See the commit") if cause.change else ""
 
 
 def _details(diagnosis: Diagnosis) -> Message:
@@ -59,18 +68,30 @@ def _details(diagnosis: Diagnosis) -> Message:
 def _evidence(diagnosis: Diagnosis, cause: Cause) -> list[Block]:
     chain = " → ".join(map(plain, diagnosis.chain))
     return [
+        *_patches(cause),
         section(f"*Evidence* for `{cause.id}`", chain, escape(wording.also_affected(cause))),
         *(
             section(plain(item.source), preformatted(item.text, 2400 if index == 0 else 900))
             for index, item in enumerate(cause.evidence[:MOST_EVIDENCE])
             if item.text
         ),
+        context(f"In the manual: `{wording.manual_entry(cause)}`"),
+    ]
+
+
+def _patches(cause: Cause) -> list[Block]:
+    return [
+        section(f"*The change to make.* {escape(patch.where)}", preformatted(patch.text.rstrip(), 2500))
+        for patch in cause.patches
     ]
 
 
 def _other_finding(cause: Cause) -> list[Block]:
     lines = [
         f"*Also* (`{cause.id}`): {cause.summary}",
-        sentences(cause.detail, wording.also_affected(cause), cause.advice),
+        sentences(
+            cause.detail, cause.change.summary if cause.change else "", wording.also_affected(cause), cause.advice
+        ),
     ]
-    return [section(*map(escape, lines), *(preformatted(item.text, 500) for item in cause.evidence[:1] if item.text))]
+    proof = [preformatted(item.text, 500) for item in cause.evidence[:1] if item.text]
+    return [section(*map(escape, lines), _commit_link(cause), *proof), *_patches(cause)]

@@ -16,6 +16,11 @@ def plain(text: str) -> str:
     return escape(text[:253].translate(_MARKUP_LOOKALIKES))
 
 
+def link(url: str, label: str) -> str:
+    """Nothing for an address that could end its own markup."""
+    return f"<{url}|{label}>" if re.fullmatch(r"https?://[\w.:/~%-]{1,500}", url, re.ASCII) else ""
+
+
 def preformatted(text: str, limit: int) -> str:
     return f"```\n{clip(escape(text.replace('`', 'ˋ')), limit)}\n```"
 

@@ -6,7 +6,7 @@ from bot.render import wording
 from bot.render.actions import ask, check_again, footer
 from bot.render.blocks import Block, Message, context, fit, section
 from bot.render.mrkdwn import escape, plain, preformatted
-from diagnostics.reports.diff import DiffReport, ObjectDiff
+from diagnostics.reports.diff import DiffReport, FieldChange, ObjectDiff
 from diagnostics.reports.history import Deploy, HistoryReport
 from diagnostics.reports.status import AppSummary, StatusReport
 from diagnostics.words import code, code_list, count, cut, sentences, span
@@ -26,24 +26,36 @@ def render_diff(report: DiffReport, question: Question, now: datetime) -> tuple[
     if not report.objects:
         return headline, None
     whole = f"`argocd app diff {plain(report.app.qualified)}` shows them all."
-    blocks = fit([[_object_diff(item)] for item in report.objects], "object", whole, total=report.total)
+    blocks = fit(
+        [[_object_diff(item, report.taken_at)] for item in report.objects], "object", whole, total=report.total
+    )
     return headline, Message(f"Diff of {name}", [context("`-` is the cluster, `+` is Git"), *blocks])
 
 
-def _object_diff(item: ObjectDiff) -> Block:
+def _object_diff(item: ObjectDiff, now: datetime) -> Block:
     title = escape(code(item.ref))
     if not item.changes:
         return section(f"{title} {_ACTIONS.get(item.action, 'differs in a way that I cannot show.')}")
     lines = []
     for change in item.changes:
         if change.live == change.desired:
-            lines.append(f"{change.path}: differs in a hidden value")
+            lines.append(f"{change.path}: differs in a hidden value{_written_by(change, now)}")
             continue
-        lines.append(change.path)
+        lines.append(change.path + _written_by(change, now))
         for sign, value in (("-", change.live), ("+", change.desired)):
             lines += [f"{sign} {line}" for line in cut(value, 600).split("\n")] if value is not None else []
     omitted = f"and {count(item.omitted, 'more field')}" if item.omitted else ""
     return section(title, preformatted("\n".join(lines), 2000), omitted)
+
+
+def _written_by(change: FieldChange, now: datetime) -> str:
+    written = (
+        f"live value by {change.writer.described(now).replace('`', '')}"
+        if change.writer and change.live is not None
+        else ""
+    )
+    remarks = "; ".join(filter(None, ("changed in Git" if change.changed_in_git else "", written)))
+    return f"  ({remarks})" if remarks else ""
 
 
 def render_history(report: HistoryReport, question: Question, now: datetime) -> tuple[Message, Message | None]:

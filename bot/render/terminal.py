@@ -102,11 +102,18 @@ def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
     """`led` is the diagnosis, when this cause leads it."""
     screen.heading(cause.summary if led else f"Also: {cause.summary}")
     screen.say(sentences(cause.detail, wording.also_affected(cause), led.impact if led else ""))
-    for line in (led.last_deploy, *led.notes) if led else ():
+    screen.say(wording.origin(led, cause) if led else cause.change.summary if cause.change else "")
+    if cause.change and cause.change.link:
+        screen.show(cause.change.link, wrap=False)
+    for line in led.notes if led else ():
         screen.say(line)
     advice = sentences(led.verdict_reason if led else "", cause.advice)
     screen.show(Text.assemble(("Do this: ", "bold"), screen.sentence(advice)))
-    screen.heading(f"Evidence for `{cause.id}`")
+    for patch in cause.patches:
+        screen.heading("The change to make")
+        screen.say(patch.where, indent=2)
+        screen.show(patch.text.rstrip(), wrap=False)
+    screen.heading(f"Evidence for `{cause.id}` ({wording.manual_entry(cause)})")
     screen.say(" → ".join(led.chain) if led else "", indent=2)
     for item in cause.evidence:
         screen.say(item.source, "dim", 2)

@@ -38,6 +38,16 @@ def also_affected(cause: Cause) -> str:
 def more_to_read(diagnosis: Diagnosis) -> list[str]:
     others = len(diagnosis.causes) - 1
     return [
+        *(["the change to paste follows"] if any(cause.patches for cause in diagnosis.causes[:1]) else []),
         *([count(others, "other finding")] if others > 0 else []),
         *(["some things could not be read"] if diagnosis.unseen else []),
     ]
+
+
+def manual_entry(cause: Cause) -> str:
+    return f"docs/causes.md#{cause.id}"
+
+
+def origin(diagnosis: Diagnosis, cause: Cause) -> str:
+    """The deploy that brought the leading cause or, where none is to blame, just the last one."""
+    return cause.change.summary if cause.change else diagnosis.last_deploy

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from diagnostics.redaction import fields
+from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.fields import Path
 from diagnostics.redaction.known import secret_values
 from diagnostics.redaction.text import HIDDEN, redact, without_terminal_codes
@@ -25,6 +26,7 @@ class Redactor:
         self._known = frozenset(filter(None, known))
 
     def text(self, text: str, limit: int = LONGEST_TEXT) -> str:
+        text = without_object_dumps(text)
         return _shorten(self._scrub(_window(text, limit)), limit, len(text))
 
     def lines(self, lines: list[str]) -> list[str]:
@@ -44,6 +46,8 @@ class Redactor:
     def field(self, value: Any, kind: str, path: Path) -> Any:
         """A copy of the value at `path` in an object of this kind, safe to keep."""
         if isinstance(value, dict):
+            # Some kinds wrap another object, which may be a Secret.
+            kind = "Secret" if value.get("kind") == "Secret" else kind
             kept = (key for key in value if key not in fields.DROPPED)
             return {without_terminal_codes(key): self.field(value[key], kind, (*path, key)) for key in kept}
         if isinstance(value, list):

@@ -9,9 +9,23 @@ from diagnostics.unseen import unseen_reads
 from diagnostics.views.application import object_ref, revision_label
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import count
+from diagnostics.words import code, count, span
 
 DIFF = Read(topic=Topic.DIFF)
+ARGO_CD_MANAGERS = ("argocd-controller", "argocd-application-controller")
+
+
+class Writer(Model):
+    manager: str
+    subresource: str = ""
+    at: datetime | None = None
+
+    @property
+    def is_argo_cd(self) -> bool:
+        return self.manager in ARGO_CD_MANAGERS
+
+    def described(self, now: datetime) -> str:
+        return code(self.manager, 60) + (f", {span(now - self.at)} ago" if self.at else "")
 
 
 class FieldChange(Model):
@@ -19,6 +33,20 @@ class FieldChange(Model):
     live: str | None
     desired: str | None
     live_is_last_applied: bool = False
+    changed_in_git: bool | None = None
+    """Whether Git's value differs from the one that Argo CD last applied. None where no copy of that is kept."""
+    writer: Writer | None = None
+    """Who last wrote the live value."""
+    same_meaning: bool = False
+    """The two differ only in how they are written, or one is absent and the other empty."""
+    whole_item: bool = False
+    """It is part of a list item that one side lacks altogether."""
+    steps: tuple[str, ...] = ()
+    """The keys down to the field, or to that item. `[name]` or `[index]` is an item of a list."""
+
+    @property
+    def short_path(self) -> str:
+        return self.path.removeprefix("spec.template.spec.")
 
 
 class ObjectDiff(Model):
@@ -27,6 +55,10 @@ class ObjectDiff(Model):
     """create, update or prune."""
     changes: tuple[FieldChange, ...] = ()
     omitted: int = 0
+    adopted: bool = True
+    """False for a live object that Argo CD has never written."""
+    edited: bool = True
+    """False where its spec is surely as it was created."""
 
 
 class DiffReport(Model):
@@ -40,21 +72,37 @@ class DiffReport(Model):
 
 
 def differing_objects(facts: Facts) -> list[ObjectDiff]:
+    return object_diffs(facts.app.cluster, facts.doc(DIFF))
+
+
+def object_diffs(cluster: str, found: Doc) -> list[ObjectDiff]:
     return [
         ObjectDiff(
-            ref=object_ref(facts.app.cluster, entry),
+            ref=object_ref(cluster, entry),
             action=entry.text("action"),
             changes=tuple(map(_field_change, entry.each("changes"))),
             omitted=max(0, entry.number("total") - len(entry.each("changes"))),
+            adopted=entry.get("adopted") is not False,
+            edited=entry.get("edited") is not False,
         )
-        for entry in facts.doc(DIFF).each("objects")
+        for entry in found.each("objects")
     ]
 
 
 def _field_change(entry: Doc) -> FieldChange:
     live, desired = (None if entry.get(side) is None else entry.text(side) for side in ("live", "desired"))
+    wrote = entry["writer"]
+    writer = Writer(manager=wrote.text("manager"), subresource=wrote.text("subresource"), at=wrote.time("time"))
     return FieldChange(
-        path=entry.text("path"), live=live, desired=desired, live_is_last_applied=entry.flag("liveIsLastApplied")
+        path=entry.text("path"),
+        live=live,
+        desired=desired,
+        live_is_last_applied=entry.flag("liveIsLastApplied"),
+        changed_in_git=None if entry.get("changedInGit") is None else entry.flag("changedInGit"),
+        writer=writer if writer.manager else None,
+        same_meaning=entry.flag("sameMeaning"),
+        whole_item=entry.flag("wholeItem"),
+        steps=tuple(entry.texts("steps")),
     )
 
 

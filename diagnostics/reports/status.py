@@ -55,7 +55,7 @@ def summarise(app_id: AppId, app: Application) -> AppSummary:
         app=app_id,
         project=app.project,
         cluster=app.cluster,
-        application_set=app.doc.find("metadata.ownerReferences", "kind", "ApplicationSet").text("name"),
+        application_set=app.application_set,
         workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),
         troubles=troubles_of(app),
     )

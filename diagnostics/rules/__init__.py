@@ -1,20 +1,41 @@
 """Rules: pure functions from facts to causes. Each also sees what the rules before it found."""
 
-from collections.abc import Callable, Iterable, Sequence
-
 from diagnostics.diagnosis import Cause
-from diagnostics.rules import order, source, unexplained
+from diagnostics.inquiry import Rule, find_causes
+from diagnostics.rules import children, order, source, unexplained, waves
+from diagnostics.rules.apply import sorting as apply
+from diagnostics.rules.argo_cd import application_sets, destination, own_health, projects, sharing, waiting, windows
+from diagnostics.rules.crossplane import chain as crossplane
+from diagnostics.rules.custom import health_checks, resources
+from diagnostics.rules.delete import finalizers, pruning
+from diagnostics.rules.drift import causes as drift
+from diagnostics.rules.drift import self_heal
 from diagnostics.rules.pods import config, crashes, creation, images, network, probes, scheduling, volumes
+from diagnostics.rules.workloads import autoscalers, jobs, load_balancers, rollouts, stateful_sets
 from diagnostics.views.facts import Facts
 
-Rule = Callable[[Facts, Sequence[Cause]], Iterable[Cause]]
+__all__ = ["RULES", "Rule"]
+
+
+def _causes_of(other_app: Facts) -> tuple[Cause, ...]:
+    return find_causes(other_app, RULES)
+
 
 RULES: tuple[Rule, ...] = (
+    # Can Argo CD work on this app at all?
+    projects.project_conditions,
+    destination.unreachable_destination,
     source.source_errors,
+    own_health.failing_parts,
+    own_health.silent_controller,
     source.empty_source,
     source.duplicate_resources,
     source.unstable_render,
+    sharing.shared_objects,
+    # Were its objects accepted?
     creation.rejected_pods,
+    apply.refused_objects,
+    # Do they run?
     volumes.unbound_claims,
     volumes.unattached_volumes,
     scheduling.unschedulable_pods,
@@ -22,14 +43,35 @@ RULES: tuple[Rule, ...] = (
     images.unpullable_images,
     crashes.dying_containers,
     probes.unready_containers,
+    stateful_sets.stuck_stateful_sets,
     order.failed_hooks,
     order.running_hooks,
+    jobs.failed_jobs,
     network.blocked_traffic,
-    order.late_dependencies,
+    rollouts.halted_rollouts,
+    load_balancers.missing_addresses,
+    crossplane.failing_chains,
+    resources.unready_resources,
+    health_checks.broken_checks,
+    application_sets.failing_sets,
+    children.rule(_causes_of),
+    # Why does the cluster differ from Git?
+    pruning.unconfirmed_deletions,
+    finalizers.stuck_deletions,
+    drift.drifted_objects,
+    self_heal.reverted_edit,
+    autoscalers.blind_autoscalers,
+    waves.late_dependencies,
+    windows.closed_window,
+    application_sets.rolling_sync_rule(_causes_of),
+    waiting.sync_by_hand,
+    pruning.unpruned_objects,
+    # What is left?
     unexplained.error_conditions,
     unexplained.failed_sync,
     unexplained.unhealthy_objects,
     unexplained.unchecked_objects,
+    waiting.superseded_sync,
     unexplained.unsettled_app,
     source.unseen_push,
 )

@@ -14,5 +14,9 @@ def kubectl(near: ObjectRef, *words: str) -> str:
 
 
 def describe(ref: ObjectRef) -> str:
+    return kubectl(ref, "describe", kubectl_name(ref))
+
+
+def kubectl_name(ref: ObjectRef) -> str:
     kind = f"{ref.kind}.{ref.group}" if "." in ref.group else ref.kind
-    return kubectl(ref, "describe", f"{kind.lower()}/{ref.name}")
+    return f"{kind.lower()}/{ref.name}"

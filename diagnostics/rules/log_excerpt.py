@@ -38,6 +38,7 @@ class Excerpt:
     evidence: tuple[Evidence, ...]
     command: str
     readable: bool
+    pod: ObjectRef | None = None
 
 
 def excerpt(facts: Facts, pod: ObjectRef, container: Container, *, of_last_end: bool = True) -> Excerpt:
@@ -64,6 +65,7 @@ def excerpt(facts: Facts, pod: ObjectRef, container: Container, *, of_last_end: 
         evidence=(Evidence(source=source, text="\n".join(shown)),) if shown else (),
         command=kubectl(pod, "logs", pod.name, "-c", container.name, *(["--previous"] if previous else [])),
         readable=bool(log),
+        pod=pod,
     )
 
 

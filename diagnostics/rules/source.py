@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from diagnostics.allowance import grace
 from diagnostics.diagnosis import Cause, Evidence
-from diagnostics.reports.diff import differing_objects
+from diagnostics.reports.diff import FieldChange, differing_objects
+from diagnostics.rules.argo_cd.own_health import SKIP_RECONCILE
 from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.drift.sorting import was_synced_since
 from diagnostics.rules.source_errors import SourceFault, classify
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import revision_label
@@ -16,14 +19,15 @@ from diagnostics.words import code, code_list, count, error_tail, sentences, she
 
 POLLING_PERIOD = timedelta(minutes=3)
 """Argo CD's default of 120 s, plus its jitter."""
+_MOST_TO_RENDER = 300
 _FILE_AND_LINE = re.compile(r"([\w./-]+\.(?:ya?ml|json|tpl|jsonnet|libsonnet|txt))(?::(\d+)|.{0,160}?\bline (\d+))?")
 
 
-def source_errors(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+def source_errors(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     sources = facts.app.sources
     for condition in facts.app.conditions("ComparisonError"):
         message = condition.text("message")
-        if not (fault := classify(message)):
+        if any(cause.condition == message for cause in found) or not (fault := classify(message)):
             continue
         index = 0 if len(sources) == 1 else fault.source_index
         source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()
@@ -175,7 +179,7 @@ def unstable_render(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     if not any(ref.key in synced for ref in app.out_of_sync):
         return
     for differing in differing_objects(facts):
-        moved = [c for c in differing.changes if c.live_is_last_applied and None not in (c.live, c.desired)]
+        moved = [c for c in differing.changes if None not in (c.live, c.desired) and _is_as_synced(facts, c)]
         if not moved or differing.ref.key not in synced:
             continue
         yield Cause(
@@ -196,13 +200,32 @@ def unstable_render(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         )
 
 
+def _is_as_synced(facts: Facts, change: FieldChange) -> bool:
+    if change.changed_in_git is not None or change.live_is_last_applied:
+        return change.live_is_last_applied
+    # Server-side apply keeps no copy. A webhook's rewrite leaves the same trace, but never lets the app be Synced.
+    templated = not {"Directory"}.issuperset(facts.app.source_types)
+    return templated and change.writer is not None and change.writer.is_argo_cd and was_synced_since(facts)
+
+
 def unseen_push(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
-    """Asked only when polling is overdue: until then, Argo CD answers from its cache of the branch."""
     app = facts.app
-    if found or app.sync != "Synced" or not app.reconciled or facts.now - app.reconciled <= POLLING_PERIOD:
+    if any(not cause.harmless for cause in found) or app.sync != "Synced" or not app.reconciled:
         return
-    changed = facts.doc(Read(topic=Topic.PENDING_RENDER)).texts()
-    if changed:
+    if app.doc.mapping("metadata.annotations").get(SKIP_RECONCILE) == "true":
+        yield Cause(
+            id="stale-revision",
+            summary="Argo CD has been told not to look at this app, so it sees no push.",
+            detail=f"It last looked {span(facts.now - app.reconciled)} ago, at {revision_label(app.revisions)}.",
+            advice=f"Ask why. To go on, remove the Application's annotation `{SKIP_RECONCILE}`.",
+            evidence=(Evidence(source="The Application's annotations", text=f"{SKIP_RECONCILE}: true"),),
+            commands=(argocd_app(facts, "get"),),
+        )
+        return
+    pinned = [source.text("targetRevision") for source in app.sources] == app.revisions
+    if pinned or len(facts.lineage) > 1 or len(app.resources) > _MOST_TO_RENDER:
+        return
+    if changed := facts.doc(Read(topic=Topic.PENDING_RENDER)).texts():
         yield Cause(
             id="stale-revision",
             summary="The source holds a change that Argo CD has not seen yet.",
@@ -210,5 +233,6 @@ def unseen_push(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             f"{span(facts.now - app.reconciled)} ago. The change touches {count(len(changed), 'object')}.",
             advice="Press Refresh in Argo CD. A Git webhook makes it notice each push at once.",
             evidence=(Evidence(source="Objects that the source now renders differently", text="\n".join(changed)),),
+            wait_until=grace(facts, app.reconciled, POLLING_PERIOD),
             commands=(argocd_app(facts, "get"),),
         )

@@ -14,7 +14,10 @@ _TOOL_RUN = re.compile(
 _RENDER_RUN = re.compile(
     r"`\S*(?:helm (?:template|dependency)|kustomize\S* (?:build|edit))|plugin sidecar failed|in cmp:"
 )
-_REPO_SERVER_DOWN = re.compile(r"code = (?:Unavailable|DeadlineExceeded|Canceled)|failed to connect to repo server")
+REPO_SERVER_DOWN = re.compile(r"code = (?:Unavailable|DeadlineExceeded|Canceled)|failed to connect to repo server")
+_OF_THE_CLUSTER = re.compile(
+    r"^Failed to load target state: (?:failed to get cluster|error (?:getting cluster|synchronizing))"
+)
 _TOO_LARGE = re.compile(r"exceeded max combined manifest file size|message larger than max")
 _KINDS = [
     (kind, re.compile(pattern, re.IGNORECASE))
@@ -68,7 +71,9 @@ def innermost(message: str) -> str:
 
 def classify(message: str) -> SourceFault | None:
     """None when it is not the source's fault, or is of no known kind."""
-    if re.match(r"Failed to (?!load target state)", message):
+    if re.match(r"Failed to (?!load target state)|error setting app health", message) or _OF_THE_CLUSTER.search(
+        message
+    ):
         return None
     position = re.search(r"for source (\d{1,4}) of \d+", message)
     index = int(position[1]) - 1 if position else None
@@ -81,7 +86,7 @@ def classify(message: str) -> SourceFault | None:
         program = run["tool"].rpartition("/")[2] if run and "cmp" not in error[: run.start()] else ""
         tool = "Helm" if "helm" in program else "Kustomize" if "kustomize" in program else "The plugin"
         return SourceFault("render-failed", error[run.end() :] if run else error, tool, index)
-    if _REPO_SERVER_DOWN.search(message):
+    if REPO_SERVER_DOWN.search(message):
         return None
     kind = next((kind for kind, pattern in _KINDS if pattern.search(error)), None)
     return SourceFault(kind, error, "Argo CD", index) if kind else None

@@ -6,12 +6,12 @@ from datetime import datetime
 from diagnostics.allowance import wait_until
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
-from diagnostics.linking import UNEXPLAINED
+from diagnostics.linking import UNEXPLAINED, covered
 from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
 from diagnostics.rules.source_errors import innermost
-from diagnostics.snapshot import Topic
+from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import revision_label
 from diagnostics.views.commit import commit_of
 from diagnostics.views.doc import Doc
@@ -90,7 +90,7 @@ def _unhealthy(facts: Facts, root: Node, ill: list[Node]) -> Cause:
         about=root.ref,
         until=wait_until(facts, ill[0].ref),
         remark=outdated,
-    ).model_copy(update={"path": tuple(node.ref for node in facts.tree.path(inner))})
+    ).but(path=tuple(node.ref for node in facts.tree.path(inner)))
 
 
 def _pod_evidence(facts: Facts, suspect: Suspect) -> list[Evidence]:
@@ -107,45 +107,32 @@ def _pod_evidence(facts: Facts, suspect: Suspect) -> list[Evidence]:
     return evidence
 
 
-def unchecked_objects(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
-    """Argo CD calls an app Healthy whatever its child apps, and its kinds without a health check, say of themselves."""
-    unchecked = [
-        root.ref
-        for root in facts.tree.roots
-        if root.ref.uid and not root.health and "." in root.ref.group and not _never_reports(root.ref)
+def unchecked_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    """Child apps that could not be looked into, such as another Argo CD's. Their own status still shows trouble."""
+    children = [
+        node.ref for node in facts.tree.roots if node.ref.is_app and node.ref.uid and not _covered(node.ref, found)
     ]
-    for ref in unchecked[:MOST_UNCHECKED]:
-        if complaint := _complaint(facts.live(ref)):
+    for ref in children[:MOST_UNCHECKED]:
+        app = ref.as_app(facts.snapshot.app.instance)
+        reading = facts.asked.get(Read(topic=Topic.APPLICATION, app=app))
+        if not reading or reading.read in facts.wanted or Doc(reading.data).text("metadata.uid") == ref.uid:
+            continue
+        health, sync = (facts.live(ref).text(f"status.{part}.status") for part in ("health", "sync"))
+        if facts.live(ref) and (health not in ("Healthy", "Suspended") or sync == "Unknown"):
             summary = f"{code(ref)} reports that it is not ready, which Argo CD does not count in this app's health."
-            evidence = Evidence(source=f"Status of {ref}", text=complaint)
-            remark = f"Ask about {code(ref.name)} itself." if ref.kind == "Application" else ""
-            yield _unexplained(summary, evidence, describe(ref), about=ref, until=wait_until(facts), remark=remark)
-    if len(unchecked) > MOST_UNCHECKED:
-        skipped = count(len(unchecked) - MOST_UNCHECKED, "more object")
-        facts.left_out.append(f"{skipped} for which Argo CD has no health check went unexamined.")
-
-
-def _never_reports(ref: ObjectRef) -> bool:
-    built_in = ref.group.endswith(".k8s.io") and ref.group != "gateway.networking.k8s.io"
-    return built_in or ref.kind in ("AppProject", "ServiceMonitor", "PodMonitor", "PrometheusRule")
-
-
-def _complaint(found: Doc) -> str:
-    health, sync = found.text("status.health.status"), found.text("status.sync.status")
-    if found.text("kind") == "Application":
-        return f"{health}, sync status {sync}" if health not in ("Healthy", "Suspended") or sync == "Unknown" else ""
-    for kind in ("Synced", "Ready"):
-        condition = found.find("status.conditions", "type", kind)
-        if condition.text("status") == "False":
-            return f"{kind}=False: {condition.text('message') or condition.text('reason')}"
-    return ""
+            evidence = Evidence(
+                source=f"Status of {ref}", text=f"health {health or 'unknown'}, sync {sync or 'unknown'}"
+            )
+            remark = f"Ask about {code(ref.name)} itself."
+            cause = _unexplained(summary, evidence, describe(ref), about=ref, until=wait_until(facts), remark=remark)
+            yield cause.but(doubtful=True)
 
 
 def unsettled_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     """The last resort: an app that is not Synced, Healthy and idle always gets a cause."""
     app = facts.app
     command = argocd_app(facts, "get", "--show-operation")
-    if found:
+    if any(not cause.harmless for cause in found):
         return
     if app.deleted:
         finalizers = Evidence(source="Its finalizers", text=", ".join(app.doc.texts("metadata.finalizers")))
@@ -183,7 +170,9 @@ def _out_of_sync(facts: Facts) -> Cause:
 
 
 def _covered(ref: ObjectRef, found: Sequence[Cause]) -> bool:
-    return any(other and other.key == ref.key for cause in found for other in (cause.resource, *cause.workloads))
+    # Drift is about an object, but does not say why it is unwell.
+    found = [cause for cause in found if not cause.harmless and not cause.id.startswith("drift-")]
+    return covered(ref, found) or any(cause.resource and cause.resource.key == ref.key for cause in found)
 
 
 def _unexplained(

@@ -147,3 +147,8 @@ def _trust(connection: ArgoConnection) -> ssl.SSLContext | bool:
         raise InputError(
             f"Cannot use the CA file {code(connection.ca_file)}: {why}.", "Correct ARGOCD_CA_FILE."
         ) from error
+
+
+def embedded(holder: Doc, field: str) -> Doc:
+    """Argo CD sends objects as JSON inside JSON."""
+    return Doc(json.loads(holder.text(field) or "null"))

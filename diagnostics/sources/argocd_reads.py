@@ -1,6 +1,6 @@
 """Each kind of read from Argo CD: which route it takes, and what is kept of the answer."""
 
-import json
+import re
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -12,20 +12,22 @@ from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import LONGEST_LOG_LINE, Redactor
 from diagnostics.snapshot import Read, Topic
-from diagnostics.sources.argocd_client import ArgoClient, Query
+from diagnostics.sources import trimming
+from diagnostics.sources.argocd_client import ArgoClient, Query, embedded
 from diagnostics.sources.changes import changes_of
-from diagnostics.sources.trimming import pick, trim_object, without_termination_logs
+from diagnostics.sources.renders import Renders
+from diagnostics.sources.trimming import pick, trim_events, trim_object, without_termination_logs
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
 
 LOG_LINES = 200
-MOST_EVENTS = 50
+MOST_EVENTS = trimming.MOST_EVENTS
 MOST_DIFFED_OBJECTS = 50
 _LONGEST_LOG_ENTRY = 256 * 1024
+_STATUS_CHANGE = re.compile(r"Updated (?:sync|health) status: \w* -> \w+")
 _IDENTITY = ("group", "version", "kind", "namespace", "name")
 _NODE = (*_IDENTITY, "uid", "parentRefs", "info", "images", "health", "createdAt")
-_EVENT = ("reason", "message", "type", "count", "lastTimestamp", "eventTime", "series", "involvedObject")
 
 
 def app_path(app: AppId) -> str:
@@ -44,6 +46,7 @@ class ArgoReads:
         self._redactor = redactor
         self._log_excerpts = log_excerpts
         self._scope = {"appNamespace": app_id.namespace, "project": app.project}
+        self._renders = Renders(lambda query, deadline: self._get("manifests", query, deadline), app, redactor)
 
     def perform(self, read: Read, deadline: Deadline) -> Any:
         readers: dict[Topic, Callable[[Read, Deadline], Any]] = {
@@ -53,8 +56,11 @@ class ArgoReads:
             Topic.LOG: self._log,
             Topic.MANAGED: self._managed,
             Topic.DIFF: self._diff,
-            Topic.RENDERED: self._rendered,
-            Topic.PENDING_RENDER: self._pending_render,
+            Topic.RENDERED: self._renders.hooks,
+            Topic.PENDING_RENDER: self._renders.unseen_change,
+            Topic.CHANGE: self._renders.change,
+            Topic.APP_EVENTS: self._app_events,
+            Topic.WINDOWS: self._windows,
             Topic.COMMIT: self._commit,
         }
         try:
@@ -82,10 +88,10 @@ class ArgoReads:
         return {"nodes": self._redactor.field(nodes, "", ())}
 
     def _object(self, read: Read, deadline: Deadline) -> Any:
-        ref = _target(read)
+        ref = target_of(read)
         query = {"resourceName": ref.name} | ref.model_dump(include={"namespace", "group", "version", "kind"})
         try:
-            found = _embedded(self._get("resource", query, deadline), "manifest")
+            found = embedded(self._get("resource", query, deadline), "manifest")
         except RefusedError as error:
             if "not found" in error.cause:
                 raise AbsentError(error.cause) from error
@@ -93,16 +99,24 @@ class ArgoReads:
         return self._keep(found if self._log_excerpts else without_termination_logs(found))
 
     def _events(self, read: Read, deadline: Deadline) -> Any:
-        ref = _target(read)
+        ref = target_of(read)
         query = {"resourceNamespace": ref.namespace, "resourceName": ref.name, "resourceUID": ref.uid}
-        events = self._get("events", query, deadline).each("items")
-        events.sort(key=lambda event: event.text("lastTimestamp") or event.text("eventTime"))
-        return self._redactor.field([pick(event, _EVENT) for event in events[-MOST_EVENTS:]], "", ())
+        return self._redactor.field(trim_events(self._get("events", query, deadline)), "", ())
+
+    def _app_events(self, _: Read, deadline: Deadline) -> Any:
+        events = self._get("events", {}, deadline).each("items")
+        changes = [event for event in events if _STATUS_CHANGE.fullmatch(event.text("message"))]
+        # Their names end in a time that is finer than a second.
+        changes.sort(key=lambda event: (event.text("lastTimestamp"), event.text("metadata.name")))
+        return [pick(event, ("message", "lastTimestamp")) for event in changes[-MOST_EVENTS:]]
+
+    def _windows(self, _: Read, deadline: Deadline) -> Any:
+        return self._redactor.field(self._get("syncwindows", {}, deadline).value, "", ())
 
     def _log(self, read: Read, deadline: Deadline) -> Any:
         if not self._log_excerpts:
             raise OutOfReachError("Log excerpts are turned off.")
-        pod = _target(read)
+        pod = target_of(read)
         path = f"{app_path(self._id)}/pods/{quote(pod.name, safe='')}/logs"
         query = {"namespace": pod.namespace, "container": read.container, "previous": read.previous}
         entries = self._client.stream(
@@ -122,9 +136,9 @@ class ArgoReads:
         return {"lines": self._redactor.lines(list(lines)), "cut": cut}
 
     def _managed(self, read: Read, deadline: Deadline) -> Any:
-        query = _target(read).model_dump(include={"namespace", "group", "kind", "name"})
+        query = target_of(read).model_dump(include={"namespace", "group", "kind", "name"})
         items = self._get("managed-resources", query, deadline).each("items")
-        declared = (_embedded(item, "targetState") for item in items)
+        declared = (embedded(item, "targetState") for item in items)
         return [self._keep(target) for target in declared if target]
 
     def _diff(self, _: Read, deadline: Deadline) -> Any:
@@ -134,40 +148,20 @@ class ArgoReads:
             for item in self._get("managed-resources", {}, deadline).each("items")
             if tuple(item.text(field) for field in ("group", "kind", "namespace", "name")) in differing
         ]
+        # What is merely absent or left over says least, and is listed in the Application anyway.
+        items.sort(key=lambda item: "null" in (item.text("liveState"), item.text("targetState")))
         objects = [
             pick(item, _IDENTITY)
             | changes_of(
-                live=_embedded(item, "normalizedLiveState"),
-                desired=_embedded(item, "predictedLiveState") if _embedded(item, "targetState") else Doc(),
-                as_stored=_embedded(item, "liveState"),
+                live=embedded(item, "normalizedLiveState"),
+                desired=embedded(item, "predictedLiveState") if embedded(item, "targetState") else Doc(),
+                as_stored=embedded(item, "liveState"),
+                declared=embedded(item, "targetState"),
                 redactor=self._redactor,
             )
             for item in items[:MOST_DIFFED_OBJECTS]
         ]
         return {"objects": objects, "total": len(items)}
-
-    def _rendered(self, _: Read, deadline: Deadline) -> Any:
-        """The hooks of the revision being synced. Argo CD lists one nowhere else until it has been created."""
-        hooks = []
-        for manifest in self._render(self._app.operation.revisions, deadline).values():
-            annotations = manifest.mapping("metadata.annotations")
-            order = {key: value for key, value in annotations.items() if "/hook" in key or key.endswith("/sync-wave")}
-            if any(key.endswith("/hook") for key in order):
-                hooks.append(pick(manifest["metadata"], _IDENTITY) | {"kind": manifest.text("kind"), "order": order})
-        return self._redactor.field(hooks, "", ())
-
-    def _pending_render(self, _: Read, deadline: Deadline) -> Any:
-        """Which objects differ between the revision that Argo CD knows and the one that the source holds now."""
-        known, latest = self._render(self._app.revisions, deadline), self._render([], deadline)
-        names = known.keys() | latest.keys()
-        return sorted(name for name in names if known.get(name, Doc()).value != latest.get(name, Doc()).value)
-
-    def _render(self, revisions: list[str], deadline: Deadline) -> dict[str, Doc]:
-        query: Query = {"revision": revisions[0]} if len(revisions) == 1 else {}
-        if len(revisions) > 1:
-            query = {"revisions": revisions, "sourcePositions": list(range(1, len(revisions) + 1))}
-        manifests = (_embedded(item, "") for item in self._get("manifests", query, deadline).each("manifests"))
-        return {f"{item.text('kind')}/{item.text('metadata.name')}": item for item in manifests}
 
     def _commit(self, read: Read, deadline: Deadline) -> Any:
         query: Json = {"sourceIndex": read.source_index} if len(self._app.sources) > 1 else {}
@@ -184,12 +178,7 @@ class ArgoReads:
         return self._redactor.document(trim_object(found))
 
 
-def _target(read: Read) -> ObjectRef:
+def target_of(read: Read) -> ObjectRef:
     if read.target is None:
         raise ValueError(f"a {read.topic} read needs a target")
     return read.target
-
-
-def _embedded(holder: Doc, field: str) -> Doc:
-    """Argo CD sends objects as JSON inside JSON."""
-    return Doc(json.loads(holder.text(field) or "null"))

@@ -5,19 +5,22 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from diagnostics.amounts import same_meaning
 from diagnostics.model import Json
 from diagnostics.redaction import fields
 from diagnostics.redaction.fields import LAST_APPLIED, Path
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.text import HIDDEN
+from diagnostics.reports.diff import ARGO_CD_MANAGERS
+from diagnostics.sources.writers import writer_of
 from diagnostics.views.doc import Doc
 
 MOST_FIELDS = 30
 _LONGEST_FILE = 200_000
-_ARGO_CD_MANAGER = "argocd-controller"
 
 
-def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor) -> Json:
+def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, declared: Doc | None = None) -> Json:
+    """`desired` is what a sync would make of the object, and `declared` is its manifest."""
     if not live or not desired:
         return {"action": "create" if desired else "prune"}
     kind = live.text("kind")
@@ -30,8 +33,49 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor) -
         shown_old, shown_new = _shown(old, new, kind, path, redactor)
         untouched = applied is not None and _at(applied, path) == old
         place = redactor.text(".".join(path).replace(".[", "["))
-        changes.append({"path": place, "live": shown_old, "desired": shown_new, "liveIsLastApplied": untouched})
-    return {"action": "update", "changes": changes, "total": len(differences)}
+        item = _lacking_item(live.value, desired.value, path)
+        marks = {
+            "liveIsLastApplied": untouched,
+            "changedInGit": _changed(applied, declared.value, path) if applied and declared else None,
+            "writer": redactor.field(writer_of(as_stored, path), "", ()),
+            "sameMeaning": _same_meaning(old, new),
+            "wholeItem": item is not None,
+            "steps": [redactor.text(step) for step in item or path],
+        }
+        changes.append({"path": place, "live": shown_old, "desired": shown_new} | marks)
+    managers = {entry.text("manager") for entry in as_stored.each("metadata.managedFields")}
+    return {
+        "action": "update",
+        "changes": changes,
+        "total": len(differences),
+        "adopted": not managers or not managers.isdisjoint(ARGO_CD_MANAGERS) or _is_tracked(as_stored),
+        "edited": as_stored.number("metadata.generation") != 1,
+    }
+
+
+def differing_paths(live: Doc, desired: Doc) -> list[Path]:
+    return [path for path, _, _ in _differences(live.value, desired.value, ())] if live and desired else []
+
+
+def _is_tracked(stored: Doc) -> bool:
+    return "argocd.argoproj.io/tracking-id" in stored.mapping("metadata.annotations")
+
+
+def _changed(applied: Any, declared: Any, path: Path) -> bool:
+    if path[-1:] == ("(order)",):
+        return list(_parts(_at(applied, path[:-1])) or ()) != list(_parts(_at(declared, path[:-1])) or ())
+    return bool(_at(applied, path) != _at(declared, path))
+
+
+def _lacking_item(old: Any, new: Any, path: Path) -> Path | None:
+    items = (path[: index + 1] for index, step in enumerate(path) if step.startswith("["))
+    return next((item for item in items if _at(old, item) is None or _at(new, item) is None), None)
+
+
+def _same_meaning(old: Any, new: Any) -> bool:
+    if old is None or new is None:
+        return not (old or new)
+    return not isinstance(old, dict | list) and same_meaning(str(old), str(new))
 
 
 def _differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
@@ -86,7 +130,7 @@ def _differing_lines(old: str, new: str) -> tuple[str, str]:
 def _applied_by_argo_cd(stored: Doc) -> Any:
     """What Argo CD last sent for this object, where that can be known."""
     writes = stored.each("metadata.managedFields")
-    others = [entry for entry in writes if entry.text("manager") != _ARGO_CD_MANAGER]
+    others = [entry for entry in writes if entry.text("manager") not in ARGO_CD_MANAGERS]
     # Someone's `kubectl apply` rewrites the annotation too.
     if any(f"f:{LAST_APPLIED}" in entry.mapping("fieldsV1.f:metadata.f:annotations") for entry in others):
         return None

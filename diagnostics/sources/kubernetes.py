@@ -1,9 +1,12 @@
 """Reads from Kubernetes, for what lies outside an app's tree. It cannot read a Secret."""
 
 import json
+import re
 import threading
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
+
+from cachetools import TTLCache
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, SourceError, TooSlowError
@@ -12,10 +15,13 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
 
-# Kind: (API path, resource). Nothing else can be read.
+# Kind: (API path, resource). Beyond these only custom kinds can be read, and no Secret is one.
 READABLE = {
     "Application": ("apis/argoproj.io/v1alpha1", "applications"),
     "ConfigMap": ("api/v1", "configmaps"),
+    "Event": ("api/v1", "events"),
+    "HorizontalPodAutoscaler": ("apis/autoscaling/v2", "horizontalpodautoscalers"),
+    "Namespace": ("api/v1", "namespaces"),
     "NetworkPolicy": ("apis/networking.k8s.io/v1", "networkpolicies"),
     "PersistentVolumeClaim": ("api/v1", "persistentvolumeclaims"),
     "Pod": ("api/v1", "pods"),
@@ -24,6 +30,10 @@ READABLE = {
     "StorageClass": ("apis/storage.k8s.io/v1", "storageclasses"),
 }
 _MOST_LISTED = 500
+_LOG_LINES = 2000
+_LOG_BYTES = 2_000_000
+_GROUP = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
+_VERSION = re.compile(r"[a-z0-9]*")
 
 
 class Kubernetes:
@@ -32,6 +42,7 @@ class Kubernetes:
         self._kubeconfig = kubeconfig
         self._lock = threading.Lock()
         self._api: Any = None
+        self._served: TTLCache[tuple[str, str], Doc] = TTLCache(500, 600)
 
     def connect(self) -> Any:
         """The import alone takes a second or two, so it waits for the first read or for a warm-up."""
@@ -53,28 +64,62 @@ class Kubernetes:
                 self._api = client.ApiClient(settings)
             return self._api
 
-    def get(self, ref: ObjectRef, deadline: Deadline) -> Doc:
-        """One object or, without a name, a list."""
-        if ref.kind not in READABLE:
+    def get(self, ref: ObjectRef, deadline: Deadline, **selectors: str) -> Doc:
+        """One object or, without a name, a list. A custom kind without a version is read in the preferred one."""
+        prefix, resource, namespace = self._locate(ref, deadline)
+        place = f"/namespaces/{_segment(namespace)}" if namespace else ""
+        which = f"/{_segment(ref.name)}" if ref.name else "?" + urlencode({"limit": _MOST_LISTED, **selectors})
+        right = f"`{'get' if ref.name else 'list'} {resource}`" + (f" in {code(namespace)}" if namespace else "")
+        return _parsed(self._read(f"/{prefix}{place}/{resource}{which}", code(ref), right, deadline))
+
+    def log(self, pod: ObjectRef, container: str, deadline: Deadline) -> list[str]:
+        query = urlencode({"container": container, "tailLines": _LOG_LINES, "limitBytes": _LOG_BYTES})
+        path = f"/api/v1/namespaces/{_segment(pod.namespace)}/pods/{_segment(pod.name)}/log?{query}"
+        body = self._read(path, code(pod), f"`get pods/log` in {code(pod.namespace)}", deadline)
+        return body.decode(errors="replace").splitlines()
+
+    def kinds(self, group: str, version: str, deadline: Deadline) -> Doc:
+        """The `groupVersion` and `resources` of a custom API group."""
+        if not _GROUP.fullmatch(group) or not _VERSION.fullmatch(version):
+            raise OutOfReachError(f"The bot reads nothing of the API group {code(group)} through Kubernetes.")
+
+        def discover(path: str) -> Doc:
+            return _parsed(self._read(f"/apis/{path}", f"The API group {code(path)}", "API discovery", deadline))
+
+        found = discover(f"{group}/{version or _segment(discover(group).text('preferredVersion.version'))}")
+        with self._lock:
+            self._served[group, version] = found
+        return found
+
+    def _locate(self, ref: ObjectRef, deadline: Deadline) -> tuple[str, str, str]:
+        """The API path, resource and namespace."""
+        if ref.kind in READABLE and (not ref.group or READABLE[ref.kind][0].startswith(f"apis/{ref.group}/")):
+            return *READABLE[ref.kind], ref.namespace
+        if not _GROUP.fullmatch(ref.group):
             raise OutOfReachError(f"The bot never reads a {code(ref.kind)} through Kubernetes.")
-        prefix, resource = READABLE[ref.kind]
-        place = f"/namespaces/{quote(ref.namespace, safe='')}" if ref.namespace else ""
-        which = f"/{quote(ref.name, safe='')}" if ref.name else f"?limit={_MOST_LISTED}"
-        status, body = self._request(f"/{prefix}{place}/{resource}{which}", deadline)
+        with self._lock:
+            served = self._served.get((ref.group, ref.version), Doc())
+        if not _resource_of(served, ref.kind):
+            served = self.kinds(ref.group, ref.version, deadline)
+        if not (resource := _resource_of(served, ref.kind)):
+            raise AbsentError(f"The cluster has no kind {code(ref.kind)}.")
+        namespace = ref.namespace if resource.flag("namespaced") else ""
+        return f"apis/{served.text('groupVersion')}", _segment(resource.text("name")), namespace
+
+    def _read(self, path: str, what: str, right: str, deadline: Deadline) -> bytes:
+        status, body = self._request(path, deadline)
         if status == 200:
             return body
-        if status == 404 and body.text("reason") == "NotFound":
-            raise AbsentError(f"{code(ref)} does not exist.")
+        # A proxy's 404 proves no absence.
+        if status == 404 and (b'"NotFound"' in body or body.startswith(b"404 page not found")):
+            raise AbsentError(f"{what} does not exist.")
         if status == 403:
-            where = f" in {code(ref.namespace)}" if ref.namespace else ""
-            raise DeniedError(
-                f"The bot's Kubernetes account lacks `{'get' if ref.name else 'list'} {resource}`{where}."
-            )
+            raise DeniedError(f"The bot's Kubernetes account lacks {right}.")
         if status == 401:
             raise SourceError("Kubernetes did not accept the bot's credentials.", _CHECK)
         raise SourceError(f"Kubernetes answered HTTP {status}.")
 
-    def _request(self, path: str, deadline: Deadline) -> tuple[int, Doc]:
+    def _request(self, path: str, deadline: Deadline) -> tuple[int, bytes]:
         import urllib3
 
         api = self.connect()
@@ -85,15 +130,31 @@ class Kubernetes:
             response = api.rest_client.pool_manager.request(
                 "GET", settings.host + path, headers=headers, timeout=deadline.remaining or 0.001, retries=False
             )
-            return response.status, Doc(json.loads(response.data))
+            return response.status, response.data
         except urllib3.exceptions.HTTPError as error:
             refused = isinstance(error, urllib3.exceptions.NewConnectionError)
             if isinstance(error, urllib3.exceptions.TimeoutError) and not refused:
                 raise TooSlowError(f"Kubernetes did not answer within {deadline}.") from error
             reason = Redactor().text(str(error)).rpartition(": ")[2]
             raise SourceError(f"Cannot reach Kubernetes: {code(reason)}.", _CHECK) from error
-        except ValueError as error:
-            raise SourceError("Kubernetes answered with something that is not JSON.", _CHECK) from error
+
+
+def _resource_of(served: Doc, kind: str) -> Doc:
+    whole = (entry for entry in served.each("resources") if "/" not in entry.text("name"))
+    return next((entry for entry in whole if entry.text("kind") == kind), Doc())
+
+
+def _segment(name: str) -> str:
+    if name in (".", ".."):
+        raise OutOfReachError(f"{code(name)} is not the name of an object.")
+    return quote(name, safe="")
+
+
+def _parsed(body: bytes) -> Doc:
+    try:
+        return Doc(json.loads(body))
+    except ValueError as error:
+        raise SourceError("Kubernetes answered with something that is not JSON.", _CHECK) from error
 
 
 _CHECK = "Check KUBECONFIG."

@@ -11,15 +11,16 @@ from urllib.parse import quote
 
 from diagnostics import collector
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError
+from diagnostics.errors import SourceError
 from diagnostics.identity import AppId
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.reports.status import AppSummary, summarise
-from diagnostics.snapshot import Read, Snapshot, Topic
+from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot, Topic
 from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
-from diagnostics.sources.argocd_reads import ArgoReads, app_path
+from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads, witnesses
+from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -35,6 +36,9 @@ _SUMMARY_FIELDS = (
     "status.resources",
     "status.operationState.phase",
 )
+_EXTRAS = (Topic.CHANGE, Topic.PENDING_RENDER, Topic.PEERS)
+_EXTRAS_SHARE = 0.16
+"""Of the deadline. These reads can be slow, and an answer is good without them."""
 log = logging.getLogger(__name__)
 
 
@@ -65,29 +69,21 @@ class LiveInstance:
         except SourceError as error:
             log.warning("%s", error)
         try:
-            self.client.get("/api/v1/applications", _only(_ID_FIELDS), Deadline(3))
+            self.client.get("/api/v1/applications", only(_ID_FIELDS), Deadline(3))
         except SourceError as error:
             log.warning("%s", error)
 
     def app_ids(self, deadline: Deadline) -> list[AppId]:
-        return [self._id_of(item) for item in self._list(_only(_ID_FIELDS), deadline)]
+        return [self._id_of(item) for item in self._list(only(_ID_FIELDS), deadline)]
 
     def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
-        items = self._list({} if with_owners else _only(_SUMMARY_FIELDS), deadline)
+        items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
         return [summarise(self._id_of(item), Application(item.value)) for item in items]
 
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
-        scope = {"appNamespace": app.namespace} if app.namespace else {}
-        try:
-            found = self.client.get(app_path(app), scope, deadline)
-        except (AbsentError, DeniedError):
+        found = fetch_application(self.client, app, deadline)
+        if found is None:
             return None
-        except RefusedError:
-            # Argo CD will not serve an app whose project is gone, but still lists it.
-            listed = self._list({"name": app.name, **scope}, deadline)
-            if not listed:
-                return None
-            found = listed[0]
         if not found.text("metadata.name"):
             raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
         redactor = Redactor(*self.client.connection.secrets)
@@ -120,19 +116,24 @@ class LiveApp:
 
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
-        app = Application(self.application)
-        argo = ArgoReads(instance.client, self.id, app, self.redactor, log_excerpts=instance.log_excerpts)
-        cluster = ClusterReads(instance.kubernetes, self.redactor)
+        cluster = ClusterReads(instance.kubernetes, self.redactor, log_excerpts=instance.log_excerpts)
+        fleet = FleetReads(instance.client, self.redactor)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
-            if read.topic is Topic.CLUSTER and read.target:
-                return partial(cluster.perform, read.target, facts.derived(witnesses), deadline)
-            return partial(argo.perform, read, deadline)
+            about = facts.of(read.app)
+            limit = (
+                Deadline(min(deadline.remaining, deadline.seconds * _EXTRAS_SHARE))
+                if read.topic in _EXTRAS
+                else deadline
+            )
+            if read.topic in THROUGH_KUBERNETES:
+                return partial(cluster.answer, read, about.derived(witnesses), limit)
+            if read.topic in fleet.readers:
+                return partial(fleet.perform, read, about, limit)
+            app = about.snapshot.app
+            argo = ArgoReads(instance.client, app, about.app, self.redactor, log_excerpts=instance.log_excerpts)
+            return partial(argo.perform, read, limit)
 
         link = instance.link(self.id, deadline)
         start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)
         return collector.collect(start, plan, prepare, deadline)
-
-
-def _only(fields: tuple[str, ...]) -> Query:
-    return {"fields": ",".join(f"items.{field}" for field in fields)}

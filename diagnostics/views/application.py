@@ -20,6 +20,19 @@ def object_ref(cluster: str, entry: Doc) -> ObjectRef:
     return ObjectRef(cluster=cluster, version=entry.text("version") or "v1", **fields)
 
 
+def referenced(cluster: str, reference: Doc, namespace: str = "") -> ObjectRef:
+    """From the form with an `apiVersion`, which Kubernetes objects use to name each other."""
+    group, _, version = reference.text("apiVersion").rpartition("/")
+    return ObjectRef(
+        cluster=cluster,
+        group=group,
+        version=version,
+        kind=reference.text("kind"),
+        name=reference.text("name"),
+        namespace=reference.text("namespace") or namespace,
+    )
+
+
 def revisions_of(holder: Doc) -> list[str]:
     """One revision for each source."""
     return holder.texts("revisions") or [revision for revision in [holder.text("revision")] if revision]
@@ -77,6 +90,11 @@ class Operation:
         return [SyncStep(object_ref(self._cluster, step), step) for step in self.doc.each("syncResult.resources")]
 
     @property
+    def is_self_heal(self) -> bool:
+        """Auto-sync names the objects to sync only when it undoes a change in the cluster."""
+        return self.doc.flag("operation.initiatedBy.automated") and bool(self.doc["operation.sync.resources"])
+
+    @property
     def between_attempts(self) -> bool:
         return self.running and self.finished is not None
 
@@ -104,6 +122,22 @@ class Application:
     def auto_sync(self) -> bool:
         automated = self.doc["spec.syncPolicy.automated"]
         return automated.value is not None and automated.get("enabled") is not False
+
+    @property
+    def self_heal(self) -> bool:
+        return self.auto_sync and self.doc.flag("spec.syncPolicy.automated.selfHeal")
+
+    @property
+    def application_set(self) -> str:
+        return self.doc.find("metadata.ownerReferences", "kind", "ApplicationSet").text("name")
+
+    @property
+    def source_types(self) -> list[str]:
+        """Directory, Helm, Kustomize or Plugin."""
+        return list(filter(None, self.doc.texts("status.sourceTypes") or [self.doc.text("status.sourceType")]))
+
+    def has_option(self, option: str) -> bool:
+        return option in self.doc.texts("spec.syncPolicy.syncOptions")
 
     def conditions(self, *types: str) -> list[Doc]:
         return [condition for condition in self.doc.each("status.conditions") if condition.text("type") in types]
@@ -135,6 +169,17 @@ class Application:
     def operation_matters(self) -> bool:
         """The last operation is not the present: a failure counts only while it is about today's target."""
         return self.operation.running or (self.operation.failed and self.operation_is_for_target)
+
+    @cached_property
+    def synced_from_target(self) -> set[tuple[str, ...]]:
+        """The keys of the objects to which the last sync applied today's manifests."""
+        operation = self.operation
+        if not self.operation_is_for_target or operation.doc.flag("operation.sync.dryRun"):
+            return set()
+        # Self-heal syncs only some objects, and only after a whole sync of the same revision.
+        if operation.is_self_heal:
+            return {ref.key for ref in self.resources}
+        return {step.ref.key for step in operation.steps if step.doc.text("status") == "Synced"}
 
     @property
     def deploy_started(self) -> datetime | None:

@@ -1,9 +1,12 @@
 """A snapshot as rules see it."""
 
+import copy
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
-from diagnostics.identity import ObjectRef
+from diagnostics.identity import AppId, ObjectRef
+from diagnostics.model import Json
 from diagnostics.snapshot import Outcome, Read, Reading, Snapshot, Topic
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -28,6 +31,10 @@ class Facts:
         self.asked: dict[Read, Reading] = {}
         self.left_out: list[str] = []
         """What the rules chose not to read, to keep the number of reads bounded."""
+        self.broken_rules: list[str] = []
+        self.lineage: tuple[AppId, ...] = (snapshot.app,)
+        """The apps through which this one was reached, and then itself."""
+        self._related: dict[AppId, Facts] = {snapshot.app: self}
         self._readings = {reading.read: reading for reading in snapshot.readings}
         self._derived: dict[object, Any] = {}
 
@@ -35,7 +42,20 @@ class Facts:
     def wanted(self) -> list[Read]:
         return [read for read in self.asked if read not in self._readings]
 
+    def related(self, app: AppId, application: Json) -> "Facts":
+        """Another app in the same snapshot. What is asked about it is noted here too."""
+        other = copy.copy(self)
+        other.snapshot = self.snapshot.model_copy(update={"app": app, "application": application, "history": None})
+        other.app, other.lineage, other._derived = Application(application), (*self.lineage, app), {}
+        self._related.setdefault(app, other)
+        return other
+
+    def of(self, app: AppId | None) -> "Facts":
+        return self._related.get(app, self) if app else self
+
     def look(self, read: Read) -> Reading:
+        if len(self.lineage) > 1 and read.app is None:
+            read = read.model_copy(update={"app": self.snapshot.app})
         if read not in self.asked:
             self.asked[read] = self._readings.get(read) or Reading(read=read, outcome=Outcome.NOT_ASKED)
         return self.asked[read]
@@ -68,9 +88,34 @@ class Facts:
         """The app's objects of one kind and namespace, as Git declares them."""
         return self.doc(Read(topic=Topic.MANAGED, target=selector)).each()
 
-    def in_cluster(self, ref: ObjectRef) -> Reading:
+    def in_cluster(self, ref: ObjectRef, labels: str = "") -> Reading:
         """An object outside the app, or without a name a list of them, through Kubernetes."""
-        return self.look(Read(topic=Topic.CLUSTER, target=ref))
+        return self.look(Read(topic=Topic.CLUSTER, target=ref, matching=labels))
+
+    def listed(self, ref: ObjectRef, labels: str = "") -> list[Doc]:
+        return Doc(self.in_cluster(ref, labels).data).each("items")
+
+    def anywhere(self, ref: ObjectRef) -> Reading:
+        """Through Argo CD where the object is in the app's tree, and otherwise through Kubernetes."""
+        node = self.tree.find(ref)
+        if node and node.ref.uid:
+            return self.look(Read(topic=Topic.OBJECT, target=node.ref))
+        return self.in_cluster(ref.model_copy(update={"uid": ""}))
+
+    def events_anywhere(self, ref: ObjectRef, uid: str) -> list[Event]:
+        node = self.tree.find(ref)
+        if node and node.ref.uid:
+            return self.events(node.ref)
+        target = ref.model_copy(update={"uid": uid})
+        return newest_first(self.doc(Read(topic=Topic.CLUSTER_EVENTS, target=target)), uid)
+
+    def transitions(self, aspect: str) -> list[tuple[datetime, str]]:
+        """When the app's `sync` or `health` status changed, and to what; oldest first. Events last about an hour."""
+        return [
+            (event.time("lastTimestamp") or self.now, event.text("message").partition("-> ")[2])
+            for event in self.doc(Read(topic=Topic.APP_EVENTS)).each()
+            if event.text("message").startswith(f"Updated {aspect} status")
+        ]
 
 
 def _tree(facts: Facts) -> Tree:

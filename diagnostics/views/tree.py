@@ -24,6 +24,10 @@ class Node:
         return self.ref.kind == "Pod" and not self.ref.group and bool(self.ref.uid)
 
     @property
+    def deleting(self) -> bool:
+        return self.message == "Pending deletion"
+
+    @property
     def status_reason(self) -> str:
         """The STATUS column of `kubectl get pods`."""
         return self.info("Status Reason").text()
@@ -71,6 +75,10 @@ class Tree:
             children = [child for child in self._children.get(owner, ()) if child is not node]
             queue += children
             yield from children
+
+    def of_kind(self, *kinds: str) -> list[Node]:
+        """Those that exist, and are not on their way out."""
+        return [node for node in self.nodes if node.ref.kind in kinds and node.ref.uid and not node.deleting]
 
     @cached_property
     def roots(self) -> list[Node]:

@@ -21,12 +21,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tests.lab")
     parser.add_argument("command", choices=["up", "down", "env", "list", "stage", "score", "record", "demo"])
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
+    parser.add_argument("--no-kubernetes", action="store_true", help="score with the Argo CD token alone")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenarios) - SCENARIOS.keys():
         parser.error(f"no scenario is named {', '.join(sorted(unknown))}; `list` shows them")
     if arguments.command in ("env", "stage") and not boot.is_up():
         parser.error("the lab is not up; run `up` first")
-    cases = {name: SCENARIOS[name] for name in arguments.scenarios or SCENARIOS}
+    cases = {name: SCENARIOS[name] for name in arguments.scenarios or SCENARIOS if SCENARIOS[name].possible}
     match arguments.command:
         case "up":
             boot.up()
@@ -42,7 +43,7 @@ def main() -> int:
         case "score":
             with boot.running_lab():
                 stage_all(cases.values())
-                return 0 if score(cases) else 1
+                return 0 if score(cases, kubernetes=not arguments.no_kubernetes) else 1
         case "record":
             _record(cases, with_shop=not arguments.scenarios)
         case "demo":

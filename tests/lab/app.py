@@ -4,14 +4,15 @@ import base64
 import hashlib
 import json
 import subprocess
+import time
 from functools import partial
 from typing import Any
 
 from diagnostics.model import Json
 from tests.lab import clients
 from tests.lab.clients import wait
-from tests.lab.layout import ADMISSION, CERT, GIT_URL, STATE
-from tests.lab.manifests import WEB, obj
+from tests.lab.layout import ADMISSION, CERT, GIT_URL, KUBE_URL, STATE
+from tests.lab.manifests import WEB, obj, stamp
 from tests.lab.node.image import Image
 
 
@@ -128,11 +129,40 @@ class App:
         tag = hashlib.sha256(json.dumps(behaviour).encode()).hexdigest()[:7]
         return Image(**behaviour).publish(f"registry.example/shop/web:{tag}")
 
-    def webhook(self, kind: str, name: str, route: str, port: int = ADMISSION) -> None:
+    def event(self, target: str, reason: str, message: str, kind: str = "Warning") -> None:
+        """Stand in for a controller that the lab does not run."""
+        found = json.loads(wait(target, lambda: self.kubectl("get", target, "-o", "json")))
+        meta = {key: value for key, value in found["metadata"].items() if key in ("name", "namespace", "uid")}
+        subject = {"apiVersion": found["apiVersion"], "kind": found["kind"], **meta}
+        body = {"involvedObject": subject, "reason": reason, "message": message, "type": kind}
+        body |= {"metadata": {"generateName": "event-"}, "lastTimestamp": stamp(time.time())}
+        with clients.kube() as kube:
+            kube.post(f"/api/v1/namespaces/{meta.get('namespace', 'default')}/events", json=body).raise_for_status()
+
+    def owned_by(self, target: str) -> Json:
+        """The metadata of an object that a controller made for this one."""
+        found = json.loads(wait(target, lambda: self.kubectl("get", target, "-o", "json")))
+        owner = {key: found[key] for key in ("apiVersion", "kind")} | {k: found["metadata"][k] for k in ("name", "uid")}
+        return {"ownerReferences": [owner | {"controller": True}]}
+
+    def own_cluster(self, token: str, server: str = KUBE_URL, **settings: str) -> Json:
+        """Register the lab's cluster again, with other credentials. Gives the destination."""
+        trust = {"caData": base64.b64encode(CERT.read_bytes()).decode()}
+        config = json.dumps({"bearerToken": token, "tlsClientConfig": trust})
+        # Argo CD tells clusters apart by their address alone.
+        self.register("cluster", name=self.name, server=f"{server}?{self.name}", config=config, **settings)
+        return {"name": self.name, "namespace": self.name}
+
+    def register(self, kind: str, **settings: str) -> None:
+        meta = {"namespace": "argocd", "labels": {"argocd.argoproj.io/secret-type": kind}}
+        clients.apply(obj("v1", "Secret", f"{kind}-{self.name}", metadata=meta, stringData=settings))
+        time.sleep(1)
+
+    def webhook(self, kind: str, name: str, route: str, port: int = ADMISSION, resource: str = "deployments") -> None:
         rule = {
-            "apiGroups": ["apps"],
+            "apiGroups": ["apps", ""],
             "apiVersions": ["v1"],
-            "resources": ["deployments"],
+            "resources": [resource],
             "operations": ["CREATE", "UPDATE"],
         }
         target = {"url": f"https://127.0.0.1:{port}{route}", "caBundle": base64.b64encode(CERT.read_bytes()).decode()}
@@ -145,3 +175,4 @@ class App:
             "namespaceSelector": {"matchLabels": {"app": self.name}},
         }
         self.apply(obj("admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", self.name, webhooks=[hook]))
+        time.sleep(2)

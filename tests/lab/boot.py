@@ -19,7 +19,11 @@ from tests.lab.processes import start
 from tests.lab.programs import lab_programs
 
 # The policy of the account `bot` is the one that the manual gives.
-_ACCOUNTS = {"bot": ["applications, get", "logs, get"], "no-logs": ["applications, get"], "nothing": []}
+_ACCOUNTS = {
+    "bot": ["applications, get, */*", "logs, get, */*", "applicationsets, get, */*", "projects, get, *"],
+    "no-logs": ["applications, get, */*"],
+    "nothing": [],
+}
 _READY = STATE / "ready"
 
 
@@ -38,7 +42,7 @@ def up() -> None:
     STATE.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(STATE.iterdir()):
         raise LabError(f"{STATE} holds files that are not the lab's; LAB_DIR names another folder")
-    for folder in ("pids", "logs", "git", "tls", "ssh", "plugins", "tmp", "images", "staged"):
+    for folder in ("pids", "logs", "git", "tls", "ssh", "plugins", "tmp", "images", "staged", "oci"):
         (STATE / folder).mkdir()
     try:
         print("Starting Kubernetes", flush=True)
@@ -126,7 +130,7 @@ def _configure_argocd() -> None:
         return obj("v1", kind, name, metadata=metadata, data=data)
 
     hashed = subprocess.check_output([TOOLS / "bin/argocd", "account", "bcrypt", "--password", ADMIN_PASSWORD])
-    policy = "\n".join(f"p, {name}, {right}, */*, allow" for name, rights in _ACCOUNTS.items() for right in rights)
+    policy = "\n".join(f"p, {name}, {right}, allow" for name, rights in _ACCOUNTS.items() for right in rights)
     secret = {
         "admin.password": hashed.decode().strip(),
         "admin.passwordMtime": "2020-01-01T00:00:00Z",
@@ -154,8 +158,9 @@ def _configure_argocd() -> None:
     wait("Argo CD's CRDs", lambda: apply(project))
 
 
-def _start_argocd() -> None:
+def start_argocd_part(name: str) -> None:
     env = {
+        "ARGOCD_BINARY_NAME": f"argocd-{name}",
         "ARGOCD_FAKE_IN_CLUSTER": "true",
         "ARGOCD_GPG_ENABLED": "false",
         "ARGOCD_APPLICATION_NAMESPACES": "team-*",
@@ -168,13 +173,24 @@ def _start_argocd() -> None:
     }
     redis, repo = f"--redis=127.0.0.1:{layout.REDIS}", f"--repo-server=127.0.0.1:{layout.REPO}"
     local = ["--address=127.0.0.1", "--metrics-address=127.0.0.1"]
+    addresses = zip(("metrics", "probe", "webhook"), layout.METRICS[3:], strict=True)
+    flags = {
+        "repo-server": [redis, *local, f"--port={layout.REPO}", f"--metrics-port={layout.METRICS[0]}"],
+        "server": [redis, *local, repo, f"--port={layout.ARGO}", f"--metrics-port={layout.METRICS[1]}"],
+        "application-controller": [redis, repo, f"--metrics-port={layout.METRICS[2]}"],
+        "applicationset-controller": [
+            f"--argocd-repo-server=127.0.0.1:{layout.REPO}",
+            "--enable-progressive-syncs",
+            *(f"--{use}-addr=127.0.0.1:{port}" for use, port in addresses),
+        ],
+    }
+    start(name, "argocd", *flags[name], **env)
+
+
+def _start_argocd() -> None:
     start("redis", "redis-server", "--port", layout.REDIS, "--bind", "127.0.0.1", "--save", "")
-    for name, flags in {
-        "repo-server": [*local, f"--port={layout.REPO}", f"--metrics-port={layout.METRICS[0]}"],
-        "server": [*local, repo, f"--port={layout.ARGO}", f"--metrics-port={layout.METRICS[1]}"],
-        "application-controller": [repo, f"--metrics-port={layout.METRICS[2]}"],
-    }.items():
-        start(name, "argocd", redis, *flags, ARGOCD_BINARY_NAME=f"argocd-{name}", **env)
+    for name in ("repo-server", "server", "application-controller", "applicationset-controller"):
+        start_argocd_part(name)
     login = {"username": "admin", "password": ADMIN_PASSWORD}
     with client(ARGO_URL) as api:
         session = wait("argocd-server", lambda: api.post("/api/v1/session", json=login).json()["token"])

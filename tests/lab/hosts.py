@@ -1,6 +1,7 @@
-"""A Git host (/private/ wants credentials), a Helm repository (/charts/) and admission webhooks."""
+"""A Git host (/private/ wants credentials), a Helm repository, an OCI registry and admission webhooks."""
 
 import base64
+import hashlib
 import json
 import os
 import subprocess
@@ -19,6 +20,8 @@ class Git(Handler):
             return self.reply(401, b"", {"WWW-Authenticate": 'Basic realm="git"'})
         if url.path == "/charts/index.yaml":
             return self.reply(200, _CHART_INDEX)
+        if url.path.startswith("/v2/"):
+            return self.registry(url.path)
         env = os.environ | {
             "GIT_PROJECT_ROOT": str(STATE / "git"),
             "GIT_HTTP_EXPORT_ALL": "1",
@@ -36,13 +39,31 @@ class Git(Handler):
     def do_POST(self) -> None:
         self.do_GET()
 
+    def do_HEAD(self) -> None:
+        self.do_GET()
+
+    def registry(self, path: str) -> None:
+        """Tags and digests are files in one folder."""
+        file = STATE / "oci" / path.rpartition("/")[2]
+        if path == "/v2/" or path.endswith("/tags/list"):
+            return self.reply(200, b'{"tags": []}')
+        if not file.is_file():
+            return self.reply(404, b"")
+        digest = f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()}"
+        headers = {"Content-Type": "application/vnd.oci.image.manifest.v1+json", "Docker-Content-Digest": digest}
+        return self.reply(200, file.read_bytes(), headers)
+
 
 class Admission(Handler):
     def do_POST(self) -> None:
         request = json.loads(self.body())["request"]
-        image = request["object"]["spec"]["template"]["spec"]["containers"][0]["image"]
+        spec = request["object"]["spec"]
+        image = spec.get("template", {"spec": spec})["spec"]["containers"][0]["image"]
         response = {"uid": request["uid"], "allowed": True}
-        if self.path.startswith("/mutate"):
+        if self.path.startswith("/gatekeeper"):
+            message = '[must-have-owner] you must provide labels: {"owner"}'
+            response |= {"allowed": False, "status": {"code": 403, "message": message}}
+        elif self.path.startswith("/mutate"):
             mirrored = image.replace("registry.example/", "mirror.example/")
             patch = [{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": mirrored}]
             response |= {"patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}

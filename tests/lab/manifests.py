@@ -102,3 +102,18 @@ def chart(**templates: str) -> dict[str, str]:
 
 def config_map_yaml(value: str) -> str:
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  value: {value}\n"
+
+
+def service(name: str = "web", **spec: Any) -> Json:
+    return obj("v1", "Service", name, spec={"selector": {"app": "web"}, "ports": [{"port": 80}]} | spec)
+
+
+def daemon_set(name: str = "agent", pod: Json | None = None, **container: Any) -> Json:
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template(name, pod, **container)}
+    return obj("apps/v1", "DaemonSet", name, spec=spec)
+
+
+def autoscaler(least: int = 2) -> Json:
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": 8}
+    return obj("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)

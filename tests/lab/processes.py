@@ -27,10 +27,10 @@ def start(name: str, *command: object, **env: str) -> None:
     (PIDS / name).write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
 
 
-def running() -> list[psutil.Process]:
+def running(name: str = "*") -> list[psutil.Process]:
     """A recorded id may belong to another process by now, so its start time must match too."""
     found = []
-    for file in PIDS.iterdir() if PIDS.is_dir() else ():
+    for file in PIDS.glob(name) if PIDS.is_dir() else ():
         pid, started = file.read_text().split()
         with suppress(psutil.Error):
             process = psutil.Process(int(pid))
@@ -39,8 +39,8 @@ def running() -> list[psutil.Process]:
     return found
 
 
-def end_all() -> None:
-    processes = running()
+def end_all(name: str = "*") -> None:
+    processes = running(name)
     for process in processes:
         with suppress(psutil.Error):
             process.kill()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from diagnostics.model import Json
 from tests.lab.app import App
-from tests.lab.layout import STATE
+from tests.lab.layout import ARGOCD_VERSION, STATE
 
 Build = Callable[[App], None]
 
@@ -26,8 +26,10 @@ class Scenario:
     """Text that must appear nowhere."""
     withholds: tuple[str, ...] = ()
     """Fixes that must not be offered."""
-    meanwhile: str = ""
-    """For a cause that has no rule yet: the first cause that is given instead, or "nothing"."""
+    unlike: tuple[str, ...] = ()
+    """Causes that it resembles, and that must not be given."""
+    since: str = "0"
+    """The first Argo CD version in which it can be staged."""
     recorded: bool = True
 
     def stage(self) -> None:
@@ -43,15 +45,23 @@ class Scenario:
         faults += [f"verdict is {answer['verdict']}"] if answer["verdict"] != self.verdict else []
         faults += [f"does not name {text!r}" for text in self.names if text not in json.dumps(first)]
         faults += [f"leaks {text!r}" for text in self.hides if text in json.dumps(answer)]
+        faults += [f"gives {cause['id']}" for cause in answer["causes"] if cause["id"] in self.unlike]
         return faults + [f"offers {fix['id']}" for fix in answer["fixes"] if fix["id"] in self.withholds]
 
-    def faults_today(self, answer: Json) -> list[str]:
-        """Without a rule for its cause, the answer must still not mislead."""
-        if not self.meanwhile:
+    def faults_half_blind(self, answer: Json) -> list[str]:
+        """Without Kubernetes access it may know less, if it says so. It may never say that all is well."""
+        if not answer["unseen"]:
             return self.faults(answer)
-        first = answer["causes"][0]["id"] if answer["causes"] else "nothing"
-        faults = [f"first cause is {first}, not {self.meanwhile}"] if first != self.meanwhile else []
-        return faults + (["is called healthy"] if answer["verdict"] == "healthy" != self.verdict else [])
+        reassuring = answer["verdict"] in ("healthy", "wait") and answer["verdict"] != self.verdict
+        return [f"verdict is {answer['verdict']}"] if reassuring else []
+
+    @property
+    def possible(self) -> bool:
+        return _version(ARGOCD_VERSION) >= _version(self.since)
+
+
+def _version(text: str) -> list[int]:
+    return [int(part) for part in text.split(".")]
 
 
 SCENARIOS: dict[str, Scenario] = {}
@@ -63,7 +73,8 @@ def scenario(
     verdict: str = "intervene",
     hides: str = "",
     withholds: str = "",
-    meanwhile: str = "",
+    unlike: str = "",
+    since: str = "0",
     recorded: bool = True,
 ) -> Callable[[Build], Build]:
     def register(build: Build) -> Build:
@@ -76,7 +87,8 @@ def scenario(
             names=names,
             hides=tuple(hides.split()),
             withholds=tuple(withholds.split()),
-            meanwhile=meanwhile,
+            unlike=tuple(unlike.split()),
+            since=since,
             recorded=recorded,
         )
         return build
@@ -86,4 +98,4 @@ def scenario(
 
 def stage_all(cases: Iterable[Scenario]) -> None:
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(Scenario.stage, cases))
+        list(pool.map(Scenario.stage, (case for case in cases if case.possible)))

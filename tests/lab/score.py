@@ -9,13 +9,17 @@ from tests.lab.clients import environment
 from tests.lab.scenario import Scenario
 
 
-def score(cases: dict[str, Scenario]) -> bool:
-    right = 0
+def score(cases: dict[str, Scenario], *, kubernetes: bool = True) -> bool:
+    """Without Kubernetes, an answer that is not right passes if it says what it could not see."""
+    env = os.environ | environment() | ({} if kubernetes else {"KUBECONFIG": ""})
+    right = wrong = 0
     for name, case in cases.items():
-        command = [*COMMAND, "why", case.app, "--json"]
-        done = subprocess.run(command, env=os.environ | environment(), capture_output=True, text=True)
-        if faults := case.faults(json.loads(done.stdout)):
-            print(f"{name} ({case.app}){', no rule yet' if case.meanwhile else ''}: {'; '.join(faults)}")
-        right += not faults
-    print(f"{right} of {len(cases)} right; {sum(bool(case.meanwhile) for case in cases.values())} have no rule yet")
-    return right == len(cases)
+        done = subprocess.run([*COMMAND, "why", case.app, "--json"], env=env, capture_output=True, text=True)
+        answer = json.loads(done.stdout)
+        faults = case.faults(answer)
+        excused = not kubernetes and not case.faults_half_blind(answer)
+        if faults:
+            print(f"{name} ({case.app}){', says what it could not see' if excused else ''}: {'; '.join(faults)}")
+        right, wrong = right + (not faults), wrong + bool(faults and not excused)
+    print(f"{right} of {len(cases)} right, {wrong} wrong")
+    return not wrong

@@ -24,7 +24,7 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in ((headers or {}) | {"Content-Length": str(len(body))}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
 
 class _Server(ThreadingHTTPServer):

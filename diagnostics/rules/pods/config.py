@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import kubectl
 from diagnostics.rules.pods.suspects import Suspect, suspects
@@ -77,6 +77,7 @@ def _no_object(suspect: Suspect, ref: ObjectRef, report: Evidence) -> Cause:
         commands=(kubectl(ref, "get", ref.kind.lower()),),
         subject=str(ref.key),
         needs=(ref,),
+        culprits=(Culprit(path=r"[nN]ame$", value=ref.name),),
     )
 
 
@@ -97,6 +98,7 @@ def _no_key(suspect: Suspect, ref: ObjectRef, key: str, report: Evidence) -> Cau
         resource=ref,
         evidence=(report,),
         subject=f"{ref.key} {key}",
+        culprits=(Culprit(path=r"\.key$", value=key), Culprit(path=rf"^(data|stringData)\.{re.escape(key)}$")),
     )
 
 
@@ -105,6 +107,6 @@ def near_name(facts: Facts, absent: ObjectRef) -> str:
     peers = [node.ref for node in facts.tree.nodes if node.ref.uid and node.ref.kind == absent.kind]
     near = nearest(absent.name, [ref.name for ref in peers if ref.namespace == absent.namespace])
     if not near and absent.kind != "Secret":
-        listed = Doc(facts.in_cluster(absent.neighbour(absent.kind)).data).each("items")
+        listed = facts.listed(absent.neighbour(absent.kind))
         near = nearest(absent.name, [item.text("metadata.name") for item in listed])
     return f"There is one named {code(near[0])}." if near else ""

@@ -1,19 +1,23 @@
 """Containers that keep ending: out of memory, killed by a probe, or by themselves."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Culprit, Evidence, Patch
+from diagnostics.redaction.text import HIDDEN
 from diagnostics.rules.log_excerpt import excerpt
-from diagnostics.rules.pods.probes import port_mismatch
+from diagnostics.rules.pods.probes import port_mismatch, port_patch, probe_culprits
 from diagnostics.rules.pods.suspects import RESTARTS_OF_A_LOOP, Suspect, suspects
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
-from diagnostics.views.pod import Container
+from diagnostics.views.pod import Container, Probe
 from diagnostics.words import code, count, sentences, span
 
 _RECENT = timedelta(minutes=10)
 """The kubelet forgets a container's back-off once it has run this long."""
+_STARTUP_TRIES = 30
 _SIGNALLED = (137, 143)
 _EXIT_HINTS = {
     0: "It ends without an error, but this kind of pod is meant to keep running.",
@@ -38,6 +42,11 @@ def dying_containers(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
             # A Job that fails is not looping: that is its hook's or its own failure.
             elif suspect.pod.runs_forever and (not container.running_since or _ends_quickly(container, 2)):
                 yield _crash_loop(suspect, container)
+
+
+def code_culprits(container: str) -> tuple[Culprit, ...]:
+    """What a container runs. A change to it is likely to be why it fails, but does not prove it."""
+    return (Culprit(path=r"\]\.(image|command|args|env|envFrom)\b", container=container, sure=False),)
 
 
 def _ended_lately(container: Container, now: datetime) -> bool:
@@ -84,6 +93,10 @@ def _out_of_memory(suspect: Suspect, container: Container) -> Cause:
         if limit
         else "Set its `resources.requests.memory` in Git to what it needs, so that it gets a node with room.",
         evidence=(_last_end(container),),
+        culprits=(
+            Culprit(path=r"limits\.memory", container=container.name, moved="down"),
+            *code_culprits(container.name),
+        ),
         subject=f"{suspect.workload.key} {container.name}",
     )
 
@@ -120,9 +133,21 @@ def _killed_by_probe(suspect: Suspect, container: Container, kill: Event) -> Cau
         if mismatch
         else f"If the app just needs longer to start, {more_time}. If not, check the probe's path and port.",
         evidence=(*failures[:1], kill.evidence, _last_end(container), *log.evidence),
+        patches=port_patch(suspect, container, probe) if mismatch else _more_time(suspect, container, probe, failures),
+        culprits=(*probe_culprits(container, probe), *code_culprits(container.name)),
         commands=(log.command,),
         subject=f"{suspect.workload.key} {container.name}",
     )
+
+
+def _more_time(suspect: Suspect, container: Container, probe: Probe, failures: list[Evidence]) -> tuple[Patch, ...]:
+    """Not for a container that answers with an error: more time would not help that one."""
+    check = {key: probe.doc.get(key) for key in ("httpGet", "tcpSocket", "grpc", "exec") if probe.doc[key]}
+    if HIDDEN in str(check) or not check or any(re.search(r"statuscode: (?!503)", each.text) for each in failures[:1]):
+        return ()
+    tries = max(_STARTUP_TRIES, 2 * int(probe.allowance.total_seconds()) // 10)
+    startup = check | {"periodSeconds": 10, "failureThreshold": tries}
+    return patches.for_container(suspect.facts, suspect.workload, container.name, {"startupProbe": startup})
 
 
 def _crash_loop(suspect: Suspect, container: Container) -> Cause:
@@ -144,6 +169,7 @@ def _crash_loop(suspect: Suspect, container: Container) -> Cause:
         advice=("Fix the error in its log" if log.telling else "Have its owners check its command and settings")
         + ", or roll back if the last deploy brought it. Restarting will not help.",
         evidence=(*log.evidence, _last_end(container)),
+        culprits=code_culprits(container.name),
         commands=(log.command,),
         subject=f"{suspect.workload.key} {container.name}",
     )

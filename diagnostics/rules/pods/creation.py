@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import describe, kubectl
 from diagnostics.rules.pods.config import near_name
@@ -13,19 +13,21 @@ from diagnostics.views.tree import Node
 from diagnostics.words import code
 
 MOST_CONTROLLERS = 8
-_QUOTA = re.compile(
+QUOTA = re.compile(
     r"exceeded quota: (?P<name>[^,\s]+), requested: (?P<asked>\S+), used: (?P<used>\S+), limited: (?P<most>\S+)"
 )
 _QUOTA_NEEDS = re.compile(r"failed quota: (?P<name>[^:\s]+): must specify (?P<what>.+)")
 _LIMIT_RANGE = re.compile(r"(?:maximum|minimum) \S+ usage per (?:Container|Pod) is [^\]]+")
 _SECURITY = re.compile(r'violates PodSecurity "(?P<level>[^"]+)": (?P<why>.+)', re.DOTALL)
+_PRIORITY = re.compile(
+    r'no (?P<kind>PriorityClass) with name (?P<name>\S+) was found|(?P<other>RuntimeClass) "(?P<named>[^"]+)" not found'
+)
 _ACCOUNT = re.compile(r'serviceaccounts? "(?P<name>[^"]+)" not found')
 
 
 def rejected_pods(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
-    short_of_pods = [node for node in facts.tree.nodes if _may_lack_pods(facts, node)]
-    for node in short_of_pods[:MOST_CONTROLLERS]:
-        if (report := _refusal(facts, node)) and (cause := _classify(facts, node.ref, report)):
+    for node, report in facts.derived(pod_refusals):
+        if cause := _classify(facts, node.ref, report):
             path = tuple(step.ref for step in facts.tree.path(node))
             yield _placed(cause, path, describe(node.ref))
     # A bare pod is refused while it is applied.
@@ -33,6 +35,12 @@ def rejected_pods(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         report = Evidence(source=f"Sync result of {step.ref}", text=step.message)
         if step.rejected and step.ref.kind == "Pod" and (cause := _classify(facts, step.ref, report)):
             yield _placed(cause, (step.ref,))
+
+
+def pod_refusals(facts: Facts) -> list[tuple[Node, Evidence]]:
+    """Each controller that cannot create its pods, with what it was told."""
+    short_of_pods = [node for node in facts.tree.nodes if _may_lack_pods(facts, node)]
+    return [(node, report) for node in short_of_pods[:MOST_CONTROLLERS] if (report := _refusal(facts, node))]
 
 
 def _placed(cause: Cause, path: tuple[ObjectRef, ...], *commands: str) -> Cause:
@@ -62,7 +70,10 @@ def _refusal(facts: Facts, node: Node) -> Evidence | None:
 
 
 def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
-    if found := _QUOTA.search(report.text):
+    # A policy may refuse in the same words.
+    if "denied the request" in report.text:
+        return None
+    if found := QUOTA.search(report.text):
         return Cause(
             id="quota-exceeded",
             summary=f"The quota {code(found['name'])} has no room for the new pods, so they are not created.",
@@ -72,6 +83,10 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("ResourceQuota", found["name"]),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "resourcequota"),),
+            culprits=(
+                Culprit(path=r"\.resources\.|^spec\.replicas", moved="up"),
+                Culprit(path=r"^spec\.hard", moved="down"),
+            ),
         )
     if found := _QUOTA_NEEDS.search(report.text):
         return Cause(
@@ -91,6 +106,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("LimitRange"),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "limitrange"),),
+            culprits=(Culprit(path=r"\.resources\."),),
         )
     if found := _SECURITY.search(report.text):
         broken = re.sub(r" \([^)]*\)", "", found["why"])
@@ -101,6 +117,20 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             advice="Change the pod's security settings in Git as the evidence spells out, or ask for an exception.",
             resource=ref,
             evidence=(report,),
+            culprits=(Culprit(path=r"securityContext|\.host[A-Z]", sure=False),),
+        )
+    if found := _PRIORITY.search(report.text):
+        kind, name = filter(None, found.groups())
+        group = "scheduling.k8s.io" if found["kind"] else "node.k8s.io"
+        absent = ObjectRef(cluster=ref.cluster, group=group, kind=kind, name=name)
+        return Cause(
+            id="config-missing",
+            summary=f"The {kind} {code(name)} does not exist, so no pod can be created.",
+            advice="Correct its name in Git, or have it created in this cluster.",
+            resource=absent,
+            evidence=(report,),
+            needs=(absent,),
+            culprits=(Culprit(path="ClassName$", value=name),),
         )
     if found := _ACCOUNT.search(report.text):
         return _no_account(facts, ref.neighbour("ServiceAccount", found["name"]), report)
@@ -120,4 +150,5 @@ def _no_account(facts: Facts, account: ObjectRef, report: Evidence) -> Cause | N
         evidence=(report,),
         commands=(kubectl(account, "get", "serviceaccount"),),
         needs=(account,),
+        culprits=(Culprit(path="serviceAccount", value=account.name),),
     )

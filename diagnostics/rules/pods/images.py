@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence
+from diagnostics.identity import ObjectRef
 from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.facts import Facts
 from diagnostics.views.pod import Container
@@ -64,8 +65,30 @@ def _pull_failure(suspect: Suspect, container: Container) -> Cause | None:
                 advice=advice,
                 evidence=(report, *(event.evidence for event in suspect.events("FailedToRetrieveImagePullSecret")[:1])),
                 subject=container.image,
+                culprits=_culprits(suspect, kind, container.image),
+                needs=_absent_pull_secrets(suspect) if kind == "image-pull-auth" else (),
             )
     return None
+
+
+def _culprits(suspect: Suspect, kind: str, image: str) -> tuple[Culprit, ...]:
+    """A new tag explains an absent image, but only a new repository explains a refusal or a dead end."""
+    pods = [node for node in suspect.facts.tree.nodes if node.is_pod and node.health == "Healthy"]
+    pulled_before = any(_repository(other) == _repository(image) for pod in pods for other in pod.doc.texts("images"))
+    by_image = [Culprit(path=r"[iI]mage$", value=image)] if kind == "image-not-found" or not pulled_before else []
+    return (*by_image, *([Culprit(path=r"imagePullSecrets|serviceAccountName")] if kind == "image-pull-auth" else []))
+
+
+def _absent_pull_secrets(suspect: Suspect) -> tuple[ObjectRef, ...]:
+    lookups = " ".join(event.message for event in suspect.events("FailedToRetrieveImagePullSecret")[:1])
+    unreadable = re.split(r",\s*", lookups.partition("(")[2].partition(")")[0])
+    refs = [
+        suspect.ref.neighbour("Secret", secret.text("name")) for secret in suspect.pod.doc.each("spec.imagePullSecrets")
+    ]
+    nodes = [suspect.facts.tree.find(ref) for ref in refs]
+    return tuple(
+        ref for ref, node in zip(refs, nodes, strict=True) if (not node.ref.uid if node else ref.name in unreadable)
+    )
 
 
 def _not_found(_: Suspect, image: str, error: str) -> tuple[str, str, str]:
@@ -88,17 +111,11 @@ def _refused(suspect: Suspect, image: str, error: str) -> tuple[str, str, str]:
     if not names:
         detail = f"Neither the pod nor its ServiceAccount {account} names a pull secret."
         return summary, detail, f"Add an `imagePullSecrets` entry that can read this image. {spelling}"
-    lookups = " ".join(event.message for event in suspect.events("FailedToRetrieveImagePullSecret")[:1])
-    unreadable = re.split(r",\s*", lookups.partition("(")[2].partition(")")[0])
-    held = {
-        name: node.ref.uid for name in names if (node := suspect.facts.tree.find(suspect.ref.neighbour("Secret", name)))
-    }
-    if absent := [name for name in names if not held.get(name) and (name in unreadable or name in held)]:
+    if absent := [ref.name for ref in _absent_pull_secrets(suspect)]:
         detail = f"Its pull secret {code_list(absent)} does not exist in {code(suspect.ref.namespace)}."
         return summary, detail, "Create that Secret in this namespace, or correct its name in Git."
-    known = (
-        "exists" if all(held.get(name) for name in names) else "is not part of this app, so I cannot see if it exists"
-    )
+    held = all(suspect.facts.tree.find(suspect.ref.neighbour("Secret", name)) for name in names)
+    known = "exists" if held else "is not part of this app, so I cannot see if it exists"
     detail = f"The pod (ServiceAccount {account}) uses the pull secret {code_list(names)}, which {known}."
     return summary, detail, f"Renew those credentials, or give them access to this image. {spelling}"
 

@@ -11,6 +11,7 @@ from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.selector import selects
 from diagnostics.words import code, code_list
 
 _GROUP = "networking.k8s.io"
@@ -81,17 +82,6 @@ def _policies(suspect: Suspect) -> list[Doc]:
 
 def _restricts_egress(policy: Doc, labels: dict[str, str]) -> bool:
     return "Egress" in policy.texts("spec.policyTypes") and selects(policy["spec.podSelector"], labels)
-
-
-def selects(selector: Doc, labels: dict[str, str]) -> bool:
-    def holds(expression: Doc) -> bool:
-        value, operator = labels.get(expression.text("key")), expression.text("operator")
-        matches = value in expression.texts("values") if operator in ("In", "NotIn") else value is not None
-        return matches == (operator in ("In", "Exists"))
-
-    return selector.mapping("matchLabels").items() <= labels.items() and all(
-        map(holds, selector.each("matchExpressions"))
-    )
 
 
 def allows(rule: Doc, traffic: Traffic) -> bool:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from diagnostics import patches
 from diagnostics.allowance import wait_until
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence, Patch
 from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.event import Event
@@ -26,6 +27,20 @@ def port_mismatch(container: Container, probe: Probe) -> str:
         return ""
     numbers = code_list(port.text("containerPort") for port in ports) or "none"
     return f"The port looks wrong: the probe asks {code(probe.port)}, and the container declares {numbers}."
+
+
+def port_patch(suspect: Suspect, container: Container, probe: Probe) -> tuple[Patch, ...]:
+    """Only where the container declares one port, so that there is nothing to guess."""
+    ports = container.spec.each("ports")
+    handler = next((key for key in ("httpGet", "tcpSocket", "grpc") if probe.doc[key]), "")
+    if len(ports) != 1 or not handler:
+        return ()
+    fields = {f"{probe.kind}Probe": {handler: {"port": ports[0].number("containerPort")}}}
+    return patches.for_container(suspect.facts, suspect.workload, container.name, fields)
+
+
+def probe_culprits(container: Container, probe: Probe) -> tuple[Culprit, ...]:
+    return (Culprit(path=rf"\.{probe.kind}Probe\.|\.containerPort$", container=container.name),)
 
 
 def unready_containers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
@@ -107,6 +122,8 @@ def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Even
         evidence=(*([failure.evidence] if failure else []), _probe_evidence(probe), *log.evidence),
         commands=(log.command,),
         wait_until=until,
+        patches=port_patch(suspect, container, probe) if mismatch else (),
+        culprits=(*probe_culprits(container, probe), Culprit(path=r"\]\.image$", container=container.name, sure=False)),
         subject=f"{suspect.workload.key} {container.name}",
     )
 

@@ -4,12 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from diagnostics.allowance import wait_until
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence
 from diagnostics.rules.pods.suspects import Suspect, suspects
 from diagnostics.views.facts import Facts
 from diagnostics.words import code, code_list, sentences
 
 _REASON = re.compile(r"(?:^|, )\d+ (.+?)(?=, \d+ |$)")
+_CULPRITS = {
+    "Insufficient": Culprit(path=r"\.resources\.|^spec\.replicas$", moved="up"),
+    "taint": Culprit(path=r"\.tolerations"),
+    "affinity|topology": Culprit(path=r"\.(nodeSelector|affinity|topologySpreadConstraints)"),
+}
 
 
 def scheduler_message(suspect: Suspect) -> str:
@@ -43,6 +48,7 @@ def unschedulable_pods(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             else sentences(*list(dict.fromkeys(obstacles.values()))[:2]),
             evidence=(Evidence(source="The scheduler", text=message), *(event.evidence for event in scale_up)),
             wait_until=until,
+            culprits=tuple(culprit for sign, culprit in _CULPRITS.items() if re.search(sign, message)),
         )
 
 

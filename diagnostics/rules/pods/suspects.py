@@ -6,9 +6,10 @@ from typing import Any
 from diagnostics.diagnosis import Cause
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import describe
+from diagnostics.rules.log_excerpt import Excerpt, excerpt
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
-from diagnostics.views.pod import Pod
+from diagnostics.views.pod import Container, Pod
 from diagnostics.views.tree import Node
 from diagnostics.words import count
 
@@ -63,6 +64,21 @@ def examined_pods(facts: Facts) -> list[Suspect]:
         facts.left_out.append(f"{count(len(chosen) - MOST_PODS, 'more group')} of failing pods went unexamined.")
     pods = [(node, Pod(facts.live(node.ref))) for node in chosen[:MOST_PODS]]
     return [Suspect(facts, node, pod, _outdated(facts, node, pod)) for node, pod in pods if pod.doc]
+
+
+def last_words(facts: Facts, owner: ObjectRef, *, ended: bool) -> tuple[Container | None, Excerpt | None]:
+    """Of the owner's container that failed or, where none has, of one that runs."""
+    containers = [
+        (suspect.ref, container)
+        for suspect in facts.derived(suspects)
+        if any(step.key == owner.key for step in suspect.path)
+        for container in suspect.pod.containers
+    ]
+    failed = [pair for pair in containers if pair[1].last_end.number("exitCode")]
+    running = [pair for pair in containers if pair[1].running_since]
+    for pod, container in (failed or running)[:1]:
+        return container, excerpt(facts, pod, container, of_last_end=ended or bool(failed))
+    return None, None
 
 
 def is_spent_hook(facts: Facts, root: Node) -> bool:

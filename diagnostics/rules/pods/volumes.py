@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from diagnostics.allowance import wait_until
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.diagnosis import Cause, Culprit, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import describe, kubectl
 from diagnostics.rules.pods.config import near_name
@@ -55,6 +55,7 @@ def _no_claim(suspect: Suspect, claim: ObjectRef, message: str) -> Cause:
         resource=claim,
         evidence=(Evidence(source="The scheduler", text=message),),
         needs=(claim,),
+        culprits=(Culprit(path="claimName$", value=claim.name),),
     )
 
 
@@ -96,6 +97,7 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
         wait_until=until,
         workloads=(user.workload, ref) if user else (ref,),
         path=user.path if user else (ref,),
+        culprits=(Culprit(path="storageClassName$"),),
     )
 
 

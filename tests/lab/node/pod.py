@@ -63,6 +63,11 @@ class Pod:
                     f"mounter.SetUpAt failed "
                     f"to get CSI client: driver name {driver} not found in the list of registered CSI drivers"
                 )
+            if share := volume.get("nfs"):
+                return (
+                    f'MountVolume.SetUp failed for volume "{volume["name"]}" : mount failed: exit status 32\n'
+                    f"Output: mount.nfs: access denied by server while mounting {share['server']}:{share['path']}"
+                )
             for kind, source, name in (("ConfigMap", "configMap", "name"), ("Secret", "secret", "secretName")):
                 ref = volume.get(source)
                 if ref and not ref.get("optional") and (error := self.missing(kind, ref[name])):
@@ -93,12 +98,12 @@ class Pod:
             )
         return image.pull_error
 
-    def probe_error(self, probe: Json | None, image: Image) -> str | None:
+    def probe_error(self, probe: Json | None, image: Image, uptime: float | None = None) -> str | None:
         get = (probe or {}).get("httpGet")
         if not get:
             return None
         address = f"{self.ip}:{get['port']}"
-        if get["port"] != image.port or time.time() - self.born < image.startup_seconds:
+        if get["port"] != image.port or (uptime or time.time() - self.born) < image.startup_seconds:
             return f'Get "http://{address}{get["path"]}": dial tcp {address}: connect: connection refused'
         return None if image.probe_status < 400 else f"HTTP probe failed with statuscode: {image.probe_status}"
 
@@ -126,7 +131,21 @@ class Pod:
             return self.ended(container, 137, "OOMKilled", init=init)
         if image.exit_code is not None:
             return self.ended(container, image.exit_code, "Error" if image.exit_code else "Completed", init=init)
-        if error := self.probe_error(container.get("livenessProbe"), image):
+        running = {"state": {"running": {"startedAt": stamp(self.born)}}}
+        startup = container.get("startupProbe")
+        if error := self.probe_error(startup, image):
+            self.event("Unhealthy", f"Startup probe failed: {error}")
+            if time.time() - self.born < startup["failureThreshold"] * startup["periodSeconds"]:
+                return running | {"ready": False}
+            self.event("Killing", f"Container {container['name']} failed startup probe, will be restarted", "Normal")
+            return self.ended(container, 137, "Error", init=init)
+        # Each restart begins the start anew, so what counts is how long the probe lets it run.
+        liveness = container.get("livenessProbe")
+        lives = (
+            liveness
+            and liveness.get("initialDelaySeconds", 0) + liveness["failureThreshold"] * liveness["periodSeconds"]
+        )
+        if error := self.probe_error(liveness, image, None if startup else lives):
             self.event("Unhealthy", f"Liveness probe failed: {error}")
             self.event("Killing", f"Container {container['name']} failed liveness probe, will be restarted", "Normal")
             return self.ended(container, 137, "Error", init=init)
@@ -135,7 +154,7 @@ class Pod:
         if error := None if early else self.probe_error(readiness, image):
             self.event("Unhealthy", f"Readiness probe failed: {error}")
         ready = not (early or error or init)
-        return {"state": {"running": {"startedAt": stamp(self.born)}}, "ready": ready, "started": True}
+        return running | {"ready": ready, "started": True}
 
     def next_status(self) -> Json:
         if blocked := self.mount_error():

@@ -1,19 +1,11 @@
 """Faults staged on real Argo CD, each with the diagnosis that is right for it (model-labelled)."""
 
-from tests.lab.scenario import SCENARIOS
-from tests.lab.scenarios import apply, argo_cd, custom, delete, drift, healthy, hostile, order, pods, source, workloads
+import importlib
+import pkgutil
 
-__all__ = [
-    "SCENARIOS",
-    "apply",
-    "argo_cd",
-    "custom",
-    "delete",
-    "drift",
-    "healthy",
-    "hostile",
-    "order",
-    "pods",
-    "source",
-    "workloads",
-]
+from tests.lab.scenario import SCENARIOS
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["SCENARIOS"]

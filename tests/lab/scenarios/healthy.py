@@ -17,7 +17,7 @@ def healthy(app: App) -> None:
     app.deploy_healthy(deployment(), config_map())
 
 
-@scenario(None, verdict="healthy")
+@scenario(None, verdict="healthy", unlike="config-missing")
 def healthy_after_a_fixed_fault(app: App) -> None:
     app.deploy(deployment(envFrom=[{"configMapRef": {"name": "settings"}}]))
     app.until("CreateContainerConfigError")
@@ -25,7 +25,7 @@ def healthy_after_a_fixed_fault(app: App) -> None:
     app.settle("Synced", "Healthy")
 
 
-@scenario(None, verdict="healthy")
+@scenario(None, verdict="healthy", unlike="hook-failed job-failed")
 def healthy_after_a_failed_hook(app: App) -> None:
     broken = app.image(exit_code=1, logs=["ERROR: no such table"])
     app.deploy(config_map(), job("migrate", argo(hook="PreSync"), image=broken))
@@ -35,7 +35,7 @@ def healthy_after_a_failed_hook(app: App) -> None:
     app.settle("Synced", "Healthy", "Succeeded")
 
 
-@scenario(None, verdict="healthy")
+@scenario(None, verdict="healthy", unlike="image-not-found self-heal-revert stale-revision")
 def healthy_after_a_revert(app: App) -> None:
     app.deploy_healthy(deployment())
     app.push(deployment(image="registry.example/shop/web:gone"))
@@ -46,7 +46,7 @@ def healthy_after_a_revert(app: App) -> None:
     app.settle("Synced", "Healthy", "Succeeded")
 
 
-@scenario(None, verdict="healthy")
+@scenario(None, verdict="healthy", unlike="duplicate-resource")
 def second_source_overrides_the_first(app: App) -> None:
     app.push(config_map(), files={"override/settings.json": json.dumps(config_map(mode="eu"))})
     app.create(sources=[app.origin, app.origin | {"path": "k8s/override"}])

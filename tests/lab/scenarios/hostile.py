@@ -8,6 +8,7 @@ from tests.lab.manifests import (
     chart,
     config_map,
     deployment,
+    job,
     obj,
 )
 from tests.lab.scenario import scenario
@@ -66,9 +67,22 @@ def ten_megabytes_of_log(app: App) -> None:
     app.until("CrashLoopBackOff")
 
 
-@scenario("manual-sync-needed", meanwhile="unexplained", recorded=False)
+@scenario("manual-sync-needed", unlike="app-too-large", recorded=False)
 def two_thousand_resources(app: App) -> None:
     pages = "\n---\n".join(json.dumps(config_map(f"page-{number}")) for number in range(2000))
     app.push(files={"pages.yaml": f"---\n{pages}"})
     app.create()
     app.settle("OutOfSync")
+
+
+@scenario("immutable-field", "Job/seed", hides=" ".join(PLANTED.values()))
+def secrets_in_a_refused_object(app: App) -> None:
+    """Kubernetes quotes the whole pod template in its refusal."""
+
+    def seed(suffix: str) -> Json:
+        return job("seed", image=app.image(exit_code=0), env=[{"name": "UPSTREAM", "value": PLANTED["Env"] + suffix}])
+
+    app.deploy_healthy(seed(""))
+    app.push(seed("-next"))
+    app.sync()
+    app.settle("OutOfSync", "Healthy", "Failed")

@@ -1,0 +1,34 @@
+"""Kubernetes quotes whole objects in its refusals, with every value in them. They go before anything is cut."""
+
+import re
+
+_DUMP = re.compile(
+    r"(Invalid value: |error when applying patch:\s|for: \"[^\"\n]{0,200}\": patch:\s)(?=[\w.*&\[\]]{0,80}[{\[])"
+)
+_PLAIN_VALUE = re.compile(
+    r"(\.env\[\d+\]\.value|\b(?:data|stringData)\[[^\]]{0,253}\])(: Invalid value: )\"(?:[^\"\\]|\\.)*\""
+)
+_POD_DIFF = re.compile(r"(pod updates may not change fields[^\n]{0,600})\n.*", re.DOTALL)
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?|[{}\[\]]')
+
+
+def without_object_dumps(text: str) -> str:
+    if "Invalid value: " not in text and "patch:" not in text and "pod updates" not in text:
+        return text
+    text = _PLAIN_VALUE.sub(r"\1\2…", _POD_DIFF.sub(r"\1", text))
+    parts, position = [], 0
+    while found := _DUMP.search(text, position):
+        parts += [text[position : found.end()], "{…}"]
+        position = _end_of_dump(text, found.end())
+    return "".join(parts) + text[position:]
+
+
+def _end_of_dump(text: str, start: int) -> int:
+    """Past the bracket that closes it, or at the end of a text that was cut."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        # The brackets of a Go type, as in `[]string{…}` or `map[string]string{…}`, come before its value.
+        if depth <= 0 and not re.match(r"[\w*\[{]", text[token.end() : token.end() + 1]):
+            return token.end()
+    return len(text)

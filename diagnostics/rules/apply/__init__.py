@@ -1,0 +1,1 @@
+"""The Apply family: Kubernetes refuses an object."""

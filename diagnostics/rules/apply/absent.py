@@ -1,0 +1,142 @@
+"""What an object needs and the cluster lacks: its kind, or its namespace."""
+
+import re
+
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Culprit, Patch
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.apply.refusals import Refusal
+from diagnostics.rules.commands import describe
+from diagnostics.rules.crossplane.compositions import misnamed_claim
+from diagnostics.snapshot import Outcome, Read, Topic
+from diagnostics.words import code, nearest, sentences, shell
+
+_NO_KIND = re.compile(
+    r'The Kubernetes API could not find |no matches for kind "|the server could not find the requested resource'
+    r'|^[\w.-]+ "" not found|failed to discover server resources for group version'
+)
+_SERVED_VERSION = re.compile(r'Version "([^"]+)" of \S+ is installed')
+_NO_NAMESPACE = re.compile(
+    r'namespaces "(?P<name>[^"]+)" not found|in namespace (?P<dying>\S+) because it is being terminated'
+)
+_INSTALLERS = (
+    *("Application", "ApplicationSet", "Deployment", "Job", "Subscription"),
+    *("ConstraintTemplate", "Provider", "Configuration", "CompositeResourceDefinition"),
+)
+_MOVED = {
+    ("extensions", "Ingress"): "networking.k8s.io/v1",
+    ("extensions", "NetworkPolicy"): "networking.k8s.io/v1",
+    **{("extensions", kind): "apps/v1" for kind in ("Deployment", "DaemonSet", "ReplicaSet")},
+}
+
+
+def missing_kind(refusal: Refusal) -> Cause | None:
+    facts, ref = refusal.facts, refusal.ref
+    if ref is None or not _NO_KIND.search(refusal.text):
+        return None
+    served = _SERVED_VERSION.search(refusal.text)
+    if current := (
+        ref.model_copy(update={"version": served[1]}).api_version if served else _MOVED.get((ref.group, ref.kind))
+    ):
+        return refusal.cause(
+            id="kind-not-installed",
+            summary=f"The cluster does not serve {code(ref.kind)} as {code(ref.api_version)}.",
+            detail=f"It has {code(current)}.",
+            advice=f"Set the `apiVersion` of {code(ref)} to that in Git, or use a newer chart. Its fields may differ "
+            "too.",
+            subject=f"{ref.api_version} {ref.kind}",
+            culprits=(Culprit(path="^apiVersion$"),),
+        )
+    kinds = []
+    if "." in ref.group:
+        group = ObjectRef(cluster=ref.cluster, kind="", group=ref.group, version=ref.version)
+        kinds = facts.doc(Read(topic=Topic.CLUSTER_KINDS, target=group)).texts()
+        if ref.kind in kinds:
+            return _mended(refusal, f"the kind {code(ref.kind)}")
+        if cause := misnamed_claim(refusal):
+            return cause
+    near = nearest(ref.kind, kinds)
+    advice = "Install the operator that brings this kind first, or turn the object off in Git if it is optional."
+    if near:
+        advice = "Correct the `kind` in Git. If it is right, upgrade the operator that brings it."
+    elif "." not in ref.group:
+        advice = "Check its `kind` and `apiVersion` in Git. If this Kubernetes version has dropped it, remove it."
+    patch = () if near or "." not in ref.group else _skip_the_dry_run(refusal, ref)
+    return refusal.cause(
+        id="kind-not-installed",
+        summary=f"The cluster does not know the kind {code(ref.kind)} of {code(ref.api_version)}, "
+        f"so {code(ref)} cannot be applied.",
+        detail=sentences(
+            f"It does have {code(near[0])}." if near else "",
+            "Argo CD checks every object before it applies any, so an earlier wave gets no chance to install it."
+            if patch
+            else "",
+        ),
+        advice=sentences(
+            "If an earlier wave installs it, have Argo CD skip that check. If not:" if patch else "", advice
+        ),
+        commands=(shell("kubectl", "api-resources", f"--api-group={ref.group}"),),
+        patches=patch,
+        subject=f"{ref.api_version} {ref.kind}",
+        culprits=(Culprit(path="^apiVersion$"),),
+    )
+
+
+def _skip_the_dry_run(refusal: Refusal, ref: ObjectRef) -> tuple[Patch, ...]:
+    """Only where something that could install the kind comes first: otherwise the sync would just fail later."""
+    app = refusal.facts.app
+    wave = app.resource(ref).number("syncWave")
+    if not any(other.kind in _INSTALLERS and entry.number("syncWave") < wave for other, entry in app.resources.items()):
+        return ()
+    # The kind takes a moment to appear, and only a retry outlasts that.
+    retry = {} if app.doc["spec.syncPolicy.retry"] else {"retry": {"limit": 5}}
+    option = "SkipDryRunOnMissingResource=true"
+    return (
+        patches.annotation(refusal.facts, ref, sync_options=option),
+        *([patches.for_application(refusal.facts, {"syncPolicy": retry})] if retry and not app.auto_sync else []),
+    )
+
+
+def missing_namespace(refusal: Refusal) -> Cause | None:
+    if not (found := _NO_NAMESPACE.search(refusal.text)):
+        return None
+    facts, name = refusal.facts, found["name"] or found["dying"]
+    namespace = ObjectRef(cluster=facts.app.cluster, kind="Namespace", name=name)
+    if found["dying"]:
+        return refusal.cause(
+            id="namespace-missing",
+            summary=f"The namespace {code(name)} is being deleted, so nothing can be created in it.",
+            advice="Find out who deleted it, and what its status says it still waits for. "
+            "Once it is gone, create it anew and sync.",
+            resource=namespace,
+            commands=(describe(namespace),),
+        )
+    if facts.in_cluster(namespace).outcome is Outcome.FOUND:
+        return _mended(refusal, f"the namespace {code(name)}")
+    near = nearest(name, (item.text("metadata.name") for item in facts.listed(namespace.neighbour("Namespace"))))
+    is_destination = name == facts.app.destination_namespace
+    create = "let Argo CD create it" if is_destination else "add a Namespace object for it in Git"
+    return refusal.cause(
+        id="namespace-missing",
+        summary=f"The namespace {code(name)} does not exist.",
+        detail=sentences(
+            f"There is one named {code(near[0])}." if near else "",
+            "" if is_destination else "`CreateNamespace=true` would not help: it makes only the app's destination.",
+        ),
+        advice=f"Correct the name if it is wrong. Otherwise {create}, and sync again.",
+        resource=namespace,
+        patches=patches.sync_option(facts, "CreateNamespace=true") if is_destination else (),
+        needs=(namespace,),
+    )
+
+
+def _mended(refusal: Refusal, what: str) -> Cause:
+    """The last operation is not the present."""
+    operation = refusal.facts.app.operation
+    return refusal.cause(
+        id="manual-sync-needed",
+        summary=f"The sync failed for lack of {what}, which exists now.",
+        advice="Its next retry should pass; to go faster, terminate it and sync."
+        if operation.running
+        else "Sync again.",
+    )

@@ -1,0 +1,133 @@
+"""Objects that are refused for what a field holds."""
+
+import re
+
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Culprit, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.reports.diff import FieldChange, differing_objects
+from diagnostics.rules.apply.refusals import Refusal
+from diagnostics.rules.commands import argocd_app
+from diagnostics.words import code, code_list, sentences
+
+_TOO_LONG = re.compile(r"metadata\.annotations: Too long")
+_IMMUTABLE = re.compile(
+    r"(?i)\bimmutable\b|updates to [\w .]+ (?:for fields other than .* )?are forbidden|may not (?:be )?change"
+    r"|cannot change"
+    r"|cannot be (?:changed|updated|modified)|can not be less than|can be resized"
+)
+_INVALID = re.compile(
+    r" is invalid[:\n]|cannot be handled as|unknown field|field not declared in schema|cannot unmarshal|ValidationError"
+    r"|failed to create typed patch object|error building typed value from config|strict decoding error"
+    r"|does not contain"
+    r" declared merge key|quantities must match|illegal base64|unrecognized type|error validating data|doesn't match"
+    r" \$setElementOrder|resource name may not be empty|invalid resource name|[Rr]equest entity too large"
+)
+_COMPLAINT = re.compile(
+    r"(?:^|[\[ ])(?P<field>[a-z][\w.\[\]/-]*): "
+    r"(?P<why>(?:Invalid value|Required value|Unsupported value|Forbidden|Duplicate value|Not found|Too long|Too many)"
+    r".*?)(?=, [a-z][\w.\[\]/-]*: [A-Z]|\]?$)",
+    re.MULTILINE,
+)
+_FIELD = re.compile(
+    r'unknown field "([^"]+)"|Go struct field \w*\.(\S+) of type|: \.([\w.\[\]="-]+): |^  \.(\S+): ', re.M
+)
+_STATEFUL_SET_MAY_CHANGE = re.compile(
+    r"spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)"
+)
+_KEEPS_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
+_UNDO = "Undo that change in Git, unless it is needed."
+
+
+def too_long(refusal: Refusal) -> Cause | None:
+    if not _TOO_LONG.search(refusal.text) or refusal.ref is None:
+        return None
+    return refusal.cause(
+        id="annotation-too-long",
+        summary=f"{refusal.what} is too big for the annotation in which each sync stores a copy of it.",
+        detail="Kubernetes allows 262,144 bytes in `metadata.annotations`. Server-side apply stores no such copy.",
+        advice="Turn on `ServerSideApply=true`, and sync again. Do not use Replace, which overwrites the whole object.",
+        patches=patches.sync_option(refusal.facts, "ServerSideApply=true"),
+        subject="annotations",
+    )
+
+
+def immutable(refusal: Refusal) -> Cause | None:
+    ref = refusal.ref
+    if ref is None or refusal.of_pods or not _IMMUTABLE.search(refusal.text):
+        return None
+    fields = [found["field"] for found in _COMPLAINT.finditer(refusal.text) if _IMMUTABLE.search(found["why"])]
+    changes = _refused_changes(refusal, ref, fields)
+    names = list(dict.fromkeys(change.path for change in changes)) or [field for field in fields if field != "spec"]
+    which = code_list(names, 2) if names else "a field"
+    values = [
+        f"{code(c.live or 'nothing', 80)} would become {code(c.desired or 'nothing', 80)}"
+        for c in changes[:1]
+        if c.live != c.desired
+    ]
+    differences = [
+        Evidence(source=c.path, text=f"live: {c.live}\nGit:  {c.desired}") for c in changes[:3] if c.live != c.desired
+    ]
+    return refusal.cause(
+        id="immutable-field",
+        summary=f"Git changes {which} of {code(ref)}, which Kubernetes does not allow once the object exists.",
+        detail=sentences(*(f"{value}." for value in values), "Another sync will fail in the same way."),
+        advice=_way_out(ref, refusal.text),
+        evidence=(refusal.report, *differences),
+        commands=(argocd_app(refusal.facts, "diff"),),
+        culprits=tuple(Culprit(path=f"^{re.escape(name)}") for name in names[:5]),
+    )
+
+
+def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> list[FieldChange]:
+    if refusal.facts.app.sync != "OutOfSync":
+        return []
+    changes = [c for item in differing_objects(refusal.facts) if item.ref.key == ref.key for c in item.changes]
+    if ref.kind == "StatefulSet":
+        changes = [change for change in changes if not _STATEFUL_SET_MAY_CHANGE.match(change.path)]
+    # Kubernetes says `clusterIPs[0]` where Git says `clusterIP`.
+    within = tuple(re.sub(r"s?\[.*", "", field) for field in fields) or ("spec",)
+    changes = [change for change in changes if change.path.startswith(within)]
+    # The rest are defaults that the cluster filled in.
+    return [c for c in changes if c.changed_in_git] or [c for c in changes if c.desired is not None] or changes
+
+
+def _way_out(ref: ObjectRef, error: str) -> str:
+    if ref.kind in _KEEPS_DATA:
+        shrink = "A volume cannot shrink. " if "less than" in error else ""
+        return (
+            f"{shrink}Undo that change in Git, or move the data to a new object. Do not replace or delete this "
+            "one: its data would be lost."
+        )
+    if ref.kind == "StatefulSet":
+        return (
+            f"{_UNDO} Then delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods and disks, "
+            "and sync. Existing claims keep their size and class: those must be changed one by one."
+        )
+    if ref.kind == "Job":
+        return "A Job cannot be edited. Give it a new name in Git, or make it a hook. Either way it runs again."
+    loss = {"Deployment": "its pods", "DaemonSet": "its pods", "Service": "its address"}.get(ref.kind)
+    return (
+        f"{_UNDO} Then this one object must be deleted and synced anew, "
+        + (f"which takes {loss} away for a moment." if loss else "so check first what depends on it or goes with it.")
+        + " Never force and replace the whole app."
+    )
+
+
+def invalid(refusal: Refusal) -> Cause | None:
+    if not _INVALID.search(refusal.text):
+        return None
+    complaints = list(_COMPLAINT.finditer(refusal.text))
+    fields = [found["field"] for found in complaints] or ["".join(groups) for groups in _FIELD.findall(refusal.text)]
+    fields = list(dict.fromkeys(fields))
+    said = complaints[0]["why"] if complaints else refusal.text.rpartition(": ")[2]
+    leaves = "|".join(re.escape(re.sub(r"\[[^\]]*\]", "", field).rpartition(".")[2]) for field in fields[:5])
+    return refusal.cause(
+        id="invalid-manifest",
+        summary=f"Kubernetes rejects {code_list(fields, 2)} in {refusal.what}."
+        if fields
+        else f"Kubernetes rejects the manifest of {refusal.what}.",
+        detail=f"It says {code(said, 300)}.",
+        advice="Correct that in Git. Another sync will fail in the same way.",
+        culprits=(Culprit(path=rf"(?:^|\.)(?:{leaves})\b"),) if leaves else (),
+    )

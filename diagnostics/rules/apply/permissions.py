@@ -1,0 +1,69 @@
+"""Objects that Argo CD's own account, or the namespace's quota, may not have."""
+
+import re
+
+from diagnostics.diagnosis import Cause
+from diagnostics.rules.apply.refusals import Refusal
+from diagnostics.rules.commands import kubectl
+from diagnostics.rules.pods.creation import QUOTA
+from diagnostics.words import code, shell
+
+_RBAC = re.compile(
+    r'User "(?P<user>[^"]+)" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"'
+    r'(?: in the namespace "(?P<namespace>[^"]+)")?'
+)
+_ESCALATION = re.compile(
+    r'user "(?P<user>[^"]+)".*is attempting to grant RBAC permissions not currently held', re.DOTALL
+)
+_OUT_OF_SCOPE = re.compile(
+    r'can not be managed when in namespaced mode|[nN]amespace "(?P<namespace>[^"]+)" for .* is not managed'
+)
+_ASK = "Ask whoever runs Argo CD to"
+
+
+def forbidden(refusal: Refusal) -> Cause | None:
+    if found := _RBAC.search(refusal.text):
+        resource = ".".join(filter(None, (found["resource"], found["group"])))
+        place = ["-n", found["namespace"]] if found["namespace"] else []
+        where = f" in {code(found['namespace'])}" if place else " cluster-wide"
+        return refusal.cause(
+            id="apply-forbidden",
+            summary=f"Argo CD's account may not {code(found['verb'])} {code(resource)}{where}, "
+            f"so {refusal.what} cannot be applied.",
+            detail=f"The account is {code(found['user'])}.",
+            advice=f"{_ASK} grant it that in Kubernetes (a Role and its binding), or take the object out of this app.",
+            commands=(shell("kubectl", *place, "auth", "can-i", found["verb"], resource, f"--as={found['user']}"),),
+            subject=f"{found['user']} {resource}",
+        )
+    if found := _ESCALATION.search(refusal.text):
+        return refusal.cause(
+            id="apply-forbidden",
+            summary=f"{refusal.what} grants rights that Argo CD's account does not hold, so it may not apply it.",
+            detail=f"The account is {code(found['user'])}. The evidence lists the rights.",
+            advice="Grant less in Git, or ask whoever runs Argo CD to give its account those rights.",
+        )
+    if found := _OUT_OF_SCOPE.search(refusal.text):
+        beyond = (
+            f"is in {code(found['namespace'])}, which is not one of them" if found["namespace"] else "belongs to none"
+        )
+        return refusal.cause(
+            id="apply-forbidden",
+            summary=f"Argo CD manages only some namespaces of this cluster, and {refusal.what} {beyond}.",
+            advice=f"{_ASK} widen the cluster's `{'namespaces' if found['namespace'] else 'clusterResources'}` "
+            "setting, "
+            "or take the object out of this app.",
+        )
+    return None
+
+
+def over_quota(refusal: Refusal) -> Cause | None:
+    if not (found := QUOTA.search(refusal.text)) or refusal.ref is None:
+        return None
+    return refusal.cause(
+        id="quota-exceeded",
+        summary=f"The quota {code(found['name'])} has no room for {refusal.what}.",
+        detail=f"It asks for {code(found['asked'])}; {code(found['used'])} is in use, of {code(found['most'])}.",
+        advice="Ask for less in Git, or have the quota raised. Then sync again.",
+        resource=refusal.ref.neighbour("ResourceQuota", found["name"]),
+        commands=(kubectl(refusal.ref, "describe", "resourcequota"),),
+    )

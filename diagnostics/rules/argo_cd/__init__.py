@@ -1,0 +1,1 @@
+"""The Argo CD family: its own rules, and its own parts."""

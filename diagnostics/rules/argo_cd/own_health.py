@@ -1,0 +1,118 @@
+"""Argo CD itself is the fault: its repo-server, its controller, its Redis, or its cache of a cluster."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.argo_cd.destination import OF_THE_CLUSTER
+from diagnostics.rules.commands import kubectl
+from diagnostics.rules.outside_pods import ailment, lines_about
+from diagnostics.rules.source_errors import REPO_SERVER_DOWN
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import TREE, Facts
+from diagnostics.words import code, error_tail, sentences, span
+
+SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
+_PARTS = "app.kubernetes.io/part-of=argocd"
+_REDIS = re.compile(
+    r"\b(?:NOAUTH|WRONGPASS|MISCONF|READONLY|OOM command)\b|\bredis: |:6379\b|error getting cached.*(?:dial tcp|EOF"
+    r"|timeout)"
+)
+_LATE = timedelta(minutes=10)
+"""Over three polls of Argo CD's default."""
+_FIRST_LOOK = timedelta(minutes=3)
+_TELL = "Tell whoever runs Argo CD: other apps are probably affected too."
+
+
+def failing_parts(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    explained = {cause.condition for cause in found}
+    reports = [
+        (Evidence(source=f"Argo CD's {condition.text('type')}", text=message), message)
+        for condition in facts.app.conditions("ComparisonError", "UnknownError", "InvalidSpecError", "DeletionError")
+        if (message := condition.text("message")) not in explained
+    ]
+    operation = facts.app.operation
+    if facts.app.operation_matters and operation.message.startswith("ComparisonError") and facts.app.sync != "Synced":
+        reports += [] if found else [(Evidence(source="The sync", text=operation.message), "")]
+    # Without a cached tree, Argo CD repeats the app's own conditions as the error.
+    if not (facts.look(TREE).seen or found or reports) and _REDIS.search(facts.look(TREE).detail):
+        reports.append((Evidence(source="Reading the app's tree", text=facts.look(TREE).detail), ""))
+    for report, condition in reports:
+        if OF_THE_CLUSTER.search(report.text):
+            yield _broken_cluster_cache(facts, report).but(condition=condition)
+        elif _REDIS.search(report.text):
+            yield _part(facts, "redis", "Argo CD cannot use its Redis cache.", report).but(condition=condition)
+        elif REPO_SERVER_DOWN.search(report.text):
+            slow = "DeadlineExceeded" in report.text
+            summary = (
+                "Argo CD's repo-server, which renders the manifests, "
+                f"{'takes too long' if slow else 'does not answer'}."
+            )
+            yield _part(facts, "repo-server", summary, report).but(condition=condition)
+
+
+def _broken_cluster_cache(facts: Facts, report: Evidence) -> Cause:
+    kind = re.search(r"initial state of resource (\S+):", report.text)
+    summary = f"Argo CD cannot fill its cache of the cluster {code(facts.app.cluster)}"
+    advice = _TELL
+    if "is forbidden" in report.text:
+        advice = "Let its account list that kind, or set `resource.respectRBAC` in `argocd-cm`."
+    elif "conversion webhook" in report.text:
+        advice = (
+            "Repair that kind's conversion webhook. Until then, `resource.exclusions` in `argocd-cm` can leave it out."
+        )
+    cause = _part(
+        facts, "application-controller", summary + (f": it cannot list {code(kind[1])}." if kind else "."), report
+    )
+    return cause.but(advice=sentences(advice, "Every app on that cluster is affected." if advice != _TELL else ""))
+
+
+def silent_controller(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    """A long polling period looks the same, so it takes a request that nobody took up, or a pod that is down."""
+    app = facts.app
+    annotations = app.doc.mapping("metadata.annotations")
+    last = app.reconciled or app.created
+    if last is None or annotations.get(SKIP_RECONCILE) == "true" or any(cause.condition for cause in found):
+        return
+    if facts.now - last <= (_LATE if app.reconciled else _FIRST_LOOK) or app.conditions("InvalidSpecError"):
+        return
+    asked = "argocd.argoproj.io/refresh" in annotations or (app.doc["operation"] and not app.operation.running)
+    if asked or not app.reconciled or any(map(ailment, _pods(facts, "application-controller"))):
+        ago = span(facts.now - last)
+        when = (
+            f"has not looked at this app for {ago}" if app.reconciled else f"has never looked at this app in its {ago}"
+        )
+        report = Evidence(source="The Application", text=f"reconciledAt: {app.reconciled or 'never'}")
+        cause = _part(facts, "application-controller", f"Argo CD's controller {when}.", report, quote=False)
+        yield cause.but(detail=sentences(cause.detail, "All that Argo CD shows of it may be out of date."), leads=True)
+
+
+def _pods(facts: Facts, part: str) -> list[Doc]:
+    pods = facts.listed(patches.argo_object(facts, "Pod", ""), _PARTS)
+    return [pod for pod in pods if part in pod.text("metadata.name")]
+
+
+def _part(facts: Facts, part: str, summary: str, report: Evidence, *, quote: bool = True) -> Cause:
+    home = patches.argo_object(facts, "Pod", "")
+    ill = [(pod.text("metadata.name"), trouble) for pod in _pods(facts, part) if (trouble := ailment(pod))]
+    logs = [
+        line
+        for name in ("repo-server", "application-controller")
+        for pod in _pods(facts, name)[:2]
+        for line in lines_about(facts, home.cluster, pod, facts.app.name)
+    ]
+    states = [Evidence(source="Argo CD's pods", text="\n".join(map(": ".join, ill)))] if ill else []
+    return Cause(
+        id="argocd-unhealthy",
+        summary=summary,
+        detail=sentences(
+            f"It got {code(error_tail(report.text))}." if quote else "",
+            f"Its pod {code(ill[0][0])} is down: {code(ill[0][1])}." if ill else "",
+        ),
+        advice=_TELL,
+        evidence=(report, *states, *logs[:2]),
+        commands=(kubectl(home, "get", "pods", "-l", _PARTS),),
+        subject=part,
+    )

@@ -1,0 +1,35 @@
+"""Two apps that claim one object."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import argocd_app
+from diagnostics.views.facts import Facts
+from diagnostics.words import code
+
+_SHARED = re.compile(
+    r"(?P<kind>\w+)/(?P<name>\S+) is part of (?:applications \S+ and|a different application:) (?P<other>\S+)"
+)
+
+
+def shared_objects(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for condition in facts.app.conditions("SharedResourceWarning"):
+        message = condition.text("message")
+        if not (found := _SHARED.search(message)):
+            continue
+        refs = tuple(ref for ref in facts.app.resources if (ref.kind, ref.name) == (found["kind"], found["name"]))
+        yield Cause(
+            id="shared-resource",
+            summary=f"This app and {code(found['other'])} both claim {code(found['kind'] + '/' + found['name'])}.",
+            detail=f"It belongs to the other now. Each sync of it or of {code(facts.app.name)} takes the object back, "
+            "and overwrites the other's version.",
+            advice="Give it one owner: remove or rename it in the other's source. Do not prune it there before its "
+            "owner has synced, or it is deleted. `FailOnSharedResource=true` guards against a repeat.",
+            resource=next(iter(refs), None),
+            evidence=(Evidence(source="Argo CD's SharedResourceWarning", text=message),),
+            commands=(argocd_app(facts, "get"),),
+            subject=found["other"],
+            workloads=refs,
+            condition=message,
+        )

@@ -1,0 +1,122 @@
+"""A change in Git that waits: for a person, or behind a sync that cannot finish."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostics.allowance import wait_until
+from diagnostics.blame import changes_between, undoing
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.reports.diff import differing_objects
+from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.drift.sorting import changed_in_git
+from diagnostics.views.application import revision_label, revisions_of
+from diagnostics.views.commit import commit_of
+from diagnostics.views.facts import Facts
+from diagnostics.words import code_list, count, sentences
+
+_NO_SYNC_WOULD_HELP = ("shared-resource", "render-unstable")
+_SELF_ENDING = ("sync-window", "prune-confirmation")
+_HOLDING = ("sync-window", "applicationset-waiting", "project-denied")
+
+
+def awaiting_a_sync(facts: Facts, found: Sequence[Cause]) -> list[ObjectRef]:
+    """The objects that Git has changed or added, while no sync has them in hand."""
+    app = facts.app
+    if app.sync != "OutOfSync" or app.deleted or (app.operation_matters and not _was_stopped(facts)):
+        return []
+    hopeless = {ref.key for cause in found if cause.id in _NO_SYNC_WOULD_HELP for ref in cause.workloads}
+    return [ref for ref in facts.derived(changed_in_git) if ref.key not in hopeless]
+
+
+def _was_stopped(facts: Facts) -> bool:
+    """By a person, as against by a fault or by the controller's own time limit."""
+    operation = facts.app.operation
+    return (
+        operation.failed and operation.message.startswith("Operation terminated") and "timeout" not in operation.message
+    )
+
+
+def _target(facts: Facts) -> str:
+    return sentences(revision_label(facts.app.revisions), str(commit_of(facts, facts.app.doc["status.sync"]) or ""))
+
+
+def what_waits(facts: Facts, refs: Sequence[ObjectRef]) -> str:
+    return f"What waits is {_target(facts)}, for {code_list(refs, 3)}." if refs else ""
+
+
+def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    app = facts.app
+    stopped = app.operation_matters
+    waiting = awaiting_a_sync(facts, found)
+    if not waiting or (app.auto_sync and not stopped) or any(cause.id in _HOLDING for cause in found):
+        return
+    keys = {ref.key for ref in waiting}
+    pending = (
+        [item for item in differing_objects(facts) if item.ref.key in keys] if found and app.operation.phase else []
+    )
+    mends = any(match.sure for cause in found if (match := undoing(cause, pending)))
+    rolled_back = app.revisions in map(revisions_of, app.deploys[:-1]) and app.revisions != revisions_of(
+        app.deploys[-1]
+    )
+    summary = "Git has a change that nobody has synced, and auto-sync is off."
+    if stopped:
+        summary = "The last sync was terminated, and nothing will start another."
+    elif not app.operation.phase and not app.deploys:
+        summary = "This app has never been synced, and auto-sync is off."
+    elif mends:
+        summary = "Git already has a change to the very thing that fails, but nobody has synced it."
+    yield Cause(
+        id="manual-sync-needed",
+        summary=summary,
+        detail=what_waits(facts, waiting),
+        advice="This revision was deployed before and then rolled back, so ask why before you sync it again."
+        if rolled_back
+        else "Look at the diff, and press Sync in Argo CD if it is meant to go out.",
+        evidence=(Evidence(source=f"{count(len(waiting), 'object')} to sync", text="\n".join(map(str, waiting[:20]))),),
+        commands=(argocd_app(facts, "diff"),),
+        leads=mends,
+    )
+
+
+def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    app, operation = facts.app, facts.app.operation
+    if operation.phase != "Running" or app.deleted or app.operation_is_for_target or app.sync == "Unknown":
+        return
+    retrying = bool(operation.doc.number("retryCount"))
+    if retrying and operation.doc.flag("operation.retry.refresh"):
+        return
+    in_hand = {step.ref.key for step in operation.steps}
+    # Only what holds up this very sync counts. A confirmation is for a person to give, whatever has come since.
+    obstacles = [
+        cause
+        for cause in found
+        if cause.id != "prune-confirmation" and any(ref.key in in_hand for ref in (*cause.workloads, *cause.path))
+    ]
+    lasting = [cause for cause in obstacles if not cause.wait_until]
+    if not lasting and (obstacles or wait_until(facts) or any(cause.id in _SELF_ENDING for cause in found)):
+        return
+    moved = operation.revisions != app.revisions
+    if (
+        moved
+        and len(operation.revisions) == len(app.sources)
+        and changes_between(facts, operation.revisions, app.revisions) == []
+    ):
+        return
+    hook_runs = any(step.hook_type and step.hook_phase == "Running" for step in operation.steps)
+    newer = f"The newer {_target(facts)}" if moved else "A change to the Application's source settings"
+    yield Cause(
+        id="sync-superseded",
+        summary=f"{newer} waits behind a sync of {revision_label(operation.revisions)} that cannot finish.",
+        detail=sentences(
+            "Argo CD runs one sync at a time, and keeps it on the revision that it began with.",
+            f"The old one is stuck on this: {lasting[0].summary}" if lasting else "",
+        ),
+        advice=sentences(
+            "Terminate the running sync in Argo CD.",
+            "Auto-sync then starts the new one." if app.auto_sync else "Then sync again.",
+            "A hook is still running, and would be cut short." if hook_runs else "",
+        ),
+        evidence=(Evidence(source="The sync", text=operation.message),),
+        commands=(argocd_app(facts, "get", "--show-operation"),),
+        leads=True,
+    )

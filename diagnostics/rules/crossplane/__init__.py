@@ -1,0 +1,1 @@
+"""The Crossplane family: from a claim or composite down to the cloud."""

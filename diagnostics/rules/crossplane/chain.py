@@ -1,0 +1,136 @@
+"""Follows a claim or composite down to the part that is at fault."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics.allowance import grace
+from diagnostics.diagnosis import Cause
+from diagnostics.linking import UNEXPLAINED, covered, explaining
+from diagnostics.rules.commands import describe
+from diagnostics.rules.crossplane import compositions, providers
+from diagnostics.rules.crossplane.parts import Part
+from diagnostics.rules.custom.lua import health_check
+from diagnostics.rules.custom.resources import custom_resources, secrets_made_by
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, count, sentences, span
+
+MOST_PARTS = 24
+MOST_FAULTS = 3
+DEEPEST = 5
+_A_CLOUD_TAKES = timedelta(minutes=30)
+"""Enough for a managed database or cluster."""
+
+
+def failing_chains(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    budget = MOST_PARTS
+    for node, own in sorted(facts.derived(custom_resources), key=lambda pair: Part((pair[0].ref,), pair[1]).ready):
+        top = Part((node.ref,), own)
+        if node.ref.group == "pkg.crossplane.io":
+            yield from providers.broken_package(top)
+        elif (
+            top.is_crossplanes
+            and not node.ref.group.startswith("apiextensions.")
+            and "ProviderConfig" not in node.ref.kind
+        ):
+            parts, whole = _walk(facts, top, budget)
+            budget -= len(parts) - 1
+            secrets = [secret for part in parts for secret in secrets_made_by(part.ref, part.doc)]
+            for cause in _faults(facts, parts, whole=whole):
+                # A deletion that nothing fails is its finalizer's story, and pods that fail tell their own.
+                if not (cause.wait_until and (node.deleting or covered(node.ref, found))):
+                    yield from explaining(_placed(facts, node, top, cause), secrets, found)
+
+
+def _walk(facts: Facts, top: Part, budget: int) -> tuple[list[Part], bool]:
+    """Nearest first, and whether that is all of them."""
+    parts, whole, skipped = [top], True, 0
+    met = {top.ref.key}
+    for part in parts:
+        for ref in [ref for ref in part.parts if ref.key not in met]:
+            met.add(ref.key)
+            if len(met) > budget + 1 or len(part.path) >= DEEPEST:
+                skipped += 1
+                continue
+            reading = facts.anywhere(ref)
+            whole = whole and reading.seen
+            if (below := Part((*part.path, ref), Doc(reading.data))).doc and below.is_crossplanes:
+                parts.append(below)
+    if skipped:
+        facts.left_out.append(f"{count(skipped, 'more part')} of {code(top.ref)} went unexamined.")
+    return parts, whole and not skipped
+
+
+def _faults(facts: Facts, parts: list[Part], *, whole: bool) -> list[Cause]:
+    deepest_first = parts[::-1]
+    faults: list[Cause] = []
+    for part in deepest_first:
+        if len(faults) < MOST_FAULTS and not covered(part.ref, faults) and (cause := _fault(facts, part)):
+            faults.append(cause.but(resource=part.ref, path=part.path, commands=(describe(part.ref), *cause.commands)))
+    unready = next((part for part in deepest_first if not part.ready), None)
+    if faults or unready is None or parts[0].ready:
+        return faults
+    cause = _provisioning(facts, unready) if whole or unready.is_managed else _out_of_sight(facts, unready)
+    return [
+        cause.but(
+            resource=unready.ref,
+            path=unready.path,
+            evidence=(unready.status,),
+            commands=(describe(unready.ref),),
+            doubtful=not whole,
+        )
+    ]
+
+
+def _fault(facts: Facts, part: Part) -> Cause | None:
+    if part.paused:
+        return Cause(
+            id="crossplane-paused",
+            summary=f"Crossplane is paused for {code(part.ref)}, so it applies no change to it and would not delete "
+            "it.",
+            advice="Ask why: it may be in the middle of a migration. To go on, remove its annotation "
+            "`crossplane.io/paused`.",
+            evidence=(part.status,),
+        )
+    return providers.failure(facts, part) if part.is_managed else compositions.failure(facts, part)
+
+
+def _provisioning(facts: Facts, part: Part) -> Cause:
+    since = (
+        part.condition("Ready").time("lastTransitionTime") or part.doc.time("metadata.creationTimestamp") or facts.now
+    )
+    until = grace(facts, since, _A_CLOUD_TAKES)
+    return Cause(
+        id="crossplane-provisioning",
+        summary=f"Crossplane is still creating {code(part.ref)}, after {span(facts.now - since)}.",
+        detail="Nothing reports an error.",
+        advice="A database or a cluster can take 20 minutes. Do not delete it to hurry it."
+        if until
+        else "That is too long. Look at it in the cloud's console, and at the Composition's readiness checks.",
+        wait_until=until,
+    )
+
+
+def _out_of_sight(facts: Facts, part: Part) -> Cause:
+    since = part.condition("Ready").time("lastTransitionTime") or facts.now
+    return Cause(
+        id=UNEXPLAINED,
+        summary=f"{code(part.ref)} is not ready, and the reason lies in Crossplane objects that I could not read.",
+        advice="Follow its `resourceRef` by hand, or with the Crossplane CLI's `trace`.",
+        wait_until=grace(facts, since, _A_CLOUD_TAKES),
+    )
+
+
+def _placed(facts: Facts, node: Node, top: Part, cause: Cause) -> Cause:
+    unnoticed = not node.health and not cause.wait_until
+    return cause.but(
+        detail=sentences(
+            cause.detail,
+            f"It is part of {code(top.ref)}." if len(cause.path) > 1 else "",
+            "Argo CD has no health check for that kind, so it does not notice." if unnoticed else "",
+        ),
+        patches=health_check(facts, top.ref, top.doc) if unnoticed else (),
+        subject=cause.subject or str(cause.resource and cause.resource.key),
+        workloads=(top.ref,),
+    )

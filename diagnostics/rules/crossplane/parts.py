@@ -1,0 +1,84 @@
+"""A claim, composite or managed resource, in the forms of Crossplane v1 and v2."""
+
+from dataclasses import dataclass
+
+from diagnostics.diagnosis import Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.views.application import referenced
+from diagnostics.views.conditions import Complaint, complaints
+from diagnostics.views.doc import Doc
+
+_OWN_FIELDS = (
+    "forProvider",
+    "crossplane",
+    "resourceRefs",
+    "compositionRef",
+    "compositionSelector",
+    "compositeDeletePolicy",
+)
+_POINTS_DOWN = ("Unready resources", "Unsynced resources", "Claim is waiting", "Composite resource claim is waiting")
+
+
+@dataclass(frozen=True)
+class Part:
+    path: tuple[ObjectRef, ...]
+    """From the app's own object down to this one."""
+    doc: Doc
+
+    @property
+    def ref(self) -> ObjectRef:
+        return self.path[-1]
+
+    @property
+    def is_crossplanes(self) -> bool:
+        return (
+            any(self.doc.get(f"spec.{field}") is not None for field in _OWN_FIELDS)
+            or any("crossplane.io" in name for name in self.doc.texts("metadata.finalizers"))
+            or (bool(self.doc["spec.resourceRef.kind"]) and not self.doc["status.conditions"])
+            or self.condition("Synced").text("reason") in ("ReconcileSuccess", "ReconcileError", "ReconcilePaused")
+        )
+
+    @property
+    def is_managed(self) -> bool:
+        of_a_provider = self.ref.group.endswith((".upbound.io", ".crossplane.io")) and not self.parts
+        return self.doc.get("spec.forProvider") is not None or of_a_provider
+
+    def setting(self, name: str) -> Doc:
+        return self.doc[f"spec.crossplane.{name}"] or self.doc[f"spec.{name}"]
+
+    @property
+    def parts(self) -> list[ObjectRef]:
+        references = [*self.setting("resourceRefs").each(), *filter(None, [self.doc["spec.resourceRef"]])]
+        # A claim's composite has no namespace. The parts of a namespaced composite share its own.
+        namespace = "" if self.doc["spec.resourceRef"] else self.doc.text("metadata.namespace")
+        refs = (referenced(self.ref.cluster, reference, namespace) for reference in references)
+        return [ref for ref in refs if ref.name and "." in ref.group and not ref.group.endswith(".k8s.io")]
+
+    def condition(self, kind: str) -> Doc:
+        return self.doc.find("status.conditions", "type", kind)
+
+    @property
+    def ready(self) -> bool:
+        return self.condition("Ready").text("status") == "True"
+
+    @property
+    def paused(self) -> bool:
+        annotated = self.doc.mapping("metadata.annotations").get("crossplane.io/paused") == "true"
+        return annotated or self.condition("Synced").text("reason") == "ReconcilePaused"
+
+    @property
+    def error(self) -> Complaint | None:
+        """A failure of its own, as against news of one further down."""
+        own = (
+            each for each in complaints(self.doc) if each.type != "Ready" and not each.message.startswith(_POINTS_DOWN)
+        )
+        return next(own, None)
+
+    @property
+    def status(self) -> Evidence:
+        said = next(iter(complaints(self.doc)), None)
+        return (
+            said.evidence(self.ref)
+            if said
+            else Evidence(source=f"Status of {self.ref}", text="(no complaint)" if self.doc["status"] else "(empty)")
+        )

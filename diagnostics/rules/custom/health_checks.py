@@ -1,0 +1,94 @@
+"""Health checks that crash, or that contradict the object they judge."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.linking import covered
+from diagnostics.rules.commands import describe
+from diagnostics.rules.custom.lua import health_check
+from diagnostics.rules.custom.resources import custom_resources
+from diagnostics.views.conditions import complaints, says_ready, summary_type
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code
+
+_CRASH = re.compile(
+    r'failed to get resource health for "(?P<kind>[^"]+)" with name "(?P<name>[^"]+)"[^:]*: (?P<error>.*)', re.S
+)
+_OF_LUA = re.compile(r"<string>.*|Lua returned an invalid health status.*|expect table output.*", re.S)
+_USUAL_STATUS = Doc({"status": {"conditions": [{"type": "Ready"}]}})
+"""For an object that has no status yet, which is what most checks crash on."""
+
+
+def broken_checks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    crashed = set()
+    for condition in facts.app.conditions("ComparisonError"):
+        crash = _CRASH.search(message := condition.text("message"))
+        named = (
+            (node for node in facts.tree.of_kind(crash["kind"]) if node.ref.name == crash["name"])
+            if crash
+            else iter(())
+        )
+        if crash and (node := next(named, None)):
+            crashed.add(node.ref.kind)
+            yield _crashing(facts, node, crash["error"]).but(condition=message)
+    for node, own in facts.derived(custom_resources):
+        if node.deleting or node.ref.kind in crashed:
+            continue
+        if _OF_LUA.search(node.message):
+            yield _crashing(facts, node, node.message)
+        elif node.health in ("Progressing", "Degraded", "Unknown") and says_ready(own) and not covered(node.ref, found):
+            if not any(each.health in ("Progressing", "Degraded") for each in facts.tree.descendants(node)):
+                yield _contradicting(facts, node, own, "is ready")
+        elif node.health == "Healthy" and any(each.failing and each.type == "Ready" for each in complaints(own)):
+            yield _contradicting(facts, node, own, "fails")
+
+
+def _crashing(facts: Facts, node: Node, error: str) -> Cause:
+    said = next(iter(_OF_LUA.findall(error)), error).partition("\nstack traceback")[0]
+    return _broken(
+        facts,
+        node,
+        facts.live(node.ref),
+        f"Argo CD's health check for {code(node.ref.kind)} crashes on {code(node.ref)}.",
+        f"It says {code(said)}.",
+        Evidence(source="The health check", text=said),
+    )
+
+
+def _contradicting(facts: Facts, node: Node, own: Doc, claim: str) -> Cause:
+    kind = summary_type(own)
+    state = (
+        f"{kind}={own.find('status.conditions', 'type', kind).text('status')}"
+        if kind
+        else f"phase {own.text('status.phase')}"
+    )
+    return _broken(
+        facts,
+        node,
+        own,
+        f"{code(node.ref)} says that it {claim}, but Argo CD's health check for {code(node.ref.kind)} calls it "
+        f"{node.health}.",
+        "The check probably reads a field that this version of the kind does not have.",
+        Evidence(
+            source=f"Status of {node.ref}",
+            text=f"the object: {state}\nthe check:  {node.health} {node.message}".strip(),
+        ),
+    )
+
+
+def _broken(facts: Facts, node: Node, own: Doc, summary: str, detail: str, evidence: Evidence) -> Cause:
+    return Cause(
+        id="health-check-broken",
+        summary=summary,
+        detail=detail,
+        advice="Replace the check's Lua in `argocd-cm`, and refresh the app. The new one applies to every app.",
+        resource=node.ref,
+        evidence=(evidence,),
+        commands=(describe(node.ref),),
+        patches=health_check(facts, node.ref, own if own["status"] else _USUAL_STATUS),
+        subject=node.ref.kind,
+        workloads=(node.ref,),
+    )

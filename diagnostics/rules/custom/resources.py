@@ -1,0 +1,170 @@
+"""Custom resources whose own status says that they are not well, whatever Argo CD makes of it."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostics.allowance import wait_until
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ARGO_GROUP, ObjectRef
+from diagnostics.linking import covered, explaining
+from diagnostics.rules.commands import describe
+from diagnostics.rules.custom.lua import health_check
+from diagnostics.rules.pods.suspects import is_spent_hook
+from diagnostics.views.conditions import Complaint, complaints, says_ready
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, count, sentences
+
+MOST_RESOURCES = 12
+DEEPEST = 4
+_NEVER_REPORT = ("AppProject", "ServiceMonitor", "PodMonitor", "PrometheusRule", "VirtualService", "DestinationRule")
+_HAVE_THEIR_OWN_RULES = ("Application", "ApplicationSet", "Rollout", "AnalysisRun", "AnalysisTemplate")
+_SECRET_NAMES = (
+    "target.name",
+    "secretName",
+    "destination.name",
+    "writeConnectionSecretToRef.name",
+    "template.metadata.name",
+)
+_RELIES_ON = {"secretStoreRef": "SecretStore", "issuerRef": "Issuer"}
+
+
+def may_report(ref: ObjectRef) -> bool:
+    """Whether it is of a custom kind that could have a status."""
+    built_in = "." not in ref.group or (
+        ref.group.endswith(".k8s.io") and not ref.group.startswith(("gateway.", "snapshot."))
+    )
+    return not (
+        built_in or ref.kind in _NEVER_REPORT or (ref.group == ARGO_GROUP and ref.kind in _HAVE_THEIR_OWN_RULES)
+    )
+
+
+def custom_resources(facts: Facts) -> list[tuple[Node, Doc]]:
+    """The app's own: first those that Argo CD finds ill, then those that it cannot judge."""
+    nodes = [
+        node for node in facts.tree.roots if node.ref.uid and may_report(node.ref) and not is_spent_hook(facts, node)
+    ]
+    nodes.sort(key=lambda node: (node.health == "Healthy", not node.health))
+    if skipped := sum(node.health != "Healthy" for node in nodes[MOST_RESOURCES:]):
+        facts.left_out.append(f"{count(skipped, 'more custom resource')} went unexamined.")
+    return [(node, found) for node in nodes[:MOST_RESOURCES] if (found := facts.live(node.ref))]
+
+
+def secrets_made_by(ref: ObjectRef, found: Doc) -> list[ObjectRef]:
+    names = [name for path in _SECRET_NAMES if (name := found.text(f"spec.{path}"))]
+    if not names and ("Secret" in ref.kind or ref.kind == "OnePasswordItem") and "Store" not in ref.kind:
+        names = [ref.name]
+    namespace = found.text("spec.writeConnectionSecretToRef.namespace") or ref.namespace
+    return [ObjectRef(cluster=ref.cluster, kind="Secret", namespace=namespace, name=name) for name in names]
+
+
+def unready_resources(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    lacking = {ref.key: ref for cause in found for ref in cause.needs if ref.kind == "Secret"}
+    made: set[tuple[str, ...]] = set()
+    for node, own in facts.derived(custom_resources):
+        secrets = secrets_made_by(node.ref, own)
+        wanted = any(secret.key in lacking for secret in secrets)
+        made.update(secret.key for secret in secrets)
+        if (
+            not node.deleting
+            and not covered(node.ref, found)
+            and (cause := _unready(facts, node.ref, own, node, wanted=wanted))
+        ):
+            yield from explaining(cause, secrets, found)
+    for secret in list(lacking.values())[:2]:
+        if secret.key not in made and not facts.app.resource(secret):
+            yield from _maker_outside_the_app(facts, secret, found)
+
+
+def _maker_outside_the_app(facts: Facts, secret: ObjectRef, found: Sequence[Cause]) -> Iterator[Cause]:
+    every = secret.neighbour("ExternalSecret", group="external-secrets.io").model_copy(update={"version": ""})
+    for item in facts.listed(every):
+        ref = every.model_copy(update={"name": item.text("metadata.name")})
+        if secret in secrets_made_by(ref, item) and (cause := _unready(facts, ref, item, None, wanted=True)):
+            yield from explaining(cause, [secret], found)
+
+
+def _unready(facts: Facts, ref: ObjectRef, own: Doc, node: Node | None, *, wanted: bool) -> Cause | None:
+    """`wanted`: a pod lacks the Secret that it should make."""
+    said = next(iter(complaints(own)), None)
+    if said is None and node and node.health == "Degraded" and not says_ready(own):
+        said = Complaint("health", node.health, "", node.message)
+    if said is None:
+        return _untouched(facts, ref) if wanted and not own["status"] else None
+    path, deepest = _deepest(facts, [ref], own, said)
+    until = None if deepest.failing or said.failing else wait_until(facts)
+    state = "is not ready yet" if until else "fails" if deepest.failing else "is still not ready"
+    unchecked = node is not None and not node.health
+    return Cause(
+        id="custom-resource-not-ready",
+        summary=f"{code(path[-1])} reports that it {state}.",
+        detail=sentences(
+            f"It says {code(deepest.words, 300)}.",
+            f"{code(ref)} depends on it." if len(path) > 1 else "",
+            "Argo CD has no health check for this kind, so it does not notice." if unchecked else "",
+        ),
+        advice="Its operator is still at work."
+        if until
+        else "Mend what that message names. Its operator's log may say more; a sync will not help.",
+        resource=path[-1],
+        evidence=tuple(dict.fromkeys([deepest.evidence(path[-1]), said.evidence(ref)])),
+        commands=(describe(path[-1]),),
+        wait_until=until,
+        patches=health_check(facts, ref, own) if unchecked and not until else (),
+        subject=str(path[-1].key),
+        workloads=(ref,),
+        path=tuple(path),
+    )
+
+
+def _untouched(facts: Facts, ref: ObjectRef) -> Cause:
+    return Cause(
+        id="custom-resource-not-ready",
+        summary=f"{code(ref)} should make a Secret, but no operator has handled it.",
+        advice=f"Check that the operator for {code(ref.group)} is running, and that it watches this namespace.",
+        resource=ref,
+        evidence=(Evidence(source=f"Status of {ref}", text="(empty)"),),
+        commands=(describe(ref),),
+        workloads=(ref,),
+        path=(ref,),
+    )
+
+
+def _deepest(facts: Facts, path: list[ObjectRef], found: Doc, said: Complaint) -> tuple[list[ObjectRef], Complaint]:
+    """The object that complains is often the victim of one that it names or owns."""
+    for ref in _beneath(facts, path[-1], found) if len(path) < DEEPEST else ():
+        other = Doc(facts.anywhere(ref).data)
+        if ref not in path and (theirs := next(iter(complaints(other)), None)):
+            deeper, deepest = _deepest(facts, [*path, ref], other, theirs)
+            if deepest.failing or not said.failing:
+                return deeper, deepest
+    return path, said
+
+
+def _beneath(facts: Facts, ref: ObjectRef, found: Doc) -> list[ObjectRef]:
+    refs = []
+    for field, usual_kind in _RELIES_ON.items():
+        if reference := found[f"spec.{field}"]:
+            kind = reference.text("kind") or usual_kind
+            namespace = "" if kind.startswith("Cluster") else ref.namespace
+            group = reference.text("group") or ref.group.removeprefix("acme.")
+            refs.append(
+                ObjectRef(
+                    cluster=ref.cluster,
+                    group=group,
+                    version="",
+                    kind=kind,
+                    namespace=namespace,
+                    name=reference.text("name"),
+                )
+            )
+    node = facts.tree.find(ref)
+    owned = (
+        [child for child in facts.tree.descendants(node) if facts.tree.owner(child) is node and may_report(child.ref)]
+        if node
+        else []
+    )
+    owned = sorted(
+        (child for child in owned if child.health != "Healthy"), key=lambda child: child.age_order, reverse=True
+    )
+    return [*(each for each in refs if each.name), *(child.ref for child in owned[:2])]

@@ -1,0 +1,1 @@
+"""The Delete family: objects that should go, and stay."""

@@ -1,0 +1,129 @@
+"""Objects that are being deleted, and that a finalizer holds back."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics import patches
+from diagnostics.allowance import grace
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.linking import covered
+from diagnostics.rules.commands import describe
+from diagnostics.rules.drift.sorting import is_a_persons_tool
+from diagnostics.views.conditions import complaints
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, code_list, count, sentences, span
+
+MOST_OBJECTS = 6
+_USUAL_CLEAN_UP = timedelta(minutes=5)
+_CLAIM_IN_USE = "kubernetes.io/pvc-protection"
+_WAITS_FOR_OTHERS = re.compile(
+    r"foregroundDeletion|orphan|resources-finalizer\.argocd.*|(?:pre|post)-delete-finalizer\.argocd.*"
+)
+_CONTROLLERS = [
+    (re.compile(pattern), name)
+    for pattern, name in [
+        (
+            r"kubernetes\.io/pvc?-protection|batch\.kubernetes\.io/.*|customresourcecleanup\..*|kubernetes",
+            "Kubernetes itself",
+        ),
+        (r"service\.kubernetes\.io/load-balancer-cleanup|.*networking\.gke\.io/.*", "the cloud's controller"),
+        (r".*k8s\.aws/.*", "the AWS Load Balancer Controller"),
+        (r".*crossplane\.io.*", "Crossplane"),
+        (r".*argocd\.argoproj\.io.*", "Argo CD"),
+    ]
+]
+_LAST_RESORT = "Removing the finalizer is the last resort: whatever it should clean up would be left behind."
+
+
+def stuck_deletions(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    tree = facts.tree
+    # Pods end all the time. One counts only where something waits for it.
+    going = [
+        node
+        for node in tree.nodes
+        if node.deleting and node.ref.uid and (not node.is_pod or tree.path(node)[0].health != "Healthy")
+    ]
+    going = [node for node in going if not covered(node.ref, found)]
+    going.sort(key=lambda node: (node.is_pod, tree.owner(node) is not None))
+    causes = [cause for node in going[:MOST_OBJECTS] if (cause := _held(facts, node))]
+    yield from causes
+    app = facts.app
+    own = [name for name in app.doc.texts("metadata.finalizers") if not _WAITS_FOR_OTHERS.fullmatch(name)]
+    if app.deleted and own and not causes and not found:
+        ref = patches.argo_object(facts, "Application", app.name)
+        yield _cause(facts, ref, app.doc, own, [])
+
+
+def _held(facts: Facts, node: Node) -> Cause | None:
+    found = facts.live(node.ref)
+    # A Namespace keeps its own in its spec.
+    names = [*found.texts("metadata.finalizers"), *found.texts("spec.finalizers")]
+    names = [name for name in names if not _WAITS_FOR_OTHERS.fullmatch(name)]
+    if not names or not found.time("metadata.deletionTimestamp"):
+        return None
+    path = tuple(step.ref for step in facts.tree.path(node))
+    said = [each.evidence(node.ref) for each in complaints(found) if each.failing][:1]
+    said += [
+        Evidence(source=f"Status of {node.ref}", text=condition.text("message"))
+        for condition in found.each("status.conditions")
+        if node.ref.kind == "Namespace" and condition.text("status") == "True"
+    ]
+    since = found.time("metadata.deletionTimestamp") or facts.now
+    said += [event.evidence for event in facts.events(node.ref) if event.warning and event.last_seen >= since][:1]
+    cause = _cause(facts, node.ref, found, names, said)
+    if _CLAIM_IN_USE in names and (users := _users(facts, node.ref)):
+        cause = cause.but(
+            detail=f"{code_list(users, 3)} still uses it. Once no pod does, the claim is deleted, and usually its "
+            "data too.",
+            advice="If the data is needed, copy it out before those pods end: a deletion cannot be called off. "
+            "If not, remove the volume from their workload. Do not remove the finalizer.",
+            wait_until=None,
+        )
+    return cause.but(workloads=path[:1], path=path)
+
+
+def _cause(facts: Facts, ref: ObjectRef, found: Doc, names: list[str], said: list[Evidence]) -> Cause:
+    since = found.time("metadata.deletionTimestamp") or facts.now
+    controller = next((name for pattern, name in _CONTROLLERS if pattern.fullmatch(names[0])), "")
+    adder = found.find("finalizersAddedBy", "name", names[0]).text("manager")
+    if not controller and adder and not adder.startswith("argocd") and not is_a_persons_tool(adder):
+        controller = f"the controller {code(adder, 60)}"
+    # Without a sign that its controller ever ran, there is nothing to wait for.
+    until = grace(facts, since, _USUAL_CLEAN_UP) if controller and not said else None
+    owner = controller or f"the controller of {code(names[0].partition('/')[0])}"
+    return Cause(
+        id="finalizer-stuck",
+        summary=f"{code(ref)} has been waiting {span(facts.now - since)} to be deleted: "
+        f"the finalizer {code_list(names, 2)} holds it.",
+        detail=sentences(
+            f"It is for {owner} to clean up and release it.", f"It says {code(said[0].text, 300)}." if said else ""
+        ),
+        advice="A clean-up can take a few minutes."
+        if until
+        else sentences(
+            "Mend what that error names." if said else f"Check that {owner} is running, and read its log.", _LAST_RESORT
+        ),
+        resource=ref,
+        evidence=(*said, Evidence(source=f"{count(len(names), 'finalizer')} on {ref}", text="\n".join(names))),
+        commands=(describe(ref),),
+        wait_until=until,
+        subject=f"{ref.kind} {names}",
+    )
+
+
+def _users(facts: Facts, claim: ObjectRef) -> list[ObjectRef]:
+    """The pods that mount it, and are not on their way out."""
+
+    def uses(pod: Doc) -> bool:
+        mounts = pod.find("spec.volumes", "persistentVolumeClaim.claimName", claim.name)
+        return bool(mounts) and not pod["metadata.deletionTimestamp"]
+
+    one_of_each = {facts.tree.owner(node) or node: node.ref for node in facts.tree.of_kind("Pod")}
+    own = [ref for ref in list(one_of_each.values())[:MOST_OBJECTS] if uses(facts.live(ref))]
+    return own or [
+        claim.neighbour("Pod", pod.text("metadata.name")) for pod in facts.listed(claim.neighbour("Pod")) if uses(pod)
+    ]

@@ -1,0 +1,101 @@
+"""Objects that left Git, and wait for someone to allow their deletion."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.commands import argocd_app
+from diagnostics.views.facts import Facts
+from diagnostics.words import code_list, count, sentences
+
+MOST_READ = 5
+_APPROVAL = "argocd.argoproj.io/deletion-approved"
+_TAKES_MORE_ALONG = (
+    "PersistentVolumeClaim",
+    "PersistentVolume",
+    "Namespace",
+    "CustomResourceDefinition",
+    "Application",
+)
+
+
+def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    app = facts.app
+    if (
+        app.sync != "OutOfSync"
+        or app.deleted
+        or app.operation_matters
+        or any(c.id in ("source-empty", "sync-window") for c in found)
+    ):
+        return
+    left = _left_over(facts)
+    options = {ref: _options(facts, ref) for ref in left[:MOST_READ]}
+    left = [ref for ref in left if "IgnoreExtraneous" not in options.get(ref, "")]
+    protected = [ref for ref in left if "Prune=false" in options.get(ref, "")]
+    if app.auto_sync and app.doc.flag("spec.syncPolicy.automated.prune") and not app.operation_is_for_target:
+        left = protected
+    if not left:
+        return
+    advice = "If they are no longer needed, sync just these with Prune ticked. If they are, put them back in Git."
+    if protected == left:
+        advice = (
+            "`Prune=false` protects them. Delete them by hand, or keep them and annotate them with "
+            "`argocd.argoproj.io/compare-options: IgnoreExtraneous`."
+        )
+    yield Cause(
+        id="prune-needed",
+        summary=f"{code_list(left, 3)} {'is' if len(left) == 1 else 'are'} no longer in Git, but still in the cluster.",
+        detail=sentences("The app stays OutOfSync until that is pruned, which means deleted.", _warning(left)),
+        advice=advice,
+        resource=left[0],
+        evidence=(_doomed(left),),
+        commands=(argocd_app(facts, "resources"),),
+    )
+
+
+def _left_over(facts: Facts) -> list[ObjectRef]:
+    nodes = [
+        facts.tree.find(ref)
+        for ref, entry in facts.app.resources.items()
+        if entry.flag("requiresPruning") and not entry.flag("hook")
+    ]
+    return [node.ref for node in nodes if node and node.ref.uid and not node.deleting]
+
+
+def _options(facts: Facts, ref: ObjectRef) -> str:
+    annotations = facts.live(ref).mapping("metadata.annotations")
+    return " ".join(annotations.get(f"argocd.argoproj.io/{kind}-options", "") for kind in ("sync", "compare"))
+
+
+def unconfirmed_deletions(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    app, operation = facts.app, facts.app.operation
+    guarded = [ref for ref, entry in app.resources.items() if entry.flag("requiresDeletionConfirmation")]
+    if operation.running and "for pruning confirmation" in operation.message:
+        unwanted = [ref for ref, entry in app.resources.items() if entry.flag("requiresPruning")]
+        named = [ref for ref in unwanted if ref in guarded or f"/{ref}" in operation.message]
+        what, refs, said = "The sync", named or unwanted, [Evidence(source="The sync", text=operation.message)]
+    elif app.deleted and guarded and _APPROVAL not in app.doc.mapping("metadata.annotations"):
+        what, refs, said = "The deletion of this app", guarded, []
+    else:
+        return
+    yield Cause(
+        id="prune-confirmation",
+        summary=f"{what} waits for someone to confirm that {code_list(refs, 3) or 'some objects'} may be deleted.",
+        detail=sentences("Its owners asked for that safeguard with a `confirm` sync option.", _warning(refs)),
+        advice=f"If that is meant, confirm it in Argo CD, which sets the app's annotation `{_APPROVAL}`."
+        + (" If not, terminate the sync and put it back in Git." if said else ""),
+        resource=next(iter(refs), None),
+        evidence=(*said, _doomed(refs)),
+        commands=(argocd_app(facts, "resources"),),
+    )
+
+
+def _doomed(refs: list[ObjectRef]) -> Evidence:
+    return Evidence(source=f"{count(len(refs), 'object')} that would be deleted", text="\n".join(map(str, refs[:50])))
+
+
+def _warning(refs: list[ObjectRef]) -> str:
+    risky = [
+        ref for ref in refs if ref.kind in _TAKES_MORE_ALONG or ("." in ref.group and not ref.group.endswith(".k8s.io"))
+    ]
+    return f"Deleting {code_list(risky, 3)} can destroy data." if risky else ""

@@ -1,0 +1,1 @@
+"""The Drift family: the cluster differs from Git, and Git has not changed."""

@@ -1,0 +1,87 @@
+"""The narrowest `ignoreDifferences` for a drift."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from diagnostics import patches
+from diagnostics.diagnosis import Patch
+from diagnostics.identity import ObjectRef
+from diagnostics.model import Json
+from diagnostics.rules.drift.sorting import HPA, Drift
+from diagnostics.snapshot import Read, Topic
+from diagnostics.views.facts import Facts
+from diagnostics.words import count
+
+MOST_NAMED = 4
+MANY_APPS = 3
+_RESPECT = "RespectIgnoreDifferences=true"
+
+
+def ignore_patches(facts: Facts, group: Sequence[Drift]) -> tuple[Patch, ...]:
+    """For drifts of one kind of object."""
+    by_object: dict[ObjectRef, list[tuple[str, ...]]] = {}
+    for drift in group:
+        if drift.field and drift.field.steps:
+            by_object.setdefault(drift.object.ref, []).append(_steps(drift))
+    if not by_object:
+        return ()
+    first = next(iter(by_object))
+    every_field = [steps for fields in by_object.values() for steps in fields]
+    respect: Json = (
+        {}
+        if facts.app.has_option(_RESPECT) or _would_freeze_a_list(first, every_field)
+        else {"syncPolicy": {"syncOptions": [_RESPECT]}}
+    )
+    if alike := _apps_alike(facts, group[0]):
+        key = f"resource.customizations.ignoreDifferences.{first.group + '_' if first.group else ''}{first.kind}"
+        why = (
+            f", beside what that key holds already, since at least {count(alike, 'other app')} drift in the same field"
+        )
+        shared = patches.for_settings(facts, key, patches.as_yaml(_selectors(every_field)), why)
+        return shared, *([patches.for_application(facts, respect)] if respect else [])
+    kind = ({"group": first.group} if first.group else {}) | {"kind": first.kind}
+    entries = [kind | {"name": ref.name} | _selectors(fields) for ref, fields in by_object.items()]
+    ignored = entries if len(entries) <= MOST_NAMED else [kind | _selectors(every_field)]
+    return (patches.for_application(facts, {"ignoreDifferences": ignored} | respect),)
+
+
+def _apps_alike(facts: Facts, drift: Drift) -> int:
+    """0 unless they are many. Replicas are never ignored for all apps: most have no autoscaler."""
+    if drift.id == HPA or drift.field is None or facts.app.application_set or len(facts.lineage) > 1:
+        return 0
+    ref = drift.object.ref
+    kind = ObjectRef(cluster=ref.cluster, group=ref.group, kind=ref.kind)
+    alike = facts.doc(Read(topic=Topic.PEERS, target=kind, matching=".".join(drift.field.steps))).number("alike")
+    return alike if alike >= MANY_APPS else 0
+
+
+def _would_freeze_a_list(ref: ObjectRef, fields: list[tuple[str, ...]]) -> bool:
+    """In a custom kind, Argo CD respects a field inside a list by keeping the whole live list, whatever Git says."""
+    custom = "." in ref.group and not ref.group.endswith(("admissionregistration.k8s.io", "apiextensions.k8s.io"))
+    return custom and any(step.startswith("[") for steps in fields for step in steps)
+
+
+def _steps(drift: Drift) -> tuple[str, ...]:
+    steps = drift.field.steps if drift.field else ()
+    inner = tuple("[]" if re.fullmatch(r"\[\d+\]", step) else step for step in steps[:-1])
+    # A position says little, since items move. It stays only where the item itself is what differs.
+    return inner + tuple(step for step in steps[-1:] if step != "(order)")
+
+
+def _selectors(fields: list[tuple[str, ...]]) -> Json:
+    pointers, expressions = [], []
+    for steps in dict.fromkeys(fields):
+        if any(step.startswith("[") for step in steps):
+            expressions.append("".join(map(_jq, steps)).removesuffix(" | "))
+        else:
+            pointers.append("".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps))
+    return {key: found for key, found in (("jsonPointers", pointers), ("jqPathExpressions", expressions)) if found}
+
+
+def _jq(step: str) -> str:
+    if re.fullmatch(r"\[\d*\]", step):
+        return f"{step}?"
+    if step.startswith("["):
+        return f"[]? | select(.name == {json.dumps(step[1:-1])}) | "
+    return f".{step}" if re.fullmatch(r"[A-Za-z_]\w*", step, re.ASCII) else f".{json.dumps(step)}"

@@ -1,0 +1,61 @@
+"""What self-heal has undone."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.reports.diff import FieldChange, ObjectDiff
+from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.drift.causes import fight_over_replicas
+from diagnostics.rules.drift.sorting import HPA, Drift
+from diagnostics.rules.workloads.autoscalers import autoscaler_of
+from diagnostics.views.facts import Facts
+from diagnostics.words import code, code_list, span
+
+_WORTH_TELLING = timedelta(days=1)
+_SCALABLE = ("Deployment", "StatefulSet", "Rollout")
+
+
+def reverted_edit(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    app, operation = facts.app, facts.app.operation
+    if not operation.is_self_heal or operation.phase != "Succeeded" or app.sync != "Synced":
+        return
+    if not operation.finished or facts.now - operation.finished > _WORTH_TELLING:
+        return
+    refs = [step.ref for step in operation.steps if not step.hook_type]
+    ago = span(facts.now - operation.finished)
+    shown = {
+        "evidence": (Evidence(source="Objects that self-heal synced", text="\n".join(map(str, refs))),),
+        "commands": (argocd_app(facts, "get", "--show-operation"),),
+        "resource": next(iter(refs), None),
+    }
+    for ref in [ref for ref in refs if ref.kind in _SCALABLE][:2]:
+        if fight := _between_two_rounds(facts, ref, ago):
+            yield fight.but(**shown)
+            return
+    yield Cause(
+        id="self-heal-revert",
+        summary=f"Self-heal undid a change to {code_list(refs, 3) or 'the app'} {ago} ago, because it was not in Git.",
+        advice="To keep such a change, commit it. In an emergency, turn auto-sync off first"
+        + (", in whatever manages this app." if app.application_set or patches.parent_app(facts) else "."),
+        harmless=True,
+    ).but(**shown)
+
+
+def _between_two_rounds(facts: Facts, ref: ObjectRef, ago: str) -> Cause | None:
+    """While self-heal and an autoscaler fight, the app is Synced for half of the time."""
+    ignored = facts.app.doc.each("spec.ignoreDifferences")
+    if any(entry.text("kind") in (ref.kind, "*") and entry.text("name") in (ref.name, "") for entry in ignored):
+        return None
+    scaler, found = autoscaler_of(facts, ref)
+    if scaler is None:
+        return None
+    declared = next((each.number("spec.replicas", -1) for each in facts.managed(ref)), -1)
+    wanted = max(found.number("spec.minReplicas"), found.number("status.desiredReplicas"))
+    if declared in (-1, wanted):
+        return None
+    field = FieldChange(path="spec.replicas", steps=("spec", "replicas"), live=str(wanted), desired=str(declared))
+    values = f"Git says {code(declared)}, the autoscaler wants {code(wanted)}, and self-heal last undid that {ago} ago."
+    return fight_over_replicas(facts, [Drift(HPA, ObjectDiff(ref=ref, action="update"), field)], scaler, values)

@@ -1,0 +1,1 @@
+"""The Workloads family: faults of what runs or exposes the pods."""

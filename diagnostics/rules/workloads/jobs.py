@@ -1,0 +1,71 @@
+"""Jobs that fail, by themselves or for a CronJob. A hook's Job is the Order family's."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostics.allowance import wait_until
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.linking import covered
+from diagnostics.rules.commands import describe
+from diagnostics.rules.pods.crashes import code_culprits
+from diagnostics.rules.pods.suspects import last_words
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, count, sentences
+
+MOST_JOBS = 4
+
+
+def failed_jobs(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    tree = facts.tree
+    jobs = [
+        node
+        for node in tree.of_kind("Job")
+        if node.health in ("Degraded", "Progressing")
+        and node not in tree.superseded
+        and not facts.app.resource(tree.path(node)[0].ref).flag("hook")
+        and not covered(node.ref, found)
+    ]
+    for node in sorted(jobs, key=lambda node: node.health != "Degraded")[:MOST_JOBS]:
+        if cause := _failure(facts, node):
+            yield cause
+
+
+def _failure(facts: Facts, node: Node) -> Cause | None:
+    job = facts.live(node.ref)
+    path = tuple(step.ref for step in facts.tree.path(node))
+    container, log = last_words(facts, node.ref, ended=True)
+    exit_code = container.last_end.number("exitCode") if container else 0
+    given_up = node.health == "Degraded"
+    if not given_up and not exit_code:
+        return None
+    verdict = job.find("status.conditions", "type", "Failed")
+    which = f"The last run of {code(path[0])}" if path[0].kind == "CronJob" else code(node.ref)
+    tries = max(job.number("status.failed"), container.restarts if container else 0, 1)
+    summary = f"{which} failed." if given_up else f"{which} has failed {count(tries, 'time')}, and is being retried."
+    detail = f"It exited with code {exit_code}." if exit_code else "Its pod and log are gone."
+    if log and log.telling:
+        detail = f"Its log says {code(log.telling)}."
+    if verdict.text("reason") == "DeadlineExceeded":
+        limit = job.number("spec.activeDeadlineSeconds")
+        detail = sentences(f"It ran past its `activeDeadlineSeconds` of {limit}, and was ended.", detail if log else "")
+    again = (
+        "It runs again on its schedule."
+        if path[0].kind == "CronJob"
+        else "A Job does not run twice: give it a new name, or delete it and sync."
+    )
+    # One failed try can be bad luck.
+    until = wait_until(facts, node.ref, since=node.doc.time("createdAt")) if not given_up and tries == 1 else None
+    status = [Evidence(source=f"Status of {node.ref}", text=node.message)] if node.message else []
+    return Cause(
+        id="job-failed",
+        summary=summary,
+        detail=detail,
+        advice="The next try may pass." if until else f"Fix what made it fail. {again}",
+        resource=path[0],
+        evidence=(*(log.evidence if log else ()), *status) or (Evidence(source=f"Status of {node.ref}", text=detail),),
+        commands=(*([log.command] if log else []), describe(node.ref)),
+        wait_until=until,
+        workloads=path[:1],
+        path=(*path, *([log.pod] if log and log.pod else [])),
+        culprits=code_culprits(container.name) if container else (),
+    )

@@ -1,0 +1,113 @@
+"""An Ingress or Service without an address. Argo CD calls it Progressing for as long as that lasts."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from diagnostics.allowance import grace
+from diagnostics.diagnosis import Cause, Culprit, Evidence
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.commands import describe
+from diagnostics.snapshot import Outcome
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, code_list, sentences, span
+
+MOST_OBJECTS = 4
+_A_CLOUD_TAKES = timedelta(minutes=10)
+_A_PROXY_TAKES = timedelta(minutes=2)
+_DEFAULT_CLASS = "ingressclass.kubernetes.io/is-default-class"
+
+
+def missing_addresses(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    waiting = [
+        node
+        for node in facts.tree.of_kind("Ingress", "Service")
+        if node.health == "Progressing" and node.ref.group in ("", "networking.k8s.io")
+    ]
+    for node in waiting[:MOST_OBJECTS]:
+        found = facts.live(node.ref)
+        if found and not found["status.loadBalancer.ingress"]:
+            yield _pending(facts, node, found)
+
+
+def _pending(facts: Facts, node: Node, found: Doc) -> Cause:
+    ref, since = node.ref, facts.app.deploy_started
+    events = facts.events(ref)
+    since = max(filter(None, (since, found.time("metadata.creationTimestamp"))), default=facts.now)
+    path = tuple(step.ref for step in facts.tree.path(node))
+    cause = Cause(
+        id="load-balancer-pending",
+        summary=f"{code(ref)} has no address yet, which keeps the app Progressing.",
+        advice="A load balancer takes a few minutes.",
+        resource=ref,
+        evidence=(
+            *(event.evidence for event in events[:2]),
+            Evidence(source=f"Status of {ref}", text="loadBalancer: {}"),
+        ),
+        commands=(describe(ref),),
+        workloads=path[:1],
+        path=path,
+    )
+    # A controller announces each new try, so the newest event is not always the one that tells.
+    failure = next(
+        (event for event in events if event.warning or event.reason.startswith(("Ensured", "Success"))), None
+    )
+    if failure and failure.warning:
+        return cause.but(
+            detail=f"Its controller says {code(failure.message, 300)}.",
+            advice="Mend what that names: in the object's annotations in Git, or in the cloud account.",
+            evidence=(failure.evidence,),
+        )
+    if events or found.texts("metadata.finalizers"):
+        until = grace(facts, since, _A_CLOUD_TAKES)
+        late = {
+            "detail": f"A controller has taken it up, but has given it none in {span(facts.now - since)}.",
+            "advice": _ask_the_controller(ref),
+        }
+        return cause.but(detail="A controller is working on it.", wait_until=until) if until else cause.but(**late)
+    if ref.kind == "Ingress":
+        return _unclaimed_ingress(facts, cause, ref, found, grace(facts, since, _A_PROXY_TAKES))
+    wanted = found.text("spec.loadBalancerClass")
+    return cause.but(
+        detail="No controller has reacted to it, so the cluster probably has no load balancer"
+        + (f" of the class {code(wanted)}." if wanted else " to give."),
+        advice="Have one installed, such as the cloud's own or MetalLB, or change the Service's `type` in Git.",
+        culprits=(Culprit(path=r"^spec\.(type|loadBalancerClass)$"),),
+    )
+
+
+def _unclaimed_ingress(facts: Facts, cause: Cause, ref: ObjectRef, found: Doc, until: datetime | None) -> Cause:
+    listed = facts.in_cluster(ObjectRef(cluster=ref.cluster, group="networking.k8s.io", kind="IngressClass"))
+    classes = {
+        each.text("metadata.name"): each.mapping("metadata.annotations") for each in Doc(listed.data).each("items")
+    }
+    wanted = found.text("spec.ingressClassName") or found.mapping("metadata.annotations").get(
+        "kubernetes.io/ingress.class", ""
+    )
+    served = wanted in classes if wanted else any(marks.get(_DEFAULT_CLASS) == "true" for marks in classes.values())
+    if listed.outcome is Outcome.FOUND and not served:
+        return cause.but(
+            detail=sentences(
+                f"The cluster has no IngressClass {code(wanted)}, so probably no controller serves it."
+                if wanted
+                else "It names no class, and the cluster has no default one.",
+                f"It has {code_list(classes)}." if classes else "",
+            ),
+            advice="Set `ingressClassName` in Git to a class that exists."
+            if classes
+            else "Have an ingress controller installed.",
+            culprits=(Culprit(path=r"ingressClassName|ingress\.class"),),
+        )
+    of_class = f" of the class {code(wanted)}" if wanted else ""
+    return cause.but(
+        detail=f"No controller{of_class} has reacted to it.",
+        advice=cause.advice if until else _ask_the_controller(ref),
+        wait_until=until,
+        doubtful=bool(until) and not listed.seen,
+    )
+
+
+def _ask_the_controller(ref: ObjectRef) -> str:
+    publishing = " If traffic does flow, it is only not set to publish its address (`publishService`, or the like)."
+    return "Check that its controller is running, and read its log." + (publishing if ref.kind == "Ingress" else "")

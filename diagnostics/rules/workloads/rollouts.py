@@ -1,0 +1,115 @@
+"""Rollouts that stand still on purpose: paused, or stopped by their analysis."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics.allowance import grace
+from diagnostics.amounts import duration
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import describe, kubectl, kubectl_name
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
+from diagnostics.words import code, shell
+
+MOST_ROLLOUTS = 4
+_SLACK = timedelta(seconds=30)
+_BAD_PHASES = ("Failed", "Error", "Inconclusive")
+
+
+def halted_rollouts(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for node in facts.tree.of_kind("Deployment"):
+        if node.health == "Suspended":
+            yield _placed(node, _paused_by_hand(node, kubectl(node.ref, "rollout", "resume", kubectl_name(node.ref))))
+    halted = [node for node in facts.tree.of_kind("Rollout") if node.health in ("Suspended", "Degraded")]
+    for node in halted[:MOST_ROLLOUTS]:
+        rollout = facts.live(node.ref)
+        pause = next(iter(rollout.each("status.pauseConditions")), Doc())
+        said = rollout.text("status.message") or node.message
+        if "Inconclusive" in pause.text("reason") or (node.health == "Degraded" and "Metric " in said):
+            yield _placed(node, _failed_analysis(facts, node, said))
+        elif node.health == "Suspended" and rollout:
+            promote = shell("kubectl", "argo", "rollouts", "promote", "-n", node.ref.namespace, node.ref.name)
+            yield _placed(
+                node, _pause(facts, node, rollout, pause, promote) if pause else _paused_by_hand(node, promote)
+            )
+
+
+def _placed(node: Node, cause: Cause) -> Cause:
+    status = Evidence(source=f"Health of {node.ref}", text=node.message or node.health)
+    return cause.but(
+        resource=node.ref, workloads=(node.ref,), evidence=(*cause.evidence, status), commands=(describe(node.ref),)
+    )
+
+
+def _paused_by_hand(node: Node, resume: str) -> Cause:
+    return Cause(
+        id="rollout-paused",
+        summary=f"{code(node.ref)} is paused, so no change to it is rolled out.",
+        detail="Someone set `spec.paused`.",
+        advice=f"Ask why. To go on, remove `paused` from Git if it is there, or run {code(resume)}.",
+    )
+
+
+def _pause(facts: Facts, node: Node, rollout: Doc, pause: Doc, promote: str) -> Cause:
+    steps, index = rollout.each("spec.strategy.canary.steps"), rollout.number("status.currentStepIndex")
+    where, length = (
+        "before it switches traffic to the new version",
+        rollout.text("spec.strategy.blueGreen.autoPromotionSeconds"),
+    )
+    if rollout.get("spec.strategy.blueGreen.autoPromotionEnabled") is False:
+        length = ""
+    if 0 <= index < len(steps):
+        where, length = f"at step {index + 1} of {len(steps)}", steps[index].text("pause.duration")
+    timed = duration(f"{length}s" if length.isdigit() else length)
+    until = grace(facts, pause.time("startTime"), timed + _SLACK) if timed else None
+    detail = "That pause has no end: it waits for a person."
+    if timed:
+        detail = f"That pause is for {code(length)}." + (
+            "" if until else " It is over, so check the Argo Rollouts controller."
+        )
+    return Cause(
+        id="rollout-paused",
+        summary=f"{code(node.ref)} is paused {where}, as its strategy says.",
+        detail=detail,
+        advice="It goes on by itself." if until else f"If the new version looks good, promote it: {code(promote)}.",
+        wait_until=until,
+    )
+
+
+def _failed_analysis(facts: Facts, node: Node, said: str) -> Cause:
+    runs = sorted(facts.tree.children(node, "AnalysisRun"), key=lambda run: run.doc.text("createdAt"), reverse=True)
+    latest = next((facts.live(run.ref) for run in runs if run.health not in ("Healthy", "Progressing")), Doc())
+    result = next((each for each in latest.each("status.metricResults") if each.text("phase") in _BAD_PHASES), Doc())
+    metric = latest.find("spec.metrics", "name", result.text("name"))
+    measured = next(
+        (each for each in reversed(result.each("measurements")) if each.text("phase") in _BAD_PHASES), Doc()
+    )
+    name = result.text("name") or said.partition('Metric "')[2].partition('"')[0]
+    of_metric = f"its metric {code(name)}" if name else "its analysis"
+    wanted = [
+        f"it must {'not ' if key == 'failure' else ''}meet {code(text)}"
+        for key in ("success", "failure")
+        if (text := metric.text(f"{key}Condition"))
+    ]
+    error = measured.text("message") if measured.text("phase") == "Error" else ""
+    detail = (
+        f"It measured {code(measured.text('value'))}{''.join(f', and {each}' for each in wanted[:1])}."
+        if measured.text("value")
+        else ""
+    )
+    summary = f"{code(node.ref)} stopped its update, because {of_metric} failed. The old version keeps the traffic."
+    advice = "Fix or revert the new version in Git. Retry the rollout only if the measurement was wrong."
+    if error:
+        summary = f"{code(node.ref)} stopped its update, because {of_metric} could not be measured."
+        detail, advice = f"It got {code(error, 300)}.", "Mend the metric's query or its source, then retry the rollout."
+    elif node.health == "Suspended":
+        summary = f"{code(node.ref)} waits for a person, because {of_metric} was inconclusive."
+        advice = "Judge the new version yourself, then promote or abort the rollout."
+    return Cause(
+        id="rollout-analysis-failed",
+        summary=summary,
+        detail=detail or f"It says {code(said, 300)}.",
+        advice=advice,
+        evidence=(Evidence(source="Its analysis", text=text),) if (text := latest.text("status.message")) else (),
+    )

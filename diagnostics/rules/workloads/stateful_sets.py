@@ -1,0 +1,66 @@
+"""A StatefulSet that keeps a broken pod, though its template has changed since."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostics.allowance import wait_until
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import kubectl
+from diagnostics.rules.pods.suspects import Suspect, examined_pods
+from diagnostics.views.facts import Facts
+from diagnostics.words import code, sentences
+
+_ON_ITS_WAY = ("ContainerCreating", "PodInitializing", "")
+
+
+def stuck_stateful_sets(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for suspect in facts.derived(examined_pods):
+        if not suspect.outdated or suspect.pod.condition("Ready").text("status") == "True":
+            continue
+        owner = suspect.path[-2]
+        found = facts.live(owner)
+        on_delete = found.text("spec.updateStrategy.type") == "OnDelete"
+        # With Parallel, the controller replaces an old pod whether it is ready or not.
+        if found.text("spec.podManagementPolicy") == "Parallel" and not on_delete and wait_until(facts):
+            continue
+        if not _is_broken(suspect) and wait_until(facts):
+            continue
+        state = suspect.node.status_reason or "not ready"
+        revisions = (
+            f"pod: {suspect.pod.labels.get('controller-revision-hash')}\ntemplate: "
+            f"{found.text('status.updateRevision')}"
+        )
+        yield suspect.cause(
+            id="statefulset-stuck",
+            summary=f"The template of {code(owner)} has changed, but its broken pod {code(suspect.ref.name)} "
+            "still runs the old one.",
+            detail=sentences(
+                f"The pod is in {code(state)}.",
+                "Under `OnDelete`, no pod is ever replaced by itself."
+                if on_delete
+                else "A StatefulSet waits for a pod to be ready before it replaces it, so this one never will be.",
+            ),
+            advice=f"Delete that one pod: {code(kubectl(owner, 'delete', 'pod', suspect.ref.name))}. "
+            "It comes back with the new template, and keeps its volume claims.",
+            evidence=(Evidence(source="Their revisions", text=revisions),),
+            subject=str(owner.key),
+        )
+
+
+def _is_broken(suspect: Suspect) -> bool:
+    pod = suspect.pod
+    if pod.condition("PodScheduled").text("status") == "False":
+        return True
+    if any(
+        container.waiting_reason not in _ON_ITS_WAY or container.last_end.number("exitCode")
+        for container in pod.containers
+    ):
+        return True
+    if pod.being_set_up:
+        return bool(suspect.events("FailedMount", "FailedAttachVolume"))
+    return any(
+        container.running_since
+        and not container.ready
+        and suspect.facts.now
+        > container.running_since + container.probe("startup").allowance + container.probe("readiness").allowance
+        for container in pod.containers
+    )
