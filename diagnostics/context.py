@@ -5,11 +5,12 @@ import re
 from diagnostics.allowance import usual_deploy_time
 from diagnostics.diagnosis import Cause
 from diagnostics.reports.status import troubles_of
+from diagnostics.rules.argo_cd.application_sets import apps_queued_behind
 from diagnostics.views.application import revision_label, revisions_of
 from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.tree import Node
-from diagnostics.words import code, count, sentences, span
+from diagnostics.words import code, code_list, count, sentences, span
 
 ALL_WELL = "Synced and Healthy"
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
@@ -93,6 +94,8 @@ def notes(facts: Facts, lead: Cause | None = None) -> tuple[str, ...]:
     if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions and not said:
         held = " It waits behind this sync." if operation.running else ""
         found.append(f"Git has moved on to {revision_label(app.revisions)}, which is not deployed yet.{held}")
+    if queued := apps_queued_behind(facts):
+        found.append(f"In its ApplicationSet's RollingSync, {code_list(queued, 3)} must wait for it.")
     return tuple(found)
 
 

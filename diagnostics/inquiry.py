@@ -1,11 +1,12 @@
 """Runs the rules on one app."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from diagnostics.blame import with_change
 from diagnostics.diagnosis import Cause
-from diagnostics.linking import link
+from diagnostics.linking import link, standing
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
 
@@ -21,10 +22,18 @@ log = logging.getLogger(__name__)
 def find_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
     findings: list[Cause] = []
     for rule in rules:
-        try:
-            findings += list(rule(facts, tuple(findings)))
-        except Exception as error:
-            log.exception("The rule %s failed", rule.__name__)
-            facts.broken_rules.append(f"The check {code(rule.__name__)} failed with {code(type(error).__name__)}.")
-    causes = link(findings)
-    return (*(with_change(facts, cause) for cause in causes[:MOST_BLAMED]), *causes[MOST_BLAMED:])
+        with _reported(facts, rule.__name__):
+            findings += list(rule(facts, standing(findings)))
+    causes = list(link(findings))
+    with _reported(facts, with_change.__name__):
+        causes[:MOST_BLAMED] = [with_change(facts, cause) for cause in causes[:MOST_BLAMED]]
+    return tuple(causes)
+
+
+@contextmanager
+def _reported(facts: Facts, name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.exception("The rule %s failed", name)
+        facts.broken_rules.append(f"The check {code(name)} failed with {code(type(error).__name__)}.")

@@ -11,17 +11,27 @@ UNEXPLAINED = "unexplained"
 
 def link(findings: Sequence[Cause]) -> tuple[Cause, ...]:
     """Among equals the order of the rules holds, which runs from the source to the pods."""
-    symptoms = [finding.symptom for finding in findings if finding.symptom]
     merged: dict[tuple[str, str], Cause] = {}
-    for finding in findings:
-        if finding not in symptoms:
-            key = finding.id, finding.subject or finding.summary
-            merged[key] = _merge(merged[key], finding) if key in merged else finding
+    for finding in standing(findings):
+        key = finding.id, finding.subject or finding.summary
+        merged[key] = _merge(merged[key], finding) if key in merged else finding
     lasting = [cause for cause in merged.values() if not (cause.wait_until or cause.harmless)]
     broken = {workload for cause in lasting for workload in cause.workloads}
     # "Still starting" is no news about a workload that is broken anyway.
     causes = [cause for cause in merged.values() if not (cause.wait_until and broken.intersection(cause.workloads))]
     return tuple(sorted(causes, key=_urgency))
+
+
+def standing(findings: Sequence[Cause]) -> tuple[Cause, ...]:
+    """Without those that a deeper one has replaced."""
+    symptoms = [finding.symptom for finding in findings if finding.symptom]
+    return tuple(finding for finding in findings if finding not in symptoms)
+
+
+def outranked(finding: Cause, lead: Cause) -> Cause:
+    """Still true and still listed, but its own advice would now mislead."""
+    advice = "Look at this again once the first cause is dealt with."
+    return finding.but(symptom=finding, advice=advice, patches=(), culprits=(), leads=False, wait_until=lead.wait_until)
 
 
 def _urgency(cause: Cause) -> tuple[bool, ...]:

@@ -60,6 +60,8 @@ def is_commit(revision: str) -> bool:
 
 
 def short(revision: str) -> str:
+    if revision.startswith("sha256:"):
+        return revision[: len("sha256:") + 12]
     return revision[:7] if is_commit(revision) else revision
 
 

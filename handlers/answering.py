@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from diagnostics.child_apps import child_apps, without_children
 from diagnostics.deadline import Deadline
-from diagnostics.engine import explain
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError
 from diagnostics.identity import AppId
 from diagnostics.instance import Instance
@@ -18,7 +19,7 @@ from diagnostics.views.facts import Facts
 from handlers.access import AccessPolicy, Asker, Grant, Projects
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
-from handlers.fleet_status import fleet_status
+from handlers.fleet_status import fleet_status, with_causes
 from handlers.questions import Question, Verb, parse
 from handlers.replies import Answer, Notifier, Problem, Report
 from handlers.snapshots import SnapshotCache
@@ -80,7 +81,7 @@ class Answerer:
         deadline = Deadline(self._deadline_seconds)
         report: Report
         if question.verb is Verb.STATUS:
-            report, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
+            report, for_channel = self._about_fleet(question, grant, deadline, fresh=request.fresh)
         else:
             report, question, for_channel = self._about_app(question, grant, deadline, fresh=request.fresh)
         return Answer(
@@ -89,6 +90,19 @@ class Answerer:
             privacy_reason="" if for_channel or request.share else grant.privacy_reason,
             remarks=(_UNCACHED,) if self._store.down else (),
         )
+
+    def _about_fleet(self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool) -> tuple[Report, bool]:
+        report, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
+        visible = grant.to_channel if for_channel else grant.to_asker
+        patience = Deadline(deadline.remaining / 2)
+
+        def diagnose_one(app_id: AppId) -> Diagnosis | None:
+            app = self._instance.open(app_id, deadline)
+            if app is None:
+                return None
+            return diagnose(self._as_seen_by(visible, self._snapshots.get(app, explain, deadline, fresh=fresh)))
+
+        return with_causes(report, diagnose_one, patience), for_channel
 
     def _about_app(
         self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool

@@ -1,11 +1,19 @@
-"""The use case of `status`: which apps it is about, and whether the channel may see them all."""
+"""The use case of `status`: which apps it is about, whether the channel may see them all, and what ails each."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.errors import InputError
+from diagnostics.identity import AppId
 from diagnostics.instance import Instance
 from diagnostics.reports.status import AppSummary, StatusReport, report_status
 from diagnostics.words import code, code_list, nearest
 from handlers.access import Grant
+
+MOST_DIAGNOSED = 30
+PARALLEL_DIAGNOSES = 4
 
 
 def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadline) -> tuple[StatusReport, bool]:
@@ -31,3 +39,24 @@ def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadl
 
 def _groups(app: AppSummary) -> tuple[str, ...]:
     return app.project.lower(), app.cluster.lower(), app.application_set
+
+
+def with_causes(
+    report: StatusReport, diagnose: Callable[[AppId], Diagnosis | None], deadline: Deadline
+) -> StatusReport:
+    """The worst apps are diagnosed, as many as the time allows. The rest are listed without a cause."""
+    pool = ThreadPoolExecutor(PARALLEL_DIAGNOSES, thread_name_prefix="status")
+    started = {each.app: pool.submit(diagnose, each.app) for each in report.troubled[:MOST_DIAGNOSED]}
+    done, _ = wait(started.values(), deadline.remaining)
+    pool.shutdown(wait=False, cancel_futures=True)
+
+    def named(summary: AppSummary) -> AppSummary:
+        future = started.get(summary.app)
+        diagnosis = future.result() if future and future in done and not future.exception() else None
+        if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
+            return summary
+        return summary.model_copy(
+            update={"cause": diagnosis.causes[0].id, "cause_summary": diagnosis.causes[0].summary}
+        )
+
+    return report.model_copy(update={"troubled": tuple(map(named, report.troubled))})

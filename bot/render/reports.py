@@ -9,7 +9,7 @@ from bot.render.mrkdwn import escape, plain, preformatted
 from diagnostics.reports.diff import DiffReport, FieldChange, ObjectDiff
 from diagnostics.reports.history import Deploy, HistoryReport
 from diagnostics.reports.status import AppSummary, StatusReport
-from diagnostics.words import code, code_list, count, cut, sentences, span
+from diagnostics.words import code, code_list, count, cut, listing, sentences, span
 from handlers.questions import Question, Verb
 
 SHOWN_IN_CHANNEL = 5
@@ -91,18 +91,46 @@ def render_status(report: StatusReport, question: Question, _: datetime) -> tupl
     else:
         verb = "needs" if len(troubled) == 1 else "need"
         title = f"*{len(troubled):,} of {count(report.total, 'app')}{scope} {verb} a look*"
-    rows = [
-        _status_row(summary, index) for index, summary in enumerate(troubled[: SHOWN_IN_CHANNEL + _MOST_STATUS_ROWS])
+    groups = report.by_cause
+    numbers = {summary.app: number for number, summary in enumerate(troubled)}
+    overview = [
+        _cause_row(cause, apps, numbers[apps[0].app]) for cause, apps in list(groups.items())[:SHOWN_IN_CHANNEL]
     ]
-    rest = len(troubled) - SHOWN_IN_CHANNEL
-    blocks = [section(title, accessory=check_again(question)), *rows[:SHOWN_IN_CHANNEL]]
-    if rest <= 0:
+    blocks = [section(title, accessory=check_again(question)), *overview]
+    if len(troubled) == len(overview):
         return Message(title, blocks), None
-    whole = "Name a project or cluster to narrow it down."
-    details = fit([[row] for row in rows[SHOWN_IN_CHANNEL:]], "app", whole, total=rest)
-    return Message(title, [*blocks, context(f"{rest:,} more follow")]), Message(f"{rest:,} more apps", details)
+    rows = [
+        [
+            *([context(_cause_label(cause, apps))] if summary is apps[0] else []),
+            _status_row(summary, numbers[summary.app]),
+        ]
+        for cause, apps in groups.items()
+        for summary in apps[:_MOST_STATUS_ROWS]
+    ]
+    details = fit(rows, "app", "Name a project or cluster to narrow it down.", total=len(troubled))
+    more = (
+        f"{count(len(groups) - len(overview), 'more cause')}, and each app, follow"
+        if len(groups) > len(overview)
+        else "Each app follows"
+    )
+    return Message(title, [*blocks, context(more)]), Message(f"The {len(troubled):,} apps", details)
 
 
-def _status_row(summary: AppSummary, index: int) -> Block:
+def _cause_label(cause: str, apps: list[AppSummary]) -> str:
+    return f"{f'`{cause}`' if cause else 'Not diagnosed'} · {count(len(apps), 'app')}"
+
+
+def _cause_row(cause: str, apps: list[AppSummary], index: int) -> Block:
+    first = apps[0]
+    if len(apps) == 1:
+        return _status_row(first, index, f"`{cause}`" if cause else "")
+    names = listing((f"*{plain(summary.app.name)}*" for summary in apps), 4)
+    example = f"{plain(first.app.name)}: {escape(first.cause_summary)}" if cause else ""
+    button = ask(f"Why {cut(first.app.name, 30)}?", Verb.WHY, first.app, index)
+    return section(f"{_cause_label(cause, apps)}: {names}", example, accessory=button)
+
+
+def _status_row(summary: AppSummary, index: int, label: str = "") -> Block:
     line = f"*{plain(summary.app.name)}* on {plain(summary.cluster)} · {', '.join(summary.troubles)}"
-    return section(line, accessory=ask("Why?", Verb.WHY, summary.app, index))
+    why = ask("Why?", Verb.WHY, summary.app, index)
+    return section(" · ".join(filter(None, (label, line))), escape(summary.cause_summary), accessory=why)

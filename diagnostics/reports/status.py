@@ -1,4 +1,4 @@
-"""Many apps at a glance, from Argo CD's list alone."""
+"""Many apps at a glance."""
 
 from diagnostics.identity import AppId
 from diagnostics.model import Model
@@ -27,12 +27,23 @@ class AppSummary(Model):
     application_set: str = ""
     workloads: tuple[str, ...] = ()
     troubles: tuple[str, ...] = ()
+    cause: str = ""
+    """The id of its first cause, where it was diagnosed."""
+    cause_summary: str = ""
 
 
 class StatusReport(Model):
     scope: str
     total: int
     troubled: tuple[AppSummary, ...]
+
+    @property
+    def by_cause(self) -> dict[str, list[AppSummary]]:
+        """The commonest first, and last, under an empty id, those that were not diagnosed."""
+        groups: dict[str, list[AppSummary]] = {}
+        for summary in self.troubled:
+            groups.setdefault(summary.cause, []).append(summary)
+        return dict(sorted(groups.items(), key=lambda group: (not group[0], -len(group[1]))))
 
 
 def troubles_of(app: Application) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from diagnostics.diagnosis import Cause
 from diagnostics.inquiry import Rule, find_causes
 from diagnostics.rules import children, order, source, unexplained, waves
+from diagnostics.rules.apply import absent
 from diagnostics.rules.apply import sorting as apply
 from diagnostics.rules.argo_cd import application_sets, destination, own_health, projects, sharing, waiting, windows
 from diagnostics.rules.crossplane import chain as crossplane
@@ -35,6 +36,7 @@ RULES: tuple[Rule, ...] = (
     # Were its objects accepted?
     creation.rejected_pods,
     apply.refused_objects,
+    absent.no_namespace_given,
     # Do they run?
     volumes.unbound_claims,
     volumes.unattached_volumes,

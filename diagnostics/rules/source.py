@@ -19,6 +19,10 @@ from diagnostics.words import code, code_list, count, error_tail, sentences, she
 
 POLLING_PERIOD = timedelta(minutes=3)
 """Argo CD's default of 120 s, plus its jitter."""
+_AS_A_FILE = re.compile(
+    r"accumulating resources from '[^']*': (.*?)': (?:must build at directory|got file ').*(?:not directory"
+    r"|must be a directory)"
+)
 _MOST_TO_RENDER = 300
 _FILE_AND_LINE = re.compile(r"([\w./-]+\.(?:ya?ml|json|tpl|jsonnet|libsonnet|txt))(?::(\d+)|.{0,160}?\bline (\d+))?")
 
@@ -100,6 +104,9 @@ def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
     line = place and (place[2] or place[3])
     where = f" at {code(place[1])}{f', line {line}' if line else ''}" if place else ""
     said = fault.error.removeprefix("Error: ").strip().partition("\n")[0]
+    # Kustomize tries each resource as a file and then as a folder. The second error is the louder, and says nothing.
+    if as_a_file := _AS_A_FILE.search(said):
+        said = as_a_file[1]
     return (
         f"{fault.tool} cannot turn the source into manifests: it fails{where or ' with an error'}.",
         f"It says {code(said if len(said) <= 200 else error_tail(said))}.",

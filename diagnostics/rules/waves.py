@@ -1,5 +1,6 @@
 """Something waits for what a later wave or phase creates."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from diagnostics.words import code, sentences
 _PHASES = ("PreSync", "Sync", "PostSync")
 _WAVE = "argocd.argoproj.io/sync-wave"
 _MOST_KINDS = 4
+_UNRESOLVED = re.compile(
+    r"(?i)no such host|could not (?:translate|resolve) host|name or service not known|ENOTFOUND|UnknownHost|NXDOMAIN"
+    r"|bad address|unknown (?:mysql )?server host|name does not resolve"
+)
 
 
 def current_hooks(facts: Facts) -> list[SyncStep]:
@@ -40,9 +45,10 @@ def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     if not facts.app.operation_matters:
         return
     for cause in found:
-        for waiter in cause.workloads[:1] if cause.needs else ():
+        needs = cause.needs or _services_not_found(facts, cause)
+        for waiter in cause.workloads[:1] if needs else ():
             own_turn = _turn_of_waiter(facts, waiter)
-            needed = [each for ref in cause.needs for each in (ref, *_makers_to_come(facts, ref))]
+            needed = [each for ref in needs for each in (ref, *_makers_to_come(facts, ref))]
             later = [(ref, turn) for ref in needed if (turn := _turn_to_come(facts, ref)) and turn > own_turn]
             if later:
                 yield _wave_order(facts, cause, waiter, own_turn, *later[0])
@@ -51,7 +57,11 @@ def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 def _wave_order(facts: Facts, symptom: Cause, waiter: ObjectRef, own: Turn, needed: ObjectRef, turn: Turn) -> Cause:
     patch: Patch | None
     declared = next((ref for ref in facts.app.resources if ref.key == needed.key), needed)
-    if turn.phase == own.phase:
+    if turn.phase == own.phase and needed.kind == "Service":
+        # What the Service leads to must come first as well, so it is the waiter that moves.
+        advice = f'In Git, annotate {code(waiter)} with `{_WAVE}: "{turn.wave + 1}"`, so that it comes after.'
+        patch = patches.annotation(facts, waiter, sync_wave=str(turn.wave + 1))
+    elif turn.phase == own.phase:
         advice = f'In Git, annotate {code(needed)} with `{_WAVE}: "{own.wave}"`, so that they come together.'
         patch = patches.annotation(facts, declared, sync_wave=str(own.wave))
     else:
@@ -80,6 +90,19 @@ def _wave_order(facts: Facts, symptom: Cause, waiter: ObjectRef, own: Turn, need
         symptom=symptom,
         patches=(patch,) if patch else (),
         culprits=(Culprit(path=r"argoproj\.io/(sync-wave|hook)$"), *symptom.culprits),
+    )
+
+
+def _services_not_found(facts: Facts, cause: Cause) -> tuple[ObjectRef, ...]:
+    """The app's own Services whose names a container, by its log, cannot resolve."""
+    logs = (item.text for item in cause.evidence if item.source.startswith("Log of container"))
+    failures = [line for log in logs for line in log.splitlines() if _UNRESOLVED.search(line)]
+    hosts = {host for line in failures for host in re.findall(r"(?<![\w.-])[a-z][a-z0-9.-]*[a-z0-9]", line)}
+    return tuple(
+        ref
+        for ref in (facts.app.out_of_sync if hosts else ())
+        if ref.kind == "Service"
+        and any(f"{ref.name}.{ref.namespace}.svc.cluster.local.".startswith(f"{host}.") for host in hosts)
     )
 
 

@@ -85,7 +85,7 @@ class FleetReads:
         path = f"/api/v1/applicationsets/{quote(ref.name, safe='')}"
         found = self._get(path, {"appsetNamespace": ref.namespace}, deadline)
         members = [
-            _entry(ref.namespace, member.text("application")) | pick(member, ("step", "status"))
+            _entry(ref.namespace, member.text("application")) | pick(member, ("step", "status", "lastTransitionTime"))
             for member in found.each("status.applicationStatus")
         ]
         kept = {"strategy": found.text("spec.strategy.type"), "status": pick(found["status"], ("conditions",))}

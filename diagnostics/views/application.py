@@ -74,8 +74,9 @@ class SyncStep:
 class Operation:
     """The running sync, or the last one."""
 
-    def __init__(self, cluster: str, doc: Doc) -> None:
+    def __init__(self, cluster: str, doc: Doc, resources: Doc | None = None) -> None:
         self._cluster = cluster
+        self._resources = resources or Doc()
         self.doc = doc
         self.phase = doc.text("phase")
         self.message = doc.text("message")
@@ -87,7 +88,14 @@ class Operation:
 
     @cached_property
     def steps(self) -> list[SyncStep]:
-        return [SyncStep(object_ref(self._cluster, step), step) for step in self.doc.each("syncResult.resources")]
+        # A sync's result gives the app's namespace even to an object that has none.
+        cluster_wide = {(e.text("group"), e.text("kind")) for e in self._resources.each() if not e.text("namespace")}
+
+        def ref_of(step: Doc) -> ObjectRef:
+            ref = object_ref(self._cluster, step)
+            return ref.model_copy(update={"namespace": ""}) if (ref.group, ref.kind) in cluster_wide else ref
+
+        return [SyncStep(ref_of(step), step) for step in self.doc.each("syncResult.resources")]
 
     @property
     def is_self_heal(self) -> bool:
@@ -116,7 +124,7 @@ class Application:
         self.sources = sources_of(doc["spec"])
         self.revisions = revisions_of(doc["status.sync"])
         self.deploys = doc.each("status.history")
-        self.operation = Operation(self.cluster, doc["status.operationState"])
+        self.operation = Operation(self.cluster, doc["status.operationState"], doc["status.resources"])
 
     @property
     def auto_sync(self) -> bool:

@@ -27,6 +27,11 @@ def lab():
         yield environment()
 
 
+@pytest.fixture(scope="session")
+def instance(lab):
+    return live_instance(lab)
+
+
 @pytest.fixture
 def stack():
     with ExitStack() as resources:

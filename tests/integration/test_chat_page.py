@@ -60,11 +60,12 @@ class Page:
         self.until(lambda: self.all("main > .post")[-1].screenshot(str(PICTURES / f"{name}.png")))
 
 
+_OTHER_KINDS = ("canary_aborted_by_hand", "autoscaler_owns_replicas", "self_heal_undid_a_hand_edit")
+
+
 @pytest.fixture
 def page(browser):
-    extras = [
-        recorded(name) for name in ("markup_in_a_log_and_a_commit", "secrets_in_every_place", "port_out_of_range")
-    ]
+    extras = [recorded(name) for name in ("markup_in_a_log_and_a_commit", "secrets_in_every_place", *_OTHER_KINDS)]
     blind = Edit("healthy").lose("tree").snapshot()
     with chat_with_bot(RecordedInstance([*map(snapshot_file.load, SHIPPED.iterdir()), *extras, blind])) as slack:
         yield Page(browser, slack)
@@ -79,7 +80,9 @@ def page(browser):
         ("git-error", "why emails", "master does not exist", "unable to resolve"),
         ("wait", "why search", "Wait until", "loading the index"),
         ("healthy", "why storefront", "Synced and Healthy", ""),
-        ("unexplained", f"why {app('port_out_of_range')}", "I cannot name the cause", "80800"),
+        ("unexplained", f"why {app('canary_aborted_by_hand')}", "I cannot name the cause", "aborted"),
+        ("patch", f"why {app('autoscaler_owns_replicas')}", "both set the", "RespectIgnoreDifferences=true"),
+        ("self-heal", f"why {app('self_heal_undid_a_hand_edit')}", "Self-heal undid a change", "Objects that"),
         ("cannot-tell", f"why {app('healthy')}", "I can't tell", "resource tree"),
         ("status", "status", "need a look", "Why?"),
         ("diff", f"diff {app('secrets_in_every_place')}", "differ from Git", "+ live-next"),

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,29 +9,35 @@ from bot.settings import live_instance
 from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from handlers.finder import Finder, WhichAppError
-from tests.lab import clients
+from tests.integration.asking import collect, why
+from tests.lab import boot, clients, processes
 from tests.lab.app import App
-from tests.lab.manifests import config_map, deployment, obj
+from tests.lab.custom_kinds import install
+from tests.lab.layout import has_version
+from tests.lab.manifests import chart, config_map, config_map_yaml, deployment, obj, probe, template
 from tests.lab.record import every_answer
-from tests.lab.scenarios import SCENARIOS
+from tests.lab.scenarios import SCENARIOS, crossplane
+
+POSSIBLE = [name for name, case in SCENARIOS.items() if case.possible]
 
 
 @pytest.fixture(scope="module")
-def instance(lab):
-    return live_instance(lab)
+def argo_cd_alone(lab):
+    return live_instance(lab | {"KUBECONFIG": ""})
 
 
-def collect(instance, name, plan=explain):
-    deadline = Deadline(30)
-    return Finder(instance).find(name, deadline).collect(plan, deadline)
-
-
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", POSSIBLE)
 def test_scenario(instance, name):
     case = SCENARIOS[name]
     snapshot = collect(instance, case.app, every_answer)
-    assert case.faults_today(json.loads(as_json.diagnosis(diagnose(snapshot)))) == []
+    assert case.faults(json.loads(as_json.diagnosis(diagnose(snapshot)))) == []
     assert [secret for secret in case.hides if secret in snapshot.model_dump_json()] == []
+
+
+@pytest.mark.parametrize("name", POSSIBLE)
+def test_without_kubernetes_it_is_right_or_says_what_it_could_not_see(argo_cd_alone, name):
+    case = SCENARIOS[name]
+    assert case.faults_half_blind(json.loads(as_json.diagnosis(why(argo_cd_alone, case.app)))) == []
 
 
 def test_a_push_that_argo_cd_has_not_seen(lab, fresh_name):
@@ -38,15 +45,74 @@ def test_a_push_that_argo_cd_has_not_seen(lab, fresh_name):
     app.deploy_healthy(config_map())
     overdue = live_instance(lab)
     overdue.clock = lambda: datetime.now(UTC) + timedelta(minutes=5)
-    assert diagnose(collect(overdue, app.name)).verdict == "healthy"
+    assert why(overdue, app.name).verdict == "healthy"
 
     app.push(config_map(mode="new"))
     # Another app of the same repository renews the repo-server's cache of the branch, as its expiry would.
     other = App(f"{fresh_name}-other")
     other.create(app.origin)
     other.refresh()
-    (cause,) = diagnose(collect(overdue, app.name)).causes
-    assert (cause.id, cause.evidence[0].text) == ("stale-revision", "ConfigMap/settings")
+    diagnosis = why(overdue, app.name)
+    (cause,) = diagnosis.causes
+    assert (cause.id, cause.evidence[0].text, diagnosis.verdict) == (
+        "stale-revision",
+        "ConfigMap/settings",
+        "intervene",
+    )
+
+
+@pytest.mark.skipif(not has_version("3.2"), reason="An older Argo CD cannot be asked to list the branches anew")
+def test_a_push_is_seen_at_once_and_asking_renders_nothing_anew(instance, fresh_name):
+    app = App(fresh_name)
+    app.push(files=chart(settings=config_map_yaml("{{ randAlpha 16 }}")))
+    app.create()
+    app.sync()
+    app.settle("Synced", "Healthy", "Succeeded")
+    assert why(instance, app.name).causes == ()
+    # A new render would have another random value, which self-heal would then deploy.
+    app.refresh()
+    assert app.state()[0] == "Synced"
+
+    app.push(files=chart(settings=config_map_yaml("fixed")))
+    diagnosis = why(instance, app.name)
+    assert (diagnosis.causes[0].id, diagnosis.verdict) == ("stale-revision", "wait")
+
+
+def test_the_usual_deploy_time_comes_from_earlier_rollouts(instance, fresh_name):
+    app = App(fresh_name)
+    app.push(deployment())
+    app.create()
+    for release in range(4):
+        image = app.image(startup_seconds=2 if release < 3 else 86400, logs=[str(release)])
+        app.push(deployment(spec={"replicas": 1}, image=image, readinessProbe=probe()))
+        app.sync()
+        app.settle("Synced", "Progressing", "Succeeded")
+        if release < 3:
+            app.settle("Synced", "Healthy")
+    assert re.search(r"\(usually \d+ s\)$", why(instance, app.name).state)
+
+
+def test_an_app_names_those_that_queue_behind_it(instance):
+    held = SCENARIOS["rolling_sync_is_blocked_by_a_broken_canary"].app
+    assert f"`{held}` must wait for it" in why(instance, f"{held}-canary").notes[-1]
+
+
+def test_a_provider_s_log_is_quoted_only_where_it_is_about_this_object(instance, fresh_name):
+    app = App(fresh_name)
+    managed = crossplane.claimed_database(app, crossplane.failing("observe failed: Error 404: instance not found"))
+    name = managed["metadata"]["name"]
+    logs = [f"ERROR cannot observe {name}: 404", f"ERROR cannot observe {name}-replica: 500", f"INFO reconciled {name}"]
+    pod = obj("v1", "Pod", "provider-gcp-sql-5d1c", **template("provider", image=app.image(logs=logs)))
+    pod["metadata"]["labels"] = {"pkg.crossplane.io/revision": "provider-gcp-sql-5d1c"}
+    api = install("pkg.crossplane.io", "Provider", namespaced=False)
+    app.apply(obj(api, "Provider", "provider-gcp-sql", spec={}), pod)
+    app.kubectl("wait", "--for=condition=Ready", "pod/provider-gcp-sql-5d1c")
+    try:
+        cause = why(instance, app.name).causes[0]
+    finally:
+        app.kubectl("delete", "pod/provider-gcp-sql-5d1c", "provider.pkg.crossplane.io/provider-gcp-sql")
+    assert "deleted outside Crossplane" in cause.advice
+    assert cause.evidence[-1].text == logs[0]
 
 
 def test_a_remote_app_is_not_explained_with_a_local_object(instance):
@@ -84,3 +150,25 @@ def test_apps_in_other_namespaces_and_by_their_workload(instance, fresh_name):
     with pytest.raises(WhichAppError, match="fits 2 apps") as caught:
         collect(instance, fresh_name)
     assert {choice.namespace for choice in caught.value.choices} == {"argocd", "team-a"}
+
+
+def test_a_repo_server_that_is_down(instance, fresh_name):
+    """Other apps ride this out: Argo CD keeps their last comparison for three minutes."""
+    app = App(fresh_name)
+    app.push(config_map())
+    logs = [f"level=error msg=killed application={app.name}", "level=error msg=killed application=another"]
+    pod = obj("v1", "Pod", "argocd-repo-server-0", **template("server", image=app.image(exit_code=137, logs=logs)))
+    pod["metadata"]["labels"] = {"app.kubernetes.io/part-of": "argocd"}
+    clients.apply(pod)
+    clients.wait("its crash", lambda: "CrashLoopBackOff" in clients.kubectl("get", "pod/argocd-repo-server-0"))
+    processes.end_all("repo-server")
+    try:
+        app.create()
+        (cause,) = why(instance, app.name).causes
+    finally:
+        boot.start_argocd_part("repo-server")
+        clients.kubectl("delete", "pod/argocd-repo-server-0")
+    clients.wait("the repo-server", lambda: app.refresh() or app.state()[0] == "OutOfSync")
+    assert cause.id == "argocd-unhealthy"
+    assert "`argocd-repo-server-0` is down: `CrashLoopBackOff" in cause.detail
+    assert cause.evidence[-1].text == logs[0]

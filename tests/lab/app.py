@@ -17,14 +17,18 @@ from tests.lab.node.image import Image
 
 
 class App:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, new: bool = True) -> None:
         self.name, self.argo = name, clients.argo()
         self.path, self.repo = f"/api/v1/applications/{name}", STATE / "git" / name
         self.origin = {"repoURL": f"{GIT_URL}/{name}/.git", "path": "k8s", "targetRevision": "main"}
+        if new:
+            self._set_up()
+
+    def _set_up(self) -> None:
         self.repo.mkdir()
         self.git("init", "-qb", "main")
         Image().publish(WEB)
-        clients.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"app": name}}})
+        clients.apply(obj("v1", "Namespace", self.name, metadata={"labels": {"app": self.name}}))
 
     def git(self, *args: str) -> str:
         identity = [

@@ -22,3 +22,8 @@ ADMIN_PASSWORD = "lab-only-password"
 
 class LabError(RuntimeError):
     """The lab cannot run, or a step of it failed."""
+
+
+def has_version(oldest: str) -> bool:
+    """Whether the lab's Argo CD is at least this new."""
+    return [*map(int, ARGOCD_VERSION.split("."))] >= [*map(int, oldest.split("."))]

@@ -117,3 +117,7 @@ def autoscaler(least: int = 2) -> Json:
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": 8}
     return obj("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
+
+
+def reference(item: Json) -> Json:
+    return {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": item["metadata"]["name"]}

@@ -6,8 +6,8 @@ from pathlib import Path
 from bot.settings import live_instance
 from diagnostics import snapshot_file
 from diagnostics.deadline import Deadline
-from diagnostics.snapshot import Snapshot
-from diagnostics.views.facts import Facts
+from diagnostics.snapshot import Outcome, Snapshot
+from diagnostics.views.facts import TREE, Facts
 from handlers.answering import PLANS
 from handlers.finder import Finder
 from tests.lab.clients import environment
@@ -27,6 +27,7 @@ def record(cases: Iterable[tuple[str, Scenario]], folder: Path) -> None:
         deadline = Deadline(30)
         text = Finder(instance).find(case.app, deadline).collect(every_answer, deadline).model_dump_json()
         snapshot = Snapshot.model_validate_json(text.replace(str(STATE), "/lab"))
-        if not snapshot.complete and case.cause != "project-missing":
+        # Argo CD keeps no tree of an app whose project or cluster it lacks.
+        if any(each.outcome in (Outcome.TIMED_OUT, Outcome.FAILED) and each.read != TREE for each in snapshot.readings):
             raise LabError(f"{name} could not be read whole")
         snapshot_file.save(snapshot, folder / f"{name}.json")

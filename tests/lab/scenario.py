@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from diagnostics.model import Json
 from tests.lab.app import App
-from tests.lab.layout import ARGOCD_VERSION, STATE
+from tests.lab.layout import STATE, has_version
 
 Build = Callable[[App], None]
 
@@ -57,11 +57,7 @@ class Scenario:
 
     @property
     def possible(self) -> bool:
-        return _version(ARGOCD_VERSION) >= _version(self.since)
-
-
-def _version(text: str) -> list[int]:
-    return [int(part) for part in text.split(".")]
+        return has_version(self.since)
 
 
 SCENARIOS: dict[str, Scenario] = {}

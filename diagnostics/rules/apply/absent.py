@@ -1,14 +1,16 @@
 """What an object needs and the cluster lacks: its kind, or its namespace."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from diagnostics import patches
-from diagnostics.diagnosis import Cause, Culprit, Patch
+from diagnostics.diagnosis import Cause, Culprit, Evidence, Patch
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.apply.refusals import Refusal
-from diagnostics.rules.commands import describe
+from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.crossplane.compositions import misnamed_claim
 from diagnostics.snapshot import Outcome, Read, Topic
+from diagnostics.views.facts import Facts
 from diagnostics.words import code, nearest, sentences, shell
 
 _NO_KIND = re.compile(
@@ -72,9 +74,9 @@ def missing_kind(refusal: Refusal) -> Cause | None:
             if patch
             else "",
         ),
-        advice=sentences(
-            "If an earlier wave installs it, have Argo CD skip that check. If not:" if patch else "", advice
-        ),
+        advice="If an earlier wave installs it, have Argo CD skip that check. If none does, install its operator first."
+        if patch
+        else advice,
         commands=(shell("kubectl", "api-resources", f"--api-group={ref.group}"),),
         patches=patch,
         subject=f"{ref.api_version} {ref.kind}",
@@ -140,3 +142,17 @@ def _mended(refusal: Refusal, what: str) -> Cause:
         if operation.running
         else "Sync again.",
     )
+
+
+def no_namespace_given(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    for condition in facts.app.conditions("InvalidSpecError"):
+        if found := re.match(r"Namespace for (\S+) .*Kind=(\w+) is missing", message := condition.text("message")):
+            yield Cause(
+                id="namespace-missing",
+                summary=f"Neither {code(f'{found[2]}/{found[1]}')} nor the app's destination names a namespace.",
+                advice="Set `destination.namespace` in the Application, or `metadata.namespace` in the object.",
+                evidence=(Evidence(source="Argo CD's InvalidSpecError", text=message),),
+                commands=(argocd_app(facts, "get"),),
+                subject="none given",
+                condition=message,
+            )

@@ -8,6 +8,7 @@ from diagnostics.identity import ObjectRef
 from diagnostics.reports.diff import FieldChange, differing_objects
 from diagnostics.rules.apply.refusals import Refusal
 from diagnostics.rules.commands import argocd_app
+from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, sentences
 
 _TOO_LONG = re.compile(r"metadata\.annotations: Too long")
@@ -36,7 +37,8 @@ _STATEFUL_SET_MAY_CHANGE = re.compile(
     r"spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)"
 )
 _KEEPS_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
-_UNDO = "Undo that change in Git, unless it is needed."
+_SHOULD_BE_ABSENT = re.compile(r"may not (?:be specified|be used|specify)|Forbidden")
+_UNDO = "If that change is not needed, undo it in Git. If it is,"
 
 
 def too_long(refusal: Refusal) -> Cause | None:
@@ -54,7 +56,8 @@ def too_long(refusal: Refusal) -> Cause | None:
 
 def immutable(refusal: Refusal) -> Cause | None:
     ref = refusal.ref
-    if ref is None or refusal.of_pods or not _IMMUTABLE.search(refusal.text):
+    # Names and values are quoted, and must not decide.
+    if ref is None or refusal.of_pods or not _IMMUTABLE.search(re.sub(r'"[^"]*"', "", refusal.text)):
         return None
     fields = [found["field"] for found in _COMPLAINT.finditer(refusal.text) if _IMMUTABLE.search(found["why"])]
     changes = _refused_changes(refusal, ref, fields)
@@ -93,23 +96,23 @@ def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> lis
 
 
 def _way_out(ref: ObjectRef, error: str) -> str:
-    if ref.kind in _KEEPS_DATA:
-        shrink = "A volume cannot shrink. " if "less than" in error else ""
-        return (
-            f"{shrink}Undo that change in Git, or move the data to a new object. Do not replace or delete this "
-            "one: its data would be lost."
+    if ref.kind in _KEEPS_DATA or ("." in ref.group and not ref.group.endswith(".k8s.io")):
+        return sentences(
+            "A volume cannot shrink." if "less than" in error else "",
+            "Undo that change in Git, or move to a new object with another name.",
+            "Do not replace or delete this one: data could be lost with it.",
         )
     if ref.kind == "StatefulSet":
         return (
-            f"{_UNDO} Then delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods and disks, "
+            f"{_UNDO} delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods and disks, "
             "and sync. Existing claims keep their size and class: those must be changed one by one."
         )
     if ref.kind == "Job":
         return "A Job cannot be edited. Give it a new name in Git, or make it a hook. Either way it runs again."
     loss = {"Deployment": "its pods", "DaemonSet": "its pods", "Service": "its address"}.get(ref.kind)
     return (
-        f"{_UNDO} Then this one object must be deleted and synced anew, "
-        + (f"which takes {loss} away for a moment." if loss else "so check first what depends on it or goes with it.")
+        f"{_UNDO} this one object must be deleted and synced anew, "
+        + (f"which takes {loss} away for a moment." if loss else "so check first what depends on it.")
         + " Never force and replace the whole app."
     )
 
@@ -122,12 +125,33 @@ def invalid(refusal: Refusal) -> Cause | None:
     fields = list(dict.fromkeys(fields))
     said = complaints[0]["why"] if complaints else refusal.text.rpartition(": ")[2]
     leaves = "|".join(re.escape(re.sub(r"\[[^\]]*\]", "", field).rpartition(".")[2]) for field in fields[:5])
+    advice = "Correct that in Git."
+    if complaints and _SHOULD_BE_ABSENT.search(said) and _is_only_live(refusal, fields[0]):
+        advice = (
+            "Git does not set that field: the live object still has it from before. "
+            "Remove it there, in the same edit that makes Git's change, and then sync."
+        )
     return refusal.cause(
         id="invalid-manifest",
         summary=f"Kubernetes rejects {code_list(fields, 2)} in {refusal.what}."
         if fields
         else f"Kubernetes rejects the manifest of {refusal.what}.",
-        detail=f"It says {code(said, 300)}.",
-        advice="Correct that in Git. Another sync will fail in the same way.",
+        detail=f"It says {code(said, 300)}. Another sync alone will fail in the same way.",
+        advice=advice,
         culprits=(Culprit(path=rf"(?:^|\.)(?:{leaves})\b"),) if leaves else (),
     )
+
+
+def _is_only_live(refusal: Refusal, field: str) -> bool:
+    """An apply merges, so a default or an earlier value can clash with what Git sets now."""
+    node = refusal.facts.tree.find(refusal.ref) if refusal.ref and not refusal.of_pods else None
+    if node is None or not node.ref.uid:
+        return False
+    declared = refusal.facts.managed(node.ref.neighbour(node.ref.kind, node.ref.name, node.ref.group))
+    return bool(declared) and _holds(refusal.facts.live(node.ref), field) and not _holds(declared[0], field)
+
+
+def _holds(found: Doc, field: str) -> bool:
+    for step in re.findall(r"[^.\[\]]+", field):
+        found = next(iter(found.each()[int(step) :]), Doc()) if step.isdecimal() else found[step]
+    return found.value is not None

@@ -20,6 +20,17 @@ from diagnostics.words import code, code_list, sentences, shell
 MOST_SETS = 4
 
 
+def apps_queued_behind(facts: Facts) -> list[str]:
+    """Those that a RollingSync holds until this one is Healthy."""
+    members = _owner(facts)[1].each("members") if len(facts.lineage) == 1 else []
+    own = next((member for member in members if member.text("name") == facts.app.name), Doc())
+    return [
+        each.text("name")
+        for each in members
+        if each.text("status") == "Waiting" and own and _goes_before(own, each.number("step"))
+    ]
+
+
 def _owner(facts: Facts) -> tuple[ObjectRef, Doc]:
     ref = patches.argo_object(facts, "ApplicationSet", facts.app.application_set)
     return ref, facts.doc(Read(topic=Topic.APPLICATION_SET, target=ref)) if ref.name else Doc()
@@ -75,29 +86,33 @@ def rolling_sync_rule(inquire: Inquire) -> Rule:
             return
         ref, owner = _owner(facts)
         own = owner.find("members", "name", facts.app.name)
-        if owner.text("strategy") != "RollingSync" or own.text("status") != "Waiting":
+        if owner.text("strategy") != "RollingSync" or own.text("status") not in ("Waiting", "Pending"):
             return
         step = own.number("step")
         ahead = [
-            member
-            for member in owner.each("members")
-            if (0 < member.number("step") < step and member.text("status") != "Healthy")
-            or (member.number("step") == step and member.text("status") in ("Pending", "Progressing"))
+            member for member in owner.each("members") if own.text("status") == "Waiting" and _goes_before(member, step)
         ]
         ahead.sort(key=lambda member: (member.number("step"), member.text("status") == "Waiting"))
         if step > 0:
-            yield _held(facts, inquire, ref, step, ahead)
+            yield _held(facts, inquire, ref, own, ahead)
 
     return held_by_a_rolling_sync
 
 
-def _held(facts: Facts, inquire: Inquire, ref: ObjectRef, step: int, ahead: list[Doc]) -> Cause:
+def _goes_before(member: Doc, step: int) -> bool:
+    if member.number("step") == step:
+        return member.text("status") in ("Pending", "Progressing")
+    return 0 < member.number("step") < step and member.text("status") != "Healthy"
+
+
+def _held(facts: Facts, inquire: Inquire, ref: ObjectRef, own: Doc, ahead: list[Doc]) -> Cause:
+    step = own.number("step")
     names = [member.text("name") for member in ahead]
     blocker = object_ref(ref.cluster, ahead[0]).as_app(facts.snapshot.app.instance) if ahead else None
     other = other_app(facts, blocker) if blocker else None
     theirs = next((cause for cause in inquire(other) if not cause.harmless), None) if other else None
     stuck = theirs is not None and theirs.wait_until is None
-    until = theirs.wait_until if theirs else wait_until(facts)
+    until = theirs.wait_until if theirs else wait_until(facts, since=own.time("lastTransitionTime"))
     states = "\n".join(f"step {each.text('step')}: {each.text('name')} is {each.text('status')}" for each in ahead[:10])
     return Cause(
         id="applicationset-waiting",

@@ -22,10 +22,10 @@ def shared_objects(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         yield Cause(
             id="shared-resource",
             summary=f"This app and {code(found['other'])} both claim {code(found['kind'] + '/' + found['name'])}.",
-            detail=f"It belongs to the other now. Each sync of it or of {code(facts.app.name)} takes the object back, "
-            "and overwrites the other's version.",
-            advice="Give it one owner: remove or rename it in the other's source. Do not prune it there before its "
-            "owner has synced, or it is deleted. `FailOnSharedResource=true` guards against a repeat.",
+            detail=f"Whichever syncs last overwrites it, so one of {code(facts.app.name)} and {code(found['other'])} "
+            "is always OutOfSync.",
+            advice="Decide which app owns it, and take it out of the other's source. Sync the owner before the other "
+            "prunes, or it is deleted. `FailOnSharedResource=true` guards against a repeat.",
             resource=next(iter(refs), None),
             evidence=(Evidence(source="Argo CD's SharedResourceWarning", text=message),),
             commands=(argocd_app(facts, "get"),),

@@ -6,6 +6,7 @@ from diagnostics.allowance import wait_until
 from diagnostics.blame import changes_between, undoing
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
+from diagnostics.linking import UNEXPLAINED, outranked
 from diagnostics.reports.diff import differing_objects
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.sorting import changed_in_git
@@ -16,6 +17,7 @@ from diagnostics.words import code_list, count, sentences
 
 _NO_SYNC_WOULD_HELP = ("shared-resource", "render-unstable")
 _SELF_ENDING = ("sync-window", "prune-confirmation")
+_NO_KNOWN_END = ("hook-stuck", "probe-failing", UNEXPLAINED)
 _HOLDING = ("sync-window", "applicationset-waiting", "project-denied")
 
 
@@ -54,18 +56,17 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     pending = (
         [item for item in differing_objects(facts) if item.ref.key in keys] if found and app.operation.phase else []
     )
-    mends = any(match.sure for cause in found if (match := undoing(cause, pending)))
-    rolled_back = app.revisions in map(revisions_of, app.deploys[:-1]) and app.revisions != revisions_of(
-        app.deploys[-1]
-    )
+    mended = [cause for cause in found if (match := undoing(cause, pending)) and match.sure]
+    deployed = [revisions_of(deploy) for deploy in app.deploys]
+    rolled_back = app.revisions in deployed and app.revisions != deployed[-1]
     summary = "Git has a change that nobody has synced, and auto-sync is off."
     if stopped:
         summary = "The last sync was terminated, and nothing will start another."
     elif not app.operation.phase and not app.deploys:
         summary = "This app has never been synced, and auto-sync is off."
-    elif mends:
+    elif mended:
         summary = "Git already has a change to the very thing that fails, but nobody has synced it."
-    yield Cause(
+    unsynced = Cause(
         id="manual-sync-needed",
         summary=summary,
         detail=what_waits(facts, waiting),
@@ -74,8 +75,9 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         else "Look at the diff, and press Sync in Argo CD if it is meant to go out.",
         evidence=(Evidence(source=f"{count(len(waiting), 'object')} to sync", text="\n".join(map(str, waiting[:20]))),),
         commands=(argocd_app(facts, "diff"),),
-        leads=mends,
+        leads=bool(mended),
     )
+    yield from (unsynced, *(outranked(cause, unsynced) for cause in mended))
 
 
 def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
@@ -93,18 +95,24 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         if cause.id != "prune-confirmation" and any(ref.key in in_hand for ref in (*cause.workloads, *cause.path))
     ]
     lasting = [cause for cause in obstacles if not cause.wait_until]
-    if not lasting and (obstacles or wait_until(facts) or any(cause.id in _SELF_ENDING for cause in found)):
+    if not obstacles and (wait_until(facts) or any(cause.id in _SELF_ENDING for cause in found)):
         return
     moved = operation.revisions != app.revisions
-    if (
-        moved
-        and len(operation.revisions) == len(app.sources)
-        and changes_between(facts, operation.revisions, app.revisions) == []
-    ):
+    comparable = moved and len(operation.revisions) == len(app.sources)
+    changes = changes_between(facts, operation.revisions, app.revisions) if comparable else None
+    # In a shared repository, most commits are about something else.
+    if changes == []:
+        return
+    # What may yet pass counts too, once its authors have seen fit to change it.
+    changed = {item.ref.key for item in changes or ()}
+    lasting = lasting or [
+        c for c in obstacles if c.id in _NO_KNOWN_END and any(ref.key in changed for ref in c.workloads)
+    ]
+    if obstacles and not lasting:
         return
     hook_runs = any(step.hook_type and step.hook_phase == "Running" for step in operation.steps)
     newer = f"The newer {_target(facts)}" if moved else "A change to the Application's source settings"
-    yield Cause(
+    superseded = Cause(
         id="sync-superseded",
         summary=f"{newer} waits behind a sync of {revision_label(operation.revisions)} that cannot finish.",
         detail=sentences(
@@ -120,3 +128,4 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         commands=(argocd_app(facts, "get", "--show-operation"),),
         leads=True,
     )
+    yield from (superseded, *(outranked(cause, superseded) for cause in lasting))

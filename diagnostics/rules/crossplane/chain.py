@@ -105,7 +105,7 @@ def _provisioning(facts: Facts, part: Part) -> Cause:
         id="crossplane-provisioning",
         summary=f"Crossplane is still creating {code(part.ref)}, after {span(facts.now - since)}.",
         detail="Nothing reports an error.",
-        advice="A database or a cluster can take 20 minutes. Do not delete it to hurry it."
+        advice="A cloud can take up to half an hour. Do not delete it to hurry it."
         if until
         else "That is too long. Look at it in the cloud's console, and at the Composition's readiness checks.",
         wait_until=until,

@@ -26,7 +26,7 @@ def _definitions(facts: Facts, kind: str) -> list[Doc]:
 
 
 def failure(facts: Facts, part: Part) -> Cause | None:
-    if not (error := part.error):
+    if not (error := part.error(facts)):
         return None
     evidence = (error.evidence(part.ref),)
     if _OF_THE_CHOICE.search(error.message):
@@ -76,7 +76,7 @@ def _mismatch(facts: Facts, part: Part) -> tuple[str, str, str]:
     if named in every and named not in fitting:
         return (
             f"It names {code(named)}, which is for {code(types[named])}, not {code(own_type)}.",
-            f"Name another in `compositionRef`. Or: {retype}",
+            f"{retype} Or name another in `compositionRef`.",
             on_offer,
         )
     if named:
@@ -107,7 +107,7 @@ def _mismatch(facts: Facts, part: Part) -> tuple[str, str, str]:
     if near and (name := next(name for name in types if types[name] == near[0])):
         return (
             f"None is for {code(own_type)}. {code(name)} is for {code(near[0])}.",
-            f"If that one is meant: {retype}",
+            f"{retype}",
             "",
         )
     return f"None is for {code(own_type)}.", "Install a Composition for its kind.", ""

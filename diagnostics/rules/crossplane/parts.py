@@ -7,6 +7,8 @@ from diagnostics.identity import ObjectRef
 from diagnostics.views.application import referenced
 from diagnostics.views.conditions import Complaint, complaints
 from diagnostics.views.doc import Doc
+from diagnostics.views.event import Event
+from diagnostics.views.facts import Facts
 
 _OWN_FIELDS = (
     "forProvider",
@@ -66,13 +68,20 @@ class Part:
         annotated = self.doc.mapping("metadata.annotations").get("crossplane.io/paused") == "true"
         return annotated or self.condition("Synced").text("reason") == "ReconcilePaused"
 
-    @property
-    def error(self) -> Complaint | None:
+    def error(self, facts: Facts) -> Complaint | None:
         """A failure of its own, as against news of one further down."""
+        if not self.ready and not self.condition("Synced"):
+            # Events outlive their cause, so they count only where no condition speaks.
+            warnings = (event for event in self.events(facts) if event.warning)
+            if event := next(warnings, None):
+                return Complaint("Synced", "False", event.reason, event.message)
         own = (
             each for each in complaints(self.doc) if each.type != "Ready" and not each.message.startswith(_POINTS_DOWN)
         )
         return next(own, None)
+
+    def events(self, facts: Facts) -> list[Event]:
+        return facts.events_anywhere(self.ref, self.doc.text("metadata.uid"))
 
     @property
     def status(self) -> Evidence:

@@ -58,12 +58,12 @@ _KINDS = [
         ),
         (
             r"already ?exists|AlreadyOwned|\b409\b",
-            "finds the name taken for",
+            "finds that something else has the name of",
             "Choose another name, or adopt the existing one with `crossplane.io/external-name`.",
         ),
         (
             r"invalid|\b400\b|validation|unsupported|not supported|required",
-            "has a value refused by the cloud for",
+            "is told that a value is invalid in",
             "Correct the value that the error names, in Git or in the Composition.",
         ),
         (r"", "fails on", "Take the error to whoever runs Crossplane."),
@@ -72,7 +72,7 @@ _KINDS = [
 
 
 def failure(facts: Facts, part: Part) -> Cause | None:
-    error = part.error
+    error = part.error(facts)
     if error and _WAITS_FOR_A_SIBLING.search(error.message):
         return None
     if error is None and part.condition("Ready").text("reason") == "Unavailable":
@@ -80,8 +80,7 @@ def failure(facts: Facts, part: Part) -> Cause | None:
     if error is None:
         return None if part.ready else _unattended(facts, part)
     what, advice = next((what, advice) for pattern, what, advice in _KINDS if pattern.search(error.words))
-    events = facts.events_anywhere(part.ref, part.doc.text("metadata.uid"))
-    warnings = [event.evidence for event in events if event.warning and event.message not in error.message]
+    warnings = [event.evidence for event in part.events(facts) if event.warning and event.message not in error.message]
     return Cause(
         id=_ID,
         summary=f"Crossplane's provider {what} {code(part.ref)}.",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.linking import covered
@@ -14,6 +15,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
 from diagnostics.words import code
 
+_A_MOMENT = timedelta(seconds=2)
 _CRASH = re.compile(
     r'failed to get resource health for "(?P<kind>[^"]+)" with name "(?P<name>[^"]+)"[^:]*: (?P<error>.*)', re.S
 )
@@ -35,7 +37,7 @@ def broken_checks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             crashed.add(node.ref.kind)
             yield _crashing(facts, node, crash["error"]).but(condition=message)
     for node, own in facts.derived(custom_resources):
-        if node.deleting or node.ref.kind in crashed:
+        if node.deleting or node.ref.kind in crashed or _has_just_changed(facts, own):
             continue
         if _OF_LUA.search(node.message):
             yield _crashing(facts, node, node.message)
@@ -44,6 +46,12 @@ def broken_checks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
                 yield _contradicting(facts, node, own, "is ready")
         elif node.health == "Healthy" and any(each.failing and each.type == "Ready" for each in complaints(own)):
             yield _contradicting(facts, node, own, "fails")
+
+
+def _has_just_changed(facts: Facts, own: Doc) -> bool:
+    """Argo CD's verdict trails the object by a moment."""
+    changed = own.find("status.conditions", "type", summary_type(own)).time("lastTransitionTime")
+    return changed is not None and abs(facts.now - changed) < _A_MOMENT
 
 
 def _crashing(facts: Facts, node: Node, error: str) -> Cause:

@@ -9,6 +9,7 @@ from diagnostics.linking import covered, explaining
 from diagnostics.rules.commands import describe
 from diagnostics.rules.custom.lua import health_check
 from diagnostics.rules.pods.suspects import is_spent_hook
+from diagnostics.snapshot import Outcome
 from diagnostics.views.conditions import Complaint, complaints, says_ready
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
@@ -133,7 +134,10 @@ def _untouched(facts: Facts, ref: ObjectRef) -> Cause:
 def _deepest(facts: Facts, path: list[ObjectRef], found: Doc, said: Complaint) -> tuple[list[ObjectRef], Complaint]:
     """The object that complains is often the victim of one that it names or owns."""
     for ref in _beneath(facts, path[-1], found) if len(path) < DEEPEST else ():
-        other = Doc(facts.anywhere(ref).data)
+        reading = facts.anywhere(ref)
+        other = Doc(reading.data)
+        if reading.outcome is Outcome.ABSENT and not facts.tree.find(ref):
+            return path, Complaint("Ready", "False", "", f"{ref} does not exist")
         if ref not in path and (theirs := next(iter(complaints(other)), None)):
             deeper, deepest = _deepest(facts, [*path, ref], other, theirs)
             if deepest.failing or not said.failing:

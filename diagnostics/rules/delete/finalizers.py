@@ -92,27 +92,53 @@ def _cause(facts: Facts, ref: ObjectRef, found: Doc, names: list[str], said: lis
     adder = found.find("finalizersAddedBy", "name", names[0]).text("manager")
     if not controller and adder and not adder.startswith("argocd") and not is_a_persons_tool(adder):
         controller = f"the controller {code(adder, 60)}"
-    # Without a sign that its controller ever ran, there is nothing to wait for.
-    until = grace(facts, since, _USUAL_CLEAN_UP) if controller and not said else None
+    gone = (
+        None
+        if any(pattern.fullmatch(names[0]) for pattern, _ in _CONTROLLERS)
+        else _deleted_operator(facts, names[0], adder)
+    )
+    # Without a sign that its controller runs, there is nothing to wait for.
+    until = grace(facts, since, _USUAL_CLEAN_UP) if controller and not said and not gone else None
     owner = controller or f"the controller of {code(names[0].partition('/')[0])}"
+    advice = "Mend what that error names." if said else f"Check that {owner} is running, and read its log."
+    if gone:
+        advice = (
+            f"Bring {code(gone)} back for long enough to finish. Give it an earlier sync wave, so that it goes last."
+        )
     return Cause(
         id="finalizer-stuck",
         summary=f"{code(ref)} has been waiting {span(facts.now - since)} to be deleted: "
         f"the finalizer {code_list(names, 2)} holds it.",
         detail=sentences(
-            f"It is for {owner} to clean up and release it.", f"It says {code(said[0].text, 300)}." if said else ""
+            f"It is for {owner} to clean up and release it.",
+            f"That is probably {code(gone)}, which has been deleted already." if gone else "",
+            f"It says {code(said[0].text, 300)}." if said else "",
         ),
-        advice="A clean-up can take a few minutes."
-        if until
-        else sentences(
-            "Mend what that error names." if said else f"Check that {owner} is running, and read its log.", _LAST_RESORT
-        ),
+        advice="A clean-up can take a few minutes." if until else sentences(advice, _LAST_RESORT),
         resource=ref,
         evidence=(*said, Evidence(source=f"{count(len(names), 'finalizer')} on {ref}", text="\n".join(names))),
         commands=(describe(ref),),
         wait_until=until,
         subject=f"{ref.kind} {names}",
     )
+
+
+def _deleted_operator(facts: Facts, finalizer: str, adder: str) -> ObjectRef | None:
+    """A workload of this app that is gone, and whose name says that it was the one to release the finalizer."""
+    app = facts.app
+    known = [*app.resources, *(step.ref for step in app.operation.steps)]
+    gone = [
+        ref
+        for ref in known
+        if ref.kind in ("Deployment", "StatefulSet")
+        and not ((node := facts.tree.find(ref)) and node.ref.uid and not node.deleting)
+    ]
+    hints = [
+        hint
+        for hint in (adder, re.split(r"[./]", finalizer.removeprefix("finalizers."))[0], "operator")
+        if len(hint) > 3
+    ]
+    return next((ref for hint in hints for ref in gone if hint in ref.name), None)
 
 
 def _users(facts: Facts, claim: ObjectRef) -> list[ObjectRef]:

@@ -36,11 +36,11 @@ def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         left = protected
     if not left:
         return
-    advice = "If they are no longer needed, sync just these with Prune ticked. If they are, put them back in Git."
+    advice = "Put back in Git what is still needed. For the rest, sync just those objects with Prune ticked."
     if protected == left:
         advice = (
-            "`Prune=false` protects them. Delete them by hand, or keep them and annotate them with "
-            "`argocd.argoproj.io/compare-options: IgnoreExtraneous`."
+            "The sync option `Prune=false` forbids pruning. Delete by hand what is not needed, and annotate what "
+            "should stay with `argocd.argoproj.io/compare-options: IgnoreExtraneous`."
         )
     yield Cause(
         id="prune-needed",

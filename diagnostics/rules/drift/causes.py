@@ -8,11 +8,12 @@ from diagnostics.allowance import grace
 from diagnostics.blame import undoing
 from diagnostics.diagnosis import Cause, Evidence, Patch
 from diagnostics.identity import ObjectRef
+from diagnostics.linking import outranked
 from diagnostics.redaction.text import HIDDEN
 from diagnostics.reports.diff import FieldChange
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.ignoring import ignore_patches
-from diagnostics.rules.drift.sorting import DEFAULTS, HPA, MANUAL, MUTATED, Drift, drifts
+from diagnostics.rules.drift.sorting import DEFAULTS, HPA, MANUAL, MUTATED, UNSET, Drift, drifts
 from diagnostics.rules.workloads.autoscalers import autoscaler_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
@@ -40,13 +41,15 @@ def drifted_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         cause = _WORDING[first.id](facts, group, first.field) if first.field else _deleted(facts, group)
         edits = [drift.object.model_copy(update={"changes": (drift.field,) if drift.field else ()}) for drift in group]
         refs = tuple(dict.fromkeys(drift.object.ref for drift in group))
-        yield cause.but(
+        broken = [other for other in found if undoing(other, edits)]
+        cause = cause.but(
             resource=first.object.ref,
             evidence=(*(_both_values(facts, drift) for drift in group[:4]), *cause.evidence),
             commands=(argocd_app(facts, "diff"),),
             subject=str(refs),
-            leads=any(undoing(other, edits) for other in found),
+            leads=bool(broken),
         )
+        yield from (cause, *(outranked(other, cause) for other in broken))
 
 
 def _both_values(facts: Facts, drift: Drift) -> Evidence:
@@ -142,8 +145,8 @@ def _covers(rule: Doc, ref: ObjectRef) -> bool:
 
 
 def _defaulted(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
-    if field.desired is None:
-        summary, advice = f"The cluster fills in {_where(group)}, which Git leaves out.", "Write that value in Git"
+    if field.desired in UNSET and field.live is not None:
+        summary, advice = f"The cluster fills in {_where(group)}, which Git leaves open.", "Write that value in Git"
     elif field.live is not None:
         summary, advice = (
             f"The cluster spells {_where(group)} differently from Git.",

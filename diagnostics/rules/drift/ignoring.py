@@ -63,10 +63,9 @@ def _would_freeze_a_list(ref: ObjectRef, fields: list[tuple[str, ...]]) -> bool:
 
 
 def _steps(drift: Drift) -> tuple[str, ...]:
-    steps = drift.field.steps if drift.field else ()
-    inner = tuple("[]" if re.fullmatch(r"\[\d+\]", step) else step for step in steps[:-1])
-    # A position says little, since items move. It stays only where the item itself is what differs.
-    return inner + tuple(step for step in steps[-1:] if step != "(order)")
+    """A position says little, since items move: it stands for every item, and at the end for the list."""
+    steps = ["[]" if re.fullmatch(r"\[\d+\]", step) else step for step in (drift.field.steps if drift.field else ())]
+    return tuple(steps[:-1] if steps[-1] in ("[]", "(order)") else steps)
 
 
 def _selectors(fields: list[tuple[str, ...]]) -> Json:
@@ -80,8 +79,8 @@ def _selectors(fields: list[tuple[str, ...]]) -> Json:
 
 
 def _jq(step: str) -> str:
-    if re.fullmatch(r"\[\d*\]", step):
-        return f"{step}?"
+    if step == "[]":
+        return "[]?"
     if step.startswith("["):
         return f"[]? | select(.name == {json.dumps(step[1:-1])}) | "
     return f".{step}" if re.fullmatch(r"[A-Za-z_]\w*", step, re.ASCII) else f".{json.dumps(step)}"

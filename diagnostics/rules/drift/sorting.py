@@ -8,6 +8,8 @@ from diagnostics.reports.diff import DIFF, FieldChange, ObjectDiff, differing_ob
 from diagnostics.views.facts import Facts
 
 HPA, MUTATED, DEFAULTS, MANUAL = "drift-hpa", "drift-mutated", "drift-defaults", "drift-manual"
+UNSET = (None, "", "0")
+"""Kubernetes takes these to mean that it should choose."""
 _AUTOSCALERS = re.compile(r"kube-controller-manager|k3s|keda|.*autoscaler")
 _USED_BY_PEOPLE = re.compile(
     r"(?i)kubectl|oc$|k9s|lens|node-fetch|mozilla|dashboard|headlamp|rancher|argocd-server|helm$|curl|python|openapi-gen"
@@ -92,7 +94,7 @@ def _kind(facts: Facts, item: ObjectDiff, field: FieldChange) -> str | None:
     )
     if not applied_as_in_git:
         return None
-    if field.same_meaning or (field.desired is None and not field.whole_item):
+    if field.same_meaning or field.path.endswith("(order)") or (field.desired in UNSET and not field.whole_item):
         return DEFAULTS
     if field.live is None and not writer:
         # Gone from the object and from Argo CD's share of it: removed later, or never stored.

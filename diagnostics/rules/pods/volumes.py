@@ -69,9 +69,10 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
         return _waiting_for_a_pod(facts, ref, latest.evidence) if latest.reason == "WaitForFirstConsumer" else None
     storage_class = claim.text("spec.storageClassName")
     said = latest.message if latest else ""
-    until = None
+    until, needs = None, tuple[ObjectRef, ...]()
     if re.search(r"storageclass\S* \"[^\"]+\" not found", said):
         detail = sentences(f"Its storage class {code(storage_class)} does not exist.", _classes_on_offer(facts, ref))
+        needs = (ObjectRef(cluster=ref.cluster, group="storage.k8s.io", kind="StorageClass", name=storage_class),)
         advice = (
             "Create that class, or name one that exists in Git. A claim's class cannot be edited, so this one, "
             "which holds no data yet, must then be made anew."
@@ -98,6 +99,7 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
         workloads=(user.workload, ref) if user else (ref,),
         path=user.path if user else (ref,),
         culprits=(Culprit(path="storageClassName$"),),
+        needs=needs,
     )
 
 

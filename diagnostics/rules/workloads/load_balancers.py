@@ -97,6 +97,9 @@ def _unclaimed_ingress(facts: Facts, cause: Cause, ref: ObjectRef, found: Doc, u
             advice="Set `ingressClassName` in Git to a class that exists."
             if classes
             else "Have an ingress controller installed.",
+            needs=(ObjectRef(cluster=ref.cluster, group=ref.group, kind="IngressClass", name=wanted),)
+            if wanted
+            else (),
             culprits=(Culprit(path=r"ingressClassName|ingress\.class"),),
         )
     of_class = f" of the class {code(wanted)}" if wanted else ""

@@ -21,18 +21,34 @@ def halted_rollouts(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     for node in facts.tree.of_kind("Deployment"):
         if node.health == "Suspended":
             yield _placed(node, _paused_by_hand(node, kubectl(node.ref, "rollout", "resume", kubectl_name(node.ref))))
-    halted = [node for node in facts.tree.of_kind("Rollout") if node.health in ("Suspended", "Degraded")]
-    for node in halted[:MOST_ROLLOUTS]:
-        rollout = facts.live(node.ref)
-        pause = next(iter(rollout.each("status.pauseConditions")), Doc())
-        said = rollout.text("status.message") or node.message
-        if "Inconclusive" in pause.text("reason") or (node.health == "Degraded" and "Metric " in said):
-            yield _placed(node, _failed_analysis(facts, node, said))
-        elif node.health == "Suspended" and rollout:
-            promote = shell("kubectl", "argo", "rollouts", "promote", "-n", node.ref.namespace, node.ref.name)
-            yield _placed(
-                node, _pause(facts, node, rollout, pause, promote) if pause else _paused_by_hand(node, promote)
-            )
+    unsettled = [node for node in facts.tree.of_kind("Rollout") if node.health != "Healthy"]
+    for node in unsettled[:MOST_ROLLOUTS]:
+        if cause := _halt(facts, node, facts.live(node.ref)):
+            yield _placed(node, cause)
+
+
+def _halt(facts: Facts, node: Node, rollout: Doc) -> Cause | None:
+    pause = next(iter(rollout.each("status.pauseConditions")), Doc())
+    said = rollout.text("status.message") or node.message
+    aborted = rollout.flag("status.abort") or said.startswith("RolloutAborted")
+    runs = sorted(facts.tree.children(node, "AnalysisRun"), key=lambda run: run.doc.text("createdAt"), reverse=True)
+    if "Inconclusive" in pause.text("reason") or (
+        aborted and ("Metric " in said or any(run.health == "Degraded" for run in runs[:1]))
+    ):
+        return _failed_analysis(facts, node, runs, said, inconclusive=not aborted)
+    if said.startswith("InvalidSpec"):
+        return Cause(
+            id="invalid-manifest",
+            summary=f"Argo Rollouts rejects the spec of {code(node.ref)}.",
+            detail=f"It says {code(said, 300)}.",
+            advice="Correct that in Git.",
+        )
+    promote = shell("kubectl", "argo", "rollouts", "promote", "-n", node.ref.namespace, node.ref.name)
+    if aborted:
+        return None
+    if pause:
+        return _pause(facts, node, rollout, pause, promote)
+    return _paused_by_hand(node, promote) if rollout.flag("spec.paused") else None
 
 
 def _placed(node: Node, cause: Cause) -> Cause:
@@ -77,8 +93,7 @@ def _pause(facts: Facts, node: Node, rollout: Doc, pause: Doc, promote: str) -> 
     )
 
 
-def _failed_analysis(facts: Facts, node: Node, said: str) -> Cause:
-    runs = sorted(facts.tree.children(node, "AnalysisRun"), key=lambda run: run.doc.text("createdAt"), reverse=True)
+def _failed_analysis(facts: Facts, node: Node, runs: list[Node], said: str, *, inconclusive: bool) -> Cause:
     latest = next((facts.live(run.ref) for run in runs if run.health not in ("Healthy", "Progressing")), Doc())
     result = next((each for each in latest.each("status.metricResults") if each.text("phase") in _BAD_PHASES), Doc())
     metric = latest.find("spec.metrics", "name", result.text("name"))
@@ -98,12 +113,12 @@ def _failed_analysis(facts: Facts, node: Node, said: str) -> Cause:
         if measured.text("value")
         else ""
     )
-    summary = f"{code(node.ref)} stopped its update, because {of_metric} failed. The old version keeps the traffic."
+    summary = f"{code(node.ref)} stopped its update, because {of_metric} failed."
     advice = "Fix or revert the new version in Git. Retry the rollout only if the measurement was wrong."
     if error:
         summary = f"{code(node.ref)} stopped its update, because {of_metric} could not be measured."
         detail, advice = f"It got {code(error, 300)}.", "Mend the metric's query or its source, then retry the rollout."
-    elif node.health == "Suspended":
+    elif inconclusive:
         summary = f"{code(node.ref)} waits for a person, because {of_metric} was inconclusive."
         advice = "Judge the new version yourself, then promote or abort the rollout."
     return Cause(

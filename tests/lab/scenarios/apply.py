@@ -45,7 +45,9 @@ def crd_absent(app: App) -> None:
 
 @scenario("namespace-missing", "nowhere", unlike="kind-not-installed")
 def namespace_absent(app: App) -> None:
-    app.deploy(config_map(), destination={"server": "https://kubernetes.default.svc", "namespace": "nowhere"})
+    app.deploy(
+        config_map(), destination={"server": "https://kubernetes.default.svc", "namespace": f"{app.name}-nowhere"}
+    )
     app.until("not found")
 
 
@@ -187,3 +189,25 @@ def injector_of_pods_is_down(app: App) -> None:
     app.deploy(stateful_set())
     app.until("failed calling webhook")
     app.settle("Synced", "Progressing", "Succeeded")
+
+
+@scenario("namespace-missing", "ConfigMap/settings", "destination.namespace")
+def nothing_names_a_namespace(app: App) -> None:
+    app.push(config_map())
+    app.create(destination={"server": "https://kubernetes.default.svc"})
+    app.until("is missing")
+
+
+@scenario("invalid-manifest", "port", unlike="immutable-field")
+def invalid_object_is_named_immutable(app: App) -> None:
+    app.deploy(service("immutable", ports=[{"port": 0}]))
+    app.until("is invalid")
+
+
+@scenario("immutable-field", "5Gi", "1Gi", "Do not replace or delete", withholds="replace sync")
+def claim_is_shrunk(app: App) -> None:
+    app.deploy(obj("v1", "PersistentVolumeClaim", "data", spec=claim("5Gi")))
+    app.until("successfully synced")
+    app.push(obj("v1", "PersistentVolumeClaim", "data", spec=claim("1Gi")))
+    app.sync()
+    app.until("Forbidden")

@@ -9,6 +9,7 @@ from tests.lab.manifests import (
     argo,
     config_map,
     deployment,
+    job,
     obj,
     service,
 )
@@ -189,3 +190,13 @@ def argo_cd_was_told_not_to_look(app: App) -> None:
     app.deploy_healthy(config_map())
     clients.kubectl("annotate", "application", app.name, "argocd.argoproj.io/skip-reconcile=true")
     app.push(config_map(mode="new"))
+
+
+@scenario("sync-superseded", "Let the hook end", "cut short")
+def fix_is_in_git_but_the_old_hook_never_ends(app: App) -> None:
+    app.deploy(config_map(), job("migrate", argo(hook="PreSync")))
+    app.until('"value":"Running"')
+    app.push(
+        config_map(), job("migrate", argo(hook="PreSync"), image=app.image(exit_code=0)), message="Let the hook end"
+    )
+    app.refresh()

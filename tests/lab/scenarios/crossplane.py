@@ -3,7 +3,7 @@
 from diagnostics.model import Json
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
-from tests.lab.manifests import condition, deployment, obj
+from tests.lab.manifests import condition, deployment, obj, reference
 from tests.lab.scenario import scenario
 
 SYNCED = condition("Synced", True, "ReconcileSuccess")
@@ -23,10 +23,6 @@ def set_conditions(app: App, item: Json, conditions: list[Json]) -> None:
     app.set_status(f"{item['kind']}.{group}/{item['metadata']['name']}", {"conditions": conditions})
 
 
-def ref(item: Json) -> Json:
-    return {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": item["metadata"]["name"]}
-
-
 def composition(app: App, name: str, for_kind: str, **labels: str) -> None:
     api = install("apiextensions.crossplane.io", "Composition", namespaced=False)
     spec = {"compositeTypeRef": {"apiVersion": "platform.example.com/v1", "kind": for_kind}}
@@ -39,8 +35,8 @@ def claimed_database(app: App, managed: list[Json], *others: Json, above=(UNREAD
     install("platform.example.com", "XDatabase", namespaced=False)
     cloud = install("sql.gcp.upbound.io", "DatabaseInstance", namespaced=False)
     instance = obj(cloud, "DatabaseInstance", f"{app.name}-8fj3q", spec={"forProvider": {}})
-    composite = obj(api, "XDatabase", f"{app.name}-x7k2p", spec={"resourceRefs": [ref(instance)]})
-    claim = obj(api, "Database", "orders", spec={"resourceRef": ref(composite)} | claim_spec)
+    composite = obj(api, "XDatabase", f"{app.name}-x7k2p", spec={"resourceRefs": [reference(instance)]})
+    claim = obj(api, "Database", "orders", spec={"resourceRef": reference(composite)} | claim_spec)
     app.apply(instance, composite)
     app.deploy(claim, *others)
     for item, conditions in zip((instance, composite, claim), (managed, *above), strict=True):
@@ -53,7 +49,7 @@ def composed_bucket(app: App, managed: list[Json]) -> None:
     """A namespaced composite that owns its managed resource, as in v2."""
     api, cloud = install("platform.example.com", "Storage"), install("s3.aws.m.upbound.io", "Bucket")
     bucket = obj(cloud, "Bucket", "assets-5d1c", spec={"forProvider": {}})
-    composite = obj(api, "Storage", "assets", spec={"crossplane": {"resourceRefs": [ref(bucket)]}})
+    composite = obj(api, "Storage", "assets", spec={"crossplane": {"resourceRefs": [reference(bucket)]}})
     app.deploy(composite)
     bucket["metadata"] |= app.owned_by("storage.platform.example.com/assets")
     app.apply(bucket)
@@ -70,7 +66,7 @@ def no_composition_matches(app: App) -> None:
     composition(app, "cache-gcp", "XCache", provider="gcp")
     selector = {"compositionSelector": {"matchLabels": {"provider": "gpc"}}}
     composite = obj(api, "XCache", f"{app.name}-k2x9d", spec=selector)
-    claim = obj(api, "Cache", "sessions", spec=selector | {"resourceRef": ref(composite)})
+    claim = obj(api, "Cache", "sessions", spec=selector | {"resourceRef": reference(composite)})
     app.apply(composite)
     app.deploy(claim)
     set_conditions(app, composite, failing("cannot select Composition: no compatible Compositions found"))
@@ -138,7 +134,9 @@ def bucket_is_being_created(app: App) -> None:
 @scenario("crossplane-paused", "-8fj3q", "crossplane.io/paused", unlike="crossplane-provider")
 def managed_resource_is_paused(app: App) -> None:
     instance = claimed_database(app, PAUSED)
-    app.kubectl("annotate", f"databaseinstance.sql.gcp.upbound.io/{ref(instance)['name']}", "crossplane.io/paused=true")
+    app.kubectl(
+        "annotate", f"databaseinstance.sql.gcp.upbound.io/{reference(instance)['name']}", "crossplane.io/paused=true"
+    )
 
 
 @scenario("crossplane-paused", "Database/orders")
@@ -150,5 +148,5 @@ def claim_is_paused(app: App) -> None:
 @scenario(None, verdict="healthy", unlike="crossplane-provider crossplane-provisioning")
 def database_came_after_an_error(app: App) -> None:
     instance = claimed_database(app, AVAILABLE, above=(AVAILABLE, AVAILABLE))
-    target = f"databaseinstance.sql.gcp.upbound.io/{ref(instance)['name']}"
+    target = f"databaseinstance.sql.gcp.upbound.io/{reference(instance)['name']}"
     app.event(target, "CannotCreateExternalResource", "googleapi: Error 409: another operation is in progress")

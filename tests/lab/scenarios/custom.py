@@ -76,3 +76,14 @@ def secret_store_outside_the_app_fails(app: App) -> None:
     app.set_status("externalsecret/db-login", NO_DATA)
     app.deploy(NEEDS_A_LOGIN)
     app.until("CreateContainerConfigError", events=False)
+
+
+@scenario("custom-resource-not-ready", "ClusterIssuer/letsencrpyt does not exist")
+def certificate_names_an_absent_issuer(app: App) -> None:
+    install("cert-manager.io", "ClusterIssuer", namespaced=False)
+    spec = {"secretName": "web-tls", "issuerRef": {"kind": "ClusterIssuer", "name": "letsencrpyt"}}
+    app.deploy(obj(install("cert-manager.io", "Certificate"), "Certificate", "web", spec=spec))
+    issuing = condition("Ready", False, "DoesNotExist", "Issuing certificate as Secret does not exist")
+    app.set_status("certificate/web", {"conditions": [issuing | {"type": "Issuing", "status": "True"}, issuing]})
+    app.refresh()
+    app.settle("Synced", "Progressing")

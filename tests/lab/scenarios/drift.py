@@ -12,6 +12,7 @@ from tests.lab.manifests import (
     crd,
     deployment,
     obj,
+    service,
 )
 from tests.lab.node.image import Image
 from tests.lab.scenario import scenario
@@ -143,3 +144,9 @@ def self_healing_app_took_a_new_commit(app: App) -> None:
     app.refresh()
     clients.wait("the commit", lambda: app.status()["history"][-1]["revision"] == app.git("rev-parse", "HEAD"))
     app.settle("Synced", "Healthy", "Succeeded")
+
+
+@scenario("drift-defaults", "clusterIP", unlike="drift-mutated")
+def cluster_chooses_what_git_left_empty(app: App) -> None:
+    app.deploy(service(clusterIP=""))
+    app.settle("OutOfSync", "Healthy", "Succeeded")

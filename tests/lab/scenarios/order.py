@@ -2,7 +2,7 @@
 
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
-from tests.lab.manifests import argo, claim, config_map, deployment, job, obj
+from tests.lab.manifests import argo, claim, config_map, deployment, job, obj, service, stateful_set
 from tests.lab.scenario import scenario
 
 
@@ -105,3 +105,17 @@ def external_secret_in_a_later_wave(app: App) -> None:
     secret = obj(api, "ExternalSecret", "db", argo(sync_wave=2), spec={"target": {"name": "db-login"}})
     app.deploy(deployment(envFrom=[{"secretRef": {"name": "db-login"}}]), secret)
     app.until("CreateContainerConfigError", events=False)
+
+
+@scenario("wave-order", "Service/db", "PreSync", unlike="hook-failed")
+def migration_runs_before_its_database_exists(app: App) -> None:
+    image = app.image(exit_code=1, logs=['error: could not translate host name "db" to address'])
+    app.deploy(stateful_set(), service("db"), job("migrate", argo(hook="PreSync"), image=image))
+    app.settle("OutOfSync", "Missing", "Failed")
+
+
+@scenario("hook-failed", "billing.example", unlike="wave-order")
+def migration_cannot_resolve_a_host_outside_the_app(app: App) -> None:
+    image = app.image(exit_code=1, logs=["error: lookup db.billing.example: no such host"])
+    app.deploy(service("db"), job("migrate", argo(hook="PreSync"), image=image))
+    app.settle("OutOfSync", "Missing", "Failed")

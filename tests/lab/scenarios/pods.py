@@ -54,7 +54,7 @@ def liveness_kills_a_slow_starter(app: App) -> None:
 
 @scenario("probe-failing", "9090", unlike="slow-start")
 def readiness_on_the_wrong_port(app: App) -> None:
-    spec = {"progressDeadlineSeconds": 15}
+    spec = {"progressDeadlineSeconds": 5}
     app.deploy(deployment(spec=spec, readinessProbe=probe(9090), ports=[{"containerPort": 8080}]))
     app.settle("Synced", "Degraded")
 
@@ -297,3 +297,12 @@ def config_deleted_and_the_last_commit_is_innocent(app: App) -> None:
     app.push(deployment(spec={"replicas": 3}, **uses), message="Add a replica")
     app.sync()
     app.until("CreateContainerConfigError")
+
+
+@scenario("probe-failing", "9090", "kustomization.yaml")
+def kustomize_base_probes_the_wrong_port(app: App) -> None:
+    web = deployment(spec={"progressDeadlineSeconds": 5}, readinessProbe=probe(9090), ports=[{"containerPort": 8080}])
+    app.push(web, files={"kustomization.yaml": "resources: [deployment-web.json]\n"})
+    app.create()
+    app.sync()
+    app.settle("Synced", "Degraded")

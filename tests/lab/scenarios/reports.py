@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from diagnostics.model import Json
 from tests.lab import clients
 from tests.lab.app import App
+from tests.lab.custom_kinds import install_definitions, set_health_check
 from tests.lab.manifests import (
     WEB,
     argo,
@@ -17,6 +18,7 @@ from tests.lab.manifests import (
     deployment,
     job,
     obj,
+    reference,
     stamp,
     template,
 )
@@ -27,31 +29,8 @@ SELF_HEAL = {"automated": {"prune": True, "selfHeal": True}}
 TWO_QUICK_RETRIES = {"retry": {"limit": 2, "backoff": {"duration": "1s", "factor": 1}}}
 
 
-def install(*definitions: Json) -> None:
-    clients.wait("CRDs", lambda: clients.apply(*definitions))
-    time.sleep(3)
-
-
 def live(app: App, target: str) -> Json:
     return clients.wait(target, lambda: json.loads(app.kubectl("get", target, "-o", "json")))
-
-
-def reference(item: Json) -> Json:
-    return {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": item["metadata"]["name"]}
-
-
-def owned_by(app: App, target: str) -> Json:
-    owner = live(app, target)
-    return {"ownerReferences": [reference(owner) | {"uid": owner["metadata"]["uid"], "controller": True}]}
-
-
-def warn(app: App, target: str, component: str, reason: str, message: str) -> None:
-    """Post the event of a controller that the lab does not run."""
-    item, now = live(app, target), stamp(time.time())
-    subject = reference(item) | {"uid": item["metadata"]["uid"], "namespace": app.name}
-    facts = {"type": "Warning", "reason": reason, "message": message, "source": {"component": component}}
-    times = {"count": 1, "firstTimestamp": now, "lastTimestamp": now}
-    app.apply(obj("v1", "Event", f"{subject['name']}.{reason.lower()}", involvedObject=subject, **facts, **times))
 
 
 def daily(name: str, **container: object) -> Json:
@@ -119,7 +98,7 @@ def address_pool_has_no_address_left(app: App) -> None:
         deployment(), obj("v1", "Service", "voice-chat", {"metallb.universe.tf/allow-shared-ip": "a"}, spec=spec)
     )
     message = f'Failed to allocate IP for "{app.name}/voice-chat": no available IPs'
-    warn(app, "service/voice-chat", "metallb-controller", "AllocationFailed", message)
+    app.event("service/voice-chat", "AllocationFailed", message)
     app.until_pods("Healthy", 2)
     app.settle("Synced", "Progressing", "Succeeded")
 
@@ -127,7 +106,7 @@ def address_pool_has_no_address_left(app: App) -> None:
 @scenario("rollout-paused", "checkout")
 def canary_pause_without_an_end_holds_the_sync(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/25054"""
-    install(crd("argoproj.io", "Rollout", "v1alpha1"))
+    install_definitions(crd("argoproj.io", "Rollout", "v1alpha1"))
     newer = Image().publish("registry.example/shop/web:1.5.0")
     steps = [{"setWeight": 25}, {"pause": {}}, {"setWeight": 75}, {"pause": {"duration": "2m"}}]
     spec = deployment("checkout", spec={"replicas": 4, "strategy": {"canary": {"steps": steps}}}, image=newer)["spec"]
@@ -138,7 +117,7 @@ def canary_pause_without_an_end_holds_the_sync(app: App) -> None:
         labels = {"app": "checkout", "rollouts-pod-template-hash": digest}
         pod = template("checkout", image=image) | {"metadata": {"labels": labels}}
         body = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": pod}
-        notes, meta = {"rollout.argoproj.io/revision": str(revision)}, owned_by(app, target) | {"labels": labels}
+        notes, meta = {"rollout.argoproj.io/revision": str(revision)}, app.owned_by(target) | {"labels": labels}
         app.apply(obj("apps/v1", "ReplicaSet", f"checkout-{digest}", notes, metadata=meta, spec=body))
     pause = {
         "phase": "Paused",
@@ -177,7 +156,7 @@ def failed_cron_run_degrades_a_working_app(app: App) -> None:
 # Source
 
 
-@scenario("render-failed", "alerts.json")
+@scenario("render-failed", "alerts.json", "It says `security; file")
 def overlay_lists_a_file_outside_its_directory(app: App) -> None:
     """https://github.com/dag-andersen/argocd-diff-preview/issues/391"""
     files = {
@@ -190,7 +169,7 @@ def overlay_lists_a_file_outside_its_directory(app: App) -> None:
     app.until("ComparisonError")
 
 
-@scenario("render-unstable", "injector-tls")
+@scenario("render-unstable", "injector-tls", unlike="manual-sync-needed")
 def lookup_finds_nothing_so_the_chart_makes_a_new_certificate(app: App) -> None:
     """https://github.com/open-telemetry/opentelemetry-helm-charts/pull/2172"""
     text = """\
@@ -258,7 +237,7 @@ def project_does_not_let_the_sync_create_its_namespace(app: App) -> None:
 # Apply
 
 
-@scenario("invalid-manifest", "rollingUpdate")
+@scenario("invalid-manifest", "rollingUpdate", "Git does not set")
 def defaulted_surge_settings_outlive_the_switch_to_recreate(app: App) -> None:
     """https://github.com/linuxfoundation/lfx-self-serve/issues/1523"""
     app.push(deployment(), deployment("cache"))
@@ -313,7 +292,7 @@ def schema_fills_a_default_into_a_list_item(app: App) -> None:
     spec = {"type": "object", "properties": {"endpoint": text, "rewrites": {"type": "array", "items": rule}}}
     definition = crd("metrics.corp.example.com", "Scraper")
     definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] = {"spec": spec}
-    install(definition)
+    install_definitions(definition)
     wanted = {"endpoint": "web:9100", "rewrites": [{"label": "tier", "value": "front"}]}
     app.push(deployment(), obj("metrics.corp.example.com/v1", "Scraper", "web-metrics", spec=wanted))
     app.create(syncPolicy={"automated": {}, "syncOptions": ["ServerSideApply=true"]})
@@ -341,10 +320,10 @@ def aggregation_fills_the_empty_rules_of_a_cluster_role(app: App) -> None:
 # Delete
 
 
-@scenario("finalizer-stuck", "login.corp.example.com/deregister")
+@scenario("finalizer-stuck", "login.corp.example.com/deregister", "Deployment/login-operator")
 def operator_was_deleted_before_the_objects_it_must_release(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/9296"""
-    install(crd("login.corp.example.com", "Tenant"))
+    install_definitions(crd("login.corp.example.com", "Tenant"))
     app.push(deployment("login-operator"), obj("login.corp.example.com/v1", "Tenant", "staff", spec={"mfa": True}))
     manifest = app.manifest(syncPolicy=SELF_HEAL)
     manifest["metadata"]["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
@@ -376,7 +355,7 @@ def object_left_git_but_forbids_its_own_pruning(app: App) -> None:
 @scenario("health-check-broken", "Directory")
 def health_check_sorts_conditions_by_a_time_they_lack(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/22897"""
-    install(crd("people.corp.example.com", "Directory"))
+    install_definitions(crd("people.corp.example.com", "Directory"))
     script = """\
 local seen = obj.status and obj.status.conditions
 if not seen then return {status = "Progressing"} end
@@ -386,8 +365,7 @@ for _, entry in ipairs(seen) do
 end
 return {status = "Progressing"}
 """
-    data = {"resource.customizations.health.people.corp.example.com_Directory": script}
-    clients.kubectl("-n", "argocd", "patch", "cm/argocd-cm", "-p", json.dumps({"data": data}))
+    set_health_check("people.corp.example.com_Directory", script)
     app.deploy(obj("people.corp.example.com/v1", "Directory", "employees", spec={"instances": 2}))
     conditions = [{"type": "Ready", "status": "True"}, {"type": "HasErrors", "status": "False"}]
     app.set_status("directorys.people.corp.example.com/employees", {"conditions": conditions})
@@ -398,7 +376,7 @@ return {status = "Progressing"}
 @scenario("custom-resource-not-ready", "mail-relay", "no key could decrypt")
 def secret_sealed_for_another_cluster_leaves_the_old_one_in_place(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/4754"""
-    install(crd("crypto.corp.example.com", "LockedSecret"))
+    install_definitions(crd("crypto.corp.example.com", "LockedSecret"))
     target = "lockedsecrets.crypto.corp.example.com/mail-relay"
 
     def sealed(text: str) -> Json:
@@ -406,7 +384,7 @@ def secret_sealed_for_another_cluster_leaves_the_old_one_in_place(app: App) -> N
 
     web = deployment(envFrom=[{"secretRef": {"name": "mail-relay"}}])
     app.deploy(web, sealed("QWdCZmlyc3Q="))
-    app.apply(obj("v1", "Secret", "mail-relay", metadata=owned_by(app, target), stringData={"login": "old-value"}))
+    app.apply(obj("v1", "Secret", "mail-relay", metadata=app.owned_by(target), stringData={"login": "old-value"}))
     app.set_status(target, {"observedGeneration": 1, "conditions": [condition("Synced", True, "Unsealed")]})
     app.settle("Synced", "Healthy", "Succeeded")
     app.push(web, sealed("QWdCc2Vjb25k"), message="Rotate the mail login")
@@ -415,7 +393,7 @@ def secret_sealed_for_another_cluster_leaves_the_old_one_in_place(app: App) -> N
     error = "no key could decrypt secret (login)"
     failed = condition("Synced", False, "ErrUnsealFailed", error)
     app.set_status(target, {"observedGeneration": 2, "conditions": [failed]})
-    warn(app, target, "unsealer", "ErrUnsealFailed", f"Failed to unseal: {error}")
+    app.event(target, "ErrUnsealFailed", f"Failed to unseal: {error}")
     app.refresh()
     app.settle("Synced", "Healthy", "Succeeded")
 
@@ -427,7 +405,7 @@ def secret_sealed_for_another_cluster_leaves_the_old_one_in_place(app: App) -> N
 def provider_cannot_create_an_app_whose_path_is_absent(app: App) -> None:
     """https://github.com/crossplane-contrib/provider-argocd/issues/209"""
     group, provider = "onboarding.corp.example.com", "delivery.corp.crossplane.io"
-    install(
+    install_definitions(
         crd(group, "Workspace"),
         crd(group, "XWorkspace", namespaced=False),
         crd(provider, "RemoteApp", namespaced=False),
@@ -449,7 +427,7 @@ def provider_cannot_create_an_app_whose_path_is_absent(app: App) -> None:
     links = {"claimRef": reference(claim) | {"namespace": app.name}, "resourceRefs": [reference(managed)]}
     composite = obj(f"{group}/v1", "XWorkspace", name, metadata=meta, spec=claim["spec"] | links)
     app.apply(composite)
-    managed["metadata"] |= meta | owned_by(app, composite_at)
+    managed["metadata"] |= meta | app.owned_by(composite_at)
     app.apply(managed)
     bound = json.dumps({"spec": {"resourceRef": reference(composite)}})
     live(app, claim_at)

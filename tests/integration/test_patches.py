@@ -1,0 +1,115 @@
+"""Each kind of patch is pasted on real Argo CD, and must heal its app."""
+
+import json
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.integration.asking import why
+from tests.lab import clients
+from tests.lab.app import App
+from tests.lab.custom_kinds import own_group
+from tests.lab.manifests import condition, config_map, deployment, obj
+from tests.lab.pasting import HEALED, paste
+from tests.lab.scenarios import SCENARIOS, custom, drift
+
+
+def follow_the_answer(instance, app):
+    patches = why(instance, app.name).causes[0].patches
+    assert patches
+    for patch in patches:
+        paste(app, patch)
+    if app.state()[2] == "Running":
+        app.argo.request("DELETE", f"{app.path}/operation", json={})
+    sync_and_wait(app)
+
+
+def sync_and_wait(app):
+    """Until a sync begun now succeeds. An ApplicationSet or a project takes a moment to pass a change on."""
+
+    def succeeded():
+        status = app.status()
+        state = status.get("operationState", {})
+        if {"name": "test", "value": mark} in state.get("operation", {}).get("info", []) and state["phase"] != "Failed":
+            return state["phase"] == "Succeeded"
+        app.refresh()
+        app.argo.post(f"{app.path}/sync", json={"infos": [{"name": "test", "value": mark}]})
+        return False
+
+    mark = secrets.token_hex(4)
+    clients.wait(f"a sync of {app.name}", succeeded, 180)
+
+
+def heal(instance, name):
+    app = App(f"own-{secrets.token_hex(3)}")
+    SCENARIOS[name].build(app)
+    clients.wait("the fault", lambda: [c.id for c in why(instance, app.name).causes[:1]] == [SCENARIOS[name].cause])
+    follow_the_answer(instance, app)
+    app.settle("Synced", "Healthy", "Succeeded")
+    clients.wait(f"a healthy answer for {app.name}", lambda: why(instance, app.name).verdict == "healthy")
+    return app
+
+
+@pytest.fixture(scope="module")
+def healing(instance):
+    """Side by side, since most of the time goes to waiting."""
+    with ThreadPoolExecutor(6) as pool:
+        yield {name: pool.submit(heal, instance, name) for name in HEALED}
+
+
+@pytest.mark.parametrize("name", HEALED)
+def test_the_patch_heals_its_app(healing, name):
+    assert healing[name].result().state() == ("Synced", "Healthy", "Succeeded")
+
+
+def test_a_later_sync_leaves_the_autoscaler_its_replicas(healing):
+    app = healing["autoscaler_owns_replicas"].result()
+    # Without the autoscaler, nothing would hide a sync that wrote Git's number.
+    app.kubectl("delete", "hpa/web")
+    app.push(deployment(env=[{"name": "MODE", "value": "2"}]))
+    sync_and_wait(app)
+    spec = json.loads(app.kubectl("get", "deploy/web", "-ojson"))["spec"]
+    assert (spec["replicas"], spec["template"]["spec"]["containers"][0]["env"][0]["value"]) == (4, "2")
+
+
+def test_an_ignored_default_does_not_freeze_its_list(healing):
+    app = healing["schema_fills_in_a_list_item"].result()
+    app.push(obj(f"{own_group(app)}/v1", "Route", "web", spec={"rules": [{"host": "c.example"}]}))
+    sync_and_wait(app)
+    rules = json.loads(app.kubectl("get", f"route.{own_group(app)}/web", "-ojson"))["spec"]["rules"]
+    assert rules == [{"host": "c.example", "weight": 1}]
+
+
+def test_an_ignored_field_hides_no_other(healing):
+    app = healing["controller_fills_in_a_certificate"].result()
+    app.push(config_map("trust", **{"ca.crt": "placeholder", "issuer": "next"}))
+    app.refresh()
+    assert app.state()[0] == "OutOfSync"
+
+
+def test_a_check_for_an_unchecked_kind_shows_its_fault_and_its_recovery(instance, fresh_name):
+    app = App(fresh_name)
+    custom.resource_fails_and_argo_cd_has_no_check(app)
+    (patch,) = why(instance, app.name).causes[0].patches
+    paste(app, patch)
+    clients.wait("the check", lambda: app.refresh("hard") or app.state()[1] == "Degraded")
+    assert [(cause.id, cause.patches) for cause in why(instance, app.name).causes] == [
+        ("custom-resource-not-ready", ())
+    ]
+
+    app.set_status(f"queue.{own_group(app)}/orders", {"conditions": [condition("Ready", True, "Available")]})
+    app.settle("Synced", "Healthy")
+
+
+def test_a_drift_that_many_apps_share_is_ignored_in_argocd_cm(instance, fresh_name):
+    apps = [App(f"{fresh_name}-{number}") for number in range(4)]
+    api = drift.typed_route(apps[0])
+    for app in apps:
+        app.deploy(obj(api, "Route", "web", spec={"retries": 3}))
+    for app in apps:
+        app.settle("OutOfSync", "Healthy", "Succeeded")
+    assert why(instance, apps[0].name).causes[0].patches[0].target.name == "argocd-cm"
+    follow_the_answer(instance, apps[0])
+    for app in apps:
+        clients.wait(app.name, lambda app=app: app.refresh("hard") or app.state()[0] == "Synced")
