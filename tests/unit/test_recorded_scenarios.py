@@ -36,7 +36,7 @@ def test_there_is_one_recording_for_each_scenario():
 def test_scenario(name):
     snapshot, case = recorded(name), SCENARIOS[name]
     diagnosis = diagnose(snapshot)
-    assert case.faults_today(json.loads(as_json.diagnosis(diagnosis))) == []
+    assert case.faults(json.loads(as_json.diagnosis(diagnosis))) == []
     assert [secret for secret in case.hides if secret in snapshot.model_dump_json()] == []
     assert all(cause.evidence and cause.advice for cause in diagnosis.causes if cause.id != "unexplained")
     render_every_answer(snapshot)
