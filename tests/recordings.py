@@ -4,13 +4,29 @@ import copy
 from datetime import timedelta
 from functools import cache
 
+from bot.demo.standin.block_limits import check_message
+from bot.render.answers import render
 from diagnostics import snapshot_file
 from diagnostics.engine import diagnose
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
+from diagnostics.views.facts import Facts
+from handlers.answering import PLANS
+from handlers.questions import Question
+from handlers.replies import Answer
 from tests.lab.layout import PROJECT
+from tests.lab.scenarios import SCENARIOS
 
 RECORDED = PROJECT / "tests" / "snapshots"
+NAMES = [name for name, case in SCENARIOS.items() if case.recorded]
+
+
+def render_every_answer(snapshot):
+    """Checks each against Slack's limits."""
+    for verb, plan in PLANS.items():
+        answer = Answer(report=plan(Facts(snapshot)), question=Question(verb=verb, subject="a/b"))
+        for message in filter(None, render(answer, snapshot.taken_at)):
+            check_message(message.text, message.blocks)
 
 
 @cache
@@ -30,6 +46,20 @@ class Edit:
             for reading in self.body["readings"]
             if reading["read"]["topic"] == topic and (not kind or reading["read"]["target"]["kind"] == kind)
         ]
+
+    def object(self, kind):
+        """The first of its kind that was read, from Argo CD or from Kubernetes."""
+        return [*self.readings("object", kind), *self.readings("cluster", kind)][0]["data"]
+
+    def refuse(self, message):
+        """Give the sync's refused object another error."""
+        steps = self.status["operationState"]["syncResult"]["resources"]
+        next(step for step in steps if step.get("status") == "SyncFailed")["message"] = message
+        return self
+
+    def condition(self, kind, message):
+        self.status["conditions"] = [{"type": kind, "message": message}]
+        return self
 
     def nodes(self, kind):
         return [node for node in self.readings("tree")[0]["data"]["nodes"] if node["kind"] == kind]
@@ -57,7 +87,7 @@ class Edit:
 
     def answer(self, topic, target, data):
         """Of two readings of the same thing, the later counts."""
-        read = {"topic": topic, "target": {"cluster": "in-cluster"} | target}
+        read = {"topic": topic, "target": target and {"cluster": "in-cluster"} | target}
         self.body["readings"].append({"read": read, "outcome": "found", "data": data})
         return self
 

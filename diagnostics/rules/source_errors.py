@@ -15,6 +15,7 @@ _RENDER_RUN = re.compile(
     r"`\S*(?:helm (?:template|dependency)|kustomize\S* (?:build|edit))|plugin sidecar failed|in cmp:"
 )
 REPO_SERVER_DOWN = re.compile(r"code = (?:Unavailable|DeadlineExceeded|Canceled)|failed to connect to repo server")
+REDIS_DOWN = re.compile(r"\b(?:NOAUTH|WRONGPASS|MISCONF|READONLY|OOM command)\b|\bredis: (?:conn|all sent)|:6379\b")
 _OF_THE_CLUSTER = re.compile(
     r"^Failed to load target state: (?:failed to get cluster|error (?:getting cluster|synchronizing))"
 )
@@ -86,7 +87,7 @@ def classify(message: str) -> SourceFault | None:
         program = run["tool"].rpartition("/")[2] if run and "cmp" not in error[: run.start()] else ""
         tool = "Helm" if "helm" in program else "Kustomize" if "kustomize" in program else "The plugin"
         return SourceFault("render-failed", error[run.end() :] if run else error, tool, index)
-    if REPO_SERVER_DOWN.search(message):
+    if REPO_SERVER_DOWN.search(message) or REDIS_DOWN.search(message):
         return None
     kind = next((kind for kind, pattern in _KINDS if pattern.search(error)), None)
     return SourceFault(kind, error, "Argo CD", index) if kind else None

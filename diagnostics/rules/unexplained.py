@@ -7,6 +7,7 @@ from diagnostics.allowance import wait_until
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import UNEXPLAINED, covered
+from diagnostics.rules import other_apps
 from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
@@ -108,14 +109,15 @@ def _pod_evidence(facts: Facts, suspect: Suspect) -> list[Evidence]:
 
 
 def unchecked_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
-    """Child apps that could not be looked into, such as another Argo CD's. Their own status still shows trouble."""
+    """Child apps that could not be looked into, too deep or another Argo CD's. Their own status still shows trouble."""
     children = [
         node.ref for node in facts.tree.roots if node.ref.is_app and node.ref.uid and not _covered(node.ref, found)
     ]
     for ref in children[:MOST_UNCHECKED]:
         app = ref.as_app(facts.snapshot.app.instance)
         reading = facts.asked.get(Read(topic=Topic.APPLICATION, app=app))
-        if not reading or reading.read in facts.wanted or Doc(reading.data).text("metadata.uid") == ref.uid:
+        unread = reading and reading.read not in facts.wanted and Doc(reading.data).text("metadata.uid") != ref.uid
+        if not unread and (len(facts.lineage) <= other_apps.DEEPEST or app in facts.lineage):
             continue
         health, sync = (facts.live(ref).text(f"status.{part}.status") for part in ("health", "sync"))
         if facts.live(ref) and (health not in ("Healthy", "Suspended") or sync == "Unknown"):

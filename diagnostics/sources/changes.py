@@ -30,7 +30,7 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, d
     applied = _applied_by_argo_cd(as_stored)
     changes = []
     for path, old, new in differences[:MOST_FIELDS]:
-        shown_old, shown_new = _shown(old, new, kind, path, redactor)
+        shown_old, shown_new = _shown(old, new, _kind_around(path, live, desired), path, redactor)
         untouched = applied is not None and _at(applied, path) == old
         place = redactor.text(".".join(path).replace(".[", "["))
         item = _lacking_item(live.value, desired.value, path)
@@ -55,6 +55,12 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, d
 
 def differing_paths(live: Doc, desired: Doc) -> list[Path]:
     return [path for path, _, _ in _differences(live.value, desired.value, ())] if live and desired else []
+
+
+def _kind_around(path: Path, *sides: Doc) -> str:
+    """Some kinds wrap another object, which may be a Secret."""
+    kinds = [Doc(_at(side.value, path[:depth])).text("kind") for depth in range(len(path)) for side in sides]
+    return "Secret" if "Secret" in kinds else sides[0].text("kind")
 
 
 def _is_tracked(stored: Doc) -> bool:

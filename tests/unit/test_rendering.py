@@ -7,9 +7,16 @@ from bot.demo.standin.block_limits import check_message
 from bot.render.answers import render
 from bot.render.mrkdwn import clip, escape
 from bot.render.notices import private_answer
+from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Evidence
 from diagnostics.engine import diagnose
+from diagnostics.errors import SourceError
+from diagnostics.reports.diff import report_diff
+from diagnostics.reports.status import report_status, summarise
+from diagnostics.views.application import Application
+from diagnostics.views.facts import Facts
 from diagnostics.words import code
+from handlers.fleet_status import with_causes
 from handlers.questions import Question
 from handlers.replies import Answer
 from tests.recordings import Edit, recorded
@@ -53,3 +60,44 @@ def test_too_many_findings_are_cut_and_counted():
     shown = json.dumps(details.blocks)
     assert f"Cut to fit Slack: {299 - shown.count('*Also*')} more findings" in shown
     assert "A gap." in shown
+
+
+def words_of(report, verb):
+    messages = render(Answer(report=report, question=Question(verb=verb, subject="a")), recorded("healthy").taken_at)
+    return [json.dumps(message.blocks, ensure_ascii=False) for message in messages if message]
+
+
+def test_a_diff_says_who_wrote_the_live_value_and_whether_git_moved():
+    assert (
+        "data.mode  (live value by kubectl-patch, "
+        in words_of(report_diff(Facts(recorded("edited_by_hand"))), "diff")[1]
+    )
+    assert "data.mode  (changed in Git; " in words_of(report_diff(Facts(recorded("nobody_pressed_sync"))), "diff")[1]
+
+
+def test_a_blamed_commit_is_linked_and_replaces_the_last_deploy():
+    channel, thread = words_of(diagnose(recorded("image_tag_typo")), "why")
+    assert "|See the commit>" in channel
+    assert "Last deploy" not in channel
+    assert "docs/causes.md#image-not-found" in thread
+
+
+def test_status_groups_by_cause_and_lists_what_it_could_not_diagnose():
+    names = ["branch_was_renamed", "image_tag_typo", "hook_waits_for_its_image", "quota"]
+    snapshots = {recorded(name).app: recorded(name) for name in names}
+    report = report_status("", [summarise(app, Application(each.application)) for app, each in snapshots.items()])
+
+    def diagnose_all_but_one(app):
+        if app == recorded("quota").app:
+            raise SourceError("Argo CD is down.")
+        return diagnose(snapshots[app])
+
+    report = with_causes(report, diagnose_all_but_one, Deadline(30))
+    assert {cause: len(apps) for cause, apps in report.by_cause.items()} == {
+        "image-not-found": 2,
+        "revision-not-found": 1,
+        "": 1,
+    }
+    channel, thread = words_of(report, "status")
+    assert channel.index("`image-not-found` · 2 apps") < channel.index("`revision-not-found`")
+    assert "Not diagnosed · 1 app" in thread

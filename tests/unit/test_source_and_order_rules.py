@@ -50,15 +50,15 @@ def test_other_outages_are_not_blamed_on_git(message):
 def test_a_changed_helm_parameter_is_not_an_unstable_render():
     edit = Edit("chart_makes_a_random_password")
     edit.body["application"]["spec"]["source"]["helm"] = {"parameters": [{"name": "size", "value": "2"}]}
-    assert edit.first().id == "unexplained"
+    assert edit.first().id == "manual-sync-needed"
 
 
 def test_a_hook_that_failed_for_an_older_commit_is_not_the_present():
     edit = Edit("migration_fails")
     edit.status["sync"]["revision"] = "f" * 40
     diagnosis = edit.diagnosis()
-    assert [cause.id for cause in diagnosis.causes] == ["unexplained"]
-    assert "`fffffff`, which is not deployed yet" in diagnosis.notes[0]
+    assert [cause.id for cause in diagnosis.causes] == ["manual-sync-needed"]
+    assert "What waits is `fffffff`" in diagnosis.causes[0].detail
 
 
 def test_a_retrying_sync_shows_its_attempt():
@@ -90,3 +90,10 @@ def test_the_same_wave_is_no_wave_order():
     for resource in edit.status["resources"]:
         resource["syncWave"] = 1
     assert edit.first().id == "config-missing"
+
+
+def test_manifests_too_large_to_pass_between_argo_cd_s_parts():
+    """The wording is grpc-go's. The lab would need 100 MB of manifests to get it."""
+    edit = Edit("manifests_over_the_size_limit")
+    edit.status["conditions"][0]["message"] = WRAPPING + "grpc: received message larger than max (110 vs. 104)"
+    assert (edit.first().id, "ARGOCD_GRPC_MAX_SIZE_MB" in edit.first().detail) == ("app-too-large", True)

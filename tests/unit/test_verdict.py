@@ -15,8 +15,15 @@ def test_a_known_cause_stands_though_something_else_is_unseen():
     assert (diagnosis.causes[0].id, diagnosis.verdict) == ("revision-not-found", "intervene")
 
 
+def a_running_sync():
+    edit = Edit("nobody_pressed_sync")
+    edit.status["operationState"].update(phase="Running", finishedAt=None, message="waiting")
+    edit.status["operationState"]["syncResult"]["revision"] = edit.status["sync"]["revision"]
+    return edit
+
+
 def test_the_unexplained_is_wait_until_its_deadline():
-    edit = Edit("ingress_without_a_controller")
+    edit = a_running_sync()
     diagnosis = edit.begun(540).diagnosis()
     assert diagnosis.verdict == "wait"
     assert "60 s more" in diagnosis.verdict_reason
@@ -25,7 +32,7 @@ def test_the_unexplained_is_wait_until_its_deadline():
 
 
 def test_twice_the_usual_time_is_too_long():
-    edit = Edit("ingress_without_a_controller")
+    edit = a_running_sync()
     edit.body["history"] = {"deploy_seconds": [100, 120, 500]}
     assert edit.begun(230).diagnosis().verdict == "wait"
     diagnosis = edit.begun(250).diagnosis()
@@ -37,3 +44,15 @@ def test_a_startup_allowance_outranks_the_usual_time():
     edit = Edit("still_within_its_startup_allowance")
     edit.body["history"] = {"deploy_seconds": [10, 10, 10]}
     assert edit.begun(3600).diagnosis().verdict == "wait"
+
+
+def test_earlier_syncs_give_the_usual_time_of_a_sync_but_not_of_a_rollout():
+    edit = a_running_sync()
+    edit.status["history"] = [{"deployStartedAt": edit.ago(9000), "deployedAt": edit.ago(8880)}] * 3
+    assert edit.begun(230).diagnosis().verdict == "wait"
+    assert edit.begun(250).diagnosis().verdict == "intervene"
+    assert edit.diagnosis().state.endswith("(usually 2 min)")
+
+    rollout = Edit("still_within_its_startup_allowance")
+    rollout.status["history"] *= 3
+    assert "usually" not in rollout.diagnosis().state

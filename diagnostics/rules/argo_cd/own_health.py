@@ -9,17 +9,14 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.argo_cd.destination import OF_THE_CLUSTER
 from diagnostics.rules.commands import kubectl
 from diagnostics.rules.outside_pods import ailment, lines_about
-from diagnostics.rules.source_errors import REPO_SERVER_DOWN
+from diagnostics.rules.source_errors import REDIS_DOWN, REPO_SERVER_DOWN
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.words import code, error_tail, sentences, span
 
 SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
 _PARTS = "app.kubernetes.io/part-of=argocd"
-_REDIS = re.compile(
-    r"\b(?:NOAUTH|WRONGPASS|MISCONF|READONLY|OOM command)\b|\bredis: |:6379\b|error getting cached.*(?:dial tcp|EOF"
-    r"|timeout)"
-)
+_NO_CACHE = re.compile(r"error getting cached.*(?:dial tcp|EOF|timeout)")
 _LATE = timedelta(minutes=10)
 """Over three polls of Argo CD's default."""
 _FIRST_LOOK = timedelta(minutes=3)
@@ -37,12 +34,12 @@ def failing_parts(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     if facts.app.operation_matters and operation.message.startswith("ComparisonError") and facts.app.sync != "Synced":
         reports += [] if found else [(Evidence(source="The sync", text=operation.message), "")]
     # Without a cached tree, Argo CD repeats the app's own conditions as the error.
-    if not (facts.look(TREE).seen or found or reports) and _REDIS.search(facts.look(TREE).detail):
+    if not (facts.look(TREE).seen or found or reports) and _is_of_redis(facts.look(TREE).detail):
         reports.append((Evidence(source="Reading the app's tree", text=facts.look(TREE).detail), ""))
     for report, condition in reports:
         if OF_THE_CLUSTER.search(report.text):
             yield _broken_cluster_cache(facts, report).but(condition=condition)
-        elif _REDIS.search(report.text):
+        elif _is_of_redis(report.text):
             yield _part(facts, "redis", "Argo CD cannot use its Redis cache.", report).but(condition=condition)
         elif REPO_SERVER_DOWN.search(report.text):
             slow = "DeadlineExceeded" in report.text
@@ -51,6 +48,10 @@ def failing_parts(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
                 f"{'takes too long' if slow else 'does not answer'}."
             )
             yield _part(facts, "repo-server", summary, report).but(condition=condition)
+
+
+def _is_of_redis(error: str) -> bool:
+    return bool(REDIS_DOWN.search(error) or _NO_CACHE.search(error))
 
 
 def _broken_cluster_cache(facts: Facts, report: Evidence) -> Cause:
