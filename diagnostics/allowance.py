@@ -32,7 +32,7 @@ def _rollout_seconds(facts: Facts) -> list[float]:
     """From each deploy's start until the app was Healthy again, if it left that state and no deploy came between."""
     starts = [start for deploy in facts.app.deploys if (start := deploy.time("deployStartedAt"))]
     healthy = [moment for moment, status in facts.transitions("health") if status == "Healthy"]
-    ends = [next((moment for moment in healthy if start <= moment < later), None) for start, later in pairwise(starts)]
+    ends = [next((moment for moment in healthy if start < moment <= later), None) for start, later in pairwise(starts)]
     return [(end - start).total_seconds() for start, end in zip(starts, ends, strict=False) if end]
 
 

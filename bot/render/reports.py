@@ -39,23 +39,24 @@ def _object_diff(item: ObjectDiff, now: datetime) -> Block:
     lines = []
     for change in item.changes:
         if change.live == change.desired:
-            lines.append(f"{change.path}: differs in a hidden value{_written_by(change, now)}")
-            continue
-        lines.append(change.path + _written_by(change, now))
-        for sign, value in (("-", change.live), ("+", change.desired)):
-            lines += [f"{sign} {line}" for line in cut(value, 600).split("\n")] if value is not None else []
+            lines.append(f"{change.path}: differs in a hidden value")
+        else:
+            lines.append(change.path)
+            for sign, value in (("-", change.live), ("+", change.desired)):
+                lines += [f"{sign} {line}" for line in cut(value, 600).split("\n")] if value is not None else []
+        lines += _written_by(change, now)
     omitted = f"and {count(item.omitted, 'more field')}" if item.omitted else ""
     return section(title, preformatted("\n".join(lines), 2000), omitted)
 
 
-def _written_by(change: FieldChange, now: datetime) -> str:
+def _written_by(change: FieldChange, now: datetime) -> list[str]:
     written = (
         f"live value by {change.writer.described(now).replace('`', '')}"
         if change.writer and change.live is not None
         else ""
     )
     remarks = "; ".join(filter(None, ("changed in Git" if change.changed_in_git else "", written)))
-    return f"  ({remarks})" if remarks else ""
+    return [f"  ({remarks})"] if remarks else []
 
 
 def render_history(report: HistoryReport, question: Question, now: datetime) -> tuple[Message, Message | None]:

@@ -9,7 +9,7 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.reports.diff import FieldChange, differing_objects
 from diagnostics.rules.argo_cd.own_health import SKIP_RECONCILE
 from diagnostics.rules.commands import argocd_app
-from diagnostics.rules.drift.sorting import was_synced_since
+from diagnostics.rules.drift.sorting import has_caught_up, was_synced_since
 from diagnostics.rules.source_errors import SourceFault, classify
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import revision_label
@@ -187,7 +187,7 @@ def unstable_render(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         return
     for differing in differing_objects(facts):
         moved = [c for c in differing.changes if None not in (c.live, c.desired) and _is_as_synced(facts, c)]
-        if not moved or differing.ref.key not in synced:
+        if not moved or differing.ref.key not in synced or not has_caught_up(facts):
             continue
         yield Cause(
             id="render-unstable",

@@ -56,7 +56,7 @@ def test_a_change_of_state_is_never_answered_from_the_cache(slack, start_bot, re
     assert "Synced and Healthy" in ask(slack, f"why {shop.name}").words
     shop.push(config_map(mode="new"))
     shop.refresh()
-    assert "differs from Git" in ask(slack, f"why {shop.name}").words
+    assert "nobody has synced" in ask(slack, f"why {shop.name}").words
     assert all(0 < redis.client.ttl(key) <= 600 for key in redis.client.scan_iter())
 
 

@@ -5,8 +5,6 @@ import json
 from bot.demo.standin.slack import words_of
 from bot.demo.standin.workspace import RefusalError
 from tests.integration.conversation import app, ask, bot_posts, new_channel, replies
-from tests.lab import clients
-from tests.lab.app import App
 from tests.lab.scenarios.hostile import PLANTED
 
 
@@ -28,27 +26,20 @@ def test_history(slack, start_bot):
     assert "· failed" in ask(slack, f"history {app('migration_fails')}").words
 
 
-def test_status(slack, start_bot, fresh_name):
+def test_status(slack, start_bot):
     start_bot()
     assert "Cut to fit Slack" in ask(slack, "status in-cluster", 2).words
     said = ask(slack, f"status {app('deny_window').upper()}")
     assert "1 of 1 app" in said.words
-    assert (
-        "differs from Git"
-        in replies(slack, said.first.channel, lambda: slack.click(said.first, said.button("Why?"))).words
-    )
+    assert "`sync-window`" in said.words
+    why = replies(slack, said.first.channel, lambda: slack.click(said.first, said.button("Why?")))
+    assert "holds this deploy" in why.words
     assert "`default`" in ask(slack, "status defualt").words
 
-    owner = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": f"{fresh_name}-set"}
-    clients.apply({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "metadata": {"name": owner["name"]}})
-    owner["uid"] = clients.kubectl("get", "applicationset", owner["name"], "-o", "jsonpath={.metadata.uid}")
-    member = App(fresh_name)
-    member.create()
-    clients.kubectl(
-        "patch", "application", fresh_name, "--type=merge", "-p", json.dumps({"metadata": {"ownerReferences": [owner]}})
-    )
-    member.refresh()
-    assert f"*{fresh_name}*" in ask(slack, f"status {owner['name']}").words
+    member = app("rolling_sync_is_blocked_by_a_broken_canary")
+    said = ask(slack, f"status {member}-set")
+    assert f"`applicationset-waiting` · *{member}*" in said.words
+    assert f"`image-not-found` · *{member}-canary*" in said.words
 
 
 def test_a_misspelt_name_gets_buttons(slack, start_bot):

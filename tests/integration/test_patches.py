@@ -38,16 +38,23 @@ def sync_and_wait(app):
         return False
 
     mark = secrets.token_hex(4)
-    clients.wait(f"a sync of {app.name}", succeeded, 180)
+    app.wait("a sync", succeeded)
 
 
 def heal(instance, name):
     app = App(f"own-{secrets.token_hex(3)}")
     SCENARIOS[name].build(app)
-    clients.wait("the fault", lambda: [c.id for c in why(instance, app.name).causes[:1]] == [SCENARIOS[name].cause])
+    app.wait("its fault", lambda: [c.id for c in why(instance, app.name).causes[:1]] == [SCENARIOS[name].cause])
     follow_the_answer(instance, app)
     app.settle("Synced", "Healthy", "Succeeded")
-    clients.wait(f"a healthy answer for {app.name}", lambda: why(instance, app.name).verdict == "healthy")
+
+    def answer_is_healthy():
+        diagnosis = why(instance, app.name)
+        for child in filter(None, (cause.app for cause in diagnosis.causes)):
+            App(child.name, new=False).refresh()
+        return diagnosis.verdict == "healthy"
+
+    app.wait("a healthy answer", answer_is_healthy)
     return app
 
 

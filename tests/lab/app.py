@@ -2,9 +2,11 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import subprocess
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -89,7 +91,12 @@ class App:
 
     def settle(self, *state: str) -> None:
         """Wait for this sync status, health and operation phase (the last ones may be left out)."""
-        wait(f"{self.name} {state}", lambda: self.state()[: len(state)] == state, 240)
+        self.wait(str(state), lambda: self.state()[: len(state)] == state)
+
+    def wait(self, what: str, probe: Callable[[], object]) -> None:
+        """Under load Argo CD can miss a change until its next poll, so a long wait is helped by a refresh."""
+        tries = itertools.count(1)
+        wait(f"{self.name} {what}", lambda: probe() or (next(tries) % 12 == 0 and self.refresh()), 240)
 
     def until(self, *texts: str, events: bool = True) -> None:
         """Wait until one of these shows in the app, its resource tree or its namespace's events."""
@@ -100,14 +107,14 @@ class App:
             return any(text in source.text for source in sources for text in texts)
 
         with clients.kube() as kube:
-            wait(f"{self.name} {texts}", seen, 240)
+            self.wait(str(texts), seen)
 
     def until_pods(self, health: str, number: int) -> None:
         def counted() -> bool:
             nodes = self.argo.get(f"{self.path}/resource-tree").json()["nodes"]
             return sum(node["kind"] == "Pod" and node["health"]["status"] == health for node in nodes) == number
 
-        wait(f"{self.name}: {number} {health} pods", counted, 240)
+        self.wait(f"{number} {health} pods", counted)
 
     def own_project(self, **spec: object) -> None:
         """An AppProject with this app's name."""

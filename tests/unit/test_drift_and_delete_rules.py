@@ -100,3 +100,10 @@ def test_a_load_balancer_that_a_cloud_has_taken_up_gets_ten_minutes():
     edit.object("Service")["metadata"]["finalizers"] = ["service.kubernetes.io/load-balancer-cleanup"]
     assert edit.begun(120).diagnosis().verdict == "wait"
     assert edit.begun(700).diagnosis().verdict == "intervene"
+
+
+@pytest.mark.parametrize("name", ["deleted_by_hand", "chart_makes_a_random_password"])
+def test_a_status_that_trails_its_sync_is_no_drift(name):
+    edit = Edit(name).answer("app-events", None, [])
+    edit.status["reconciledAt"] = edit.status["operationState"]["finishedAt"]
+    assert edit.first().id == "unexplained"

@@ -201,3 +201,13 @@ def test_a_controller_that_ignores_a_request_is_unwell_but_a_long_polling_period
     assert edit.diagnosis().causes == ()
     edit.body["application"]["metadata"]["annotations"] = {"argocd.argoproj.io/refresh": "normal"}
     assert edit.first().id == "argocd-unhealthy"
+
+
+def test_a_kind_of_the_same_name_in_another_group_is_only_a_hint():
+    message = (
+        'The Kubernetes API could not find version "v1" of a/B. Version "v2" of other.example/ServiceMonitor '
+        "is installed"
+    )
+    cause = Edit("crd_absent").refuse(message).first()
+    assert "does not know the kind" in cause.summary
+    assert "`other.example/v2`" in cause.detail

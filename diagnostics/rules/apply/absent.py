@@ -17,7 +17,7 @@ _NO_KIND = re.compile(
     r'The Kubernetes API could not find |no matches for kind "|the server could not find the requested resource'
     r'|^[\w.-]+ "" not found|failed to discover server resources for group version'
 )
-_SERVED_VERSION = re.compile(r'Version "([^"]+)" of \S+ is installed')
+_SERVED = re.compile(r'Version "(?P<version>[^"]+)" of (?P<group>\S*)/\S+ is installed')
 _NO_NAMESPACE = re.compile(
     r'namespaces "(?P<name>[^"]+)" not found|in namespace (?P<dying>\S+) because it is being terminated'
 )
@@ -36,10 +36,11 @@ def missing_kind(refusal: Refusal) -> Cause | None:
     facts, ref = refusal.facts, refusal.ref
     if ref is None or not _NO_KIND.search(refusal.text):
         return None
-    served = _SERVED_VERSION.search(refusal.text)
-    if current := (
-        ref.model_copy(update={"version": served[1]}).api_version if served else _MOVED.get((ref.group, ref.kind))
-    ):
+    # Argo CD offers any kind of the same name, though one in another custom group may have nothing to do with it.
+    served = _SERVED.search(refusal.text)
+    namesake = "/".join(filter(None, served.group("group", "version"))) if served else ""
+    same_kind = served is not None and (served["group"] == ref.group or "." not in ref.group)
+    if current := namesake if same_kind else _MOVED.get((ref.group, ref.kind)):
         return refusal.cause(
             id="kind-not-installed",
             summary=f"The cluster does not serve {code(ref.kind)} as {code(ref.api_version)}.",
@@ -70,6 +71,7 @@ def missing_kind(refusal: Refusal) -> Cause | None:
         f"so {code(ref)} cannot be applied.",
         detail=sentences(
             f"It does have {code(near[0])}." if near else "",
+            f"It has a kind of that name as {code(namesake)}, in case the `apiVersion` is wrong." if namesake else "",
             "Argo CD checks every object before it applies any, so an earlier wave gets no chance to install it."
             if patch
             else "",

@@ -111,6 +111,7 @@ def _unready(facts: Facts, ref: ObjectRef, own: Doc, node: Node | None, *, wante
         evidence=tuple(dict.fromkeys([deepest.evidence(path[-1]), said.evidence(ref)])),
         commands=(describe(path[-1]),),
         wait_until=until,
+        doubtful=any(not facts.anywhere(other).seen for other in _beneath(facts, ref, own)),
         patches=health_check(facts, ref, own) if unchecked and not until else (),
         subject=str(path[-1].key),
         workloads=(ref,),

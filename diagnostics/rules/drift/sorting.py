@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from diagnostics.identity import ObjectRef
 from diagnostics.reports.diff import DIFF, FieldChange, ObjectDiff, differing_objects
 from diagnostics.views.facts import Facts
 
 HPA, MUTATED, DEFAULTS, MANUAL = "drift-hpa", "drift-mutated", "drift-defaults", "drift-manual"
+_LAG = timedelta(seconds=30)
 UNSET = (None, "", "0")
 """Kubernetes takes these to mean that it should choose."""
 _AUTOSCALERS = re.compile(r"kube-controller-manager|k3s|keda|.*autoscaler")
@@ -28,7 +30,7 @@ class Drift:
 def drifts(facts: Facts) -> list[Drift]:
     found = []
     for item in _comparable(facts):
-        if item.action == "create" and item.ref.key in facts.app.synced_from_target:
+        if item.action == "create" and item.ref.key in facts.app.synced_from_target and has_caught_up(facts):
             found.append(Drift(MANUAL, item, None))
         found += [
             Drift(kind, item, field) for field in item.changes if item.adopted and (kind := _kind(facts, item, field))
@@ -55,8 +57,19 @@ def changed_in_git(facts: Facts) -> list[ObjectRef]:
 
 def was_synced_since(facts: Facts) -> bool:
     """Whether the app has matched Git at some moment since the last sync began. What a sync cannot mend never does."""
-    started = facts.app.operation.started or facts.now
-    return any(moment >= started and status == "Synced" for moment, status in facts.transitions("sync"))
+    operation = facts.app.operation
+    started, finished = operation.started or facts.now, operation.finished or facts.now
+    return any(
+        moment >= started if status == "Synced" else status == "OutOfSync" and moment > finished
+        for moment, status in facts.transitions("sync")
+    )
+
+
+def has_caught_up(facts: Facts) -> bool:
+    """Just after a sync, Argo CD can still show the cluster as it was before."""
+    app = facts.app
+    finished = app.operation.finished
+    return bool(finished and app.reconciled and app.reconciled - finished > _LAG) or was_synced_since(facts)
 
 
 def is_a_persons_tool(manager: str) -> bool:
