@@ -101,5 +101,5 @@ def test_another_team_s_child_app_is_not_shown(teams, fresh_name):
     child.own_project()
     child.push(config_map())
     parent.deploy_healthy(child.manifest(project=child.name))
-    clients.wait("the child", lambda: child.state()[1] == "Missing")
+    clients.wait("the child", lambda: child.state()[0] == "OutOfSync")
     assert child.name not in ask(teams, f"why {parent.name}", channel="C0SHOP").words

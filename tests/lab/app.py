@@ -93,6 +93,10 @@ class App:
         """Wait for this sync status, health and operation phase (the last ones may be left out)."""
         self.wait(str(state), lambda: self.state()[: len(state)] == state)
 
+    def until_the_sync_fails(self) -> None:
+        """Whatever the health: Argo CD's versions differ on that of an app whose objects are all absent."""
+        self.wait("a failed sync", lambda: self.state()[::2] == ("OutOfSync", "Failed"))
+
     def wait(self, what: str, probe: Callable[[], object]) -> None:
         """Under load Argo CD can miss a change until its next poll, so a long wait is helped by a refresh."""
         tries = itertools.count(1)

@@ -133,7 +133,7 @@ def one_object_names_another_namespace(app: App) -> None:
 def namespace_was_made_after_the_failed_sync(app: App) -> None:
     late = f"{app.name}-late"
     app.deploy(config_map(), destination={"server": "https://kubernetes.default.svc", "namespace": late})
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
     app.kubectl("create", "namespace", late)
 
 

@@ -29,7 +29,7 @@ def healthy_after_a_fixed_fault(app: App) -> None:
 def healthy_after_a_failed_hook(app: App) -> None:
     broken = app.image(exit_code=1, logs=["ERROR: no such table"])
     app.deploy(config_map(), job("migrate", argo(hook="PreSync"), image=broken))
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
     app.push(config_map(), message="Drop the migration")
     app.sync()
     app.settle("Synced", "Healthy", "Succeeded")

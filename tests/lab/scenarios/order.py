@@ -10,7 +10,7 @@ from tests.lab.scenario import scenario
 def migration_fails(app: App) -> None:
     image = app.image(exit_code=1, logs=["applying 0042_add_sku", 'ERROR: column "sku" already exists'])
     app.deploy(deployment(), job("migrate", argo(hook="PreSync"), image=image))
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
 
 
 @scenario("image-not-found", "migrate:typo", unlike="hook-stuck")
@@ -36,7 +36,7 @@ def smoke_test_fails_after_the_deploy(app: App) -> None:
 def failed_hook_deletes_itself(app: App) -> None:
     annotations = argo(hook="PreSync", hook_delete_policy="HookFailed")
     app.deploy(config_map(), job("migrate", annotations, image=app.image(exit_code=1)))
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
     app.until_pods("Degraded", 0)
 
 
@@ -111,11 +111,11 @@ def external_secret_in_a_later_wave(app: App) -> None:
 def migration_runs_before_its_database_exists(app: App) -> None:
     image = app.image(exit_code=1, logs=['error: could not translate host name "db" to address'])
     app.deploy(stateful_set(), service("db"), job("migrate", argo(hook="PreSync"), image=image))
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
 
 
 @scenario("hook-failed", "billing.example", unlike="wave-order")
 def migration_cannot_resolve_a_host_outside_the_app(app: App) -> None:
     image = app.image(exit_code=1, logs=["error: lookup db.billing.example: no such host"])
     app.deploy(service("db"), job("migrate", argo(hook="PreSync"), image=image))
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()

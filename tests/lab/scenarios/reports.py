@@ -231,7 +231,7 @@ def project_does_not_let_the_sync_create_its_namespace(app: App) -> None:
     options = ["CreateNamespace=true", "ServerSideApply=true"]
     app.create(project=app.name, destination=destination, syncPolicy={"syncOptions": options})
     app.sync(syncOptions={"items": options})
-    app.settle("OutOfSync", "Missing", "Failed")
+    app.until_the_sync_fails()
 
 
 # Apply
