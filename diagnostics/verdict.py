@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from diagnostics.allowance import usual_deploy_time
 from diagnostics.diagnosis import Cause, Verdict
 from diagnostics.linking import UNEXPLAINED
-from diagnostics.snapshot import Topic
+from diagnostics.snapshot import Outcome, Reading, Topic
 from diagnostics.views.facts import Facts
 from diagnostics.words import clock, span
 
@@ -17,8 +17,7 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
     causes = [cause for cause in causes if not cause.harmless]
     if any(cause.wait_until is None for cause in causes):
         return Verdict.INTERVENE, ""
-    blind = any(not reading.seen for read, reading in facts.asked.items() if read.topic in _ESSENTIAL)
-    if blind or not all_rules_ran or any(cause.doubtful for cause in causes):
+    if any(map(_blinds, facts.asked.values())) or not all_rules_ran or any(cause.doubtful for cause in causes):
         return Verdict.UNKNOWN, "Too little could be read to say whether it needs you."
     if not causes:
         return Verdict.HEALTHY, ""
@@ -27,3 +26,10 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
     if causes[0].id == UNEXPLAINED and not usual_deploy_time(facts):
         reason += " That is its deadline, since its usual deploy time is not known."
     return Verdict.WAIT, reason
+
+
+def _blinds(reading: Reading) -> bool:
+    # An app that the token may not open still shows its status through its parent.
+    if reading.read.topic is Topic.APPLICATION:
+        return not reading.seen and reading.outcome is not Outcome.DENIED
+    return not reading.seen and reading.read.topic in _ESSENTIAL

@@ -55,8 +55,10 @@ class ObjectDiff(Model):
     """create, update or prune."""
     changes: tuple[FieldChange, ...] = ()
     omitted: int = 0
+    writers_known: bool = False
+    """False for an object without managed fields, and in a snapshot of format 1."""
     adopted: bool = True
-    """False for a live object that Argo CD has never written."""
+    """False for a live object that shows no write by Argo CD."""
     edited: bool = True
     """False where its spec is surely as it was created."""
 
@@ -82,6 +84,7 @@ def object_diffs(cluster: str, found: Doc) -> list[ObjectDiff]:
             action=entry.text("action"),
             changes=tuple(map(_field_change, entry.each("changes"))),
             omitted=max(0, entry.number("total") - len(entry.each("changes"))),
+            writers_known=entry.flag("writersKnown"),
             adopted=entry.get("adopted") is not False,
             edited=entry.get("edited") is not False,
         )

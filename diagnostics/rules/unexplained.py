@@ -50,7 +50,7 @@ def failed_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         evidence = Evidence(source=f"Sync result of {step.ref}", text=step.message)
         yield _unexplained(f"The sync could not apply {code(step.ref)}.", evidence, command, about=step.ref)
     settled = app.sync == "Synced" and app.health == "Healthy"
-    if operation.failed and not (rejected or found or settled):
+    if operation.failed and not (rejected or _faults(found) or settled):
         yield _unexplained("The last sync failed.", Evidence(source="The sync", text=operation.message), command)
 
 
@@ -171,9 +171,13 @@ def _out_of_sync(facts: Facts) -> Cause:
     )
 
 
+def _faults(found: Sequence[Cause]) -> list[Cause]:
+    """Drift says why an object differs, but not why it or its sync fails."""
+    return [cause for cause in found if not cause.harmless and not cause.id.startswith("drift-")]
+
+
 def _covered(ref: ObjectRef, found: Sequence[Cause]) -> bool:
-    # Drift is about an object, but does not say why it is unwell.
-    found = [cause for cause in found if not cause.harmless and not cause.id.startswith("drift-")]
+    found = _faults(found)
     return covered(ref, found) or any(cause.resource and cause.resource.key == ref.key for cause in found)
 
 

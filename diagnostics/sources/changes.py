@@ -48,7 +48,8 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, d
         "action": "update",
         "changes": changes,
         "total": len(differences),
-        "adopted": not managers or not managers.isdisjoint(ARGO_CD_MANAGERS) or _is_tracked(as_stored),
+        "writersKnown": bool(managers),
+        "adopted": not managers.isdisjoint(ARGO_CD_MANAGERS) or _is_tracked(as_stored),
         "edited": as_stored.number("metadata.generation") != 1,
     }
 

@@ -15,6 +15,7 @@ from diagnostics.views.tree import Tree
 
 T = TypeVar("T")
 TREE = Read(topic=Topic.TREE)
+APP_EVENTS = Read(topic=Topic.APP_EVENTS)
 
 
 class Facts:
@@ -113,7 +114,7 @@ class Facts:
         """When the app's `sync` or `health` status changed, and to what; oldest first. Events last about an hour."""
         return [
             (event.time("lastTimestamp") or self.now, event.text("message").partition("-> ")[2])
-            for event in self.doc(Read(topic=Topic.APP_EVENTS)).each()
+            for event in self.doc(APP_EVENTS).each()
             if event.text("message").startswith(f"Updated {aspect} status")
         ]
 

@@ -38,3 +38,7 @@ def test_apps_that_lie_too_deep_are_named_as_unexamined(monkeypatch):
     diagnosis = diagnose(recorded("grandchild_fails_and_the_root_manages_itself"))
     assert diagnosis.verdict == "unknown"
     assert "-leaf` lies more than 1 apps deep" in diagnosis.unseen[-1]
+
+
+def test_a_child_that_could_not_be_read_in_time_is_not_taken_for_healthy():
+    assert Edit("child_app_is_the_one_that_fails").lose("application").diagnosis().verdict == "unknown"

@@ -107,3 +107,10 @@ def test_a_status_that_trails_its_sync_is_no_drift(name):
     edit = Edit(name).answer("app-events", None, [])
     edit.status["reconciledAt"] = edit.status["operationState"]["finishedAt"]
     assert edit.first().id == "unexplained"
+
+
+def test_a_diff_saved_without_its_writers_blames_nobody():
+    """As in a snapshot of format 1."""
+    edit = Edit("edited_by_hand")
+    edit.readings("diff")[0]["data"]["objects"][0].pop("writersKnown")
+    assert edit.first().id == "unexplained"

@@ -118,7 +118,7 @@ def _held(facts: Facts, inquire: Inquire, ref: ObjectRef, own: Doc, ahead: list[
         id="applicationset-waiting",
         summary=f"This app is in step {step} of the RollingSync of {code(ref.name)}, and waits for "
         + (f"{code_list(names, 3)} in step {ahead[0].number('step')}." if ahead else "its turn."),
-        detail=sentences(f"In {code(names[0])}: {theirs.summary}" if theirs else ""),
+        detail=f"In {code(names[0])}: {theirs.summary}" if theirs else "",
         advice=sentences(
             f"Fix {code(names[0])} first: ask me why it is stuck." if stuck else "",
             "Its turn comes when the apps before it are Healthy. A sync by hand would skip that safeguard.",

@@ -30,9 +30,6 @@ def failing_parts(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         for condition in facts.app.conditions("ComparisonError", "UnknownError", "InvalidSpecError", "DeletionError")
         if (message := condition.text("message")) not in explained
     ]
-    operation = facts.app.operation
-    if facts.app.operation_matters and operation.message.startswith("ComparisonError") and facts.app.sync != "Synced":
-        reports += [] if found else [(Evidence(source="The sync", text=operation.message), "")]
     # Without a cached tree, Argo CD repeats the app's own conditions as the error.
     if not (facts.look(TREE).seen or found or reports) and _is_of_redis(facts.look(TREE).detail):
         reports.append((Evidence(source="Reading the app's tree", text=facts.look(TREE).detail), ""))

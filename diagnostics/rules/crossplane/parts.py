@@ -18,6 +18,7 @@ _OWN_FIELDS = (
     "compositionSelector",
     "compositeDeletePolicy",
 )
+_READY_REASONS = ("", "Waiting", "Creating", "Available", "Unavailable", "Deleting")
 _POINTS_DOWN = ("Unready resources", "Unsynced resources", "Claim is waiting", "Composite resource claim is waiting")
 
 
@@ -36,7 +37,7 @@ class Part:
         return (
             any(self.doc.get(f"spec.{field}") is not None for field in _OWN_FIELDS)
             or any("crossplane.io" in name for name in self.doc.texts("metadata.finalizers"))
-            or (bool(self.doc["spec.resourceRef.kind"]) and not self.doc["status.conditions"])
+            or (bool(self.doc["spec.resourceRef.kind"]) and self.condition("Ready").text("reason") in _READY_REASONS)
             or self.condition("Synced").text("reason") in ("ReconcileSuccess", "ReconcileError", "ReconcilePaused")
         )
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from diagnostics.identity import ObjectRef
 from diagnostics.reports.diff import DIFF, FieldChange, ObjectDiff, differing_objects
-from diagnostics.views.facts import Facts
+from diagnostics.views.facts import APP_EVENTS, Facts
 
 HPA, MUTATED, DEFAULTS, MANUAL = "drift-hpa", "drift-mutated", "drift-defaults", "drift-manual"
 _LAG = timedelta(seconds=30)
@@ -15,7 +15,7 @@ UNSET = (None, "", "0")
 _AUTOSCALERS = re.compile(r"kube-controller-manager|k3s|keda|.*autoscaler")
 _USED_BY_PEOPLE = re.compile(
     r"(?i)kubectl|oc$|k9s|lens|node-fetch|mozilla|dashboard|headlamp|rancher|argocd-server|helm$|curl|python|openapi-gen"
-    r"|swagger|terraform|hashicorp|pulumi|ansible|googlecloudconsole|kubernetes-dash|portainer"
+    r"|swagger|terraform|hashicorp|pulumi|ansible|googlecloudconsole|portainer"
 )
 
 
@@ -30,18 +30,19 @@ class Drift:
 def drifts(facts: Facts) -> list[Drift]:
     found = []
     for item in _comparable(facts):
-        if item.action == "create" and item.ref.key in facts.app.synced_from_target and has_caught_up(facts):
+        synced = item.ref.key in facts.app.synced_from_target
+        if item.action == "create" and synced and has_caught_up(facts):
             found.append(Drift(MANUAL, item, None))
-        found += [
-            Drift(kind, item, field) for field in item.changes if item.adopted and (kind := _kind(facts, item, field))
-        ]
+        # What another tool made and Argo CD has yet to take over has not drifted.
+        if item.writers_known and (item.adopted or synced):
+            found += [Drift(kind, item, field) for field in item.changes if (kind := _kind(facts, item, field))]
     return found
 
 
 def changed_in_git(facts: Facts) -> list[ObjectRef]:
     """The objects that a sync would create or update, other than to undo drift."""
     app = facts.app
-    refs = [ref for ref in app.out_of_sync if not app.resource(ref).flag("requiresPruning")]
+    refs = _still_in_git(facts)
     if not _was_ever_synced(facts) or not refs:
         return refs
     if not facts.look(DIFF).seen:
@@ -69,11 +70,17 @@ def has_caught_up(facts: Facts) -> bool:
     """Just after a sync, Argo CD can still show the cluster as it was before."""
     app = facts.app
     finished = app.operation.finished
-    return bool(finished and app.reconciled and app.reconciled - finished > _LAG) or was_synced_since(facts)
+    if finished and app.reconciled and app.reconciled - finished > _LAG:
+        return True
+    return was_synced_since(facts) or not facts.look(APP_EVENTS).seen
 
 
 def is_a_persons_tool(manager: str) -> bool:
     return bool(_USED_BY_PEOPLE.match(manager))
+
+
+def _still_in_git(facts: Facts) -> list[ObjectRef]:
+    return [ref for ref in facts.app.out_of_sync if not facts.app.resource(ref).flag("requiresPruning")]
 
 
 def _was_ever_synced(facts: Facts) -> bool:
@@ -87,10 +94,9 @@ def _comparable(facts: Facts) -> list[ObjectDiff]:
     # In the middle of a sync, every difference may be about to go.
     if app.operation.running and not app.operation.is_self_heal:
         return []
-    present = [ref for ref in app.out_of_sync if not app.resource(ref).flag("requiresPruning")]
     if app.operation.failed and not app.deploys:
         return []
-    return differing_objects(facts) if present else []
+    return differing_objects(facts) if _still_in_git(facts) else []
 
 
 def _kind(facts: Facts, item: ObjectDiff, field: FieldChange) -> str | None:

@@ -150,3 +150,10 @@ def self_healing_app_took_a_new_commit(app: App) -> None:
 def cluster_chooses_what_git_left_empty(app: App) -> None:
     app.deploy(service(clusterIP=""))
     app.settle("OutOfSync", "Healthy", "Succeeded")
+
+
+@scenario("drift-manual", "kubectl-replace", unlike="manual-sync-needed")
+def replaced_by_hand(app: App) -> None:
+    app.deploy_healthy(config_map())
+    clients.kubectl("-n", app.name, "replace", "-f", "-", stdin=json.dumps(config_map(mode="debug")))
+    app.settle("OutOfSync")
