@@ -34,7 +34,7 @@ def test_status(slack, start_bot):
     assert "`sync-window`" in said.words
     why = replies(slack, said.first.channel, lambda: slack.click(said.first, said.button("Why?")))
     assert "holds this deploy" in why.words
-    assert "`default`" in ask(slack, "status defualt").words
+    assert "`default`" in ask(slack, "status defaullt").words
 
     member = app("rolling_sync_is_blocked_by_a_broken_canary")
     said = ask(slack, f"status {member}-set")
