@@ -35,7 +35,8 @@ def state(facts: Facts) -> str:
     if worst == "Sync failed" and app.operation.finished:
         return f"Sync failed {span(facts.now - app.operation.finished)} ago"
     starts = {"Syncing": app.operation.started, "Deleting": app.deleted, app.health: app.health_since}
-    since = starts.get(worst)
+    # Before 2.14 Argo CD does not say when the health changed.
+    since = starts.get(worst) or (app.deploy_started if worst == "Progressing" else None)
     if not since:
         return worst
     usual = usual_deploy_time(facts) if worst in ("Syncing", "Progressing") else None

@@ -6,7 +6,7 @@ _DUMP = re.compile(
     r"(Invalid value: |error when applying patch:\s|for: \"[^\"\n]{0,200}\": patch:\s)(?=[\w.*&\[\]]{0,80}[{\[])"
 )
 _PLAIN_VALUE = re.compile(
-    r"(\.env\[\d+\]\.value|\b(?:data|stringData)\[[^\]]{0,253}\])(: Invalid value: )\"(?:[^\"\\]|\\.)*\""
+    r"(\bpatch|\.env\[\d+\]\.value|\b(?:data|stringData)\[[^\]]{0,253}\])(: Invalid value: )\"(?:[^\"\\]|\\.)*\""
 )
 _POD_DIFF = re.compile(r"(pod updates may not change fields[^\n]{0,600})\n.*", re.DOTALL)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?|[{}\[\]]')

@@ -27,6 +27,10 @@ def failed_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     for step in sorted(failed, key=lambda step: step.hook_type == "SyncFail")[:_MOST_HOOKS]:
         if (step.hook_type == "SyncFail" and len(failed) == 1) or _explained(step, found):
             continue
+        # A hook that was cut short did not fail.
+        if facts.app.operation.terminated and step.message in ("Terminated", "Deleted"):
+            yield from [_timed_out_hook(facts, step)] if facts.app.operation.timed_out else []
+            continue
         container, log = last_words(facts, step.ref, ended=True)
         if log and log.telling:
             detail = f"Its log says {code(log.telling)}."
@@ -90,6 +94,19 @@ def running_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             workloads=(step.ref,),
             path=(step.ref, *_pods_of(facts, step.ref)[-1:]),
         )
+
+
+def _timed_out_hook(facts: Facts, step: SyncStep) -> Cause:
+    return Cause(
+        id="hook-stuck",
+        summary=f"The {_phase_name(step)} hook {code(step.ref)} had not ended when Argo CD's sync timeout cut it "
+        "short.",
+        advice="Check what it left half done, and find out what it waited for, before you sync again.",
+        resource=step.ref,
+        evidence=(Evidence(source="The sync", text=facts.app.operation.message),),
+        commands=(argocd_app(facts, "get", "--show-operation"),),
+        workloads=(step.ref,),
+    )
 
 
 def _restarting_hook(facts: Facts, step: SyncStep, container: Container, log: Excerpt) -> Cause:

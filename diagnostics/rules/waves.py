@@ -18,6 +18,8 @@ from diagnostics.words import code, sentences
 _PHASES = ("PreSync", "Sync", "PostSync")
 _WAVE = "argocd.argoproj.io/sync-wave"
 _MOST_KINDS = 4
+_HAVE_NEEDS_OF_THEIR_OWN = ("Service", "Deployment", "StatefulSet", "DaemonSet", "Rollout", "Job")
+"""Moving one of these earlier could break it, so what waits for it moves instead."""
 _UNRESOLVED = re.compile(
     r"(?i)no such host|could not (?:translate|resolve) host|name or service not known|ENOTFOUND|UnknownHost|NXDOMAIN"
     r"|bad address|unknown (?:mysql )?server host|name does not resolve"
@@ -57,10 +59,11 @@ def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 def _wave_order(facts: Facts, symptom: Cause, waiter: ObjectRef, own: Turn, needed: ObjectRef, turn: Turn) -> Cause:
     patch: Patch | None
     declared = next((ref for ref in facts.app.resources if ref.key == needed.key), needed)
-    if turn.phase == own.phase and needed.kind == "Service":
-        # What the Service leads to must come first as well, so it is the waiter that moves.
-        advice = f'In Git, annotate {code(waiter)} with `{_WAVE}: "{turn.wave + 1}"`, so that it comes after.'
-        patch = patches.annotation(facts, waiter, sync_wave=str(turn.wave + 1))
+    if turn.phase == own.phase and needed.kind in _HAVE_NEEDS_OF_THEIR_OWN:
+        # A Service is of use only once what it leads to is ready, which is a wave later.
+        wave = turn.wave + (needed.kind == "Service")
+        advice = f'In Git, annotate {code(waiter)} with `{_WAVE}: "{wave}"`, so that it no longer comes first.'
+        patch = patches.annotation(facts, waiter, sync_wave=str(wave))
     elif turn.phase == own.phase:
         advice = f'In Git, annotate {code(needed)} with `{_WAVE}: "{own.wave}"`, so that they come together.'
         patch = patches.annotation(facts, declared, sync_wave=str(own.wave))

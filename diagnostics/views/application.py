@@ -103,6 +103,15 @@ class Operation:
         return self.doc.flag("operation.initiatedBy.automated") and bool(self.doc["operation.sync.resources"])
 
     @property
+    def terminated(self) -> bool:
+        return self.failed and self.message.startswith("Operation terminated")
+
+    @property
+    def timed_out(self) -> bool:
+        """Ended by the controller's own time limit, as against by a person."""
+        return self.terminated and "timeout" in self.message
+
+    @property
     def between_attempts(self) -> bool:
         return self.running and self.finished is not None
 

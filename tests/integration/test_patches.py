@@ -20,19 +20,19 @@ def follow_the_answer(instance, app):
     assert patches
     for patch in patches:
         paste(app, patch)
-    if app.state()[2] == "Running":
-        app.argo.request("DELETE", f"{app.path}/operation", json={})
     sync_and_wait(app)
 
 
 def sync_and_wait(app):
-    """Until a sync begun now succeeds. An ApplicationSet or a project takes a moment to pass a change on."""
+    """Ends any other sync, and tries until its own succeeds. An ApplicationSet takes a moment to pass a change on."""
 
     def succeeded():
         status = app.status()
         state = status.get("operationState", {})
         if {"name": "test", "value": mark} in state.get("operation", {}).get("info", []) and state["phase"] != "Failed":
             return state["phase"] == "Succeeded"
+        if state.get("phase") == "Running":
+            app.argo.request("DELETE", f"{app.path}/operation", json={})
         app.refresh()
         app.argo.post(f"{app.path}/sync", json={"infos": [{"name": "test", "value": mark}]})
         return False

@@ -37,6 +37,8 @@ IN_AN_OBJECT = [
     ),
 ]
 IN_A_MESSAGE = [
+    'error: "" is invalid: patch: Invalid value: "map[env:[map[name:A value:{}]]]": cannot convert',
+    'error: pod updates may not change fields other than `image`\n@@ -1 +1 @@\n-  "Value": "{}",',
     "cannot connect to postgres://shop:{}@db/shop: error",
     "error: password={} was refused",
     'spec.template: Invalid value: {{"env":[{{"Name":"A","Value":"{}"}}]}}: field is immutable error',

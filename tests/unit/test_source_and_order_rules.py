@@ -97,3 +97,10 @@ def test_manifests_too_large_to_pass_between_argo_cd_s_parts():
     edit = Edit("manifests_over_the_size_limit")
     edit.status["conditions"][0]["message"] = WRAPPING + "grpc: received message larger than max (110 vs. 104)"
     assert (edit.first().id, "ARGOCD_GRPC_MAX_SIZE_MB" in edit.first().detail) == ("app-too-large", True)
+
+
+def test_a_hook_that_the_sync_timeout_ended_was_stuck():
+    """The wording is that of Argo CD's controller. The lab leaves that timeout off, since it is for all apps."""
+    edit = Edit("sync_was_terminated_during_its_hook")
+    edit.status["operationState"]["message"] = "Operation terminated, triggered by controller sync timeout"
+    assert [cause.id for cause in edit.diagnosis().causes] == ["hook-stuck"]

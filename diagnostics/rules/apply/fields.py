@@ -38,6 +38,7 @@ _STATEFUL_SET_MAY_CHANGE = re.compile(
 )
 _KEEPS_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 _SHOULD_BE_ABSENT = re.compile(r"may not (?:be specified|be used|specify)|Forbidden")
+_UNQUOTED = re.compile(r"cannot convert (?:int64|bool|float64) to string|unmarshal (?:number|bool) .* of type string")
 _UNDO = "If that change is not needed, undo it in Git. If it is,"
 
 
@@ -122,11 +123,14 @@ def invalid(refusal: Refusal) -> Cause | None:
         return None
     complaints = list(_COMPLAINT.finditer(refusal.text))
     fields = [found["field"] for found in complaints] or ["".join(groups) for groups in _FIELD.findall(refusal.text)]
-    fields = list(dict.fromkeys(fields))
+    # That is how Kubernetes names an update that it could not even read.
+    fields = [field for field in dict.fromkeys(fields) if field != "patch"]
     said = complaints[0]["why"] if complaints else refusal.text.rpartition(": ")[2]
     leaves = "|".join(re.escape(re.sub(r"\[[^\]]*\]", "", field).rpartition(".")[2]) for field in fields[:5])
     advice = "Correct that in Git."
-    if complaints and _SHOULD_BE_ABSENT.search(said) and _is_only_live(refusal, fields[0]):
+    if _UNQUOTED.search(refusal.text):
+        advice = "Put the value in quotes in Git: YAML reads it as a number or a boolean, where text is wanted."
+    elif complaints and fields and _SHOULD_BE_ABSENT.search(said) and _is_only_live(refusal, fields[0]):
         advice = (
             "Git does not set that field: the live object still has it from before. "
             "Remove it there, in the same edit that makes Git's change, and then sync."

@@ -18,7 +18,7 @@ _WRAPPERS = re.compile(
     re.DOTALL,
 )
 _OF_A_DRY_RUN = re.compile(
-    r"Failed to compare desired state|Failed to load live state: (?:cluster level|[nN]amespace) "
+    r"Failed to compare desired state|Failed to load live state: (?:[cC]luster level|[nN]amespace) "
 )
 _NAMED = re.compile(
     r'for resource (\w+)/(\S+?):|(\w+)(?:\.[\w.-]+)? "([^"]+)" (?:is invalid|can not be|is not managed)'

@@ -24,18 +24,11 @@ _HOLDING = ("sync-window", "applicationset-waiting", "project-denied")
 def awaiting_a_sync(facts: Facts, found: Sequence[Cause]) -> list[ObjectRef]:
     """The objects that Git has changed or added, while no sync has them in hand."""
     app = facts.app
-    if app.sync != "OutOfSync" or app.deleted or (app.operation_matters and not _was_stopped(facts)):
+    stopped_by_hand = app.operation.terminated and not app.operation.timed_out
+    if app.sync != "OutOfSync" or app.deleted or (app.operation_matters and not stopped_by_hand):
         return []
     hopeless = {ref.key for cause in found if cause.id in _NO_SYNC_WOULD_HELP for ref in cause.workloads}
     return [ref for ref in facts.derived(changed_in_git) if ref.key not in hopeless]
-
-
-def _was_stopped(facts: Facts) -> bool:
-    """By a person, as against by a fault or by the controller's own time limit."""
-    operation = facts.app.operation
-    return (
-        operation.failed and operation.message.startswith("Operation terminated") and "timeout" not in operation.message
-    )
 
 
 def _target(facts: Facts) -> str:

@@ -69,7 +69,8 @@ def _held(facts: Facts, node: Node) -> Cause | None:
     said = [each.evidence(node.ref) for each in complaints(found) if each.failing][:1]
     said += [
         Evidence(source=f"Status of {node.ref}", text=condition.text("message"))
-        for condition in found.each("status.conditions")
+        # The last is the most exact: it names the finalizers of what is left inside.
+        for condition in reversed(found.each("status.conditions"))
         if node.ref.kind == "Namespace" and condition.text("status") == "True"
     ]
     since = found.time("metadata.deletionTimestamp") or facts.now
@@ -90,7 +91,8 @@ def _cause(facts: Facts, ref: ObjectRef, found: Doc, names: list[str], said: lis
     since = found.time("metadata.deletionTimestamp") or facts.now
     controller = next((name for pattern, name in _CONTROLLERS if pattern.fullmatch(names[0])), "")
     adder = found.find("finalizersAddedBy", "name", names[0]).text("manager")
-    if not controller and adder and not adder.startswith("argocd") and not is_a_persons_tool(adder):
+    # Argo CD and Kubernetes' own controllers only copy a finalizer from a manifest or a template.
+    if not controller and adder and not adder.startswith(("argocd", "kube-", "k3s")) and not is_a_persons_tool(adder):
         controller = f"the controller {code(adder, 60)}"
     gone = (
         None

@@ -33,7 +33,8 @@ def drifted_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         ref, field = drift.object.ref, drift.field
         if ref.key not in explained:
             writer = field.writer.manager if field and field.writer and drift.id != DEFAULTS else ""
-            groups.setdefault((drift.id, ref.group, ref.kind, writer, field is None), []).append(drift)
+            manner = (field.live is None, field.same_meaning) if field and drift.id == DEFAULTS else field is None
+            groups.setdefault((drift.id, ref.group, ref.kind, writer, manner), []).append(drift)
     if len(groups) > MOST_GROUPS:
         facts.left_out.append(f"{count(len(groups) - MOST_GROUPS, 'more kind')} of drift went unexamined.")
     for group in list(groups.values())[:MOST_GROUPS]:
@@ -46,7 +47,7 @@ def drifted_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             resource=first.object.ref,
             evidence=(*(_both_values(facts, drift) for drift in group[:4]), *cause.evidence),
             commands=(argocd_app(facts, "diff"),),
-            subject=str(refs),
+            subject=f"{refs} {cause.summary}",
             leads=bool(broken),
         )
         yield from (cause, *(outranked(other, cause) for other in broken))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from diagnostics.allowance import wait_until
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.commands import kubectl
+from diagnostics.rules.pods.probes import port_mismatch
 from diagnostics.rules.pods.suspects import Suspect, examined_pods
 from diagnostics.views.facts import Facts
 from diagnostics.words import code, sentences
@@ -57,6 +58,8 @@ def _is_broken(suspect: Suspect) -> bool:
         return True
     if pod.being_set_up:
         return bool(suspect.events("FailedMount", "FailedAttachVolume"))
+    if any(port_mismatch(each, each.probe("readiness")) for each in pod.containers) and suspect.events("Unhealthy"):
+        return True
     return any(
         container.running_since
         and not container.ready

@@ -128,3 +128,13 @@ def rolling_sync_waits_for_a_slow_canary(app: App) -> None:
     starting = probe(initialDelaySeconds=86400)
     slow = deployment(spec={"progressDeadlineSeconds": 90000}, image=image, readinessProbe=starting)
     behind_a_canary(app, slow, '"value":"Running"')
+
+
+@scenario(None, verdict="healthy")
+def two_apps_are_each_other_s_child(app: App) -> None:
+    other = App(f"{app.name}-other")
+    other.push(app.manifest(syncPolicy=AUTO))
+    app.push(other.manifest(syncPolicy=AUTO))
+    app.create(syncPolicy=AUTO)
+    other.settle("Synced", "Healthy", "Succeeded")
+    app.settle("Synced", "Healthy", "Succeeded")

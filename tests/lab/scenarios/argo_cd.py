@@ -200,3 +200,11 @@ def fix_is_in_git_but_the_old_hook_never_ends(app: App) -> None:
         config_map(), job("migrate", argo(hook="PreSync"), image=app.image(exit_code=0)), message="Let the hook end"
     )
     app.refresh()
+
+
+@scenario("manual-sync-needed", "terminated", unlike="hook-failed")
+def sync_was_terminated_during_its_hook(app: App) -> None:
+    app.deploy(config_map(), job("migrate", argo(hook="PreSync")))
+    app.until('"value":"Running"')
+    app.wait("its end", lambda: app.argo.request("DELETE", f"{app.path}/operation", json={}).is_error)
+    app.until_the_sync_fails()

@@ -71,3 +71,25 @@ def pruned_claim_is_still_in_use(app: App) -> None:
     app.push(web)
     app.sync(prune=True)
     app.until("Pending deletion")
+
+
+@scenario("finalizer-stuck", "Pod/web-", "mesh.example.com/drain")
+def finalizer_of_the_pods_blocks_their_deployment(app: App) -> None:
+    web = deployment()
+    web["spec"]["template"]["metadata"]["finalizers"] = ["mesh.example.com/drain"]
+    app.deploy_healthy(web, config_map())
+    app.push(config_map())
+    app.sync(prune=True)
+    app.until('"value":"Terminating"')
+
+
+@scenario("finalizer-stuck", "Namespace/", "It says `Some content in the namespace has finalizers remaining: dns.")
+def namespace_holds_an_object_with_a_finalizer(app: App) -> None:
+    inner = f"{app.name}-inner"
+    app.deploy_healthy(config_map(), obj("v1", "Namespace", inner))
+    clients.apply(
+        obj("v1", "ConfigMap", "zone", metadata={"namespace": inner, "finalizers": ["dns.example.com/record"]})
+    )
+    app.push(config_map())
+    app.sync(prune=True)
+    clients.wait("its status", lambda: "finalizers remaining" in clients.kubectl("get", "namespace", inner, "-ojson"))

@@ -70,7 +70,7 @@ def config_is_a_later_hook(app: App) -> None:
     app.until("CreateContainerConfigError")
 
 
-@scenario("wave-order", "PersistentVolumeClaim/data", "Deployment/web", unlike="volume-unbound")
+@scenario("wave-order", "annotate `PersistentVolumeClaim/data`", "Deployment/web", unlike="volume-unbound")
 def claim_comes_a_wave_before_its_pod(app: App) -> None:
     binding = {"provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer"}
     app.apply(obj("storage.k8s.io/v1", "StorageClass", "on-demand", **binding))

@@ -5,7 +5,7 @@ import time
 from diagnostics.model import Json
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
-from tests.lab.manifests import autoscaler, deployment, job, obj, service, stamp, stateful_set, template
+from tests.lab.manifests import autoscaler, deployment, job, obj, probe, service, stamp, stateful_set, template
 from tests.lab.scenario import scenario
 
 
@@ -168,3 +168,12 @@ def cluster_has_no_metrics_server(app: App) -> None:
     app.deploy(deployment(resources={"requests": {"cpu": "10m"}}), autoscaler())
     app.until("FailedGetResourceMetric")
     app.until_pods("Healthy", 2)
+
+
+@scenario("statefulset-stuck", "db-0", unlike="probe-failing")
+def stateful_set_keeps_its_pod_with_the_wrong_probe(app: App) -> None:
+    app.deploy(stateful_set(readinessProbe=probe(9090), ports=[{"containerPort": 8080}]))
+    app.until("Unhealthy")
+    app.push(stateful_set(readinessProbe=probe(), ports=[{"containerPort": 8080}]), message="Fix the probe")
+    app.sync()
+    app.settle("Synced", "Progressing", "Succeeded")
