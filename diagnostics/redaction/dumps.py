@@ -2,13 +2,13 @@
 
 import re
 
-_DUMP = re.compile(
-    r"(Invalid value: |error when applying patch:\s|for: \"[^\"\n]{0,200}\": patch:\s)(?=[\w.*&\[\]]{0,80}[{\[])"
-)
+# In a controller's log, the line ends and the quotes are escaped.
+_DUMP = re.compile(r"(Invalid value: |error when applying patch:(?:\s|\\n))(?=[\w.*&\[\]]{0,80}[{\[])")
 _PLAIN_VALUE = re.compile(
-    r"(\bpatch|\.env\[\d+\]\.value|\b(?:data|stringData)\[[^\]]{0,253}\])(: Invalid value: )\"(?:[^\"\\]|\\.)*\""
+    r"(\bpatch|\.env\[\d+\]\.value|\b(?:data|stringData)\[[^\]]{0,253}\])(: Invalid value: )"
+    r"(?:\"(?:[^\"\\]|\\.)*\"|\\\".*\\\")"
 )
-_POD_DIFF = re.compile(r"(pod updates may not change fields[^\n]{0,600})\n.*", re.DOTALL)
+_POD_DIFF = re.compile(r"(pod updates may not change fields.{0,600}?)(?:\n|\\n).*", re.DOTALL)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?|[{}\[\]]')
 
 

@@ -31,7 +31,7 @@ class Redactor:
 
     def lines(self, lines: list[str]) -> list[str]:
         """Together, because a private key spans many."""
-        joined = "\n".join(_window(line, LONGEST_LOG_LINE, marked=True) for line in lines)
+        joined = "\n".join(_window(without_object_dumps(line), LONGEST_LOG_LINE, marked=True) for line in lines)
         return [_shorten(line, LONGEST_LOG_LINE, len(line)) for line in self._scrub(joined).splitlines()]
 
     def document(self, value: Any) -> Any:

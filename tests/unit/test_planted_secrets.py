@@ -78,7 +78,7 @@ class Leaky:
         return [Doc({"content": self.message, "timeStampStr": "2026-01-01T00:00:00Z"})]
 
     def log(self, *_):
-        return [f"about settings: {self.message}"]
+        return [json.dumps({"msg": f"about settings: {self.message}"})]
 
     def kinds(self, *_):
         return Doc()
