@@ -1,5 +1,6 @@
 """The use case of `status`: which apps it is about, whether the channel may see them all, and what ails each."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -14,6 +15,7 @@ from handlers.access import Grant
 
 MOST_DIAGNOSED = 30
 PARALLEL_DIAGNOSES = 4
+log = logging.getLogger(__name__)
 
 
 def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadline) -> tuple[StatusReport, bool]:
@@ -52,7 +54,12 @@ def with_causes(
 
     def named(summary: AppSummary) -> AppSummary:
         future = started.get(summary.app)
-        diagnosis = future.result() if future and future in done and not future.exception() else None
+        if future is None or future not in done:
+            return summary
+        if error := future.exception():
+            log.warning("Could not diagnose %s for a status: %s", summary.app.qualified, error)
+            return summary
+        diagnosis = future.result()
         if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
             return summary
         return summary.model_copy(

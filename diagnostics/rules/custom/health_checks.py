@@ -13,7 +13,7 @@ from diagnostics.views.conditions import complaints, says_ready, summary_type
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
-from diagnostics.words import code
+from diagnostics.words import code, sentences
 
 _A_MOMENT = timedelta(seconds=2)
 _CRASH = re.compile(
@@ -92,7 +92,12 @@ def _broken(facts: Facts, node: Node, own: Doc, summary: str, detail: str, evide
         id="health-check-broken",
         summary=summary,
         detail=detail,
-        advice="Replace the check's Lua in `argocd-cm`, and refresh the app. The new one applies to every app.",
+        advice=sentences(
+            "Replace the check's Lua in `argocd-cm`, and refresh the app. The new one applies to every app.",
+            ""
+            if own["status"]
+            else "The object has no status yet, so mine assumes that it will get a `Ready` condition.",
+        ),
         resource=node.ref,
         evidence=(evidence,),
         commands=(describe(node.ref),),
