@@ -78,6 +78,16 @@ def test_a_push_is_seen_at_once_and_asking_renders_nothing_anew(instance, fresh_
     assert (diagnosis.causes[0].id, diagnosis.verdict) == ("stale-revision", "wait")
 
 
+def test_server_side_diff_is_refused_before_any_sync(instance, fresh_name):
+    """Not a scenario, because Argo CD does not keep this error for long."""
+    app = App(fresh_name)
+    app.deploy_healthy(deployment())
+    clients.kubectl("annotate", "application", app.name, "argocd.argoproj.io/compare-options=ServerSideDiff=true")
+    app.push(deployment("storefront") | {"metadata": {"name": "web"}})
+    cause = clients.wait("the refusal", lambda: app.refresh("hard") or why(instance, app.name).causes)[0]
+    assert (cause.id, "`spec.selector` of `Deployment/web`" in cause.summary) == ("immutable-field", True)
+
+
 def test_the_usual_deploy_time_comes_from_earlier_rollouts(instance, fresh_name):
     app = App(fresh_name)
     app.push(deployment())

@@ -3,7 +3,6 @@
 import time
 
 from diagnostics.model import Json
-from tests.lab import clients
 from tests.lab.app import App
 from tests.lab.custom_kinds import install, own_group
 from tests.lab.layout import CLOSED
@@ -212,15 +211,6 @@ def claim_is_shrunk(app: App) -> None:
     app.push(obj("v1", "PersistentVolumeClaim", "data", spec=claim("1Gi")))
     app.sync()
     app.until("Forbidden")
-
-
-@scenario("immutable-field", "spec.selector")
-def server_side_diff_is_refused_before_any_sync(app: App) -> None:
-    app.deploy_healthy(deployment())
-    clients.kubectl("annotate", "application", app.name, "argocd.argoproj.io/compare-options=ServerSideDiff=true")
-    app.push(deployment("storefront") | {"metadata": {"name": "web"}})
-    app.refresh()
-    app.until("serverSideDiff error")
 
 
 @scenario("invalid-manifest", "in quotes")
