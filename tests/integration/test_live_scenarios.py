@@ -162,8 +162,23 @@ def test_apps_in_other_namespaces_and_by_their_workload(instance, fresh_name):
     assert {choice.namespace for choice in caught.value.choices} == {"argocd", "team-a"}
 
 
+def refresh_apps_that_missed_the_repo_server():
+    """Whether there were any. An app that was compared during an outage shows it until its next poll."""
+    apps = json.loads(clients.kubectl("get", "applications", "--all-namespaces", "-o", "json"))["items"]
+    missed = [
+        app["metadata"]
+        for app in apps
+        if re.search("code = (Unavailable|Canceled)", str(app.get("status", {}).get("conditions")))
+    ]
+    with clients.argo() as argo:
+        for app in missed:
+            argo.get(
+                f"/api/v1/applications/{app['name']}", params={"refresh": "normal", "appNamespace": app["namespace"]}
+            )
+    return bool(missed)
+
+
 def test_a_repo_server_that_is_down(instance, fresh_name):
-    """Other apps ride this out: Argo CD keeps their last comparison for three minutes."""
     app = App(fresh_name)
     app.push(config_map())
     logs = [f"level=error msg=killed application={app.name}", "level=error msg=killed application=another"]
@@ -178,7 +193,7 @@ def test_a_repo_server_that_is_down(instance, fresh_name):
     finally:
         boot.start_argocd_part("repo-server")
         clients.kubectl("delete", "pod/argocd-repo-server-0")
-    clients.wait("the repo-server", lambda: app.refresh() or app.state()[0] == "OutOfSync")
+        clients.wait("every app's recovery", lambda: not refresh_apps_that_missed_the_repo_server())
     assert cause.id == "argocd-unhealthy"
     assert "`argocd-repo-server-0` is down: `CrashLoopBackOff" in cause.detail
     assert cause.evidence[-1].text == logs[0]
