@@ -24,6 +24,11 @@ def error_tail(error: str) -> str:
     return ": ".join(error.split(": ")[-2:])
 
 
+def quoted_error(error: str, limit: int) -> str:
+    """Whole where it fits, and otherwise its end."""
+    return code(error if len(error) <= limit else error_tail(error), limit)
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -49,7 +49,7 @@ def _may_hide_trouble(child: Facts) -> bool:
 
 
 def _as_seen_from_above(facts: Facts, node: Node, child: Facts, cause: Cause) -> Cause:
-    above = tuple(step.ref for step in facts.tree.path(node))
+    above = facts.tree.chain(node)
     return cause.but(
         app=cause.app or child.snapshot.app,
         summary=cause.summary if cause.app else f"In the child app {code(node.ref.name)}: {cause.summary}",

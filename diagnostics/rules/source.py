@@ -15,7 +15,7 @@ from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import revision_label
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, code_list, count, error_tail, sentences, shell, span
+from diagnostics.words import code, code_list, count, error_tail, quoted_error, sentences, shell, span
 
 POLLING_PERIOD = timedelta(minutes=3)
 """Argo CD's default of 120 s, plus its jitter."""
@@ -109,7 +109,7 @@ def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
         said = as_a_file[1]
     return (
         f"{fault.tool} cannot turn the source into manifests: it fails{where or ' with an error'}.",
-        f"It says {code(said if len(said) <= 200 else error_tail(said))}.",
+        f"It says {quoted_error(said, 200)}.",
         "Correct that in Git, or in the values that the Application passes. A sync or a restart will not help.",
     )
 

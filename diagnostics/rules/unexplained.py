@@ -91,7 +91,7 @@ def _unhealthy(facts: Facts, root: Node, ill: list[Node]) -> Cause:
         about=root.ref,
         until=wait_until(facts, ill[0].ref),
         remark=outdated,
-    ).but(path=tuple(node.ref for node in facts.tree.path(inner)))
+    ).but(path=facts.tree.chain(inner))
 
 
 def _pod_evidence(facts: Facts, suspect: Suspect) -> list[Evidence]:

@@ -67,6 +67,10 @@ class Tree:
             path.insert(0, owner)
         return path
 
+    def chain(self, node: Node) -> tuple[ObjectRef, ...]:
+        """Its path, as a cause holds it."""
+        return tuple(step.ref for step in self.path(node))
+
     def descendants(self, node: Node) -> Iterator[Node]:
         """Nearest first."""
         queue = [node]

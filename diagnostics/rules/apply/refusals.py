@@ -67,7 +67,7 @@ def refusals(facts: Facts) -> list[Refusal]:
             report = Evidence(source="Argo CD's ComparisonError", text=message)
             found.append(Refusal(facts, _named_in(facts, message), report, condition=message))
     for node, report in facts.derived(pod_refusals):
-        found.append(Refusal(facts, tuple(step.ref for step in facts.tree.path(node)), report, of_pods=True))
+        found.append(Refusal(facts, facts.tree.chain(node), report, of_pods=True))
     return found[:MOST_REFUSALS]
 
 

@@ -9,7 +9,7 @@ from diagnostics.rules.crossplane.parts import Part
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.views.selector import label_list
-from diagnostics.words import code, code_list, error_tail, nearest, sentences, shell
+from diagnostics.words import code, code_list, nearest, quoted_error, sentences, shell
 
 _ID = "crossplane-composition"
 _OF_THE_CHOICE = re.compile(
@@ -52,7 +52,7 @@ def failure(facts: Facts, part: Part) -> Cause | None:
     return Cause(
         id=_ID,
         summary=f"Crossplane cannot compose {code(part.ref)}{f' with the Composition {code(used)}' if used else ''}.",
-        detail=f"It says {code(error.words if len(error.words) <= 300 else error_tail(error.words), 300)}.",
+        detail=f"It says {quoted_error(error.words, 300)}.",
         advice="Correct the value that it names in Git, or take the error to the Composition's owners.",
         evidence=evidence,
     )

@@ -13,7 +13,7 @@ from diagnostics.rules.outside_pods import lines_about
 from diagnostics.views.conditions import complaints
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, error_tail, shell
+from diagnostics.words import code, quoted_error, shell
 
 _ID = "crossplane-provider"
 _A_PROVIDER_REACTS = timedelta(minutes=2)
@@ -84,7 +84,7 @@ def failure(facts: Facts, part: Part) -> Cause | None:
     return Cause(
         id=_ID,
         summary=f"Crossplane's provider {what} {code(part.ref)}.",
-        detail=f"It says {code(error.words if len(error.words) <= 300 else error_tail(error.words), 300)}.",
+        detail=f"It says {quoted_error(error.words, 300)}.",
         advice=f"{advice} {_DO_NOT_DELETE}",
         evidence=(error.evidence(part.ref), *warnings[:1], *_log(facts, part)),
         culprits=(Culprit(path=r"^spec\.", sure=False),) if "value" in what or "recreate" in what else (),

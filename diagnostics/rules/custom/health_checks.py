@@ -27,13 +27,9 @@ _USUAL_STATUS = Doc({"status": {"conditions": [{"type": "Ready"}]}})
 def broken_checks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     crashed = set()
     for condition in facts.app.conditions("ComparisonError"):
-        crash = _CRASH.search(message := condition.text("message"))
-        named = (
-            (node for node in facts.tree.of_kind(crash["kind"]) if node.ref.name == crash["name"])
-            if crash
-            else iter(())
-        )
-        if crash and (node := next(named, None)):
+        if not (crash := _CRASH.search(message := condition.text("message"))):
+            continue
+        if node := next((node for node in facts.tree.of_kind(crash["kind"]) if node.ref.name == crash["name"]), None):
             crashed.add(node.ref.kind)
             yield _crashing(facts, node, crash["error"]).but(condition=message)
     for node, own in facts.derived(custom_resources):

@@ -65,7 +65,7 @@ def _held(facts: Facts, node: Node) -> Cause | None:
     names = [name for name in names if not _WAITS_FOR_OTHERS.fullmatch(name)]
     if not names or not found.time("metadata.deletionTimestamp"):
         return None
-    path = tuple(step.ref for step in facts.tree.path(node))
+    path = facts.tree.chain(node)
     said = [each.evidence(node.ref) for each in complaints(found) if each.failing][:1]
     said += [
         Evidence(source=f"Status of {node.ref}", text=condition.text("message"))

@@ -28,7 +28,7 @@ _ACCOUNT = re.compile(r'serviceaccounts? "(?P<name>[^"]+)" not found')
 def rejected_pods(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     for node, report in facts.derived(pod_refusals):
         if cause := _classify(facts, node.ref, report):
-            path = tuple(step.ref for step in facts.tree.path(node))
+            path = facts.tree.chain(node)
             yield _placed(cause, path, describe(node.ref))
     # A bare pod is refused while it is applied.
     for step in facts.app.operation.steps if facts.app.operation_matters else ():

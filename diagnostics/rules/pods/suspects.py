@@ -33,7 +33,7 @@ class Suspect:
 
     @property
     def path(self) -> tuple[ObjectRef, ...]:
-        return tuple(node.ref for node in self.facts.tree.path(self.node))
+        return self.facts.tree.chain(self.node)
 
     @property
     def workload(self) -> ObjectRef:

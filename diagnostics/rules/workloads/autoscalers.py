@@ -52,7 +52,7 @@ def blind_autoscalers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         target = referenced(node.ref.cluster, scaler["spec.scaleTargetRef"], node.ref.namespace)
         # Pods that do not run give no metrics.
         if failure and not (covered(target, found) and _NOT_YET.search(failure.text("message"))):
-            path = tuple(step.ref for step in facts.tree.path(node))
+            path = facts.tree.chain(node)
             evidence = Evidence(
                 source=f"Status of {node.ref}", text=f"{failure.text('reason')}: {failure.text('message')}"
             )

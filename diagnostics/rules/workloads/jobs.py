@@ -32,7 +32,7 @@ def failed_jobs(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 def _failure(facts: Facts, node: Node) -> Cause | None:
     job = facts.live(node.ref)
-    path = tuple(step.ref for step in facts.tree.path(node))
+    path = facts.tree.chain(node)
     container, log = last_words(facts, node.ref, ended=True)
     exit_code = container.last_end.number("exitCode") if container else 0
     given_up = node.health == "Degraded"

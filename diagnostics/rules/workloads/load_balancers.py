@@ -35,7 +35,7 @@ def _pending(facts: Facts, node: Node, found: Doc) -> Cause:
     ref, since = node.ref, facts.app.deploy_started
     events = facts.events(ref)
     since = max(filter(None, (since, found.time("metadata.creationTimestamp"))), default=facts.now)
-    path = tuple(step.ref for step in facts.tree.path(node))
+    path = facts.tree.chain(node)
     cause = Cause(
         id="load-balancer-pending",
         summary=f"{code(ref)} has no address yet, which keeps the app Progressing.",
