@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from handlers.access import Team
+from handlers.fixes.settings import FixSettings
 
 _UNIT_SECONDS = {
     name: seconds
@@ -33,6 +34,12 @@ def parse_duration(value: object) -> timedelta:
 def _positive(duration: timedelta) -> timedelta:
     if not duration:
         raise ValueError("it must be longer than zero")
+    return duration
+
+
+def _outlasts_a_poll(duration: timedelta) -> timedelta:
+    if duration < timedelta(seconds=3):
+        raise ValueError("it must be at least 3s, or replicas would take fixes from each other")
     return duration
 
 
@@ -68,6 +75,13 @@ class AnswersSection(Section):
     log_excerpts: bool = True
 
 
+class FixesSection(FixSettings, Section):
+    expire_after: Period = FixSettings().expire_after
+    watch_for: Period = FixSettings().watch_for
+    takeover_after: Annotated[Period, AfterValidator(_outlasts_a_poll)] = FixSettings().takeover_after
+    remind_after: Period = FixSettings().remind_after
+
+
 class WatchSection(Section):
     stuck_after: Period = timedelta(minutes=10)
     interval: Period = timedelta(seconds=30)
@@ -76,6 +90,7 @@ class WatchSection(Section):
 class Config(Section):
     teams: tuple[TeamSection, ...] = ()
     answers: AnswersSection = AnswersSection()
+    fixes: FixesSection = FixesSection()
     watch: WatchSection = WatchSection()
 
     @property
@@ -88,5 +103,6 @@ SECTIONS: dict[str, type[Section]] = {
     "": Config,
     "teams": TeamSection,
     "answers": AnswersSection,
+    "fixes": FixesSection,
     "watch": WatchSection,
 }

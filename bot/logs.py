@@ -9,6 +9,7 @@ _LONGEST_RECORD = 20_000
 # Below these levels, the libraries log whole requests.
 _QUIET = {"httpx": logging.WARNING, "httpcore": logging.WARNING, "slack_bolt": logging.WARNING}
 _QUIET |= {
+    "apscheduler": logging.ERROR,
     "slack_sdk": logging.WARNING,
     "websocket": logging.CRITICAL,
     "websockets": logging.CRITICAL,

@@ -9,16 +9,27 @@ from slack_bolt import App
 from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 
 from bot.config import Config
+from bot.fixing import start_fixing
 from bot.http_server import HttpServer
 from bot.routes import build_routes
 from bot.settings import ServeSettings
+from bot.slack.announcer import SlackAnnouncer
 from bot.slack.client import SlackClient, plain_words
 from bot.slack.directory import SlackDirectory
 from bot.slack.listeners import Listeners
-from diagnostics.instance import Instance
+from bot.slack.posted import PostedMessages
+from diagnostics.instance import Instance, WritableInstance
 from handlers.access import AccessPolicy
 from handlers.answering import Answerer
+from handlers.durable import connect
 from handlers.first_sight import FirstSight
+from handlers.fixes.announcing import Reporter
+from handlers.fixes.approvers import Approvers
+from handlers.fixes.desk import Desk
+from handlers.fixes.ledger import Ledger
+from handlers.fixes.offers import Offers
+from handlers.fixes.recheck import Recheck
+from handlers.learning import Learning
 from handlers.store import Store
 
 WORKERS = 32
@@ -45,7 +56,7 @@ class Service:
         self._running.close()
 
     def _start(self, running: ExitStack) -> None:
-        settings, answers = self._settings, self._config.answers
+        settings = self._settings
         store = self._store()
         if self._config.access is None:
             log.info("No `teams` are configured, so everyone in the workspace may ask about every app.")
@@ -60,16 +71,11 @@ class Service:
                 process_before_response=True,
                 logger=logging.getLogger("slack_bolt"),
             )
-        answerer = Answerer(
-            self._instance,
-            AccessPolicy(self._config.access, directory),
-            store,
-            deadline_seconds=answers.deadline.total_seconds(),
-            cache_seconds=answers.cache.total_seconds(),
-        )
+        posted = PostedMessages(store)
+        answerer, desk = self._use_cases(running, store, directory, SlackAnnouncer(slack, posted))
         first_sight = FirstSight(store)
         pool = running.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
-        Listeners(answerer, slack, pool, first_sight).register(bolt)
+        Listeners(answerer, slack, pool, first_sight, desk=desk, posted=posted).register(bolt)
 
         if settings.app_token:
             # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
@@ -84,12 +90,39 @@ class Service:
             self.port = server.port
             log.info("Listening on %s:%s.", settings.listen[0], server.port)
 
+    def _use_cases(
+        self, running: ExitStack, store: Store, directory: SlackDirectory, announcer: SlackAnnouncer
+    ) -> tuple[Answerer, Desk | None]:
+        config, instance = self._config, self._instance
+        writable = instance if isinstance(instance, WritableInstance) else None
+        policy = AccessPolicy(config.access, directory)
+        approvers = Approvers(config.access, directory, read_only=config.fixes.read_only or not writable)
+        ledger = Ledger(running.enter_context(connect(self._settings.redis_url)))
+        answerer = Answerer(
+            instance,
+            policy,
+            store,
+            deadline_seconds=config.answers.deadline.total_seconds(),
+            cache_seconds=config.answers.cache.total_seconds(),
+            offers=Offers(ledger, approvers, config.fixes.expire_after),
+        )
+        if not writable:
+            return answerer, None
+        return answerer, start_fixing(
+            running,
+            policy=policy,
+            approvers=approvers,
+            recheck=Recheck(writable, Learning(store)),
+            reporter=Reporter(announcer, ledger, answerer),
+            settings=config.fixes,
+        )
+
     def _store(self) -> Store:
         if self._settings.redis_url:
             return Store.at(self._settings.redis_url)
         log.info(
             "REDIS_URL is not set, so an embedded Redis is used: "
-            "it keeps nothing over a restart, and replicas share nothing."
+            "it keeps no approval, running fix or audit entry over a restart, and replicas share nothing."
         )
         return Store.embedded()
 

@@ -8,7 +8,7 @@ features:
   slash_commands:
     - command: /argo
       description: Ask about an Argo CD app
-      usage_hint: why APP | status | diff APP | history APP | help
+      usage_hint: why APP | status | diff APP | history APP | fix APP | audit | help
 oauth_config:
   scopes:
     bot:
@@ -20,7 +20,7 @@ oauth_config:
       - groups:read
       - im:read
       - mpim:read
-      # For user groups in a team's `members`.
+      # For user groups in a team's `members` and `approvers`.
       - usergroups:read
 settings:
   socket_mode_enabled: true

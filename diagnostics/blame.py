@@ -37,7 +37,7 @@ def with_change(facts: Facts, cause: Cause) -> Cause:
         return cause
     for deploy, earlier in islice(_deploys(facts), MOST_DEPLOYS):
         when = deploy.time("deployedAt")
-        if when and _was_well_after(facts, cause, when):
+        if when and was_well_after(facts, cause, when):
             break
         changes = changes_between(facts, revisions_of(earlier), revisions_of(deploy))
         if changes is None:
@@ -71,17 +71,7 @@ def bringing(cause: Cause, changes: list[ObjectDiff]) -> Match | None:
 
 def undoing(cause: Cause, pending: list[ObjectDiff]) -> Match | None:
     """The difference from Git, if any, on whose live side this fault lies."""
-    opposite = {"create": "prune", "prune": "create"}
-    backwards = [
-        item.model_copy(
-            update={
-                "action": opposite.get(item.action, item.action),
-                "changes": [c.model_copy(update={"live": c.desired, "desired": c.live}) for c in item.changes],
-            }
-        )
-        for item in pending
-    ]
-    return bringing(cause, backwards)
+    return bringing(cause, [item.reversed() for item in pending])
 
 
 def _fits(culprit: Culprit, field: FieldChange) -> bool:
@@ -117,7 +107,7 @@ def _settings(holder: Doc) -> list[object]:
     return [{key: value for key, value in source.items() if value and key != "targetRevision"} for source in sources]
 
 
-def _was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
+def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
     app = facts.app
     trouble_began = (app.health_since if app.health != "Healthy" else None) or facts.now
     if trouble_began - deployed > _SOON_AFTER:

@@ -9,6 +9,7 @@ from diagnostics.rules.argo_cd.application_sets import apps_queued_behind
 from diagnostics.views.application import revision_label, revisions_of
 from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import TREE, Facts
+from diagnostics.views.pause import pause_of
 from diagnostics.views.tree import Node
 from diagnostics.words import code, code_list, count, sentences, span
 
@@ -95,6 +96,9 @@ def notes(facts: Facts, lead: Cause | None = None) -> tuple[str, ...]:
     if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions and not said:
         held = " It waits behind this sync." if operation.running else ""
         found.append(f"Git has moved on to {revision_label(app.revisions)}, which is not deployed yet.{held}")
+    if pause := pause_of(app):
+        since = f" {span(facts.now - pause.at)} ago"
+        found.append(f"I turned its auto-sync off{since}, to roll back from {revision_label(list(pause.revisions))}.")
     if queued := apps_queued_behind(facts):
         found.append(f"In its ApplicationSet's RollingSync, {code_list(queued, 3)} must wait for it.")
     return tuple(found)

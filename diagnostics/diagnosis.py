@@ -90,10 +90,27 @@ class Cause(Model):
         return self.model_copy(update=fields)
 
 
+Risk = Literal["safe", "confirm", "destructive"]
+
+
 class Fix(Model):
+    """What a person is shown before they approve it."""
+
     id: str
-    risk: Literal["safe", "confirm", "destructive"]
+    risk: Risk
     summary: str
+    label: str = ""
+    """For its button. Plain text."""
+    objects: tuple[ObjectRef, ...] = ()
+    changes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    command: str = ""
+    """Does the same by hand."""
+
+
+class WithheldFix(Model):
+    id: str
+    reason: str
 
 
 class Diagnosis(Model):
@@ -112,3 +129,5 @@ class Diagnosis(Model):
     last_deploy: str = ""
     notes: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()
+    withheld: tuple[WithheldFix, ...] = ()
+    """Fixes that would help, and that a guard refuses."""

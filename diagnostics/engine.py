@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from diagnostics import context
 from diagnostics.diagnosis import Diagnosis
+from diagnostics.fixes.choosing import helpful_fixes
 from diagnostics.inquiry import find_causes
 from diagnostics.rules import RULES, Rule
 from diagnostics.snapshot import Snapshot
@@ -23,7 +24,7 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
     lead = causes[0] if causes and not causes[0].harmless else None
     # Pods, deploys and retries are those of the app in which the cause lies.
     scene = facts.of(lead.app if lead else None)
-    return Diagnosis(
+    diagnosis = Diagnosis(
         app=facts.snapshot.app,
         cluster=facts.app.cluster,
         namespace=facts.app.destination_namespace,
@@ -39,3 +40,6 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
         chain=context.chain(facts, lead) if lead else (),
         unseen=(*unseen_reads(facts), *dict.fromkeys([*facts.left_out, *facts.broken_rules])),
     )
+    # Last, since what a guard cannot read is a reason to withhold its fix, and no gap in the diagnosis.
+    fixes, withheld = helpful_fixes(facts, diagnosis)
+    return diagnosis.model_copy(update={"fixes": fixes, "withheld": withheld})

@@ -3,6 +3,7 @@
 from diagnostics.model import Model
 
 ARGO_GROUP = "argoproj.io"
+_HOLDERS_OF_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 
 
 class AppId(Model):
@@ -40,6 +41,11 @@ class ObjectRef(Model):
     @property
     def is_app(self) -> bool:
         return (self.group, self.kind) == (ARGO_GROUP, "Application")
+
+    @property
+    def may_hold_data(self) -> bool:
+        """Whether deleting it can take data along. Any custom resource may stand for a database."""
+        return self.kind in _HOLDERS_OF_DATA or ("." in self.group and not self.group.endswith(".k8s.io"))
 
     @property
     def api_version(self) -> str:

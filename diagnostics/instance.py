@@ -1,9 +1,10 @@
 """An Argo CD instance, as the other layers use it."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from diagnostics.collector import Plan
 from diagnostics.deadline import Deadline
+from diagnostics.fixes.steps.step import Controls
 from diagnostics.identity import AppId
 from diagnostics.model import Json
 from diagnostics.reports.status import AppSummary
@@ -38,3 +39,10 @@ class Instance(Protocol):
 
     def open(self, app: AppId, deadline: Deadline) -> OpenApp | None:
         """None when it is absent or may not be read: Argo CD does not say which."""
+
+
+@runtime_checkable
+class WritableInstance(Instance, Protocol):
+    """One on which fixes can run."""
+
+    def controls(self, app: AppId, project: str) -> Controls: ...

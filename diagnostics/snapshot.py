@@ -86,6 +86,8 @@ class History(Model):
     """What has been learned about the app beyond Argo CD's own record."""
 
     deploy_seconds: tuple[float, ...] = ()
+    healthy_deploys: tuple[int, ...] = ()
+    """The ids, in Argo CD's history, of the deploys that were seen healthy."""
 
 
 class Snapshot(Model):

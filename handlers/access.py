@@ -8,9 +8,11 @@ from typing import Protocol
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Model
 
+NOT_A_MEMBER = "I am not in this channel. Invite me, and I will answer for everyone."
+
 
 class NotAllowedError(ArgoWhyError):
-    """The asker may ask about nothing from here."""
+    """The person may not do this, or not from here."""
 
 
 class Team(Model):

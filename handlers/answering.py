@@ -1,32 +1,47 @@
 """The use case of a question: check who asks, find the app, read it, answer."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from diagnostics.child_apps import child_apps, without_children
+from diagnostics.collector import Plan
 from diagnostics.deadline import Deadline
-from diagnostics.diagnosis import Diagnosis
+from diagnostics.diagnosis import Diagnosis, Fix, Verdict
 from diagnostics.engine import diagnose, explain
-from diagnostics.errors import ArgoWhyError
+from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.fixes.plan import FixPlan
 from diagnostics.identity import AppId
-from diagnostics.instance import Instance
+from diagnostics.instance import Instance, OpenApp
 from diagnostics.reports.diff import report_diff
+from diagnostics.reports.fixes import FixReport, report_fixes
 from diagnostics.reports.history import report_history
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
-from handlers.access import AccessPolicy, Asker, Grant, Projects
+from handlers.access import NOT_A_MEMBER, AccessPolicy, Asker, Grant, Projects
+from handlers.app_names import PastedName, read_name
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
+from handlers.fixes.audit_report import AuditReport, report_audit
+from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers
 from handlers.fleet_status import fleet_status, with_causes
+from handlers.learning import Learning
 from handlers.questions import Question, Verb, parse
 from handlers.replies import Answer, Notifier, Problem, Report
 from handlers.snapshots import SnapshotCache
 from handlers.store import Store
 
-PLANS: dict[Verb, Callable[[Facts], Report]] = {Verb.WHY: explain, Verb.DIFF: report_diff, Verb.HISTORY: report_history}
+PLANS: dict[Verb, Callable[[Facts], Report]] = {
+    Verb.WHY: explain,
+    Verb.DIFF: report_diff,
+    Verb.HISTORY: report_history,
+    Verb.FIX: report_fixes,
+}
 _UNCACHED = "Redis is down, so answers are not cached. Tell whoever runs me."
+_NAMES_PEOPLE = "It names people, and a post would notify them all."
+_FIX_DEADLINES = 3
+"""`fix` reads far more than `why`, and may have to wait for the render of an old revision."""
 log = logging.getLogger(__name__)
 
 
@@ -49,10 +64,13 @@ class Answerer:
         *,
         deadline_seconds: float = 5.0,
         cache_seconds: float = 15.0,
+        offers: Offers | None = None,
     ) -> None:
         self._instance = instance
         self._policy = policy
         self._store = store
+        self._offers = offers
+        self._learning = Learning(store)
         self._deadline_seconds = deadline_seconds
         self._snapshots = SnapshotCache(store, instance.cache_scope, cache_seconds)
         self._names = Cache(store, list[AppId], lambda _: cache_seconds)
@@ -78,8 +96,11 @@ class Answerer:
 
     def _answer(self, question: Question, request: Request) -> Answer:
         grant = self._policy.grant(request.asker)
-        deadline = Deadline(self._deadline_seconds)
+        deadline = Deadline(self._deadline_seconds * (_FIX_DEADLINES if question.verb is Verb.FIX else 1))
         report: Report
+        if question.verb is Verb.AUDIT:
+            report = self._audit(question, grant, deadline)
+            return Answer(report=report, question=question, privacy_reason="" if request.share else _NAMES_PEOPLE)
         if question.verb is Verb.STATUS:
             report, for_channel = self._about_fleet(question, grant, deadline, fresh=request.fresh)
         else:
@@ -89,7 +110,28 @@ class Answerer:
             question=question,
             privacy_reason="" if for_channel or request.share else grant.privacy_reason,
             remarks=(_UNCACHED,) if self._store.down else (),
+            offers=self._offered(report, request.asker, grant),
         )
+
+    def _offered(self, report: Report, asker: Asker, grant: Grant) -> tuple[Offer, ...]:
+        plans = _plans(report)
+        if self._offers is None:
+            return tuple(map(Offer, plans))
+        unheard = (
+            "I am not in this channel, so I could not report back." if grant.privacy_reason == NOT_A_MEMBER else ""
+        )
+        return self._offers.make(plans, asker, REDIS_IS_DOWN if self._store.down else unheard)
+
+    def _audit(self, question: Question, grant: Grant, deadline: Deadline) -> AuditReport:
+        if self._offers is None:
+            raise InputError("No fix can run here, so there is no audit log.")
+        name = read_name(question.subject) if question.subject else None
+        # By its name first, since the app may have been deleted.
+        report = report_audit(self._offers.audit, name, grant.to_asker)
+        if name and not report.stories:
+            app = self._finder.find(question.subject, deadline, grant.to_asker).id
+            return report_audit(self._offers.audit, PastedName(app.name, app.namespace), grant.to_asker)
+        return report
 
     def _about_fleet(self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool) -> tuple[Report, bool]:
         report, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
@@ -100,7 +142,7 @@ class Answerer:
             app = self._instance.open(app_id, deadline)
             if app is None:
                 return None
-            return diagnose(self._as_seen_by(visible, self._snapshots.get(app, explain, deadline, fresh=fresh)))
+            return diagnose(self._as_seen_by(visible, self._snapshot(app, explain, deadline, fresh=fresh)))
 
         return with_causes(report, diagnose_one, patience), for_channel
 
@@ -110,9 +152,17 @@ class Answerer:
         app = self._finder.find(question.subject, deadline, grant.to_asker)
         for_channel = Application(app.application).project in grant.to_channel
         plan = PLANS[question.verb]
-        snapshot = self._snapshots.get(app, plan, deadline, fresh=fresh)
-        snapshot = self._as_seen_by(grant.to_channel if for_channel else grant.to_asker, snapshot)
-        return plan(Facts(snapshot)), Question(verb=question.verb, subject=app.id.qualified), for_channel
+        whole = self._snapshot(app, plan, deadline, fresh=fresh)
+        snapshot = self._as_seen_by(grant.to_channel if for_channel else grant.to_asker, whole)
+        report = plan(Facts(snapshot))
+        if snapshot is not whole and _plans(report):
+            report = _with_only(report, _plans(plan(Facts(whole))))
+        if isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE):
+            self._learning.note(app, healthy=report.verdict is Verdict.HEALTHY)
+        return report, Question(verb=question.verb, subject=app.id.qualified), for_channel
+
+    def _snapshot(self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool) -> Snapshot:
+        return self._snapshots.get(app, plan, deadline, fresh=fresh, history=self._learning.history(app))
 
     def _as_seen_by(self, visible: Projects, snapshot: Snapshot) -> Snapshot:
         children = set() if visible.is_everything else child_apps(snapshot)
@@ -124,3 +174,20 @@ class Answerer:
     def _app_ids(self, deadline: Deadline) -> list[AppId]:
         key = f"names:{self._instance.name}:{self._instance.cache_scope}"
         return self._names.get(key, lambda: self._instance.app_ids(deadline), deadline)
+
+
+def _plans(report: Report) -> list[FixPlan]:
+    if isinstance(report, FixReport):
+        return [*report.helpful, *report.others]
+    return [fix for fix in report.fixes if isinstance(fix, FixPlan)] if isinstance(report, Diagnosis) else []
+
+
+def _with_only(report: Report, true_plans: list[FixPlan]) -> Report:
+    """Without the fixes that would also touch a child app which the reader may not see."""
+
+    def kept(fixes: Sequence[Fix]) -> tuple[Fix, ...]:
+        return tuple(fix for fix in fixes if isinstance(fix, FixPlan) and any(map(fix.does_the_same_as, true_plans)))
+
+    if isinstance(report, FixReport):
+        return report.model_copy(update={"helpful": kept(report.helpful), "others": kept(report.others)})
+    return report.model_copy(update={"fixes": kept(report.fixes)}) if isinstance(report, Diagnosis) else report

@@ -6,11 +6,14 @@ from typing import Protocol
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.identity import AppId
 from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.fixes import FixReport
 from diagnostics.reports.history import HistoryReport
 from diagnostics.reports.status import StatusReport
+from handlers.fixes.audit_report import AuditReport
+from handlers.fixes.offers import Offer
 from handlers.questions import Question, Verb
 
-Report = Diagnosis | DiffReport | HistoryReport | StatusReport
+Report = Diagnosis | DiffReport | HistoryReport | StatusReport | FixReport | AuditReport
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,8 @@ class Answer:
     privacy_reason: str = ""
     """Why only the asker may see it; empty when the channel may."""
     remarks: tuple[str, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    """The report's fixes, each with its button or the reason that it has none."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
-"""The buttons. The value of each is a question in the words that a person could type."""
+"""The buttons that only ask. The value of each is a question in the words that a person could type."""
 
-from bot.render.blocks import Block, actions, button, context
+from bot.render.blocks import Block, actions, button, confirmation, context
 from diagnostics.identity import AppId
 from handlers.questions import Question, Verb
 
@@ -27,11 +27,7 @@ def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:
 
 
 def share(question: Question) -> Block:
-    dialog = {
-        "title": "Share this answer?",
-        "text": "Everyone in this channel will see it and its evidence, including people from other workspaces.",
-        "confirm": "Share",
-        "deny": "Keep private",
-    }
-    confirm = {part: {"type": "plain_text", "text": text} for part, text in dialog.items()}
-    return button("Share", SHARE, value=str(question), confirm=confirm)
+    text = "Everyone in this channel will see it and its evidence, including people from other workspaces."
+    return button(
+        "Share", SHARE, value=str(question), confirm=confirmation("Share this answer?", text, "Share", "Keep private")
+    )

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from bot.render.audit import render_audit
 from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
+from bot.render.fixes import render_fixes
 from bot.render.mrkdwn import escape
 from bot.render.reports import render_diff, render_history, render_status
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.fixes import FixReport
 from diagnostics.reports.history import HistoryReport
 from diagnostics.reports.status import StatusReport
+from handlers.fixes.audit_report import AuditReport
 from handlers.questions import Question
 from handlers.replies import Answer
 
 _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
-    Diagnosis: render_diagnosis,
+    AuditReport: render_audit,
     DiffReport: render_diff,
     HistoryReport: render_history,
     StatusReport: render_status,
@@ -25,7 +29,13 @@ _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Messag
 
 def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
     """The message for the channel, and the one for its thread if there is more to say."""
-    headline, details = _RENDERERS[type(answer.report)](answer.report, answer.question, now)
+    report, question = answer.report, answer.question
+    if isinstance(report, Diagnosis):
+        headline, details = render_diagnosis(report, question, now, answer.offers)
+    elif isinstance(report, FixReport):
+        headline, details = render_fixes(report, question, now, answer.offers)
+    else:
+        headline, details = _RENDERERS[type(report)](report, question, now)
     if answer.remarks:
         headline = Message(headline.text, [*headline.blocks, context(*map(escape, answer.remarks))])
     return headline, details

@@ -3,7 +3,7 @@
 import json
 
 from bot.render.wording import manual_entry
-from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.diagnosis import Cause, Diagnosis, Fix, Verdict
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Json
 
@@ -18,7 +18,8 @@ def diagnosis(found: Diagnosis) -> str:
         "verdictReason": found.verdict_reason,
         "state": found.state,
         "causes": [_cause(cause) for cause in found.causes],
-        "fixes": [fix.model_dump() for fix in found.fixes],
+        "fixes": [_fix(fix) for fix in found.fixes],
+        "withheld": [each.model_dump() for each in found.withheld],
         "unseen": found.unseen,
         "impact": found.impact,
         "lastDeploy": found.last_deploy,
@@ -46,6 +47,11 @@ def _cause(cause: Cause) -> Json:
         "patches": [{"target": str(patch.target), "where": patch.where, "yaml": patch.text} for patch in cause.patches],
         "manual": manual_entry(cause),
     }
+
+
+def _fix(fix: Fix) -> Json:
+    shown = fix.model_dump(include={"id", "risk", "summary", "changes", "warnings", "command"})
+    return shown | {"objects": [str(ref) for ref in fix.objects]}
 
 
 def failure(app: str, error: ArgoWhyError) -> str:

@@ -22,6 +22,8 @@ class Message:
     text: str
     """For notifications and screen readers."""
     blocks: list[Block]
+    sequel: "Message | None" = None
+    """What does not fit, and must not be cut."""
 
 
 def _mrkdwn(lines: Sequence[str], separator: str) -> Block:
@@ -45,6 +47,25 @@ def button(label: str, action_id: str, **more: Any) -> Block:
     return {"type": "button", "text": text, "action_id": action_id, **more}
 
 
+def confirmation(title: str, text: str, confirm: str, deny: str) -> Block:
+    parts = {"title": cut(title, 100), "text": cut(text, 300), "confirm": confirm, "deny": deny}
+    return {part: {"type": "plain_text", "text": words} for part, words in parts.items()}
+
+
+def pages(text: str, groups: Sequence[list[Block]]) -> Message | None:
+    """All of the groups, over as many messages as they take."""
+    blocks: list[Block] = []
+    for index, group in enumerate(groups):
+        if blocks and _overflows([*blocks, *group]):
+            return Message(text, blocks, pages(text, groups[index:]))
+        blocks += group
+    return Message(text, blocks) if blocks else None
+
+
+def _overflows(blocks: list[Block]) -> bool:
+    return len(blocks) >= MOST_BLOCKS or len(json.dumps(blocks, ensure_ascii=False)) > MOST_CHARACTERS
+
+
 def fit(
     groups: Sequence[list[Block]], noun: str, whole: str, *, total: int = 0, tail: Sequence[Block] = ()
 ) -> list[Block]:
@@ -52,10 +73,7 @@ def fit(
     blocks: list[Block] = []
     shown = 0
     for group in groups:
-        candidate = [*blocks, *group, *tail]
-        if shown and (
-            len(candidate) >= MOST_BLOCKS or len(json.dumps(candidate, ensure_ascii=False)) > MOST_CHARACTERS
-        ):
+        if shown and _overflows([*blocks, *group, *tail]):
             break
         blocks += group
         shown += 1

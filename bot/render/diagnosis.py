@@ -1,20 +1,26 @@
 """A diagnosis for Slack: one short message, and the evidence for its thread."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from bot.render import wording
 from bot.render.actions import check_again, footer
 from bot.render.blocks import Block, Message, context, fit, section
+from bot.render.fixes import offer_blocks, withheld_lines
 from bot.render.mrkdwn import escape, link, plain, preformatted
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.words import sentences
+from handlers.fixes.offers import Offer
 from handlers.questions import Question
 
 MOST_EVIDENCE = 4
 _WHEN_UNKNOWN = "*Do this:* Check again in a moment, or look at the app in Argo CD."
 
 
-def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) -> tuple[Message, Message | None]:
+def render_diagnosis(
+    diagnosis: Diagnosis, question: Question, now: datetime, offers: Sequence[Offer] = ()
+) -> tuple[Message, Message | None]:
+    fixes = [block for offer in offers for block in offer_blocks(offer)]
     emoji, verdict = wording.VERDICTS[diagnosis.verdict]
     name = plain(diagnosis.app.name)
     title = f"{emoji} *{name}* on {plain(wording.place(diagnosis))} · "
@@ -23,11 +29,17 @@ def render_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) ->
     if diagnosis.verdict is Verdict.HEALTHY:
         line = title + " · ".join([plain(diagnosis.state), *wording.more_to_read(diagnosis), age])
         asides = [escape(sentences(cause.summary, cause.advice)) for cause in diagnosis.causes[:1]]
-        return Message(f"{name} is healthy", [section(line, *asides, accessory=check_again(question))]), details
+        return Message(f"{name} is healthy", [section(line, *asides, accessory=check_again(question)), *fixes]), details
 
     lead, body = _lead(diagnosis)
     blocks = [
         section(f"{title}*{verdict}* · {plain(wording.state(diagnosis))}", f"*{lead}*", *body),
+        *fixes,
+        *(
+            [context("Why there is no button for:\n" + "\n".join(withheld_lines(diagnosis.withheld)))]
+            if diagnosis.withheld
+            else []
+        ),
         *footer(question, diagnosis.link, age, *wording.more_to_read(diagnosis)),
     ]
     return Message(f"{name}: {verdict}. {lead}", blocks), details

@@ -16,6 +16,13 @@ def plain(text: str) -> str:
     return escape(text[:253].translate(_MARKUP_LOOKALIKES))
 
 
+def mention(slack_id: str) -> str:
+    """Of a user or a user group."""
+    if not re.fullmatch(r"[UWS][A-Z0-9]+", slack_id):
+        return plain(slack_id) or "someone"
+    return f"<!subteam^{slack_id}>" if slack_id.startswith("S") else f"<@{slack_id}>"
+
+
 def link(url: str, label: str) -> str:
     """Nothing for an address that could end its own markup."""
     return f"<{url}|{label}>" if re.fullmatch(r"https?://[\w.:/~%-]{1,500}", url, re.ASCII) else ""

@@ -1,20 +1,24 @@
 """Messages for the asker alone."""
 
+import json
 from collections import Counter
 
 from bot.render.actions import ask, share
-from bot.render.blocks import Message, actions, context, section
+from bot.render.blocks import MOST_CHARACTERS, Message, actions, context, section
 from bot.render.mrkdwn import escape
 from diagnostics.words import sentences
 from handlers.questions import Question
 from handlers.replies import Problem
 
+_LONGEST_PRIVATE = MOST_CHARACTERS + 3000
 _HELP = (
     "*I name the root cause of a stuck or failed Argo CD deploy.*",
     "`/argo why APP` what is wrong, the evidence, and whether to wait or step in",
     "`/argo status [PROJECT, CLUSTER or APPLICATIONSET]` the apps that need a look",
     "`/argo diff APP` what differs between the cluster and Git",
     "`/argo history APP` its last deploys",
+    "`/argo fix APP` every fix that is possible now, and why the rest are not",
+    "`/argo audit [APP]` who asked for which fix, who approved it, and what came of it",
 )
 _HELP_HINT = (
     "APP is an app's name, its Argo CD link, or a workload's name. In a thread, mention me with the same words."
@@ -39,4 +43,7 @@ def private_answer(headline: Message, details: Message | None, reason: str, shar
     """A private message can have no thread, so the details follow in the same one."""
     note = f"Only you see this. {escape(reason)}"
     closing = section(note, accessory=share(shareable)) if shareable else context(note)
-    return Message(headline.text, [*headline.blocks, *(details.blocks if details else []), closing])
+    both = [*headline.blocks, *(details.blocks if details else [])]
+    if details and len(json.dumps(both, ensure_ascii=False)) > _LONGEST_PRIVATE:
+        return Message(headline.text, [*headline.blocks, closing], details)
+    return Message(headline.text, [*both, closing], details.sequel if details else None)

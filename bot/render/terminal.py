@@ -87,6 +87,7 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
         screen.heading(diagnosis.verdict_reason)
     for index, cause in enumerate(diagnosis.causes):
         _print_cause(screen, cause, diagnosis if index == 0 and diagnosis.verdict is not Verdict.UNKNOWN else None)
+    _print_fixes(screen, diagnosis)
     if diagnosis.unseen:
         screen.heading("What I could not see")
         for line in diagnosis.unseen:
@@ -96,6 +97,17 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
         for command in dict.fromkeys(command for cause in diagnosis.causes for command in cause.commands):
             screen.show(command, 2, wrap=False)
         screen.show(diagnosis.link, 2, wrap=False)
+
+
+def _print_fixes(screen: Screen, diagnosis: Diagnosis) -> None:
+    for fix in diagnosis.fixes:
+        screen.heading(f"A fix: {fix.label} (`{fix.id}`, {fix.risk})")
+        for line in (fix.summary, *fix.changes, sentences(*fix.warnings)):
+            screen.say(line, indent=2)
+        screen.show(fix.command, 2, wrap=False)
+    for each in diagnosis.withheld:
+        screen.heading(f"Not `{each.id}`")
+        screen.say(each.reason, indent=2)
 
 
 def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:

@@ -13,6 +13,8 @@ VERDICTS = {
     Verdict.UNKNOWN: ("⚪", "I can't tell"),
 }
 
+RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destructive, needs two approvers"}
+
 
 def place(diagnosis: Diagnosis) -> str:
     return "/".join(filter(None, (diagnosis.cluster, diagnosis.namespace)))

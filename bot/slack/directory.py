@@ -9,8 +9,9 @@ from bot.slack.client import SLACK_FAILURES, error_code
 from diagnostics.errors import ArgoWhyError
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
+from handlers.access import NOT_A_MEMBER
 
-NOT_A_MEMBER = "I am not in this channel. Invite me, and I will answer for everyone."
+__all__ = ["NOT_A_MEMBER", "SlackDirectory"]
 _SECONDS = 30
 
 
@@ -30,6 +31,15 @@ class SlackDirectory:
                 f"I cannot tell which team you are in: Slack answered {code(error_code(error))} about a user group.",
                 "Ask in your team's channel. Whoever runs me should check the group's id and the scope "
                 "`usergroups:read`.",
+            ) from error
+
+    def members_now(self, group: str) -> frozenset[str]:
+        try:
+            return self._fetch_group(group)
+        except SLACK_FAILURES as error:
+            raise ArgoWhyError(
+                f"I cannot tell who may approve: Slack answered {code(error_code(error))} about a user group.",
+                "Nothing ran. Whoever runs me should check the group's id and the scope `usergroups:read`.",
             ) from error
 
     def reason_for_privacy(self, channel: str) -> str:

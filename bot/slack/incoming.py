@@ -7,6 +7,7 @@ from bot.render.actions import AGAIN, SHARE
 from diagnostics.views.doc import Doc
 from handlers.access import Asker
 from handlers.answering import Request
+from handlers.fixes.desk import Action, Click
 
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
@@ -68,7 +69,7 @@ def from_click(body: Doc) -> tuple[Request, Origin]:
         channel=body.text("channel.id") or body.text("container.channel_id"),
     )
     private = body.flag("container.is_ephemeral")
-    message_ts = body.text("container.message_ts") or body.text("message.ts")
+    message_ts = _clicked_ts(body)
     thread_ts = body.text("container.thread_ts") or body.text("message.thread_ts")
     return Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE), Origin(
         asker=asker,
@@ -78,3 +79,22 @@ def from_click(body: Doc) -> tuple[Request, Origin]:
         replace_ts=message_ts if kind == AGAIN and not private else "",
         from_private=private,
     )
+
+
+def from_fix_click(body: Doc) -> tuple[Click, Origin]:
+    origin, button = from_click(body)[1], body.each("actions")[0]
+    action, _, tag = button.text("action_id").partition(":")
+    click = Click(
+        asker=origin.asker,
+        user_name=re.sub(r"[^\w.@-]", "", body.text("user.username") or body.text("user.name"))[:80],
+        action=Action(action),
+        tag=tag,
+        proposal_id=button.text("value"),
+        message_ts="" if origin.from_private else _clicked_ts(body),
+        thread_ts=origin.thread_ts,
+    )
+    return click, origin
+
+
+def _clicked_ts(body: Doc) -> str:
+    return body.text("container.message_ts") or body.text("message.ts")

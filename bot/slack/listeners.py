@@ -2,25 +2,43 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from typing import Any
 
 from slack_bolt import Ack, App, BoltContext
 
 from bot.render.actions import AGAIN, ASK, OPEN, SHARE
+from bot.slack.announcer import SlackClicker
 from bot.slack.client import SlackClient, error_code
-from bot.slack.incoming import Origin, from_click, from_command, from_mention
+from bot.slack.incoming import Origin, from_click, from_command, from_fix_click, from_mention
 from bot.slack.notifier import SlackNotifier
+from bot.slack.posted import PostedMessages
 from diagnostics.views.doc import Doc
 from handlers.answering import Answerer, Request
 from handlers.first_sight import FirstSight
+from handlers.fixes.approvers import READ_ONLY
+from handlers.fixes.desk import Action, Click, Desk
+from handlers.replies import Problem
 
 Body = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
 class Listeners:
-    def __init__(self, answerer: Answerer, slack: SlackClient, pool: Executor, first_sight: FirstSight) -> None:
+    def __init__(
+        self,
+        answerer: Answerer,
+        slack: SlackClient,
+        pool: Executor,
+        first_sight: FirstSight,
+        *,
+        desk: Desk | None = None,
+        posted: PostedMessages | None = None,
+    ) -> None:
+        self._desk = desk
+        self._posted = posted
         self._answerer = answerer
         self._slack = slack
         self._pool = pool
@@ -44,14 +62,31 @@ class Listeners:
             ack()
             self._pool.submit(self._answer, *from_click(Doc(body)))
 
+        @bolt.action(re.compile(rf"^(?:{Action.PRESS}:.*|{Action.APPROVE}|{Action.REJECT})$"))
+        def fix_click(ack: Ack, body: Body) -> None:
+            ack()
+            self._pool.submit(self._decide, *from_fix_click(Doc(body)))
+
         @bolt.action(OPEN)
         def followed_link(ack: Ack) -> None:
             ack()
 
     def _answer(self, request: Request, origin: Origin) -> None:
-        try:
-            self._answerer.handle(request, SlackNotifier(self._slack, origin))
-        except Exception as error:
-            log.error(
-                "No way was left to answer %s in %s: %s", origin.asker.user, origin.asker.channel, error_code(error)
-            )
+        with _logged(origin):
+            self._answerer.handle(request, SlackNotifier(self._slack, origin, self._posted))
+
+    def _decide(self, click: Click, origin: Origin) -> None:
+        clicker = SlackClicker(self._slack, origin)
+        with _logged(origin):
+            if self._desk:
+                self._desk.click(click, clicker)
+            else:
+                clicker.refused(Problem(cause=READ_ONLY))
+
+
+@contextmanager
+def _logged(origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.error("No way was left to answer %s in %s: %s", origin.asker.user, origin.asker.channel, error_code(error))

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,12 +10,13 @@ from bot.render import notices
 from bot.render.answers import render
 from bot.render.blocks import Message
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
-from bot.slack.directory import NOT_A_MEMBER
 from bot.slack.incoming import Origin
+from bot.slack.posted import PostedMessages
 from diagnostics.words import code
+from handlers.access import NOT_A_MEMBER
 from handlers.replies import Answer, Problem
 
-_INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
 _POST_FAILURES = {
     "not_in_channel": NOT_A_MEMBER,
     "channel_not_found": NOT_A_MEMBER,
@@ -24,32 +26,34 @@ log = logging.getLogger(__name__)
 
 
 class SlackNotifier:
-    def __init__(self, slack: SlackClient, origin: Origin) -> None:
+    def __init__(self, slack: SlackClient, origin: Origin, posted: PostedMessages | None = None) -> None:
+        self._posted = posted
         self._slack = slack
         self._origin = origin
         self._channel = origin.asker.channel
 
     def help(self) -> None:
-        self._whisper(notices.help_message())
+        self.whisper(notices.help_message())
 
     def problem(self, problem: Problem) -> None:
-        self._whisper(notices.problem_message(problem))
+        self.whisper(notices.problem_message(problem))
 
     def answer(self, answer: Answer) -> None:
         headline, details = render(answer, datetime.now(UTC))
         if answer.privacy_reason:
             shareable = answer.privacy_reason != NOT_A_MEMBER
             share = answer.question if shareable else None
-            return self._whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
+            return self.whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
         try:
             thread_ts = self._post_headline(headline)
         except SLACK_FAILURES as error:
-            return self._whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
-        if details:
+            return self.whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
+        while details:
             try:
                 self._post(details, thread_ts)
             except SLACK_FAILURES as error:
-                return self._whisper(notices.private_answer(details, None, _why_not_posted(error), None))
+                return self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
+            details = details.sequel
         if self._origin.from_private and self._origin.response_url:
             with suppress(*SLACK_FAILURES):
                 self._slack.responder(self._origin.response_url).send(delete_original=True)
@@ -63,32 +67,37 @@ class SlackNotifier:
             self._slack.prompt.chat_update(
                 channel=self._channel, ts=origin.replace_ts, text=headline.text, blocks=headline.blocks, parse="none"
             )
+            if self._posted:
+                self._posted.edited(self._channel, origin.replace_ts, headline)
             return thread_ts or origin.replace_ts
         posted_ts = self._post(headline, thread_ts)
         return thread_ts or posted_ts
 
     def _post(self, message: Message, thread_ts: str) -> str:
         posted = self._slack.prompt.chat_postMessage(
-            channel=self._channel, thread_ts=thread_ts or None, text=message.text, blocks=message.blocks, **_INERT
+            channel=self._channel, thread_ts=thread_ts or None, text=message.text, blocks=message.blocks, **INERT
         )
+        if self._posted:
+            self._posted.posted(self._channel, str(posted["ts"]), message)
         return str(posted["ts"])
 
-    def _whisper(self, message: Message) -> None:
+    def whisper(self, message: Message) -> None:
         origin = self._origin
-        if origin.response_url and self._respond(message):
-            return
-        self._slack.patient.chat_postEphemeral(
-            channel=self._channel,
-            user=origin.asker.user,
-            thread_ts=origin.thread_ts or None,
-            text=message.text,
-            blocks=message.blocks,
-        )
+        if not (origin.response_url and self._respond(message)):
+            self._slack.patient.chat_postEphemeral(
+                channel=self._channel,
+                user=origin.asker.user,
+                thread_ts=origin.thread_ts or None,
+                text=message.text,
+                blocks=message.blocks,
+            )
+        if message.sequel:
+            SlackNotifier(self._slack, replace(origin, from_private=False)).whisper(message.sequel)
 
     def _respond(self, message: Message) -> bool:
         """A response_url works even where the bot is not a member."""
         origin = self._origin
-        body = {"response_type": "ephemeral", "replace_original": origin.from_private, **_INERT}
+        body = {"response_type": "ephemeral", "replace_original": origin.from_private, **INERT}
         body |= {"thread_ts": origin.thread_ts} if origin.thread_ts else {}
         try:
             sent = self._slack.responder(origin.response_url).send_dict(

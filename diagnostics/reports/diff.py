@@ -62,6 +62,11 @@ class ObjectDiff(Model):
     edited: bool = True
     """False where its spec is surely as it was created."""
 
+    def reversed(self) -> "ObjectDiff":
+        action = {"create": "prune", "prune": "create"}.get(self.action, self.action)
+        changes = tuple(c.model_copy(update={"live": c.desired, "desired": c.live}) for c in self.changes)
+        return self.model_copy(update={"action": action, "changes": changes})
+
 
 class DiffReport(Model):
     app: AppId

@@ -52,6 +52,10 @@ class ArgoClient:
         body = b"".join(self._chunks(path, query, deadline, redactor))
         return self._parse(body)
 
+    def send(self, method: str, path: str, query: Query, body: Any, deadline: Deadline, redactor: Redactor) -> Doc:
+        """Never retried. Argo CD wants a JSON body even with DELETE."""
+        return self._parse(b"".join(self._chunks(path, query, deadline, redactor, method, body)))
+
     def stream(self, path: str, query: Query, deadline: Deadline, *, longest: int) -> Iterator[Doc | None]:
         """The results of a streaming call, with None in place of any of more than `longest` bytes."""
         pending, overflowed = b"", False
@@ -72,9 +76,19 @@ class ArgoClient:
             raise self._refusal(status, error.text("message"), None)
         return item["result"]
 
-    def _chunks(self, path: str, query: Query, deadline: Deadline, redactor: Redactor | None) -> Iterator[bytes]:
+    def _chunks(
+        self,
+        path: str,
+        query: Query,
+        deadline: Deadline,
+        redactor: Redactor | None,
+        method: str = "GET",
+        body: Any = None,
+    ) -> Iterator[bytes]:
         try:
-            with self._http.stream("GET", path, params=query, timeout=deadline.remaining or 0.001) as response:
+            with self._http.stream(
+                method, path, params=query, json=body, timeout=deadline.remaining or 0.001
+            ) as response:
                 if not response.is_success or "html" in response.headers.get("content-type", ""):
                     raise self._bad_response(response, redactor)
                 for chunk in response.iter_bytes():

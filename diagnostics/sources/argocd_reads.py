@@ -16,7 +16,14 @@ from diagnostics.sources import trimming
 from diagnostics.sources.argocd_client import ArgoClient, Query, embedded
 from diagnostics.sources.changes import changes_of
 from diagnostics.sources.renders import Renders
-from diagnostics.sources.trimming import pick, trim_events, trim_object, without_termination_logs
+from diagnostics.sources.trimming import (
+    SYNC_OPTIONS,
+    pick,
+    sync_options,
+    trim_events,
+    trim_object,
+    without_termination_logs,
+)
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
@@ -143,11 +150,17 @@ class ArgoReads:
 
     def _diff(self, _: Read, deadline: Deadline) -> Any:
         differing = {ref.key[1:] for ref in self._app.out_of_sync}
-        items = [
-            item
+        managed = {
+            tuple(item.text(field) for field in ("group", "kind", "namespace", "name")): item
             for item in self._get("managed-resources", {}, deadline).each("items")
-            if tuple(item.text(field) for field in ("group", "kind", "namespace", "name")) in differing
-        ]
+        }
+        items = [item for key, item in managed.items() if key in differing]
+        annotated = (
+            (key, embedded(item, side))
+            for key, item in managed.items()
+            for side in ("targetState", "liveState")
+            if SYNC_OPTIONS in item.text(side)
+        )
         # What is merely absent or left over says least, and is listed in the Application anyway.
         items.sort(key=lambda item: "null" in (item.text("liveState"), item.text("targetState")))
         objects = [
@@ -161,7 +174,11 @@ class ArgoReads:
             )
             for item in items[:MOST_DIFFED_OBJECTS]
         ]
-        return {"objects": objects, "total": len(items)}
+        return {
+            "objects": objects,
+            "total": len(items),
+            "options": self._redactor.field(sync_options(annotated), "", ()),
+        }
 
     def _commit(self, read: Read, deadline: Deadline) -> Any:
         query: Json = {"sourceIndex": read.source_index} if len(self._app.sources) > 1 else {}

@@ -1,5 +1,7 @@
 """Reads from Argo CD about what surrounds an app: its project, its ApplicationSet and other apps."""
 
+import hmac
+import json
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
@@ -7,6 +9,7 @@ from urllib.parse import quote
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, RefusedError
 from diagnostics.identity import ARGO_GROUP, AppId
+from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.reports.status import troubles_of
 from diagnostics.snapshot import Read, Topic
@@ -14,7 +17,7 @@ from diagnostics.sources.argocd_client import ArgoClient, Query, embedded
 from diagnostics.sources.argocd_reads import app_path, target_of
 from diagnostics.sources.changes import differing_paths
 from diagnostics.sources.trimming import pick
-from diagnostics.views.application import Application
+from diagnostics.views.application import SEAL, Application, sources_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
@@ -39,6 +42,18 @@ def fetch_application(client: ArgoClient, app: AppId, deadline: Deadline) -> Doc
     except RefusedError:
         # Argo CD will not serve an app whose project is gone, but still lists it.
         return next(iter(client.get(_APPS, {"name": app.name, **scope}, deadline).each("items")), None)
+
+
+def redacted_application(client: ArgoClient, found: Doc, redactor: Redactor) -> Json:
+    """Its seal is keyed with the token, so that no hidden value can be guessed from it."""
+
+    def digest(value: Any) -> str:
+        return hmac.new(
+            client.connection.token.encode(), json.dumps(value, sort_keys=True).encode(), "sha256"
+        ).hexdigest()
+
+    sources = [source.value for source in sources_of(found["spec"])]
+    return {**redactor.document(found.value), SEAL: f"{digest(None)[:6]}.{digest(sources)[:12]}"}
 
 
 class FleetReads:
@@ -69,7 +84,7 @@ class FleetReads:
         found = fetch_application(self._client, read.app or facts.snapshot.app, deadline)
         if found is None:
             raise DeniedError("Argo CD does not show it.")
-        return self._redactor.document(found.value)
+        return redacted_application(self._client, found, self._redactor)
 
     def _troubled_children(self, _: Read, facts: Facts, deadline: Deadline) -> Any:
         children = {(ref.namespace, ref.name) for ref in facts.app.resources if ref.is_app}

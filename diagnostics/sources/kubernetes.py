@@ -1,4 +1,4 @@
-"""Reads from Kubernetes, for what lies outside an app's tree. It cannot read a Secret."""
+"""Kubernetes, for what lies outside an app's tree. It cannot read a Secret, and only a restart writes."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from cachetools import TTLCache
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, SourceError, TooSlowError
 from diagnostics.identity import ObjectRef
+from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
@@ -19,6 +20,7 @@ from diagnostics.words import code
 READABLE = {
     "Application": ("apis/argoproj.io/v1alpha1", "applications"),
     "ConfigMap": ("api/v1", "configmaps"),
+    "Deployment": ("apis/apps/v1", "deployments"),
     "Event": ("api/v1", "events"),
     "HorizontalPodAutoscaler": ("apis/autoscaling/v2", "horizontalpodautoscalers"),
     "Namespace": ("api/v1", "namespaces"),
@@ -27,6 +29,7 @@ READABLE = {
     "Pod": ("api/v1", "pods"),
     "ReplicaSet": ("apis/apps/v1", "replicasets"),
     "ServiceAccount": ("api/v1", "serviceaccounts"),
+    "StatefulSet": ("apis/apps/v1", "statefulsets"),
     "StorageClass": ("apis/storage.k8s.io/v1", "storageclasses"),
 }
 _MOST_LISTED = 500
@@ -72,6 +75,11 @@ class Kubernetes:
         right = f"`{'get' if ref.name else 'list'} {resource}`" + (f" in {code(namespace)}" if namespace else "")
         return _parsed(self._read(f"/{prefix}{place}/{resource}{which}", code(ref), right, deadline))
 
+    def patch(self, ref: ObjectRef, merge: Json, deadline: Deadline) -> None:
+        prefix, resource, namespace = self._locate(ref, deadline)
+        path = f"/{prefix}/namespaces/{_segment(namespace)}/{resource}/{_segment(ref.name)}"
+        self._read(path, code(ref), f"`patch {resource}` in {code(namespace)}", deadline, merge)
+
     def log(self, pod: ObjectRef, container: str, deadline: Deadline) -> list[str]:
         query = urlencode({"container": container, "tailLines": _LOG_LINES, "limitBytes": _LOG_BYTES})
         path = f"/api/v1/namespaces/{_segment(pod.namespace)}/pods/{_segment(pod.name)}/log?{query}"
@@ -106,8 +114,8 @@ class Kubernetes:
         namespace = ref.namespace if resource.flag("namespaced") else ""
         return f"apis/{served.text('groupVersion')}", _segment(resource.text("name")), namespace
 
-    def _read(self, path: str, what: str, right: str, deadline: Deadline) -> bytes:
-        status, body = self._request(path, deadline)
+    def _read(self, path: str, what: str, right: str, deadline: Deadline, patch: Json | None = None) -> bytes:
+        status, body = self._request(path, deadline, patch)
         if status == 200:
             return body
         # A proxy's 404 proves no absence.
@@ -119,16 +127,23 @@ class Kubernetes:
             raise SourceError("Kubernetes did not accept the bot's credentials.", _CHECK)
         raise SourceError(f"Kubernetes answered HTTP {status}.")
 
-    def _request(self, path: str, deadline: Deadline) -> tuple[int, bytes]:
+    def _request(self, path: str, deadline: Deadline, patch: Json | None) -> tuple[int, bytes]:
         import urllib3
 
         api = self.connect()
         settings = api.configuration
         # Asked anew each time, because that is when the library refreshes a token.
         headers = {auth["key"]: auth["value"] for auth in settings.auth_settings().values() if auth["value"]}
+        method, body = ("PATCH", json.dumps(patch)) if patch else ("GET", None)
+        headers |= {"Content-Type": "application/merge-patch+json"} if patch else {}
         try:
             response = api.rest_client.pool_manager.request(
-                "GET", settings.host + path, headers=headers, timeout=deadline.remaining or 0.001, retries=False
+                method,
+                settings.host + path,
+                body=body,
+                headers=headers,
+                timeout=deadline.remaining or 0.001,
+                retries=False,
             )
             return response.status, response.data
         except urllib3.exceptions.HTTPError as error:

@@ -20,7 +20,8 @@ from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot, Topic
 from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
 from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads, witnesses
-from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only
+from diagnostics.sources.controls import LiveControls
+from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -87,7 +88,10 @@ class LiveInstance:
         if not found.text("metadata.name"):
             raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
         redactor = Redactor(*self.client.connection.secrets)
-        return LiveApp(self._id_of(found), redactor.document(found.value), self, redactor)
+        return LiveApp(self._id_of(found), redacted_application(self.client, found, redactor), self, redactor)
+
+    def controls(self, app: AppId, project: str) -> LiveControls:
+        return LiveControls(self.client, self.kubernetes, app, project)
 
     def link(self, app: AppId, deadline: Deadline) -> str:
         base = self._ui_url

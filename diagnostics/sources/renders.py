@@ -11,7 +11,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.snapshot import Read
 from diagnostics.sources.argocd_client import Query, embedded
 from diagnostics.sources.changes import changes_of
-from diagnostics.sources.trimming import pick
+from diagnostics.sources.trimming import pick, sync_options
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 
@@ -63,7 +63,8 @@ class Renders:
             )
             for key in keys[:MOST_CHANGED_OBJECTS]
         ]
-        return {"objects": objects, "total": len(keys)}
+        options = self._redactor.field(sync_options([*old.items(), *new.items()]), "", ())
+        return {"objects": objects, "total": len(keys), "options": options}
 
     def _list_branches_anew(self, deadline: Deadline) -> None:
         """Argo CD answers from its cached list of branches. `noCache` (since 3.2) renews that list.

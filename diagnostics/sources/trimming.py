@@ -6,6 +6,7 @@ from diagnostics.model import Json
 from diagnostics.views.doc import Doc
 
 MOST_EVENTS = 50
+SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 _EVENT = ("reason", "message", "type", "count", "lastTimestamp", "eventTime", "series", "involvedObject")
 _METADATA = ("name", "namespace", "uid", "labels", "generation", "creationTimestamp", "deletionTimestamp", "finalizers")
 _KEPT_WHOLE = (
@@ -22,6 +23,15 @@ _REFERENCES = (
 
 def pick(doc: Doc, fields: Iterable[str]) -> Json:
     return {field: doc.get(field) for field in fields if doc.get(field) is not None}
+
+
+def sync_options(objects: Iterable[tuple[tuple[str, ...], Doc]]) -> list[Json]:
+    """Of objects with their group, kind, namespace and name: the sync options that each is annotated with."""
+    return [
+        dict(zip(("group", "kind", "namespace", "name"), key, strict=True)) | {"options": options}
+        for key, found in objects
+        if (options := found.mapping("metadata.annotations").get(SYNC_OPTIONS))
+    ]
 
 
 def trim_object(found: Doc) -> Json:

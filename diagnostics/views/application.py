@@ -12,6 +12,8 @@ from diagnostics.words import code, short
 
 IN_CLUSTER = "in-cluster"
 FAILED_PHASES = ("Failed", "Error")
+SEAL = "sourcesSeal"
+"""Added to a redacted Application: `KEY.DIGEST`, which changes with its source settings, the hidden ones too."""
 
 
 def object_ref(cluster: str, entry: Doc) -> ObjectRef:
@@ -86,6 +88,14 @@ class Operation:
         self.failed = self.phase in FAILED_PHASES
         self.revisions = revisions_of(doc["syncResult"]) or revisions_of(doc["operation.sync"])
 
+    def info(self, name: str) -> str:
+        """What whoever started it wrote into its record."""
+        return self.doc.find("operation.info", "name", name).text("value")
+
+    @property
+    def running_hooks(self) -> list[ObjectRef]:
+        return [step.ref for step in self.steps if step.hook_type and step.hook_phase == "Running"]
+
     @cached_property
     def steps(self) -> list[SyncStep]:
         # A sync's result gives the app's namespace even to an object that has none.
@@ -139,6 +149,16 @@ class Application:
     def auto_sync(self) -> bool:
         automated = self.doc["spec.syncPolicy.automated"]
         return automated.value is not None and automated.get("enabled") is not False
+
+    @property
+    def busy(self) -> bool:
+        """A sync runs, or has been asked for."""
+        return self.operation.running or bool(self.doc["operation"])
+
+    @property
+    def target_was_rolled_back(self) -> bool:
+        deployed = [revisions_of(deploy) for deploy in self.deploys]
+        return self.revisions in deployed and self.revisions != deployed[-1]
 
     @property
     def self_heal(self) -> bool:

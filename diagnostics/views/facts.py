@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Json
-from diagnostics.snapshot import Outcome, Read, Reading, Snapshot, Topic
+from diagnostics.snapshot import History, Outcome, Read, Reading, Snapshot, Topic
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.views.event import Event, newest_first
@@ -42,6 +42,11 @@ class Facts:
     @property
     def wanted(self) -> list[Read]:
         return [read for read in self.asked if read not in self._readings]
+
+    def knowing(self, history: History | None) -> "Facts":
+        """Adds what the bot has learned to the snapshot. It comes before any look-up."""
+        self.snapshot = self.snapshot.model_copy(update={"history": history})
+        return self
 
     def related(self, app: AppId, application: Json) -> "Facts":
         """Another app in the same snapshot. What is asked about it is noted here too."""

@@ -18,11 +18,13 @@ from tests.lab.manifests import crd, obj
 from tests.lab.processes import start
 from tests.lab.programs import lab_programs
 
-# The policy of the account `bot` is the one that the manual gives.
+# The first three have exactly the roles that are shipped.
 _ACCOUNTS = {
-    "bot": ["applications, get, */*", "logs, get, */*", "applicationsets, get, */*", "projects, get, *"],
-    "no-logs": ["applications, get, */*"],
-    "nothing": [],
+    "bot": "g, bot, role:argo-why-read",
+    "fixer": "g, fixer, role:argo-why-fix",
+    "destroyer": "g, destroyer, role:argo-why-destructive",
+    "no-logs": "p, no-logs, applications, get, */*, allow",
+    "nothing": "",
 }
 _READY = STATE / "ready"
 
@@ -130,7 +132,7 @@ def _configure_argocd() -> None:
         return obj("v1", kind, name, metadata=metadata, data=data)
 
     hashed = subprocess.check_output([TOOLS / "bin/argocd", "account", "bcrypt", "--password", ADMIN_PASSWORD])
-    policy = "\n".join(f"p, {name}, {right}, allow" for name, rights in _ACCOUNTS.items() for right in rights)
+    policy = (layout.PROJECT / "deploy/argocd-policy.csv").read_text() + "\n".join(_ACCOUNTS.values())
     secret = {
         "admin.password": hashed.decode().strip(),
         "admin.passwordMtime": "2020-01-01T00:00:00Z",

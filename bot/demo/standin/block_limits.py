@@ -25,6 +25,9 @@ def check_message(text: object, blocks: object) -> None:
 
 def _faults(blocks: list[Doc]) -> Iterator[str]:
     yield from _between("blocks", blocks, 0, 50)
+    ids = [block.text("block_id") for block in blocks if block["block_id"]]
+    if len(set(ids)) < len(ids):
+        yield "block_id must be unique in a message"
     for block in blocks:
         yield from _between("block_id", block.text("block_id"), 0, 255)
         elements = block.each("elements")

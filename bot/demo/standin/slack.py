@@ -68,19 +68,21 @@ class SlackStandIn:
         return payload
 
     def click(self, post: Post, button: Json, *, user: str = PERSON, team: str = TEAM) -> None:
+        self.delivery.send("interactive", self.click_payload(post, button, user=user, team=team))
+
+    def click_payload(self, post: Post, button: Json, *, user: str = PERSON, team: str = TEAM) -> Json:
         container = {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)}
         container |= {"thread_ts": post.thread_ts} if post.thread_ts else {}
-        payload = {
+        return {
             "type": "block_actions",
             "team": {"id": TEAM},
-            "user": {"id": user, "team_id": team},
+            "user": {"id": user, "username": user[2:].lower(), "team_id": team},
             "channel": {"id": post.channel},
             "container": container,
             "trigger_id": secrets.token_hex(8),
             "response_url": self.url + self.api.response_path(post.channel, user, post),
             "actions": [button | {"block_id": "b"}],
         }
-        self.delivery.send("interactive", payload)
 
 
 def buttons_of(post: Post) -> list[Json]:

@@ -36,7 +36,6 @@ _FIELD = re.compile(
 _STATEFUL_SET_MAY_CHANGE = re.compile(
     r"spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)"
 )
-_KEEPS_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 _SHOULD_BE_ABSENT = re.compile(r"may not (?:be specified|be used|specify)|Forbidden")
 _UNQUOTED = re.compile(r"cannot convert (?:int64|bool|float64) to string|unmarshal (?:number|bool) .* of type string")
 _UNDO = "If that change is not needed, undo it in Git. If it is,"
@@ -83,6 +82,11 @@ def immutable(refusal: Refusal) -> Cause | None:
     )
 
 
+def has_other_faults(error: str) -> bool:
+    """Whether Kubernetes would refuse this manifest even as a new object."""
+    return any(not _IMMUTABLE.search(found["why"]) for found in _COMPLAINT.finditer(error))
+
+
 def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> list[FieldChange]:
     if refusal.facts.app.sync != "OutOfSync":
         return []
@@ -97,7 +101,7 @@ def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> lis
 
 
 def _way_out(ref: ObjectRef, error: str) -> str:
-    if ref.kind in _KEEPS_DATA or ("." in ref.group and not ref.group.endswith(".k8s.io")):
+    if ref.may_hold_data:
         return sentences(
             "A volume cannot shrink." if "less than" in error else "",
             "Undo that change in Git, or move to a new object with another name.",

@@ -15,7 +15,7 @@ from diagnostics.views.facts import TREE, Facts
 from diagnostics.words import code, error_tail, sentences, span
 
 SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
-_PARTS = "app.kubernetes.io/part-of=argocd"
+PARTS = "app.kubernetes.io/part-of=argocd"
 _NO_CACHE = re.compile(r"error getting cached.*(?:dial tcp|EOF|timeout)")
 _LATE = timedelta(minutes=10)
 """Over three polls of Argo CD's default."""
@@ -88,7 +88,7 @@ def silent_controller(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 
 def _pods(facts: Facts, part: str) -> list[Doc]:
-    pods = facts.listed(patches.argo_object(facts, "Pod", ""), _PARTS)
+    pods = facts.listed(patches.argo_object(facts, "Pod", ""), PARTS)
     return [pod for pod in pods if part in pod.text("metadata.name")]
 
 
@@ -111,6 +111,6 @@ def _part(facts: Facts, part: str, summary: str, report: Evidence, *, quote: boo
         ),
         advice=_TELL,
         evidence=(report, *states, *logs[:2]),
-        commands=(kubectl(home, "get", "pods", "-l", _PARTS),),
+        commands=(kubectl(home, "get", "pods", "-l", PARTS),),
         subject=part,
     )

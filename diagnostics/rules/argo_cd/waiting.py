@@ -10,7 +10,7 @@ from diagnostics.linking import UNEXPLAINED, outranked
 from diagnostics.reports.diff import differing_objects
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.sorting import changed_in_git
-from diagnostics.views.application import revision_label, revisions_of
+from diagnostics.views.application import revision_label
 from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import Facts
 from diagnostics.words import code_list, count, sentences
@@ -50,8 +50,6 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         [item for item in differing_objects(facts) if item.ref.key in keys] if found and app.operation.phase else []
     )
     mended = [cause for cause in found if (match := undoing(cause, pending)) and match.sure]
-    deployed = [revisions_of(deploy) for deploy in app.deploys]
-    rolled_back = app.revisions in deployed and app.revisions != deployed[-1]
     summary = "Git has a change that nobody has synced, and auto-sync is off."
     if stopped:
         summary = "The last sync was terminated, and nothing will start another."
@@ -64,7 +62,7 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         summary=summary,
         detail=what_waits(facts, waiting),
         advice="This revision was deployed before and then rolled back, so ask why before you sync it again."
-        if rolled_back
+        if app.target_was_rolled_back
         else "Look at the diff, and press Sync in Argo CD if it is meant to go out.",
         evidence=(Evidence(source=f"{count(len(waiting), 'object')} to sync", text="\n".join(map(str, waiting[:20]))),),
         commands=(argocd_app(facts, "diff"),),
@@ -103,7 +101,6 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     ]
     if obstacles and not lasting:
         return
-    hook_runs = any(step.hook_type and step.hook_phase == "Running" for step in operation.steps)
     newer = f"The newer {_target(facts)}" if moved else "A change to the Application's source settings"
     superseded = Cause(
         id="sync-superseded",
@@ -115,7 +112,7 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         advice=sentences(
             "Terminate the running sync in Argo CD.",
             "Auto-sync then starts the new one." if app.auto_sync else "Then sync again.",
-            "A hook is still running, and would be cut short." if hook_runs else "",
+            "A hook is still running, and would be cut short." if operation.running_hooks else "",
         ),
         evidence=(Evidence(source="The sync", text=operation.message),),
         commands=(argocd_app(facts, "get", "--show-operation"),),

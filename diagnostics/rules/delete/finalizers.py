@@ -49,7 +49,7 @@ def stuck_deletions(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     ]
     going = [node for node in going if not covered(node.ref, found)]
     going.sort(key=lambda node: (node.is_pod, tree.owner(node) is not None))
-    causes = [cause for node in going[:MOST_OBJECTS] if (cause := _held(facts, node))]
+    causes = [cause for node in going[:MOST_OBJECTS] if (cause := held_object(facts, node))]
     yield from causes
     app = facts.app
     own = [name for name in app.doc.texts("metadata.finalizers") if not _WAITS_FOR_OTHERS.fullmatch(name)]
@@ -58,14 +58,22 @@ def stuck_deletions(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         yield _cause(facts, ref, app.doc, own, [])
 
 
-def _held(facts: Facts, node: Node) -> Cause | None:
-    found = facts.live(node.ref)
+def holding(found: Doc) -> list[str]:
+    """The finalizers that hold an object up, as against those that only wait for other objects."""
     # A Namespace keeps its own in its spec.
     names = [*found.texts("metadata.finalizers"), *found.texts("spec.finalizers")]
-    names = [name for name in names if not _WAITS_FOR_OTHERS.fullmatch(name)]
-    if not names or not found.time("metadata.deletionTimestamp"):
-        return None
-    path = facts.tree.chain(node)
+    return [
+        name for name in names if found.time("metadata.deletionTimestamp") and not _WAITS_FOR_OTHERS.fullmatch(name)
+    ]
+
+
+def known_controller(finalizer: str) -> str:
+    return next((name for pattern, name in _CONTROLLERS if pattern.fullmatch(finalizer)), "")
+
+
+def complaints_about(facts: Facts, node: Node) -> list[Evidence]:
+    """What its controller says of the clean-up."""
+    found = facts.live(node.ref)
     said = [each.evidence(node.ref) for each in complaints(found) if each.failing][:1]
     said += [
         Evidence(source=f"Status of {node.ref}", text=condition.text("message"))
@@ -74,8 +82,15 @@ def _held(facts: Facts, node: Node) -> Cause | None:
         if node.ref.kind == "Namespace" and condition.text("status") == "True"
     ]
     since = found.time("metadata.deletionTimestamp") or facts.now
-    said += [event.evidence for event in facts.events(node.ref) if event.warning and event.last_seen >= since][:1]
-    cause = _cause(facts, node.ref, found, names, said)
+    return said + [event.evidence for event in facts.events(node.ref) if event.warning and event.last_seen >= since][:1]
+
+
+def held_object(facts: Facts, node: Node) -> Cause | None:
+    found = facts.live(node.ref)
+    if not (names := holding(found)):
+        return None
+    path = facts.tree.chain(node)
+    cause = _cause(facts, node.ref, found, names, complaints_about(facts, node))
     if _CLAIM_IN_USE in names and (users := _users(facts, node.ref)):
         cause = cause.but(
             detail=f"{code_list(users, 3)} still uses it. Once no pod does, the claim is deleted, and usually its "
@@ -89,16 +104,12 @@ def _held(facts: Facts, node: Node) -> Cause | None:
 
 def _cause(facts: Facts, ref: ObjectRef, found: Doc, names: list[str], said: list[Evidence]) -> Cause:
     since = found.time("metadata.deletionTimestamp") or facts.now
-    controller = next((name for pattern, name in _CONTROLLERS if pattern.fullmatch(names[0])), "")
+    controller = known_controller(names[0])
     adder = found.find("finalizersAddedBy", "name", names[0]).text("manager")
     # Argo CD and Kubernetes' own controllers only copy a finalizer from a manifest or a template.
     if not controller and adder and not adder.startswith(("argocd", "kube-", "k3s")) and not is_a_persons_tool(adder):
         controller = f"the controller {code(adder, 60)}"
-    gone = (
-        None
-        if any(pattern.fullmatch(names[0]) for pattern, _ in _CONTROLLERS)
-        else _deleted_operator(facts, names[0], adder)
-    )
+    gone = None if known_controller(names[0]) else deleted_operator(facts, names[0], adder)
     # Without a sign that its controller runs, there is nothing to wait for.
     until = grace(facts, since, _USUAL_CLEAN_UP) if controller and not said and not gone else None
     owner = controller or f"the controller of {code(names[0].partition('/')[0])}"
@@ -125,7 +136,7 @@ def _cause(facts: Facts, ref: ObjectRef, found: Doc, names: list[str], said: lis
     )
 
 
-def _deleted_operator(facts: Facts, finalizer: str, adder: str) -> ObjectRef | None:
+def deleted_operator(facts: Facts, finalizer: str, adder: str) -> ObjectRef | None:
     """A workload of this app that is gone, and whose name says that it was the one to release the finalizer."""
     app = facts.app
     known = [*app.resources, *(step.ref for step in app.operation.steps)]

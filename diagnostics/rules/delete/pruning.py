@@ -10,13 +10,6 @@ from diagnostics.words import code_list, count, sentences
 
 MOST_READ = 5
 _APPROVAL = "argocd.argoproj.io/deletion-approved"
-_TAKES_MORE_ALONG = (
-    "PersistentVolumeClaim",
-    "PersistentVolume",
-    "Namespace",
-    "CustomResourceDefinition",
-    "Application",
-)
 
 
 def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
@@ -28,7 +21,7 @@ def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         or any(c.id in ("source-empty", "sync-window") for c in found)
     ):
         return
-    left = _left_over(facts)
+    left = left_over(facts)
     options = {ref: _options(facts, ref) for ref in left[:MOST_READ]}
     left = [ref for ref in left if "IgnoreExtraneous" not in options.get(ref, "")]
     protected = [ref for ref in left if "Prune=false" in options.get(ref, "")]
@@ -53,7 +46,7 @@ def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     )
 
 
-def _left_over(facts: Facts) -> list[ObjectRef]:
+def left_over(facts: Facts) -> list[ObjectRef]:
     nodes = [
         facts.tree.find(ref)
         for ref, entry in facts.app.resources.items()
@@ -95,7 +88,5 @@ def _doomed(refs: list[ObjectRef]) -> Evidence:
 
 
 def _warning(refs: list[ObjectRef]) -> str:
-    risky = [
-        ref for ref in refs if ref.kind in _TAKES_MORE_ALONG or ("." in ref.group and not ref.group.endswith(".k8s.io"))
-    ]
+    risky = [ref for ref in refs if ref.may_hold_data]
     return f"Deleting {code_list(risky, 3)} can destroy data." if risky else ""

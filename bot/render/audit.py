@@ -1,0 +1,53 @@
+"""The audit log for Slack."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.render.actions import check_again
+from bot.render.blocks import Message, fit, section
+from bot.render.mrkdwn import escape, mention, plain
+from bot.render.progress import OUTCOMES, WRITES
+from diagnostics.words import clock, code, count, listing
+from handlers.fixes.audit import Entry, Event
+from handlers.fixes.audit_report import AuditReport
+from handlers.questions import Question
+
+
+def render_audit(report: AuditReport, question: Question, now: datetime) -> tuple[Message, Message | None]:
+    scope = f" of {escape(code(report.subject))}" if report.subject else ""
+    title = f"*The audit log{scope}*, newest first" if report.stories else f"The audit log{scope} is empty."
+    groups = [[section(*_story(story, now))] for story in report.stories]
+    whole = "Name an app to narrow it down. My own log has every entry."
+    blocks = fit(groups, "fix", whole, total=len(groups) + report.more)
+    return Message("The audit log", [section(title, accessory=check_again(question)), *blocks]), None
+
+
+def _story(entries: Sequence[Entry], now: datetime) -> list[str]:
+    first = entries[0]
+    what = f"*{plain(first.app.name)}* · `{first.fix}` · fix `{first.proposal}`" if first.app else "An unknown button"
+    approvers = listing(mention(entry.user) for entry in entries if entry.event is Event.APPROVED)
+    asked_by = entries[-1].asked_by
+    people = [f"asked by {mention(asked_by)}" if asked_by else "", f"approved by {approvers}" if approvers else ""]
+    writes = {entry.detail: entry.result for entry in entries if entry.event in (Event.SENDING, Event.SENT)}
+    refused: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.event is Event.REFUSED:
+            refused[entry.detail].append(entry.user)
+    return [
+        " · ".join(filter(None, (clock(first.at, now), what, *people))),
+        *(f"• {escape(action)}: {_WRITES.get(state, state)}" for action, state in writes.items()),
+        *(_ending(entry) for entry in entries if entry.event is Event.ENDED),
+        *(
+            f"• Refused {count(len(users), 'click')} by {listing(map(mention, dict.fromkeys(users)))}: {escape(why)}"
+            for why, users in refused.items()
+        ),
+    ]
+
+
+_WRITES: dict[str, str] = {state.value: words for state, words in WRITES.items()}
+
+
+def _ending(entry: Entry) -> str:
+    emoji = next((sign for outcome, sign in OUTCOMES.items() if outcome == entry.result), "⛔")
+    return f"{emoji} {escape(entry.detail)}" + (f" ({mention(entry.user)})" if entry.user else "")

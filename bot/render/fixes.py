@@ -1,0 +1,93 @@
+"""Fixes before the click: their buttons and previews, and the answer to `fix`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.render import wording
+from bot.render.actions import footer
+from bot.render.blocks import Block, Message, button, confirmation, context, pages, section
+from bot.render.mrkdwn import escape, plain, preformatted
+from diagnostics.diagnosis import Fix, WithheldFix
+from diagnostics.reports.fixes import FixReport
+from diagnostics.words import code_list, count, sentences
+from handlers.fixes.desk import Action
+from handlers.fixes.offers import Offer
+from handlers.fixes.proposal import Proposal
+from handlers.questions import Question
+
+PREVIEW = "preview:"
+"""Begins the id of each block that goes when its fix's button does."""
+_LONGEST_DIALOG = 300
+
+
+def fix_button(proposal: Proposal, action: Action = Action.PRESS) -> Block:
+    plan = proposal.plan
+    risk = f"Risk: {wording.RISKS[plan.risk]}."
+    text = sentences(f"{plan.app.name}: {plan.summary}", risk, *plan.warnings).replace("`", "")
+    if len(text) > _LONGEST_DIALOG:
+        text = sentences(risk, "Read its preview first.", f"{plan.app.name}: {plan.summary}").replace("`", "")
+    more: Block = {} if plan.risk == "safe" else {"confirm": confirmation(plan.label, text, "Go ahead", "Cancel")}
+    more |= {"style": "danger"} if plan.risk == "destructive" else {}
+    if action is Action.APPROVE:
+        return button("Approve", action, value=proposal.id, **more)
+    return button(plan.label, f"{action}:{proposal.tag}", value=proposal.id, **more)
+
+
+def preview_lines(fix: Fix) -> list[str]:
+    """What will happen, and to which objects."""
+    named = " ".join([fix.summary, *fix.changes, *fix.warnings])
+    objects = f"It touches {code_list(fix.objects, 10)}." if any(str(ref) not in named for ref in fix.objects) else ""
+    changes = (f"• {change}" for change in fix.changes)
+    return [escape(line) for line in (sentences(fix.summary, objects), *changes, sentences(*fix.warnings))]
+
+
+def title(fix: Fix) -> str:
+    return f"*{plain(fix.label)}* · {wording.RISKS[fix.risk]}"
+
+
+def command(fix: Fix) -> str:
+    return preformatted(fix.command, 2500)
+
+
+def offer_blocks(offer: Offer) -> list[Block]:
+    plan, proposal = offer.plan, offer.proposal
+    if proposal is None:
+        obstacle = f"No button: {escape(offer.obstacle)} " if offer.obstacle else ""
+        return [section(title(plan), *preview_lines(plan)), context(f"{obstacle}By hand:\n{command(plan)}")]
+    blocks = [section(title(plan), *preview_lines(plan), accessory=fix_button(proposal)), context(command(plan))]
+    return [block | {"block_id": f"{PREVIEW}{proposal.id}:{index}"} for index, block in enumerate(blocks)]
+
+
+def withheld_lines(withheld: Sequence[WithheldFix]) -> list[str]:
+    ids: dict[str, list[str]] = defaultdict(list)
+    for each in withheld:
+        ids[each.reason].append(f"`{each.id}`")
+    return [f"• {', '.join(names)}: {escape(reason)}" for reason, names in ids.items()]
+
+
+def render_fixes(
+    report: FixReport, question: Question, now: datetime, offers: Sequence[Offer] = ()
+) -> tuple[Message, Message | None]:
+    name = plain(report.app.name)
+    offers = offers or [Offer(plan) for plan in (*report.helpful, *report.others)]
+    helpful = [offer for offer in offers if offer.plan in report.helpful]
+    others = [offer for offer in offers if offer not in helpful and not offer.obstacle]
+    barred = [WithheldFix(id=o.plan.id, reason=o.obstacle) for o in offers if o not in helpful and o.obstacle]
+    if helpful:
+        lead = "This would help:"
+    else:
+        lead = "No button mends that: `why` says what to do." if report.cause else "I find nothing wrong with it."
+    rest = f"{count(len(others), 'other fix', 'other fixes')} possible now, and why the rest are not, follow"
+    blocks = [
+        section(f"*{name}* · {escape(sentences(report.cause, lead))}"),
+        *(block for offer in helpful for block in offer_blocks(offer)),
+        *footer(question, report.link, wording.age(report.taken_at, now), rest),
+    ]
+    groups = [offer_blocks(offer) for offer in others]
+    if groups:
+        groups[0].insert(0, context("Possible now. I do not expect these to help."))
+    refusals = [[section(line)] for line in withheld_lines(list(dict.fromkeys([*barred, *report.withheld])))]
+    if refusals:
+        refusals[0].insert(0, section("*Not possible now*"))
+    return Message(f"Fixes for {name}", blocks), pages(f"More fixes for {name}", [*groups, *refusals])

@@ -1,0 +1,123 @@
+"""Fixes after the click: the card that shows each one's state, and what is said beside it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.render.blocks import Block, Message, actions, button, context, section
+from bot.render.fixes import PREVIEW, command, fix_button, preview_lines, title
+from bot.render.mrkdwn import escape, mention, plain, preformatted
+from diagnostics.diagnosis import Evidence
+from diagnostics.fixes.steps.application import DeleteApp
+from diagnostics.patches import as_yaml
+from diagnostics.words import clock, listing, sentences, span
+from handlers.fixes.desk import Action
+from handlers.fixes.proposal import Outcome, Proposal, Stage, WriteState
+
+OUTCOMES = {
+    Outcome.HEALTHY: "🟢",
+    Outcome.DONE: "✅",
+    Outcome.NOT_FIXED: "🔴",
+    Outcome.UNCERTAIN: "⚠️",
+}
+WRITES = {
+    WriteState.SENDING: "sending",
+    WriteState.ACCEPTED: "sent",
+    WriteState.DONE: "done",
+    WriteState.REFUSED: "refused",
+    WriteState.UNKNOWN: "no sign of it",
+}
+_STATUS = "status:"
+_LONGEST_COPY = 2800
+
+
+def status(proposal: Proposal) -> str:
+    if proposal.stage is Stage.PENDING:
+        return "⏸️ Waits for " + ("a second approver." if proposal.approvals else "approval.")
+    if proposal.stage is not Stage.ENDED:
+        return "⏳ Running." if proposal.stage is Stage.RUNNING else "⏳ Sent. Watching what the app does."
+    by = f"({mention(proposal.ended_by)})" if proposal.outcome is Outcome.REJECTED else ""
+    return sentences(OUTCOMES.get(proposal.outcome or Outcome.REFUSED, "⛔"), escape(proposal.report), by)
+
+
+def card(proposal: Proposal, now: datetime) -> Message:
+    plan = proposal.plan
+    heading = f"*{plain(plan.app.name)}* · {title(plan)}"
+    if proposal.stage is Stage.PENDING:
+        return _request(proposal, heading, now)
+    done = [f"• {escape(write.action)}: {WRITES[write.state]}" for write in proposal.writes]
+    blocks = [section(heading, *done, status(proposal)), context(*_people(proposal), f"fix `{proposal.reference}`")]
+    return Message(f"{plain(plan.app.name)}: {plain(plan.label)}. {status(proposal)}", blocks)
+
+
+def _request(proposal: Proposal, heading: str, now: datetime) -> Message:
+    plan, given = proposal.plan, {each.id for each in proposal.approvals}
+    approvers = " ".join(mention(each) for each in proposal.approvers if each not in given)
+    call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
+    blocks = [
+        section(call, heading, *preview_lines(plan)),
+        context(command(plan)),
+        actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
+        context(*_people(proposal), f"expires at {clock(proposal.expires, now)}"),
+    ]
+    return Message(f"{call} {plain(plan.app.name)}: {plain(plan.label)}", blocks)
+
+
+def _people(proposal: Proposal) -> list[str]:
+    approvers = listing(mention(each.id) for each in proposal.approvals)
+    verb = "pressed" if proposal.plan.risk == "safe" else "approved"
+    return [f"Asked by {mention(proposal.asked_by)}", f"{verb} by {approvers}" if approvers else ""]
+
+
+def result(proposal: Proposal) -> Message:
+    """A message of its own, since an edit notifies nobody."""
+    people = " ".join(map(mention, dict.fromkeys([proposal.asked_by, *(each.id for each in proposal.approvals)])))
+    text = f"{people} {status(proposal)}"
+    blocks = [section(text, *(f"*To restore:* {escape(line)}" for line in proposal.restore))]
+    for step in proposal.plan.steps:
+        if isinstance(step, DeleteApp) and step.restore in proposal.restore:
+            blocks += _saved_copy(as_yaml(step.saved))
+    return Message(text, blocks)
+
+
+def _saved_copy(text: str) -> list[Block]:
+    """Whole or not at all: half a manifest would make another app."""
+    shown = preformatted(text.rstrip(), len(text) * 5)
+    if len(shown) <= _LONGEST_COPY and "`" not in text:
+        return [section("The saved copy:", shown)]
+    return [section("The saved copy cannot be shown here. It is in the fix's evidence: see `docs/fixes.md`.")]
+
+
+def erased_evidence(evidence: Sequence[Evidence]) -> Message:
+    lead = "The new sync erases Argo CD's record of the last one, so here it is."
+    items = [section(plain(item.source), preformatted(item.text, 2400)) for item in evidence if item.text]
+    return Message(lead, [context(lead), *items])
+
+
+def reminder(proposal: Proposal, now: datetime) -> Message:
+    people = " ".join(mention(each.id) for each in proposal.approvals)
+    text = (
+        f"{people} Auto-sync of *{plain(proposal.plan.app.name)}* is still off, {span(now - proposal.writes[0].at)} "
+        "after its rollback, so no commit gets deployed."
+    )
+    return Message(text, [section(text)])
+
+
+def moved(proposal: Proposal) -> Message:
+    """Takes the place of a private answer."""
+    place = proposal.place
+    where = f"I go on in <#{place.channel}>." if place and not place.only_for else ""
+    text = sentences(f"*{plain(proposal.plan.app.name)}* · {plain(proposal.plan.label)}.", where)
+    return Message(text, [section(text)])
+
+
+def with_status(message: Message, proposal: Proposal) -> Message:
+    """The message that held its button: without the buttons that are spent, and with a line on how it stands."""
+    # Once it runs, or the app has changed, no other preview beside it holds either.
+    all_spent = proposal.approved_at is not None or proposal.outcome is Outcome.STALE
+    own = _STATUS + proposal.id
+    spent = (PREVIEW if all_spent else PREVIEW + proposal.id, own)
+    if not any(proposal.id in block.get("block_id", "") for block in message.blocks):
+        return message
+    kept = [block for block in message.blocks if not block.get("block_id", "").startswith(spent)]
+    line = context(f"*{plain(proposal.plan.label)}*", status(proposal)) | {"block_id": own}
+    return Message(message.text, [*kept, line])

@@ -1,0 +1,104 @@
+"""Delivers the news of a fix to Slack."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from slack_sdk import WebClient
+
+from bot.render import progress
+from bot.render.blocks import Message
+from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
+from bot.slack.incoming import Origin
+from bot.slack.notifier import INERT, SlackNotifier
+from bot.slack.posted import PostedMessages
+from diagnostics.diagnosis import Evidence
+from handlers.access import Asker
+from handlers.fixes.announcing import NotDeliveredError
+from handlers.fixes.proposal import Place, Proposal, Stage, now
+from handlers.replies import Problem
+
+
+class SlackAnnouncer:
+    def __init__(self, slack: SlackClient, posted: PostedMessages) -> None:
+        self._slack = slack
+        self._posted = posted
+
+    def show(self, proposal: Proposal) -> str:
+        place, card = _place(proposal), progress.card(proposal, now())
+        with suppress(*SLACK_FAILURES):
+            self._mark_source(proposal)
+        if place.only_for:
+            # A private message cannot be edited, so there is only the result.
+            if proposal.stage is Stage.ENDED and not proposal.approved_at:
+                self.show_result(proposal)
+            return ""
+        with _delivering(proposal):
+            for ts in proposal.cards:
+                self._edit(place.channel, ts, card)
+            # A request for approval that got lost would wait for nobody.
+            client = self._slack.patient if proposal.stage is Stage.PENDING else self._slack.prompt
+            return "" if proposal.cards else self._post(client, place, card)
+
+    def show_evidence(self, proposal: Proposal, evidence: Sequence[Evidence]) -> None:
+        with _delivering(proposal):
+            self._post(self._slack.prompt, _place(proposal), progress.erased_evidence(evidence))
+
+    def show_result(self, proposal: Proposal) -> None:
+        with _delivering(proposal):
+            self._post(self._slack.patient, _place(proposal), progress.result(proposal))
+
+    def remind(self, proposal: Proposal) -> None:
+        with _delivering(proposal):
+            self._post(self._slack.patient, _place(proposal), progress.reminder(proposal, now()))
+
+    def notifier(self, proposal: Proposal, asker: Asker) -> SlackNotifier:
+        return SlackNotifier(self._slack, Origin(asker=asker, thread_ts=_place(proposal).thread_ts), self._posted)
+
+    def _mark_source(self, proposal: Proposal) -> None:
+        source = self._posted.get(proposal.channel, proposal.source_ts) if proposal.source_ts else None
+        if source and (marked := progress.with_status(source, proposal)) != source:
+            self._edit(proposal.channel, proposal.source_ts, marked)
+            self._posted.edited(proposal.channel, proposal.source_ts, marked)
+
+    def _edit(self, channel: str, ts: str, message: Message) -> None:
+        self._slack.prompt.chat_update(channel=channel, ts=ts, text=message.text, blocks=message.blocks, parse="none")
+
+    def _post(self, client: WebClient, place: Place, message: Message) -> str:
+        thread_ts, text, blocks = place.thread_ts or None, message.text, message.blocks
+        if place.only_for:
+            client.chat_postEphemeral(
+                channel=place.channel, user=place.only_for, thread_ts=thread_ts, text=text, blocks=blocks
+            )
+            return ""
+        return str(
+            client.chat_postMessage(channel=place.channel, thread_ts=thread_ts, text=text, blocks=blocks, **INERT)["ts"]
+        )
+
+
+class SlackClicker:
+    def __init__(self, slack: SlackClient, origin: Origin) -> None:
+        self._slack = slack
+        self._origin = origin
+
+    def refused(self, problem: Problem) -> None:
+        # Beside the clicked message, which stays.
+        SlackNotifier(self._slack, replace(self._origin, from_private=False)).problem(problem)
+
+    def accepted(self, proposal: Proposal) -> None:
+        if self._origin.from_private:
+            SlackNotifier(self._slack, self._origin).whisper(progress.moved(proposal))
+
+
+def _place(proposal: Proposal) -> Place:
+    """Where a fix has no thread yet, its card starts one."""
+    place = proposal.place or Place(channel=proposal.channel)
+    return place.model_copy(update={"thread_ts": place.thread_ts or next(iter(proposal.cards), "")})
+
+
+@contextmanager
+def _delivering(proposal: Proposal) -> Iterator[None]:
+    try:
+        yield
+    except SLACK_FAILURES as error:
+        raise NotDeliveredError(f"Slack took no news of the fix {proposal.reference}: {error_code(error)}.") from error

@@ -1,0 +1,1 @@
+"""Fixes: each kind is a pure guard and a plan, in a file of its own. `catalogue.py` lists them."""

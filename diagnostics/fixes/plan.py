@@ -1,0 +1,120 @@
+"""A fix for one app at one moment, and what each kind of fix must be able to say."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from diagnostics.diagnosis import Cause, Fix, Risk
+from diagnostics.fixes.steps import AnyStep
+from diagnostics.fixes.steps.application import ResumeAutoSync
+from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.identity import AppId, ObjectRef
+from diagnostics.model import Model
+from diagnostics.views.application import SEAL, Application, revision_label
+from diagnostics.views.facts import Facts
+
+Target = ObjectRef | None
+"""The one object that a fix is for; None for the app as a whole."""
+
+
+class Basis(Model):
+    """The state of the app on which a plan was shown."""
+
+    uid: str
+    revisions: tuple[str, ...]
+    settings: str
+    operation: str
+
+    @classmethod
+    def of(cls, app: Application) -> "Basis":
+        operation = f"{app.operation.started} {'running' if app.busy else app.operation.phase}"
+        settings = digest([app.doc.get("spec"), app.doc.get(SEAL)])
+        return cls(uid=app.uid, revisions=tuple(app.revisions), settings=settings, operation=operation)
+
+    def changed(self, now: "Basis") -> str:
+        if now.uid != self.uid:
+            return "The app was deleted and created again since the preview."
+        if now.revisions != self.revisions:
+            old, new = (revision_label(list(basis.revisions)) for basis in (self, now))
+            return f"Git has moved on from {old} to {new} since the preview."
+        if now.settings != self.settings:
+            return "The Application's settings have changed since the preview."
+        return "A sync has started or ended since the preview." if now.operation != self.operation else ""
+
+
+class FixPlan(Fix):
+    app: AppId
+    project: str
+    basis: Basis
+    steps: tuple[AnyStep, ...]
+    target: Target = None
+    diff: str = ""
+    """A digest of the differences that it would apply."""
+    affects_all: bool = False
+    """It touches every app of this Argo CD."""
+    leaves: tuple[str, ...] = ()
+    """Causes that are to be expected after it, and do not make it a failure."""
+    afterword: str = ""
+    """What is left to do once it has worked."""
+
+    @property
+    def deploys(self) -> bool:
+        """Whether it has Argo CD apply what Git holds."""
+        return any(isinstance(step, StartSync | ResumeAutoSync) for step in self.steps)
+
+    def does_the_same_as(self, other: "FixPlan") -> bool:
+        """The wording may differ: it holds times."""
+        essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
+        return self.model_dump(include=essence) == other.model_dump(include=essence)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One app, and what is wrong with it."""
+
+    facts: Facts
+    causes: Sequence[Cause]
+
+    @property
+    def app(self) -> Application:
+        return self.facts.app
+
+    def with_id(self, *ids: str) -> list[Cause]:
+        return [cause for cause in self.causes if cause.id in ids]
+
+
+class Remedy(ABC):
+    """A kind of fix. Like a rule it is pure, and states its reads by asking."""
+
+    id: ClassVar[str]
+
+    def targets(self, case: Case) -> Sequence[Target]:
+        """All that it could be for. Raises GuardError when there is nothing."""
+        return [None]
+
+    def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
+        """Those for which it would help this cause now."""
+        return []
+
+    @abstractmethod
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        """Raises GuardError when it must not run."""
+
+    def planned(self, case: Case, risk: Risk, *steps: AnyStep, warnings: Sequence[str] = (), **shown: Any) -> FixPlan:
+        return FixPlan(
+            id=self.id,
+            risk=risk,
+            app=case.facts.snapshot.app,
+            project=case.app.project,
+            basis=Basis.of(case.app),
+            steps=steps,
+            warnings=tuple(filter(None, warnings)),
+            **shown,
+        )
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

@@ -1,0 +1,67 @@
+"""Having Argo CD look again."""
+
+from collections.abc import Sequence
+
+from diagnostics.diagnosis import Cause
+from diagnostics.fixes import guards
+from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
+from diagnostics.fixes.steps.application import Refresh
+from diagnostics.fixes.steps.step import GuardError
+from diagnostics.rules.argo_cd.own_health import SKIP_RECONCILE
+from diagnostics.rules.commands import argocd_app
+
+
+class NormalRefresh(Remedy):
+    id = "refresh"
+
+    def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
+        passing = cause.id == "repo-unreachable" and not _is_cached(cause)
+        return [None] if passing or cause.id == "stale-revision" else []
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        _require_attention(case)
+        return self.planned(
+            case,
+            "safe",
+            Refresh(),
+            label="Refresh",
+            summary="Have Argo CD compare the app with Git now, as it does every few minutes.",
+            warnings=["Auto-sync then deploys any new commit that it finds." if case.app.auto_sync else ""],
+            command=argocd_app(case.facts, "get", "--refresh"),
+        )
+
+
+class HardRefresh(Remedy):
+    id = "hard-refresh"
+
+    def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
+        return [None] if cause.id in ("repo-unreachable", "repo-auth") and _is_cached(cause) else []
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        _require_attention(case)
+        app = case.app
+        if app.auto_sync and case.with_id("render-unstable"):
+            raise GuardError("Its source renders differently each time, and auto-sync could deploy the new values.")
+        has_secrets = any(ref.kind == "Secret" for ref in guards.declared(case))
+        return self.planned(
+            case,
+            "confirm" if app.auto_sync else "safe",
+            Refresh(hard=True),
+            label="Hard refresh",
+            summary="Have Argo CD drop its cached manifests of this app, and render them anew.",
+            warnings=[
+                "Auto-sync is on, so a new render can start a sync." if app.auto_sync else "",
+                "If its chart makes up a Secret's value, that sync overwrites it." * (app.auto_sync and has_secrets),
+            ],
+            command=argocd_app(case.facts, "get", "--hard-refresh"),
+        )
+
+
+def _is_cached(cause: Cause) -> bool:
+    """Argo CD is repeating an earlier error, and not trying again."""
+    return "error (cached)" in cause.condition
+
+
+def _require_attention(case: Case) -> None:
+    if case.app.doc.mapping("metadata.annotations").get(SKIP_RECONCILE) == "true":
+        raise GuardError(f"Argo CD ignores this app for as long as it has the annotation `{SKIP_RECONCILE}`.")

@@ -1,0 +1,53 @@
+"""Replacing all pods of one workload."""
+
+from collections.abc import Sequence
+
+from diagnostics.fixes import guards
+from diagnostics.fixes.delete_pod import scratch_warning
+from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
+from diagnostics.fixes.steps.objects import RestartWorkload, last_restart
+from diagnostics.fixes.steps.step import GuardError
+from diagnostics.rules.commands import kubectl, kubectl_name
+from diagnostics.views.facts import TREE
+from diagnostics.words import code
+
+_KINDS = ("Deployment", "StatefulSet", "DaemonSet")
+
+
+class Restart(Remedy):
+    id = "restart-workload"
+
+    def targets(self, case: Case) -> Sequence[Target]:
+        guards.seen(case, TREE, "the app's objects")
+        nodes = [node for node in case.facts.tree.of_kind(*_KINDS) if node.ref.group == "apps"]
+        if not nodes:
+            raise GuardError("The app runs no Deployment, StatefulSet or DaemonSet.")
+        return [node.ref for node in sorted(nodes, key=lambda node: (node.health == "Healthy", node.ref.key))]
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        node, found = guards.live_object(case, target)
+        ref = node.ref
+        if node.deleting:
+            raise GuardError(f"{code(ref)} is being deleted.")
+        if found.flag("spec.paused") or found.text("spec.updateStrategy.type") == "OnDelete":
+            raise GuardError(f"{code(ref)} is paused or updates only `OnDelete`, so a restart would replace no pod.")
+        if found.get("spec.replicas") == 0:
+            raise GuardError(f"{code(ref)} is scaled to zero.")
+        alone = ref.kind == "StatefulSet" and found.number("spec.replicas", 1) == 1
+        all_at_once = alone or found.text("spec.strategy.type") == "Recreate"
+        troubled = any(ref.key == each.key for cause in case.causes if not cause.harmless for each in cause.workloads)
+        return self.planned(
+            case,
+            "confirm",
+            RestartWorkload(ref=ref, last_restart=last_restart(found)),
+            target=ref,
+            label=f"Restart {ref}",
+            summary=f"Replace every pod of {code(ref)} with a new one from the same template.",
+            objects=(ref,),
+            warnings=[
+                "No pod serves until the new ones are ready." if all_at_once else "",
+                "A restart does not mend what I found wrong with it." if troubled else "",
+                scratch_warning(found["spec.template.spec"]),
+            ],
+            command=kubectl(ref, "rollout", "restart", kubectl_name(ref)),
+        )

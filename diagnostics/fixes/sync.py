@@ -1,0 +1,127 @@
+"""Syncing all of an app, some of it, or only for a trial."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from diagnostics.diagnosis import Cause
+from diagnostics.fixes import guards, preview
+from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
+from diagnostics.fixes.steps.step import GuardError
+from diagnostics.fixes.steps.syncs import INSTEAD_OF, StartSync
+from diagnostics.identity import ObjectRef
+from diagnostics.views.application import revision_label
+from diagnostics.views.pause import pause_of
+from diagnostics.words import code_list, short
+
+MOST_SELECTED = 10
+_NOT_GIT_S_ALONE = ("drift-hpa", "drift-mutated", "drift-defaults", "shared-resource", "render-unstable")
+
+
+class _Syncing(Remedy):
+    def _plan(self, case: Case, step: StartSync, *warnings: str, **shown: Any) -> FixPlan:
+        refs = step.only or guards.declared(case)
+        replacing = guards.replacement_warning(case, refs, guards.sync_options(case))
+        if not step.dry_run:
+            guards.require_secrets_kept(case, refs)
+        differing = set(case.app.out_of_sync)
+        return self.planned(
+            case,
+            "destructive" if replacing else "confirm",
+            step,
+            objects=tuple(ref for ref in refs if ref in differing),
+            warnings=[replacing, *warnings, *([] if step.dry_run else _doubts(case, refs))],
+            command=preview.sync_command(case, *["--dry-run"] * step.dry_run, only=step.only or ()),
+            **preview.shown(preview.diffs_of(case, refs)),
+            **shown,
+        )
+
+
+class Sync(_Syncing):
+    id = "sync"
+
+    def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
+        wanted = cause.id in ("manual-sync-needed", "drift-manual") and not case.with_id(*_NOT_GIT_S_ALONE)
+        return [None] if wanted and not _was_rolled_back(case) and not pause_of(case.app) else []
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        guards.require_syncable(case)
+        app = case.app
+        hooks = dict.fromkeys(str(step.ref) for step in app.operation.steps if step.hook_type)
+        return self._plan(
+            case,
+            StartSync(revisions=tuple(app.revisions)),
+            f"Its hooks run, such as {code_list(hooks, 3)}." if hooks else "Any hooks that it has run.",
+            label=f"Sync {', '.join(dict.fromkeys(map(short, app.revisions)))}",
+            summary=f"Apply {revision_label(app.revisions)} to the whole app, and prune nothing.",
+        )
+
+
+class SyncSelected(_Syncing):
+    id = "sync-selected"
+
+    def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
+        return [None] if cause.id == "drift-manual" and not _was_rolled_back(case) else []
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        guards.require_syncable(case)
+        refs = _selection(case)
+        return self._plan(
+            case,
+            StartSync(revisions=tuple(case.app.revisions), only=refs),
+            "A partial sync runs no hooks, such as migrations, and adds nothing to the history.",
+            label=f"Sync only {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}",
+            summary=f"Apply {revision_label(case.app.revisions)} to {code_list(refs, MOST_SELECTED)} alone.",
+        )
+
+
+class DryRun(_Syncing):
+    id = "dry-run"
+
+    def plan(self, case: Case, target: Target) -> FixPlan:
+        guards.require_syncable(case)
+        return self._plan(
+            case,
+            StartSync(revisions=tuple(case.app.revisions), dry_run=True),
+            "It erases Argo CD's record of the last sync, and cannot see admission or immutable-field errors.",
+            "Auto-sync counts it as an attempt at this revision." if case.app.auto_sync else "",
+            label="Dry run",
+            summary=f"Try out a sync of {revision_label(case.app.revisions)}, and apply nothing.",
+        )
+
+
+def _selection(case: Case) -> tuple[ObjectRef, ...]:
+    """What was edited by hand, if anything was. Otherwise all that differs and is safe to sync."""
+    in_git = set(guards.declared(case))
+    differing = [ref for ref in case.app.out_of_sync if ref in in_git]
+    if not differing:
+        raise GuardError("No object differs from Git.")
+    edited = _held_up_by(case, "drift-manual")
+    if refs := [ref for ref in differing if ref.key in edited]:
+        return tuple(refs[:MOST_SELECTED])
+    precious = filter(guards.irreplaceable, guards.replaced(case, differing, guards.sync_options(case)))
+    spared = _held_up_by(case, *_NOT_GIT_S_ALONE) | {ref.key for ref in (*guards.generated_secrets(case), *precious)}
+    if refs := [ref for ref in differing if ref.key not in spared]:
+        return tuple(refs[:MOST_SELECTED])
+    raise GuardError(f"Only {code_list(differing, 3)} differs, and a sync of that would be of no use or do harm.")
+
+
+def _held_up_by(case: Case, *ids: str) -> set[tuple[str, ...]]:
+    return {ref.key for cause in case.with_id(*ids) for ref in (cause.resource, *cause.workloads) if ref}
+
+
+def _was_rolled_back(case: Case) -> bool:
+    app, pause = case.app, pause_of(case.app)
+    left = (app.operation.info(INSTEAD_OF).split(), list(pause.revisions) if pause else None)
+    return app.target_was_rolled_back or app.revisions in left
+
+
+def _doubts(case: Case, refs: Sequence[ObjectRef]) -> list[str]:
+    app = case.app
+    edited, contested = _held_up_by(case, "drift-manual"), _held_up_by(case, *_NOT_GIT_S_ALONE)
+    by_hand, by_others = ([ref for ref in refs if ref.key in keys] for keys in (edited, contested))
+    return [
+        "This is the revision that the app was rolled back from." if _was_rolled_back(case) else "",
+        "The last sync of this revision failed, and this one may fail alike." if app.operation_matters else "",
+        f"It undoes the hand edit of {code_list(by_hand, 3)}, which may be an emergency fix." if by_hand else "",
+        f"It overwrites what something else keeps setting in {code_list(by_others, 3)}." if by_others else "",
+    ]

@@ -1,0 +1,26 @@
+"""The note that a rollback leaves on an Application whose auto-sync it turned off."""
+
+from pydantic import AwareDatetime, ValidationError
+
+from diagnostics.model import Json, Model
+from diagnostics.views.application import Application
+
+PAUSE = "argo-why/auto-sync-paused"
+"""An annotation, so that the policy is saved in the very write that removes it."""
+
+
+class Pause(Model):
+    automated: Json
+    revisions: tuple[str, ...]
+    """Those that the app was rolled back from."""
+    seal: str
+    at: AwareDatetime
+
+
+def pause_of(app: Application) -> Pause | None:
+    """None once auto-sync is on again, whoever turned it on."""
+    note = app.doc.mapping("metadata.annotations").get(PAUSE)
+    try:
+        return Pause.model_validate_json(note) if note and not app.auto_sync else None
+    except ValidationError:
+        return None

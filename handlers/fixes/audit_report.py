@@ -1,0 +1,38 @@
+"""The use case of `audit`: the log, with each fix's entries told as one story."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from handlers.access import Projects
+from handlers.app_names import PastedName
+from handlers.fixes.audit import AuditLog, Entry, Event
+from handlers.fixes.proposal import now
+
+MOST_STORIES = 20
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    subject: str
+    stories: tuple[tuple[Entry, ...], ...]
+    """The newest first. Each holds the entries of one proposal, oldest first."""
+    more: bool
+    taken_at: datetime = field(default_factory=now)
+
+
+def report_audit(audit: AuditLog, app: PastedName | None, visible: Projects) -> AuditReport:
+    def wanted(entry: Entry) -> bool:
+        if entry.app is None:
+            # A click on a button that was never offered belongs to no team.
+            return visible.is_everything
+        return entry.project in visible and (not app or app.namespace in ("", entry.app.namespace))
+
+    stories: dict[str, list[Entry]] = {}
+    more = False
+    for entry in audit.newest_first(app.name if app else "", wanted):
+        key = entry.proposal or f"{Event.REFUSED} {entry.user} {entry.detail}"
+        if key in stories or len(stories) < MOST_STORIES:
+            stories.setdefault(key, []).append(entry)
+        else:
+            more = True
+    return AuditReport(app.name if app else "", tuple(tuple(reversed(story)) for story in stories.values()), more)

@@ -1,0 +1,65 @@
+"""What the queue's jobs do: run a fix, let a request expire, or remind people of a paused auto-sync."""
+
+import logging
+from dataclasses import dataclass
+from datetime import timedelta
+
+from diagnostics.errors import SourceError
+from diagnostics.views.pause import pause_of
+from handlers.durable import StorageError
+from handlers.fixes.announcing import NotDeliveredError
+from handlers.fixes.audit import Entry, Event
+from handlers.fixes.desk import EXPIRED
+from handlers.fixes.ledger import Job
+from handlers.fixes.proposal import Outcome, Proposal, Stage, now
+from handlers.fixes.running import Runner
+
+_LONGEST_SILENCE = timedelta(days=1)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Jobs:
+    runner: Runner
+
+    def __call__(self, job: str) -> bool:
+        kind, _, proposal_id = job.partition(" ")
+        try:
+            proposal = self.runner.reporter.ledger.get(proposal_id)
+            if proposal is None:
+                return True
+            if kind == Job.RUN:
+                return self.runner.run(proposal.id)
+            (self._expire if kind == Job.EXPIRE else self._remind)(proposal)
+        except StorageError as error:
+            log.warning("The job `%s` waits: %s", kind, error.cause)
+            return False
+        return True
+
+    def _expire(self, proposal: Proposal) -> None:
+        def expire(present: Proposal) -> tuple[Proposal, list[Entry]]:
+            if present.stage is not Stage.PENDING:
+                return present, []
+            return present.ended(Outcome.EXPIRED, EXPIRED), [
+                Entry(event=Event.ENDED, result=Outcome.EXPIRED, detail=EXPIRED)
+            ]
+
+        reporter = self.runner.reporter
+        if proposal.stage is Stage.PENDING:
+            reporter.show(reporter.ledger.change(proposal.id, expire))
+
+    def _remind(self, proposal: Proposal) -> None:
+        reporter, plan = self.runner.reporter, proposal.plan
+        try:
+            app = self.runner.recheck.instance.controls(plan.app, plan.project).application()
+            pause = pause_of(app) if app else None
+            # A later rollback has reminders of its own.
+            if pause is None or pause.at != proposal.writes[0].at:
+                return
+            reporter.announcer.remind(proposal)
+            reporter.diagnose_anew(proposal, proposal.approvals[-1].id)
+        except (SourceError, NotDeliveredError) as error:
+            log.warning("Could not remind of the paused auto-sync of %s: %s", plan.app.qualified, error)
+        # As long again as it has been off, so the gaps double.
+        gap = min(_LONGEST_SILENCE, now() - (proposal.ended_at or now()))
+        reporter.ledger.change(proposal.id, lambda present: (present.but(remind_at=now() + gap), ()))

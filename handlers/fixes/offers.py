@@ -1,0 +1,53 @@
+"""Turns the plans of an answer into proposals, whose ids are all that its buttons carry."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from diagnostics.fixes.plan import FixPlan
+from handlers.access import Asker
+from handlers.durable import StorageError
+from handlers.fixes.approvers import Approvers
+from handlers.fixes.ledger import Ledger
+from handlers.fixes.proposal import Proposal, now
+
+REDIS_IS_DOWN = "Redis is down, so no fix can run."
+
+
+@dataclass(frozen=True)
+class Offer:
+    plan: FixPlan
+    proposal: Proposal | None = None
+    obstacle: str = ""
+    """Why it has no button."""
+
+
+class Offers:
+    def __init__(self, ledger: Ledger, approvers: Approvers, expire_after: timedelta) -> None:
+        self.audit = ledger.audit
+        self._ledger = ledger
+        self._approvers = approvers
+        self._expire_after = expire_after
+
+    def make(self, plans: Sequence[FixPlan], asker: Asker, obstacle: str = "") -> tuple[Offer, ...]:
+        offers = tuple(self._offer(plan, asker, obstacle) for plan in plans)
+        try:
+            if proposals := [offer.proposal for offer in offers if offer.proposal]:
+                self._ledger.offer(proposals)
+        except StorageError:
+            return self.make(plans, asker, REDIS_IS_DOWN)
+        return offers
+
+    def _offer(self, plan: FixPlan, asker: Asker, obstacle: str) -> Offer:
+        if obstacle := self._approvers.obstacle(plan) or obstacle:
+            return Offer(plan, obstacle=obstacle)
+        proposal = Proposal(
+            id=secrets.token_hex(16),
+            plan=plan,
+            channel=asker.channel,
+            workspace=asker.workspace,
+            asked_by=asker.user,
+            expires=now() + self._expire_after,
+        )
+        return Offer(plan, proposal)

@@ -1,0 +1,91 @@
+"""Makes a plan anew from fresh reads, to learn whether it is still the one that was shown."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.engine import explain
+from diagnostics.errors import ArgoWhyError, SourceError
+from diagnostics.fixes.catalogue import REMEDIES
+from diagnostics.fixes.choosing import case_of
+from diagnostics.fixes.plan import Basis, FixPlan
+from diagnostics.fixes.steps.step import GuardError
+from diagnostics.instance import OpenApp, WritableInstance
+from diagnostics.snapshot import Read, Snapshot, Topic
+from diagnostics.views.application import Application
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.words import code_list
+from handlers.learning import Learning
+
+_SECONDS = 60
+_PUSH = Read(topic=Topic.PENDING_RENDER)
+
+
+class StaleError(ArgoWhyError):
+    """What was shown has changed."""
+
+
+@dataclass(frozen=True)
+class Recheck:
+    instance: WritableInstance
+    learning: Learning
+
+    def __call__(self, plan: FixPlan, *, with_git: bool) -> tuple[Snapshot, Diagnosis]:
+        """Raises StaleError or GuardError. `with_git` also looks for a push that Argo CD has not seen."""
+        deadline = Deadline(_SECONDS)
+        app = self._unchanged(plan, deadline)
+        with_git = with_git and plan.risk != "safe" and not plan.affects_all
+        # Under auto-sync a refresh would deploy the very commit that it finds.
+        may_refresh = not Application(app.application).auto_sync
+        if with_git and may_refresh and plan.deploys:
+            self._refresh(plan)
+            app, with_git = self._unchanged(plan, deadline), False
+        history = self.learning.history(app)
+
+        def plan_anew(facts: Facts) -> tuple[Diagnosis, FixPlan | GuardError]:
+            diagnosis = explain(facts.knowing(history))
+            if with_git:
+                facts.look(_PUSH)
+            try:
+                return diagnosis, REMEDIES[plan.id].plan(case_of(facts, diagnosis), plan.target)
+            except GuardError as error:
+                return diagnosis, error
+
+        facts = Facts(app.collect(plan_anew, deadline))
+        diagnosis, fresh = plan_anew(facts)
+        if with_git:
+            self._require_no_push(plan, facts, may_refresh=may_refresh)
+        if isinstance(fresh, GuardError):
+            raise fresh
+        if not fresh.does_the_same_as(plan):
+            raise StaleError("The objects that it would touch have changed since the preview.")
+        return facts.snapshot, diagnosis
+
+    def _unchanged(self, plan: FixPlan, deadline: Deadline) -> OpenApp:
+        app = self.instance.open(plan.app, deadline)
+        if app is None:
+            raise StaleError("The app no longer exists, or I may no longer read it.")
+        present = Application(app.application)
+        if present.sync == "Unknown" and plan.deploys:
+            raise GuardError("Argo CD can no longer compare the app with Git.")
+        if change := plan.basis.changed(Basis.of(present)):
+            raise StaleError(change)
+        return app
+
+    def _require_no_push(self, plan: FixPlan, facts: Facts, *, may_refresh: bool) -> None:
+        push = facts.look(_PUSH)
+        if not push.seen and plan.deploys:
+            raise GuardError("I could not tell whether Git has moved on since the preview.", push.detail)
+        if changed := Doc(push.data).texts():
+            if may_refresh:
+                with suppress(SourceError):
+                    self._refresh(plan)
+            raise StaleError(
+                f"Git has moved on since the preview, with a change to {code_list(changed, 3)}.",
+                "" if may_refresh else "Auto-sync takes it up at Argo CD's next look, or after a refresh.",
+            )
+
+    def _refresh(self, plan: FixPlan) -> None:
+        self.instance.controls(plan.app, plan.project).application(refresh="normal")

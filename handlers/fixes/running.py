@@ -1,0 +1,148 @@
+"""The job of an approved fix, from the last check to the last word. It may be taken up at any point."""
+
+import logging
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from diagnostics.diagnosis import Diagnosis, Evidence
+from diagnostics.errors import SourceError
+from diagnostics.fixes.steps.application import PauseAutoSync
+from diagnostics.fixes.steps.step import Controls, GuardError
+from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.snapshot import Snapshot
+from diagnostics.views.application import Application
+from handlers.durable import StorageError
+from handlers.fixes.announcing import NotDeliveredError, Reporter
+from handlers.fixes.approvers import Approvers
+from handlers.fixes.audit import Entry, Event
+from handlers.fixes.journal import Journal, TakenOverError
+from handlers.fixes.proposal import Outcome, Proposal, Stage, WriteState, now
+from handlers.fixes.recheck import Recheck, StaleError
+from handlers.fixes.settings import FixSettings
+from handlers.fixes.watching import Result, Watch
+from handlers.fixes.writing import StopError, Writer
+
+_KEEP_TELLING = timedelta(hours=1)
+_NO_DIAGNOSIS = (Outcome.HEALTHY, Outcome.DONE, Outcome.SUPERSEDED)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    recheck: Recheck
+    approvers: Approvers
+    reporter: Reporter
+    settings: FixSettings
+    stopping: threading.Event
+
+    def run(self, proposal_id: str) -> bool:
+        """False when there is more to do later."""
+        journal = Journal(self.reporter.ledger, proposal_id)
+        plan = journal.proposal.plan
+        controls = self.recheck.instance.controls(plan.app, plan.project)
+        try:
+            if journal.proposal.stage is Stage.RUNNING:
+                self._write(journal, controls)
+            if journal.proposal.stage is Stage.WATCHING:
+                self._watch(journal, controls)
+            return journal.proposal.stage is Stage.ENDED and self._tell(journal)
+        except TakenOverError:
+            return False
+
+    def _write(self, journal: Journal, controls: Controls) -> None:
+        writer = Writer(journal, controls, self.settings)
+        journal.proposal = self.reporter.show(journal.proposal)
+        if not journal.proposal.outcome:
+            if not (stop := self._attempt(journal, controls, writer)):
+                journal.record(lambda present: present.but(stage=Stage.WATCHING))
+                return
+            # Recorded first, so that whoever takes over goes on undoing.
+            journal.record(lambda present: present.but(outcome=stop.outcome, report=stop.report))
+        writer.undo()
+        proposal = journal.proposal
+        untouched = all(write.state is WriteState.REFUSED for write in proposal.writes)
+        report = f"Nothing ran. {proposal.report}" if untouched else proposal.report
+        self._end(journal, Result(proposal.outcome or Outcome.UNCERTAIN, report, complete=False))
+
+    def _attempt(self, journal: Journal, controls: Controls, writer: Writer) -> StopError | None:
+        try:
+            if not journal.proposal.writes:
+                self._prepare(journal, controls)
+            writer.carry_out()
+        except StopError as stop:
+            return stop
+        except StaleError as error:
+            return StopError(Outcome.STALE, str(error))
+        except (GuardError, SourceError) as error:
+            return StopError(Outcome.REFUSED, str(error))
+        except (StorageError, TakenOverError):
+            raise
+        except Exception:
+            log.exception("The fix %s broke", journal.proposal.reference)
+            return StopError(Outcome.UNCERTAIN, "Something broke inside me. My log has the details.")
+        return None
+
+    def _prepare(self, journal: Journal, controls: Controls) -> None:
+        proposal, plan = journal.proposal, journal.proposal.plan
+        if obstacle := self.approvers.obstacle(plan):
+            raise GuardError(obstacle)
+        if proposal.approved_at and now() - proposal.approved_at > self.settings.expire_after:
+            raise StopError(Outcome.EXPIRED, "I could not start it before its approval had expired.")
+        snapshot, diagnosis = self.recheck(plan, with_git=True)
+        # Each step is checked again just before it is sent.
+        for step in plan.steps[1:]:
+            step.check(controls)
+        journal.ledger.save_evidence(proposal, snapshot)
+        journal.record(lambda present: present.but(cause=next((cause.id for cause in diagnosis.causes), "")))
+        if any(isinstance(step, StartSync) for step in plan.steps) and (evidence := _erased(snapshot, diagnosis)):
+            with suppress(NotDeliveredError):
+                self.reporter.announcer.show_evidence(journal.proposal, evidence)
+
+    def _watch(self, journal: Journal, controls: Controls) -> None:
+        journal.proposal = self.reporter.show(journal.proposal)
+        watch = Watch(journal, self.recheck.instance, controls, self.recheck.learning, self.settings)
+        if result := watch.result(self.stopping):
+            self._end(journal, result)
+
+    def _end(self, journal: Journal, result: Result) -> None:
+        proposal = journal.proposal
+        standing = [step for index, step in enumerate(proposal.plan.steps) if _may_stand(proposal, index)]
+        restore = () if result.complete else tuple(step.restore for step in standing if step.restore)
+        paused = any(isinstance(step, PauseAutoSync) for step in standing)
+        journal.record(
+            lambda present: present.ended(result.outcome, result.report).but(
+                restore=restore, remind_at=now() + self.settings.remind_after if paused else None
+            ),
+            Entry(event=Event.ENDED, result=result.outcome, detail=" ".join([result.report, *restore])),
+        )
+
+    def _tell(self, journal: Journal) -> bool:
+        proposal = journal.proposal
+        if proposal.told:
+            return True
+        proposal = self.reporter.show(proposal)
+        try:
+            self.reporter.announcer.show_result(proposal)
+        except NotDeliveredError as error:
+            log.warning("%s", error)
+            return now() - (proposal.ended_at or now()) > _KEEP_TELLING
+        journal.record(lambda present: present.but(told=True))
+        if proposal.outcome not in _NO_DIAGNOSIS:
+            self.reporter.diagnose_anew(proposal, proposal.approvals[-1].id)
+        return True
+
+
+def _may_stand(proposal: Proposal, index: int) -> bool:
+    write, undo = proposal.write(index), proposal.write(index, undo=True)
+    return bool(write and write.state is not WriteState.REFUSED and not (undo and undo.state is WriteState.DONE))
+
+
+def _erased(snapshot: Snapshot, diagnosis: Diagnosis) -> list[Evidence]:
+    """What a new sync takes away of a failed one. A parent's would name apps that its team may not see."""
+    app = Application(snapshot.application)
+    if not app.operation.failed or any(ref.is_app for ref in app.resources):
+        return []
+    own = [item for cause in diagnosis.causes[:1] for item in cause.evidence[:2]]
+    return [Evidence(source="The last sync", text=app.operation.message), *own]

@@ -1,0 +1,13 @@
+"""How fixes behave."""
+
+from datetime import timedelta
+
+from diagnostics.model import Model
+
+
+class FixSettings(Model):
+    read_only: bool = False
+    expire_after: timedelta = timedelta(minutes=30)
+    watch_for: timedelta = timedelta(minutes=10)
+    takeover_after: timedelta = timedelta(seconds=15)
+    remind_after: timedelta = timedelta(hours=1)

@@ -1,0 +1,114 @@
+"""An accepted request is not a fixed app: watches it until it is healthy, or plainly is not."""
+
+import threading
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Diagnosis, Verdict
+from diagnostics.engine import diagnose, explain
+from diagnostics.errors import SourceError
+from diagnostics.fixes.steps.application import Refresh
+from diagnostics.fixes.steps.step import Controls, GuardError, StepFailedError
+from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.instance import Instance
+from diagnostics.views.application import Application
+from diagnostics.words import code, sentences, span
+from handlers.fixes.journal import Journal
+from handlers.fixes.proposal import Outcome, now
+from handlers.fixes.settings import FixSettings
+from handlers.learning import Learning
+
+_STEADY_SECONDS = 5
+"""A crashing pod looks healthy for a moment, and a status can trail the cluster."""
+_MOVING_SECONDS = 30
+"""Old pods take time to go."""
+_UNFINISHED_SECONDS = 120
+"""The fault that a fix is for shows until that fix has taken hold."""
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    report: str
+    complete: bool = True
+    """Every step has had its whole effect."""
+
+
+class Watch:
+    def __init__(
+        self, journal: Journal, instance: Instance, controls: Controls, learning: Learning, settings: FixSettings
+    ) -> None:
+        self._journal = journal
+        self._instance = instance
+        self._controls = controls
+        self._learning = learning
+        self._settings = settings
+        self._proposal = journal.proposal
+        self._began = min(write.at for write in self._proposal.writes)
+        self._finished = False
+        self._state, self._since = "", now()
+
+    def result(self, stopping: threading.Event) -> Result | None:
+        """None when the bot is stopping. Whoever takes the fix over watches on."""
+        started = time.monotonic()
+        while self._journal.ledger.has_the_app(self._proposal):
+            trouble = ""
+            try:
+                if result := self._look():
+                    return result
+            except StepFailedError as error:
+                return Result(Outcome.NOT_FIXED, str(error), complete=False)
+            except (SourceError, GuardError) as error:
+                self._state, trouble = "", f"I cannot see it: {error.cause}"
+            # A state that is about to count is waited out.
+            if now() - self._began > self._settings.watch_for and self._state != Verdict.HEALTHY:
+                report = f"I have not seen it healthy in {span(now() - self._began)}, and have stopped watching."
+                return Result(Outcome.NOT_FIXED, sentences(report, trouble), self._finished)
+            if stopping.wait(min(5.0, 0.5 + (time.monotonic() - started) / 20)):
+                return None
+        return Result(Outcome.SUPERSEDED, "Another fix has taken over.", self._finished)
+
+    def _look(self) -> Result | None:
+        plan, deadline = self._proposal.plan, Deadline(30)
+        if self._controls.application() is None:
+            return Result(Outcome.DONE, "The app is now deleted.")
+        last = plan.steps[-1]
+        if not self._finished and last.finished(self._controls, self._journal.signature(self._proposal.writes[-1])):
+            if isinstance(last, StartSync) and last.dry_run:
+                return Result(Outcome.DONE, "The dry run passed. Nothing was applied.")
+            if not isinstance(last, Refresh):
+                self._controls.application(refresh="normal")
+            self._finished = True
+        opened = self._instance.open(plan.app, deadline)
+        if opened is None:
+            return None
+        app, diagnosis = Application(opened.application), diagnose(opened.collect(explain, deadline))
+        verdict = self._verdict(app, diagnosis)
+        held = self._held_for(verdict)
+        if verdict is Verdict.HEALTHY and held >= _STEADY_SECONDS:
+            self._learning.note(opened, healthy=True)
+            report = f"{code(app.name)} is healthy after {span(self._since - self._began)}."
+            return Result(Outcome.HEALTHY, sentences(report, plan.afterword))
+        if verdict is Verdict.INTERVENE and held >= self._patience(app, diagnosis):
+            report = f"It ran, but {code(app.name)} is still not in order after {span(now() - self._began)}."
+            return Result(Outcome.NOT_FIXED, report, self._finished)
+        return None
+
+    def _verdict(self, app: Application, diagnosis: Diagnosis) -> Verdict:
+        unexpected = [c for c in diagnosis.causes if not c.harmless and c.id not in self._proposal.plan.leaves]
+        if unexpected or diagnosis.verdict is Verdict.UNKNOWN:
+            return diagnosis.verdict
+        return Verdict.HEALTHY if self._finished and app.health == "Healthy" and not app.busy else Verdict.WAIT
+
+    def _held_for(self, state: str) -> float:
+        moment: datetime = now()
+        if state != self._state:
+            self._state, self._since = state, moment
+        return (moment - self._since).total_seconds()
+
+    def _patience(self, app: Application, diagnosis: Diagnosis) -> float:
+        if not self._finished and diagnosis.causes[0].id == self._proposal.cause:
+            return _UNFINISHED_SECONDS
+        return _MOVING_SECONDS if app.busy or app.health == "Progressing" or not self._finished else _STEADY_SECONDS

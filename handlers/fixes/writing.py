@@ -1,0 +1,142 @@
+"""Sends a plan's writes at most once, from wherever an earlier worker left off."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from diagnostics.deadline import Deadline
+from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, RefusedError, SourceError
+from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step
+from diagnostics.words import sentences
+from handlers.fixes.approvers import READ_ONLY
+from handlers.fixes.audit import Entry, Event
+from handlers.fixes.journal import Journal
+from handlers.fixes.proposal import Outcome, Write, WriteState, now
+from handlers.fixes.settings import FixSettings
+
+MOST_TRIES = 3
+_SECONDS_BETWEEN_STEPS = 120
+_POLL_SECONDS = 0.25
+_ANSWERED_NO = (DeniedError, RefusedError, AbsentError, OutOfReachError, GuardError)
+
+
+class StopError(Exception):
+    """The fix goes no further."""
+
+    def __init__(self, outcome: Outcome, report: str) -> None:
+        super().__init__(report)
+        self.outcome = outcome
+        self.report = report
+
+
+@dataclass(frozen=True)
+class Writer:
+    journal: Journal
+    controls: Controls
+    settings: FixSettings
+
+    def carry_out(self) -> None:
+        """Returns once the last write has been made, or raises StopError."""
+        steps = self.journal.proposal.plan.steps
+        for index, step in enumerate(steps):
+            signature = self.journal.signature(self._perform(index, step))
+            self._require_as_approved(step, signature)
+            if index + 1 < len(steps) and not self.journal.proposal.write(index + 1):
+                self._await(step, signature)
+
+    def undo(self) -> None:
+        """Takes back what can be. A failure here shows in the record of the writes."""
+        proposal = self.journal.proposal
+        # Beside a write that may yet arrive, an undo could do more harm.
+        if any(write.state is WriteState.UNKNOWN and not write.undo for write in proposal.writes):
+            return
+        for index, step in reversed(list(enumerate(proposal.plan.steps))):
+            write, opposite = proposal.write(index), step.undo()
+            if write and write.state is WriteState.DONE and opposite:
+                with suppress(StopError):
+                    self._perform(index, opposite, undo=True)
+
+    def _perform(self, index: int, step: Step, *, undo: bool = False) -> Write:
+        write = self.journal.proposal.write(index, undo=undo)
+        if write is None:
+            self._check(step)
+            write = self._send(step, Write(step=index, undo=undo, action=step.action, at=now()))
+        while write.state in (WriteState.SENDING, WriteState.ACCEPTED):
+            if self._has_happened(step, write):
+                write = self._note(write, WriteState.DONE, "")
+            elif write.tries < MOST_TRIES and (step.idempotent or write.state is WriteState.ACCEPTED):
+                write = self._send(step, write.model_copy(update={"tries": write.tries + 1}))
+            else:
+                write = self._note(write, WriteState.UNKNOWN, write.detail)
+        if write.state is WriteState.REFUSED:
+            raise StopError(Outcome.REFUSED, f"I could not {step.action}. {write.detail}")
+        if write.state is WriteState.UNKNOWN:
+            report = f"I set out to {step.action}, and see no sign that it happened."
+            raise StopError(Outcome.UNCERTAIN, sentences(report, write.detail, "It may still, so I do not try again."))
+        return write
+
+    def _check(self, step: Step) -> None:
+        try:
+            step.check(self.controls)
+        except (GuardError, SourceError) as error:
+            raise StopError(Outcome.REFUSED, f"I could not {step.action}. {error}") from error
+
+    def _send(self, step: Step, write: Write) -> Write:
+        if self.settings.read_only:
+            raise StopError(Outcome.REFUSED, READ_ONLY)
+        write = self._note(write, WriteState.SENDING, "")
+        signature = self.journal.signature(write)
+        try:
+            step.send(self.controls, signature)
+        except _ANSWERED_NO as error:
+            # An error can also come after the change was made.
+            with suppress(SourceError, GuardError):
+                if step.happened(self.controls, signature):
+                    return self._note(write, WriteState.DONE, "")
+            return self._note(write, WriteState.REFUSED, str(error))
+        except SourceError as error:
+            return write.model_copy(update={"detail": error.cause})
+        return self._note(write, WriteState.ACCEPTED if step.can_be_lost else WriteState.DONE, "")
+
+    def _note(self, write: Write, state: WriteState, detail: str) -> Write:
+        write = write.model_copy(update={"state": state, "detail": detail})
+        event = Event.SENDING if state is WriteState.SENDING else Event.SENT
+        entries = [Entry(event=event, result=state, detail=write.action)] if state is not WriteState.ACCEPTED else []
+        self.journal.record(lambda present: present.with_write(write), *entries)
+        return write
+
+    def _has_happened(self, step: Step, write: Write) -> bool:
+        signature = self.journal.signature(write)
+        # A request may still be on its way, so a first look that finds nothing settles nothing.
+        return self._comes_true(
+            lambda: step.happened(self.controls, signature), self.settings.takeover_after.total_seconds()
+        )
+
+    def _require_as_approved(self, step: Step, signature: Signature) -> None:
+        def look() -> bool:
+            if mishap := step.mishap(self.controls, signature):
+                raise StopError(Outcome.STALE, mishap)
+            return True
+
+        self._comes_true(look, 0)
+
+    def _await(self, step: Step, signature: Signature) -> None:
+        if not self._comes_true(lambda: step.finished(self.controls, signature), _SECONDS_BETWEEN_STEPS):
+            raise StopError(Outcome.UNCERTAIN, f"I began to {step.action}, and that has not finished.")
+
+    def _comes_true(self, look: Callable[[], bool], seconds: float) -> bool:
+        """Within this long. While Argo CD cannot be reached, it waits for as long as a fix is watched."""
+        patience, limit = Deadline(seconds), Deadline(max(seconds, self.settings.watch_for.total_seconds()))
+        while limit.remaining:
+            try:
+                if look():
+                    return True
+                if not patience.remaining:
+                    break
+            except GuardError:
+                break
+            except SourceError:
+                time.sleep(1)
+            time.sleep(_POLL_SECONDS)
+        return False

@@ -1,0 +1,117 @@
+"""Jobs that survive a crash, shared between replicas through a consumer group on a Redis stream."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from typing import Any
+
+from redis import Redis, RedisError, ResponseError
+from redis.client import Pipeline
+
+from handlers.store import PREFIX
+
+_GROUP = "bots"
+log = logging.getLogger(__name__)
+
+
+class WorkQueue:
+    """Jobs are added inside the transaction that calls for them, so neither exists without the other."""
+
+    def __init__(self, redis: Redis, name: str) -> None:
+        self.redis: Any = redis
+        self.stream = f"{PREFIX}{name}:jobs"
+        self._later = f"{PREFIX}{name}:later"
+
+    def add(self, pipe: Pipeline, job: str) -> None:
+        pipe.xadd(self.stream, {"job": job})
+
+    def add_at(self, pipe: Pipeline, job: str, moment: datetime) -> None:
+        """Replaces an earlier time for the same job."""
+        pipe.zadd(self._later, {job: moment.timestamp()})
+
+    def release_due(self, now: datetime) -> None:
+        def move(pipe: Any) -> None:
+            due = pipe.zrangebyscore(self._later, "-inf", now.timestamp(), start=0, num=100)
+            pipe.multi()
+            for job in due:
+                pipe.zrem(self._later, job)
+                self.add(pipe, job)
+
+        if self.redis.zcount(self._later, "-inf", now.timestamp()):
+            self.redis.transaction(move, self._later)
+
+
+class Worker:
+    """A job is delivered again, here or elsewhere, until `handle` has returned True for it."""
+
+    def __init__(self, queue: WorkQueue, handle: Callable[[str], bool], lease: timedelta, threads: int = 32) -> None:
+        self._queue = queue
+        self._handle = handle
+        self._lease_ms = round(1000 * lease.total_seconds())
+        self._threads = threads
+        self._name = secrets.token_hex(6)
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="job")
+        self._lock = threading.Lock()
+        self._in_hand: set[str] = set()
+        self._taking = True
+        self._failing = False
+
+    def poll(self) -> None:
+        """Keeps its jobs, and takes new and abandoned ones. To be called several times within a lease."""
+        with self._lock:
+            try:
+                self._poll()
+                self._failing = False
+            except RedisError as error:
+                if not self._failing:
+                    log.warning("Redis is not working (%s), so no fix runs.", error)
+                self._failing = True
+
+    def close(self) -> None:
+        with self._lock:
+            self._taking = False
+        self._pool.shutdown()
+
+    def _poll(self) -> None:
+        redis, stream = self._queue.redis, self._queue.stream
+        self._queue.release_due(datetime.now().astimezone())
+        try:
+            if self._in_hand:
+                redis.xclaim(stream, _GROUP, self._name, 0, list(self._in_hand), justid=True)
+            if (room := self._threads - len(self._in_hand)) and self._taking:
+                self._start(redis.xautoclaim(stream, _GROUP, self._name, self._lease_ms, count=room)[1])
+            if (room := self._threads - len(self._in_hand)) and self._taking:
+                found = redis.xreadgroup(_GROUP, self._name, {stream: ">"}, count=room)
+                self._start(found[0][1] if found else [])
+        except ResponseError as error:
+            # At the first start, and after Redis has lost its data.
+            if "NOGROUP" not in str(error) and "key to exist" not in str(error):
+                raise
+            self._create_group()
+
+    def _create_group(self) -> None:
+        try:
+            self._queue.redis.xgroup_create(self._queue.stream, _GROUP, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+
+    def _start(self, entries: list[tuple[str, dict[str, str]]]) -> None:
+        for entry_id, fields in entries:
+            if fields and entry_id not in self._in_hand:
+                self._in_hand.add(entry_id)
+                self._pool.submit(self._work, entry_id, fields["job"])
+
+    def _work(self, entry_id: str, job: str) -> None:
+        stream = self._queue.stream
+        try:
+            if self._handle(job):
+                self._queue.redis.pipeline().xack(stream, _GROUP, entry_id).xdel(stream, entry_id).execute()
+        except Exception:
+            log.exception("A job failed, and will be tried again")
+        finally:
+            with self._lock:
+                self._in_hand.discard(entry_id)
