@@ -1,14 +1,16 @@
-"""Runs the real bot against the stand-in, asks it about each app, and leaves the chat page open."""
+"""Runs the real bot against the stand-in, asks it about each app, presses a fix, and leaves the chat page open."""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from bot.config import Config
+from rich.text import Text
+
+from bot.config import Config, TeamSection
 from bot.demo.chat import add_chat_page, type_message
-from bot.demo.standin.slack import SlackStandIn
-from bot.demo.standin.workspace import BOT_USER, CHANNEL
+from bot.demo.standin.slack import SlackStandIn, buttons_of
+from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON
 from bot.demo.transcript import print_post
 from bot.render.terminal import Screen
 from bot.service import Service
@@ -18,6 +20,8 @@ from diagnostics.instance import Instance
 
 _PAUSE_SECONDS = 1.2
 """Time for the thread to follow its first message, and about the pace that Slack's rate limit allows."""
+_FIX_SECONDS = 180
+_ON_CALL = TeamSection(projects=("*",), channels=(CHANNEL,), members=(PERSON,), approvers=(PERSON,))
 
 
 def example_commands(instance: Instance) -> list[str]:
@@ -29,13 +33,13 @@ def example_commands(instance: Instance) -> list[str]:
 def chat_with_bot(instance: Instance, *, port: int = 0) -> Iterator[SlackStandIn]:
     slack = SlackStandIn(port)
     examples = example_commands(instance)
-    about_first = [example.replace("why", verb, 1) for example in examples[1:2] for verb in ("diff", "history")]
-    add_chat_page(slack, [*examples, *about_first, "/argo help"])
+    about_first = [example.replace("why", verb, 1) for example in examples[1:2] for verb in ("diff", "history", "fix")]
+    add_chat_page(slack, [*examples, *about_first, "/argo audit", "/argo help"])
     with slack:
         settings = ServeSettings(
             bot_token=slack.api.bot_token, app_token=slack.api.app_token, slack_api_url=slack.api_url
         )
-        with Service(instance, settings, Config()):
+        with Service(instance, settings, Config(teams=(_ON_CALL,))):
             yield slack
 
 
@@ -44,6 +48,7 @@ def run_tour(instance: Instance, *, port: int = 0) -> None:
     with chat_with_bot(instance, port=port) as slack:
         for command in example_commands(instance):
             _ask_and_print(slack, screen, command)
+        press_a_fix(slack, screen)
         screen.show()
         if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
             screen.say("Run this in a terminal to keep a chat page open, where you can ask by yourself.")
@@ -51,6 +56,23 @@ def run_tour(instance: Instance, *, port: int = 0) -> None:
         screen.say(f"Now ask by yourself at `{slack.url}`. Press Enter to stop.", "bold")
         with suppress(EOFError, KeyboardInterrupt):
             input()
+
+
+def press_a_fix(slack: SlackStandIn, screen: Screen) -> None:
+    """The first that was offered, if any was, and waits for its result."""
+    workspace = slack.workspace
+    earlier = workspace.posts(CHANNEL)
+    offered = ((post, each) for post in earlier for each in buttons_of(post) if each["action_id"].startswith("fix:"))
+    if not (first := next(offered, None)):
+        return
+    screen.show()
+    screen.show(Text(f"> [{first[1]['text']['text']}]", "bold green"))
+    slack.click(*first)
+    # Only the result begins by naming whom it is for.
+    workspace.wait_for(lambda: workspace.posts(CHANNEL)[-1].text.startswith(f"<@{PERSON}>"), _FIX_SECONDS)
+    for post in workspace.posts(CHANNEL)[len(earlier) :]:
+        print_post(screen, post)
+    _ask_and_print(slack, screen, "/argo audit")
 
 
 def _ask_and_print(slack: SlackStandIn, screen: Screen, command: str) -> None:

@@ -6,7 +6,7 @@ import re
 from rich.text import Text
 
 from bot.demo.standin.slack import buttons_of, words_of
-from bot.demo.standin.workspace import BOT_USER, Post
+from bot.demo.standin.workspace import BOT_USER, PERSON, Post
 from bot.render.terminal import Screen
 
 _BOLD = re.compile(r"(?<![\w`])\*(\S.*?)\*(?![\w`])")
@@ -20,7 +20,7 @@ def print_post(screen: Screen, post: Post) -> None:
     indent = 6 if post.thread_ts else 2
     if post.thread_ts:
         screen.say("In the thread:", "dim", 4)
-    for index, part in enumerate(html.unescape(words_of(post)).split("```")):
+    for index, part in enumerate(html.unescape(words_of(post).replace(f"<@{PERSON}>", "@you")).split("```")):
         for line in part.strip("\n").splitlines():
             if index % 2:
                 screen.show(Text(line, "dim"), indent + 2)

@@ -44,13 +44,11 @@ def fetch_application(client: ArgoClient, app: AppId, deadline: Deadline) -> Doc
         return next(iter(client.get(_APPS, {"name": app.name, **scope}, deadline).each("items")), None)
 
 
-def redacted_application(client: ArgoClient, found: Doc, redactor: Redactor) -> Json:
-    """Its seal is keyed with the token, so that no hidden value can be guessed from it."""
+def redacted_application(found: Doc, redactor: Redactor, key: str) -> Json:
+    """Its seal is keyed with a secret, so that no hidden value can be guessed from it."""
 
     def digest(value: Any) -> str:
-        return hmac.new(
-            client.connection.token.encode(), json.dumps(value, sort_keys=True).encode(), "sha256"
-        ).hexdigest()
+        return hmac.new(key.encode(), json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()
 
     sources = [source.value for source in sources_of(found["spec"])]
     return {**redactor.document(found.value), SEAL: f"{digest(None)[:6]}.{digest(sources)[:12]}"}
@@ -59,7 +57,8 @@ def redacted_application(client: ArgoClient, found: Doc, redactor: Redactor) -> 
 class FleetReads:
     """All that it returns is redacted."""
 
-    def __init__(self, client: ArgoClient, redactor: Redactor) -> None:
+    def __init__(self, client: ArgoClient, redactor: Redactor, seal_key: str = "") -> None:
+        self._seal_key = seal_key
         self._client = client
         self._redactor = redactor
         self.readers: dict[Topic, Callable[[Read, Facts, Deadline], Any]] = {
@@ -84,7 +83,7 @@ class FleetReads:
         found = fetch_application(self._client, read.app or facts.snapshot.app, deadline)
         if found is None:
             raise DeniedError("Argo CD does not show it.")
-        return redacted_application(self._client, found, self._redactor)
+        return redacted_application(found, self._redactor, self._seal_key)
 
     def _troubled_children(self, _: Read, facts: Facts, deadline: Deadline) -> Any:
         children = {(ref.namespace, ref.name) for ref in facts.app.resources if ref.is_app}

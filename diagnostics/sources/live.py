@@ -88,7 +88,9 @@ class LiveInstance:
         if not found.text("metadata.name"):
             raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
         redactor = Redactor(*self.client.connection.secrets)
-        return LiveApp(self._id_of(found), redacted_application(self.client, found, redactor), self, redactor)
+        return LiveApp(
+            self._id_of(found), redacted_application(found, redactor, self.client.connection.token), self, redactor
+        )
 
     def controls(self, app: AppId, project: str) -> LiveControls:
         return LiveControls(self.client, self.kubernetes, app, project)
@@ -121,7 +123,7 @@ class LiveApp:
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
         cluster = ClusterReads(instance.kubernetes, self.redactor, log_excerpts=instance.log_excerpts)
-        fleet = FleetReads(instance.client, self.redactor)
+        fleet = FleetReads(instance.client, self.redactor, instance.client.connection.token)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
             about = facts.of(read.app)

@@ -10,7 +10,9 @@ from bot.demo.standin.slack import SlackStandIn
 from bot.service import Service
 from bot.settings import ServeSettings, live_instance
 from tests.bot_process import free_port
+from tests.integration.fixing import Room, settings, through
 from tests.integration.proxy import Proxy
+from tests.lab.app import App
 from tests.lab.boot import running_lab
 from tests.lab.clients import environment, wait
 from tests.lab.layout import ARGO_URL
@@ -20,11 +22,17 @@ from tests.lab.scenarios import SCENARIOS
 
 
 @pytest.fixture(scope="session")
-def lab():
-    """The settings that reach a lab in which every scenario is staged."""
+def bare_lab():
+    """The settings that reach the lab, for tests that bring their own apps."""
     with running_lab():
-        stage_all(SCENARIOS.values())
         yield environment()
+
+
+@pytest.fixture(scope="session")
+def lab(bare_lab):
+    """The same, once every scenario is staged."""
+    stage_all(SCENARIOS.values())
+    return bare_lab
 
 
 @pytest.fixture(scope="session")
@@ -44,7 +52,7 @@ def slack(stack):
 
 
 @pytest.fixture
-def proxy(lab, stack):
+def proxy(bare_lab, stack):
     started = Proxy(ARGO_URL)
     stack.callback(started.close)
     return started
@@ -81,25 +89,46 @@ def redis(stack):
 
 
 @pytest.fixture
-def start_bot(lab, slack, redis, stack):
+def start_bare_bot(bare_lab, slack, redis, stack):
     """Starts the whole bot in this process, over Socket Mode. Keywords override its environment."""
 
     def start(config=None, *, slack=slack, **env):
         parsed = Config.model_validate(config or {})
-        instance = live_instance(lab | env, log_excerpts=parsed.answers.log_excerpts)
+        instance = live_instance(bare_lab | env, log_excerpts=parsed.answers.log_excerpts)
         stack.callback(instance.client.close)
-        settings = ServeSettings(
+        serving = ServeSettings(
             bot_token=slack.api.bot_token,
             app_token=slack.api.app_token,
             slack_api_url=slack.api_url,
             redis_url=redis.url,
         )
-        return stack.enter_context(Service(instance, settings, parsed))
+        return stack.enter_context(Service(instance, serving, parsed))
 
     return start
 
 
 @pytest.fixture
-def fresh_name(lab):
+def start_bot(lab, start_bare_bot):
+    return start_bare_bot
+
+
+@pytest.fixture
+def room(start_bare_bot, slack, proxy):
+    """Starts a bot that reaches Argo CD through the proxy, with one of the shipped roles and no Kubernetes access."""
+
+    def start(account="fixer", config=None, **env):
+        start_bare_bot(config or settings(), **through(proxy, account) | env)
+        return Room(slack)
+
+    return start
+
+
+@pytest.fixture
+def app(fresh_name):
+    return App(fresh_name)
+
+
+@pytest.fixture
+def fresh_name(bare_lab):
     """For an app of the test's own, in a lab that may have run the test before."""
     return f"own-{secrets.token_hex(3)}"

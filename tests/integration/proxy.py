@@ -14,6 +14,10 @@ class Proxy:
         """Requests whose path holds this text wait until `release`."""
         self.page = None
         """(status, body, headers) to answer with instead."""
+        self.writes = []
+        """The method and route of each write that was passed on."""
+        self.before = self.after = lambda method, path: True
+        """Called around each request. False drops it, or its answer."""
         self._released = threading.Event()
         self._upstream = client(upstream)
         proxy = self
@@ -22,6 +26,15 @@ class Proxy:
             def do_GET(self):
                 with suppress(OSError, RuntimeError):
                     proxy._handle(self)
+
+            def do_POST(self):
+                self.do_GET()
+
+            def do_PATCH(self):
+                self.do_GET()
+
+            def do_DELETE(self):
+                self.do_GET()
 
         self._server = serve(0, Forward, tls=True)
         self.address = f"127.0.0.1:{self._server.server_port}"
@@ -32,7 +45,15 @@ class Proxy:
             self._released.wait(30)
         if self.page:
             return request.reply(*self.page)
-        answer = self._upstream.get(request.path, headers={"Authorization": request.headers["Authorization"]})
+        method, body = request.command, request.body()
+        if not self.before(method, request.path):
+            return None
+        if method != "GET":
+            self.writes.append((method, request.path.partition("?")[0]))
+        headers = {name: request.headers[name] for name in ("Authorization", "Content-Type") if name in request.headers}
+        answer = self._upstream.request(method, request.path, content=body, headers=headers)
+        if not self.after(method, request.path):
+            return None
         return request.reply(answer.status_code, answer.content, {"Content-Type": answer.headers["Content-Type"]})
 
     def count(self, text):

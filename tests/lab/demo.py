@@ -1,11 +1,11 @@
-"""`make demo`: a small shop on the lab, and the real bot to ask about it."""
+"""`make demo`: a small shop on the lab, and the real bot to ask about it and fix it."""
 
 from bot import cli
 from bot.demo.tour import run_tour
 from bot.settings import live_instance
 from tests.lab.app import App
 from tests.lab.boot import running_lab
-from tests.lab.clients import environment
+from tests.lab.clients import environment, token
 from tests.lab.layout import LabError
 from tests.lab.manifests import argo, config_map, deployment, job, probe
 from tests.lab.node.image import Image
@@ -76,7 +76,7 @@ def run_demo() -> int:
             print(f"Deploying {len(SHOP)} apps, and breaking most of them", flush=True)
             stage_all(SHOP)
             print("Starting the bot against a local stand-in for Slack", flush=True)
-            instance = live_instance(environment())
+            instance = live_instance(environment() | {"ARGOCD_AUTH_TOKEN": token("fixer")})
             instance.warm_up()
             run_tour(instance)
             print("Cleaning up", flush=True)
