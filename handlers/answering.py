@@ -1,20 +1,19 @@
 """The use case of a question: check who asks, find the app, read it, answer."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from diagnostics.child_apps import child_apps, without_children
 from diagnostics.collector import Plan
 from diagnostics.deadline import Deadline
-from diagnostics.diagnosis import Diagnosis, Fix, Verdict
+from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
-from diagnostics.fixes.plan import FixPlan
 from diagnostics.identity import AppId
 from diagnostics.instance import Instance, OpenApp
 from diagnostics.reports.diff import report_diff
-from diagnostics.reports.fixes import FixReport, report_fixes
+from diagnostics.reports.fixes import report_fixes
 from diagnostics.reports.history import report_history
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
@@ -24,7 +23,7 @@ from handlers.app_names import PastedName, read_name
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
 from handlers.fixes.audit_report import AuditReport, report_audit
-from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers
+from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers, plans_in, with_only
 from handlers.fleet_status import fleet_status, with_causes
 from handlers.learning import Learning
 from handlers.questions import Question, Verb, parse
@@ -114,7 +113,7 @@ class Answerer:
         )
 
     def _offered(self, report: Report, asker: Asker, grant: Grant) -> tuple[Offer, ...]:
-        plans = _plans(report)
+        plans = plans_in(report)
         if self._offers is None:
             return tuple(map(Offer, plans))
         unheard = (
@@ -155,8 +154,8 @@ class Answerer:
         whole = self._snapshot(app, plan, deadline, fresh=fresh)
         snapshot = self._as_seen_by(grant.to_channel if for_channel else grant.to_asker, whole)
         report = plan(Facts(snapshot))
-        if snapshot is not whole and _plans(report):
-            report = _with_only(report, _plans(plan(Facts(whole))))
+        if snapshot is not whole and plans_in(report):
+            report = with_only(report, plans_in(plan(Facts(whole))))
         if isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE):
             self._learning.note(app, healthy=report.verdict is Verdict.HEALTHY)
         return report, Question(verb=question.verb, subject=app.id.qualified), for_channel
@@ -174,20 +173,3 @@ class Answerer:
     def _app_ids(self, deadline: Deadline) -> list[AppId]:
         key = f"names:{self._instance.name}:{self._instance.cache_scope}"
         return self._names.get(key, lambda: self._instance.app_ids(deadline), deadline)
-
-
-def _plans(report: Report) -> list[FixPlan]:
-    if isinstance(report, FixReport):
-        return [*report.helpful, *report.others]
-    return [fix for fix in report.fixes if isinstance(fix, FixPlan)] if isinstance(report, Diagnosis) else []
-
-
-def _with_only(report: Report, true_plans: list[FixPlan]) -> Report:
-    """Without the fixes that would also touch a child app which the reader may not see."""
-
-    def kept(fixes: Sequence[Fix]) -> tuple[Fix, ...]:
-        return tuple(fix for fix in fixes if isinstance(fix, FixPlan) and any(map(fix.does_the_same_as, true_plans)))
-
-    if isinstance(report, FixReport):
-        return report.model_copy(update={"helpful": kept(report.helpful), "others": kept(report.others)})
-    return report.model_copy(update={"fixes": kept(report.fixes)}) if isinstance(report, Diagnosis) else report

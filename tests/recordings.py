@@ -1,17 +1,21 @@
 """Recorded snapshots, and edits that turn them into states which the lab cannot stage."""
 
 import copy
+import secrets
 from datetime import timedelta
 from functools import cache
 
 from bot.demo.standin.block_limits import check_message
 from bot.render.answers import render
+from bot.render.notices import private_answer
 from diagnostics import snapshot_file
 from diagnostics.engine import diagnose
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from handlers.answering import PLANS
+from handlers.fixes.offers import Offer, plans_in
+from handlers.fixes.proposal import Proposal, now
 from handlers.questions import Question
 from handlers.replies import Answer
 from tests.lab.layout import PROJECT
@@ -24,9 +28,18 @@ NAMES = [name for name, case in SCENARIOS.items() if case.recorded]
 def render_every_answer(snapshot):
     """Checks each against Slack's limits."""
     for verb, plan in PLANS.items():
-        answer = Answer(report=plan(Facts(snapshot)), question=Question(verb=verb, subject="a/b"))
-        for message in filter(None, render(answer, snapshot.taken_at)):
-            check_message(message.text, message.blocks)
+        report = plan(Facts(snapshot))
+        offers = tuple(Offer(fix, proposal_for(fix)) for fix in plans_in(report))
+        answer = Answer(report=report, question=Question(verb=verb, subject="a/b"), offers=offers)
+        headline, details = render(answer, snapshot.taken_at)
+        for message in (headline, details, private_answer(headline, details, "", None)):
+            while message:
+                check_message(message.text, message.blocks)
+                message = message.sequel
+
+
+def proposal_for(plan):
+    return Proposal(id=secrets.token_hex(16), plan=plan, channel="C1", workspace="T1", asked_by="U1", expires=now())
 
 
 @cache

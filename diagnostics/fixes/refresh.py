@@ -15,7 +15,8 @@ class NormalRefresh(Remedy):
     id = "refresh"
 
     def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
-        passing = cause.id == "repo-unreachable" and not _is_cached(cause)
+        distrusted = any(word in cause.condition for word in ("x509", "knownhosts"))
+        passing = cause.id == "repo-unreachable" and not distrusted and not _is_cached(cause)
         return [None] if passing or cause.id == "stale-revision" else []
 
     def plan(self, case: Case, target: Target) -> FixPlan:

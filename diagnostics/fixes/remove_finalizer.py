@@ -25,7 +25,8 @@ class DropFinalizer(Remedy):
         return refs
 
     def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
-        return [cause.resource] if cause.id == "finalizer-stuck" and not cause.wait_until else []
+        ref = cause.resource
+        return [ref] if cause.id == "finalizer-stuck" and ref and not ref.may_hold_data and not cause.wait_until else []
 
     def plan(self, case: Case, target: Target) -> FixPlan:
         if target and target.is_app:
@@ -44,6 +45,7 @@ class DropFinalizer(Remedy):
             warnings=[
                 f"Whatever the controller of {code(name.partition('/')[0])} was to do first is never done: "
                 "a backup is not taken, or something outside the cluster is left behind.",
+                f"The data behind {code(ref)} can be lost for good." if ref.may_hold_data else "",
                 "First check that this controller is gone for good.",
             ],
             command=kubectl(ref, "patch", kubectl_name(ref), "--type=json", "-p", step.patch),
@@ -62,8 +64,12 @@ def _abandoned(case: Case, node: Node, found: Doc) -> str:
     guards.seen(case, Read(topic=Topic.EVENTS, target=node.ref), f"the events of {what}")
     if finalizers.complaints_about(facts, node):
         raise GuardError(f"The controller of {what} is at work and reports an error. Mend that, and it lets go.")
-    if gone := finalizers.deleted_operator(facts, name, found.find("finalizersAddedBy", "name", name).text("manager")):
+    adder = found.find("finalizersAddedBy", "name", name).text("manager")
+    if gone := finalizers.deleted_operator(facts, name, adder):
         raise GuardError(f"Bring {code(gone)} back, and it releases {what} after a proper clean-up.")
+    workloads = [each.ref for each in facts.tree.of_kind("Deployment", "StatefulSet")]
+    if operator := finalizers.operator_among(workloads, name, adder):
+        raise GuardError(f"Its controller is probably {code(operator)}. Repair that, and it releases {what}.")
     if cause.wait_until:
         raise GuardError(f"The controller of {what} may still be cleaning up.")
     return name

@@ -27,7 +27,7 @@ class Restart(Remedy):
     def plan(self, case: Case, target: Target) -> FixPlan:
         node, found = guards.live_object(case, target)
         ref = node.ref
-        if node.deleting:
+        if found["metadata.deletionTimestamp"]:
             raise GuardError(f"{code(ref)} is being deleted.")
         if found.flag("spec.paused") or found.text("spec.updateStrategy.type") == "OnDelete":
             raise GuardError(f"{code(ref)} is paused or updates only `OnDelete`, so a restart would replace no pod.")

@@ -54,7 +54,9 @@ class Rollback(Remedy):
         case.facts.look(read)
         guards.require_syncable(case)
         options = guards.sync_options(case, read)
-        replacing = guards.replacement_warning(case, case.app.resources, options)
+        # What has left Git since is applied again too.
+        touched = [ref for ref, entry in app.resources.items() if not entry.flag("hook")]
+        replacing = guards.replacement_warning(case, touched, options)
         guards.require_secrets_kept(case, guards.declared(case))
         diffs = _backwards(case, case.facts.doc(read))
         applied = [item for item in diffs if item.action != "prune"]

@@ -102,7 +102,7 @@ def _selection(case: Case) -> tuple[ObjectRef, ...]:
     spared = _held_up_by(case, *_NOT_GIT_S_ALONE) | {ref.key for ref in (*guards.generated_secrets(case), *precious)}
     if refs := [ref for ref in differing if ref.key not in spared]:
         return tuple(refs[:MOST_SELECTED])
-    raise GuardError(f"Only {code_list(differing, 3)} differs, and a sync of that would be of no use or do harm.")
+    raise GuardError(f"All that differs is {code_list(differing, 3)}, and a sync of that would be useless or harmful.")
 
 
 def _held_up_by(case: Case, *ids: str) -> set[tuple[str, ...]]:

@@ -4,14 +4,18 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TypeVar
 
+from diagnostics.diagnosis import Diagnosis, Fix
 from diagnostics.fixes.plan import FixPlan
+from diagnostics.reports.fixes import FixReport
 from handlers.access import Asker
 from handlers.durable import StorageError
 from handlers.fixes.approvers import Approvers
 from handlers.fixes.ledger import Ledger
 from handlers.fixes.proposal import Proposal, now
 
+R = TypeVar("R")
 REDIS_IS_DOWN = "Redis is down, so no fix can run."
 
 
@@ -51,3 +55,20 @@ class Offers:
             expires=now() + self._expire_after,
         )
         return Offer(plan, proposal)
+
+
+def plans_in(report: object) -> list[FixPlan]:
+    if isinstance(report, FixReport):
+        return [*report.helpful, *report.others]
+    return [fix for fix in report.fixes if isinstance(fix, FixPlan)] if isinstance(report, Diagnosis) else []
+
+
+def with_only(report: R, true_plans: list[FixPlan]) -> R:
+    """Without the fixes that would also touch a child app which the reader may not see."""
+
+    def kept(fixes: Sequence[Fix]) -> tuple[Fix, ...]:
+        return tuple(fix for fix in fixes if isinstance(fix, FixPlan) and any(map(fix.does_the_same_as, true_plans)))
+
+    if isinstance(report, FixReport):
+        return report.model_copy(update={"helpful": kept(report.helpful), "others": kept(report.others)})
+    return report.model_copy(update={"fixes": kept(report.fixes)}) if isinstance(report, Diagnosis) else report

@@ -61,11 +61,12 @@ def test_a_bad_file_is_explained(tmp_path, capsys, content, words):
     assert json.loads(printed.out)["verdict"] == "unknown"
 
 
-def test_a_snapshot_of_format_1_still_opens_whole(tmp_path, capsys):
-    """This file is never recorded anew: it stands for those that users have saved."""
-    released = RECORDED.with_name("formats") / "snapshot-1.json"
+@pytest.mark.parametrize(("version", "cause"), [(1, "crash-loop"), (2, "image-not-found")])
+def test_a_snapshot_of_a_released_format_still_opens_whole(tmp_path, capsys, version, cause):
+    """These files are never recorded anew: they stand for those that users have saved."""
+    released = RECORDED.with_name("formats") / f"snapshot-{version}.json"
     main(["why", "--from", str(released), "--json", "--save", str(tmp_path / "out")])
-    assert json.loads(capsys.readouterr().out)["causes"][0]["id"] == "crash-loop"
+    assert json.loads(capsys.readouterr().out)["causes"][0]["id"] == cause
     assert json.loads((tmp_path / "out").read_text()) == json.loads(released.read_text())
 
 

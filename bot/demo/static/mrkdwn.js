@@ -19,7 +19,7 @@ function unescaped(text) {
 
 function special(content) {
   const [target, label] = content.split("|");
-  if (target.startsWith("@")) return element("span", "mention", "@argo-why");
+  if (target.startsWith("@")) return element("span", "mention", target === "@U0ONCALL" ? "@you" : "@argo-why");
   if (target.startsWith("!")) return element("span", "mention", `@${target.slice(1)}`);
   const link = element("a", "", unescaped(label ?? target));
   if (/^https?:/.test(target)) link.href = unescaped(target);

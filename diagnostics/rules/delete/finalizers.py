@@ -146,12 +146,16 @@ def deleted_operator(facts: Facts, finalizer: str, adder: str) -> ObjectRef | No
         if ref.kind in ("Deployment", "StatefulSet")
         and not ((node := facts.tree.find(ref)) and node.ref.uid and not node.deleting)
     ]
+    return operator_among(gone, finalizer, adder)
+
+
+def operator_among(workloads: list[ObjectRef], finalizer: str, adder: str) -> ObjectRef | None:
     hints = [
         hint
         for hint in (adder, re.split(r"[./]", finalizer.removeprefix("finalizers."))[0], "operator")
         if len(hint) > 3
     ]
-    return next((ref for hint in hints for ref in gone if hint in ref.name), None)
+    return next((ref for hint in hints for ref in workloads if hint in ref.name), None)
 
 
 def _users(facts: Facts, claim: ObjectRef) -> list[ObjectRef]:
