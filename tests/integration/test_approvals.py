@@ -21,11 +21,15 @@ from tests.integration.fixing import (
     audit_entries,
     bad_release,
     settings,
+    through,
     uids,
     unsynced_commit,
 )
 from tests.lab import clients
+from tests.lab.app import App
 from tests.lab.manifests import config_map, deployment, stateful_set
+from tests.lab.scenarios import SCENARIOS
+from tests.lab.scenarios.hostile import PLANTED
 
 
 def cluster_state(app):
@@ -259,11 +263,11 @@ def test_what_is_not_enabled_has_no_button(app, room, config, offered, words):
     assert "--resource :ConfigMap:" in here.ask(f"why {app.name}")
 
 
-def test_a_button_from_before_read_only_mode(app, room, untouched):
+def test_a_button_from_before_read_only_mode(app, start_bare_bot, slack, proxy, room, untouched):
     unsynced_commit(app)
-    check = untouched()
-    button = room().button(f"why {app.name}", "sync")
-    # Slack delivers to the newest connection.
+    check, earlier = untouched(), start_bare_bot(settings(), **through(proxy, "fixer"))
+    button = Room(slack).button(f"why {app.name}", "sync")
+    earlier.__exit__()
     assert "read-only" in room(config=settings(read_only=True)).refusal(button, APPROVER)
     check()
 
@@ -277,7 +281,8 @@ def test_with_redis_down_no_fix_runs(app, room, redis, untouched, caplog):
     assert "Redis is not working, so no fix can run." in here.refusal(button, APPROVER)
     assert '"event":"refused"' in caplog.text
     assert "No button: Redis is down" in here.ask(f"why {app.name}")
-    assert "cannot read the audit log" in here.ask("audit")
+    here.ask("audit")
+    here.until("cannot read the audit log")
     check()
 
 
@@ -305,3 +310,31 @@ def test_the_audit_log_hides_other_teams_apps(app, room, slack):
     other = Room(slack, OTHER_CHANNEL)
     assert "is empty" in other.ask("audit", OTHER_APPROVER)
     assert "I find no app named" in other.ask(f"audit {app.name}", OTHER_APPROVER)
+
+
+def test_no_button_touches_a_child_app_that_the_team_may_not_see(app, room):
+    child = App(f"hidden-{app.name}")
+    child.own_project()
+    child.push(config_map())
+    app.deploy_healthy(config_map(), child.manifest(project=child.name))
+    app.push(config_map(mode="new"), child.manifest(project=child.name, revisionHistoryLimit=3))
+    app.refresh()
+    here = room()
+    assert child.name not in here.ask(f"fix {app.name}")
+    assert "refresh" in here.offered()
+    assert "sync" not in here.offered()
+
+
+def test_no_secret_reaches_slack_redis_or_the_log_by_way_of_a_fix(app, room, redis, caplog):
+    caplog.set_level("INFO", "argo_why.audit")
+    SCENARIOS["secrets_in_every_place"].build(app)
+    here = room("destroyer", settings(watch_for="2s"))
+    here.run(f"fix {app.name}", "sync")
+    assert "a hidden value changes" in json.dumps([text for text in stored_text(redis) if '"plan"' in text])
+    seen = " ".join([*(json.dumps(post.blocks) for post in here.posts), *stored_text(redis), caplog.text])
+    assert [secret for secret in PLANTED.values() if secret in seen] == []
+
+
+def stored_text(redis):
+    values = redis.client.mget(redis.client.keys())
+    return [value.decode() for value in values if value] + [json.dumps(audit_entries(redis))]

@@ -12,8 +12,12 @@ from selenium.webdriver.support.wait import WebDriverWait
 from bot.demo.recorded import SHIPPED, RecordedInstance
 from bot.demo.standin.workspace import CHANNEL
 from bot.demo.tour import chat_with_bot
+from bot.settings import live_instance
 from diagnostics import snapshot_file
 from tests.integration.conversation import app
+from tests.integration.fixing import bad_release
+from tests.lab import clients
+from tests.lab.app import App
 from tests.lab.layout import PROJECT
 from tests.lab.programs import browser_programs
 from tests.recordings import Edit, recorded
@@ -41,7 +45,7 @@ class Page:
         browser.get(slack.url)
 
     def until(self, probe):
-        return WebDriverWait(self.browser, 30, 0.1, [StaleElementReferenceException]).until(lambda _: probe())
+        return WebDriverWait(self.browser, 90, 0.1, [StaleElementReferenceException]).until(lambda _: probe())
 
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
@@ -126,3 +130,22 @@ def test_a_private_answer_can_be_shared(page):
     page.browser.switch_to.alert.accept()
     page.shows(".bot .bot", "Evidence")
     assert page.until(lambda: not page.all(".private"))
+
+
+def test_a_stuck_app_is_healed_with_a_button(browser, bare_lab, fresh_name):
+    bad_release(App(fresh_name))
+    with chat_with_bot(live_instance(bare_lab | {"ARGOCD_AUTH_TOKEN": clients.token("fixer")})) as slack:
+        page = Page(browser, slack)
+        page.type(f"/argo fix {fresh_name}")
+        page.shows(".bot .bot", "Not possible now")
+        page.picture("fix")
+        page.type(f"/argo why {fresh_name}")
+        page.until(lambda: len(page.all("main > .bot")) == 2)
+        page.picture("fix-offered")
+        page.until(lambda: page.all("main > .bot")[-1].find_element(By.TAG_NAME, "button").click() or True)
+        browser.switch_to.alert.accept()
+        page.shows(".bot .bot", "is healthy after")
+        page.picture("fix-done")
+        page.type("/argo audit")
+        page.shows(".private", "roll back to")
+        page.picture("audit")

@@ -50,6 +50,9 @@ def test_any_text_is_a_question_or_a_clear_error(text):
         ("why app", "why", "app"),
         ("status", "status", ""),
         ("history of checkout", "history", "checkout"),
+        ("fix my checkout", "fix", "checkout"),
+        ("audit", "audit", ""),
+        ("audio", "why", "audio"),
     ],
 )
 def test_phrasings(text, verb, subject):
@@ -60,6 +63,8 @@ def test_phrasings(text, verb, subject):
     ("text", "words"),
     [
         ("why", "Which app?"),
+        ("fix", "Which app?"),
+        ("audti checkout", "Did you mean `audit`?"),
         ("why a b", "one name at a time"),
         ("histroy a", "Did you mean `history`?"),
         ("stauts", "Did you mean `status`?"),

@@ -1,10 +1,14 @@
 import json
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.demo.standin.block_limits import check_message
+from bot.demo.standin.slack import words_of as words_of_post
+from bot.render import progress
 from bot.render.answers import render
+from bot.render.blocks import Message
+from bot.render.fixes import offer_blocks
 from bot.render.mrkdwn import clip, escape
 from bot.render.notices import private_answer
 from diagnostics.deadline import Deadline
@@ -12,14 +16,17 @@ from diagnostics.diagnosis import Evidence
 from diagnostics.engine import diagnose
 from diagnostics.errors import SourceError
 from diagnostics.reports.diff import report_diff
+from diagnostics.reports.fixes import report_fixes
 from diagnostics.reports.status import report_status, summarise
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
+from handlers.fixes.offers import Offer, plans_in
+from handlers.fixes.proposal import Outcome, Stage, Write, now
 from handlers.fleet_status import with_causes
 from handlers.questions import Question
 from handlers.replies import Answer
-from tests.recordings import Edit, recorded
+from tests.recordings import Edit, proposal_for, recorded
 
 QUESTION = Question(verb="why", subject="a/b")
 MARKUP = st.lists(st.sampled_from(["<!channel>", "<a|b>", "`", "```", "&", "*", "x" * 700, " ", "é"])).map("".join)
@@ -42,6 +49,28 @@ def test_foreign_text_stays_text(text):
             words = block.get("text", {}).get("text", "")
             assert words.count("```") % 2 == 0
             assert all(line.count("`") % 2 == 0 for line in words.replace("```", "").splitlines())
+
+
+def messages_about(plan):
+    offered = proposal_for(plan)
+    write = Write(step=0, action=plan.steps[0].action, at=now())
+    ended = offered.with_write(write).ended(Outcome.REFUSED, plan.summary)
+    yield Message("Its preview", offer_blocks(Offer(plan, offered)))
+    yield from (progress.card(each, now()) for each in (offered.but(stage=Stage.PENDING), ended))
+    yield progress.result(ended.but(restore=tuple(step.restore for step in plan.steps)))
+
+
+@settings(max_examples=30)
+@given(MARKUP)
+def test_foreign_text_stays_text_in_a_fix(text):
+    edit = Edit("nobody_pressed_sync")
+    edit.readings("diff")[0]["data"]["objects"][0]["changes"][0].update(path=text, desired=text)
+    edit.body["application"]["metadata"]["annotations"] = {"note": text}
+    plans = plans_in(report_fixes(Facts(edit.snapshot())))
+    assert {"sync", "recreate-app"} <= {plan.id for plan in plans}
+    for message in (message for plan in plans for message in messages_about(plan)):
+        check_message(message.text, message.blocks)
+        assert "<" not in words_of_post(message).replace("<@U1>", "")
 
 
 @given(MARKUP, st.integers(20, 200))
