@@ -11,11 +11,10 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
-from diagnostics.redaction.text import HIDDEN
 from diagnostics.reports.diff import ObjectDiff, object_diffs
 from diagnostics.rules.commands import argocd_app
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import SEAL, revision_label, revisions_of, sources_of
+from diagnostics.views.application import SEAL, revision_label, revisions_of, same_settings, sources_of
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, is_commit, listing, sentences, shell, short, span
 
@@ -35,7 +34,7 @@ class Rollback(Remedy):
             return []
         if not cause.change:
             # A change to the Application's own settings has no commit to blame.
-            resettled = _sources(current) != _sources(earlier[-1]) or revisions_of(current) == revisions_of(earlier[-1])
+            resettled = not same_settings(current, earlier[-1])
             good = last_healthy_deploy(case.facts) if resettled and _ailing_since_the_deploy(case) else None
             return [None] if good and good.value == earlier[-1].value and _differs(good, current) else []
         good = last_healthy_deploy(case.facts)
@@ -136,7 +135,7 @@ def _pause(case: Case) -> PauseAutoSync:
 
 def _side_effects(case: Case, good: Doc, current: Doc) -> list[str]:
     secrets = [ref for ref in guards.declared(case) if ref.kind == "Secret" and "Helm" in case.app.source_types]
-    resettled = _sources(good) != _sources(current) or revisions_of(good) == revisions_of(current)
+    resettled = not same_settings(good, current)
     return [
         "It also uses that deploy's source settings, whose effect I cannot preview." if resettled else "",
         f"If the chart makes up the value of {code_list(secrets, 3)}, that changes as at any deploy."
@@ -154,14 +153,8 @@ def _backwards(case: Case, change: Doc) -> list[ObjectDiff]:
     return [item.reversed() for item in object_diffs(case.app.cluster, change)]
 
 
-def _sources(holder: Doc) -> list[object]:
-    return [source.value for source in sources_of(holder)]
-
-
 def _differs(good: Doc, current: Doc) -> bool:
-    """Two hidden values may differ."""
-    sources = _sources(good)
-    return revisions_of(good) != revisions_of(current) or sources != _sources(current) or HIDDEN in str(sources)
+    return revisions_of(good) != revisions_of(current) or not same_settings(good, current)
 
 
 def _same_origin(case: Case, deploy: Doc) -> bool:

@@ -45,13 +45,22 @@ def fetch_application(client: ArgoClient, app: AppId, deadline: Deadline) -> Doc
 
 
 def redacted_application(found: Doc, redactor: Redactor, key: str) -> Json:
-    """Its seal is keyed with a secret, so that no hidden value can be guessed from it."""
+    """Its seals are keyed with a secret, so that no hidden value can be guessed from them."""
 
     def digest(value: Any) -> str:
         return hmac.new(key.encode(), json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()
 
-    sources = [source.value for source in sources_of(found["spec"])]
-    return {**redactor.document(found.value), SEAL: f"{digest(None)[:6]}.{digest(sources)[:12]}"}
+    def seal(holder: Doc) -> str:
+        return f"{digest(None)[:6]}.{digest([source.value for source in sources_of(holder)])[:12]}"
+
+    def syncs(app: Doc) -> list[Doc]:
+        return [*app.each("status.history"), app["status.operationState.syncResult"]]
+
+    redacted = Doc(redactor.document(found.value))
+    for whole, kept in zip(syncs(found), syncs(redacted), strict=True):
+        if sources_of(whole):
+            kept.value[SEAL] = seal(whole)
+    return {**redacted.value, SEAL: seal(found["spec"])}
 
 
 class FleetReads:

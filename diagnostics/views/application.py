@@ -13,7 +13,7 @@ from diagnostics.words import code, short
 IN_CLUSTER = "in-cluster"
 FAILED_PHASES = ("Failed", "Error")
 SEAL = "sourcesSeal"
-"""Added to a redacted Application: `KEY.DIGEST`, which changes with its source settings, the hidden ones too."""
+"""Added to a redacted Application and to each of its syncs: `KEY.DIGEST` of its source settings, hidden ones too."""
 
 
 def object_ref(cluster: str, entry: Doc) -> ObjectRef:
@@ -42,6 +42,13 @@ def revisions_of(holder: Doc) -> list[str]:
 
 def sources_of(holder: Doc) -> list[Doc]:
     return holder.each("sources") or [source for source in [holder["source"]] if source]
+
+
+def same_settings(one: Doc, other: Doc) -> bool:
+    """Of two holders of sources. Without their seals, two hidden values count as equal."""
+    if one.text(SEAL) and other.text(SEAL):
+        return one.text(SEAL) == other.text(SEAL)
+    return [source.value for source in sources_of(one)] == [source.value for source in sources_of(other)]
 
 
 def revision_label(revisions: list[str]) -> str:
@@ -158,7 +165,14 @@ class Application:
     @property
     def target_was_rolled_back(self) -> bool:
         deployed = [revisions_of(deploy) for deploy in self.deploys]
-        return self.revisions in deployed and self.revisions != deployed[-1]
+        if self.revisions in deployed and self.revisions != deployed[-1]:
+            return True
+        # Going back to earlier settings is also how people revert, so the last sync must look like a rollback.
+        ran = [revisions_of(each) == self.revisions and self._has_settings_of(each) for each in self.deploys]
+        return any(ran) and not ran[-1] and self.operation.doc.get("operation.sync.syncStrategy.apply") is not None
+
+    def _has_settings_of(self, sync: Doc) -> bool:
+        return same_settings(Doc({"sources": [each.value for each in self.sources], SEAL: self.doc.get(SEAL)}), sync)
 
     @property
     def self_heal(self) -> bool:
@@ -198,8 +212,8 @@ class Application:
     @property
     def operation_is_for_target(self) -> bool:
         """Whether the last sync was of what the app should run now: same revisions, same source settings."""
-        synced_sources = sources_of(self.operation.doc["syncResult"])
-        same_sources = not synced_sources or [s.value for s in synced_sources] == [s.value for s in self.sources]
+        result = self.operation.doc["syncResult"]
+        same_sources = not sources_of(result) or self._has_settings_of(result)
         return same_sources and self.operation.revisions in (self.revisions, [])
 
     @property

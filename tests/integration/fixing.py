@@ -30,7 +30,9 @@ def settings(*, projects=("default", "own-*"), destructive=True, **fixes):
         "approvers": [OTHER_APPROVER],
         "destructive_fixes": True,
     }
-    return {"teams": [shop, other], "fixes": {"takeover_after": "3s"} | fixes, "answers": {"cache": "0s"}}
+    # A render that a busy machine makes late would change which fixes are offered.
+    answers = {"cache": "0s", "deadline": "30s"}
+    return {"teams": [shop, other], "fixes": {"takeover_after": "3s"} | fixes, "answers": answers}
 
 
 def through(proxy, account):
@@ -143,10 +145,15 @@ def head(app):
     return app.git("rev-parse", "HEAD")
 
 
+def refresh_to_head(app):
+    """A comparison that is under way can swallow a request to refresh."""
+    app.wait("the push", lambda: app.refresh() or app.status()["sync"]["revision"] == head(app))
+
+
 def unsynced_commit(app, *objects, **spec):
     app.deploy_healthy(deployment(), **spec)
     app.push(*objects or [deployment(spec={"replicas": 3})], message="Scale up")
-    app.refresh()
+    refresh_to_head(app)
     app.settle("OutOfSync")
 
 
@@ -161,7 +168,7 @@ def bad_release(app, policy=None):
     # Argo CD times its events to the second.
     time.sleep(1)
     app.push(deployment(image="registry.example/shop/web:1.4.l"), message="Bump web to 1.4.1")
-    app.refresh() if policy else app.sync()
+    refresh_to_head(app) if policy else app.sync()
     app.until_pods("Degraded", 1)
     app.settle("Synced", "Progressing", "Succeeded")
     return good

@@ -20,6 +20,7 @@ from tests.integration.fixing import (
     application,
     audit_entries,
     bad_release,
+    refresh_to_head,
     settings,
     through,
     uids,
@@ -60,7 +61,7 @@ def untouched(app, proxy, stack):
 def prunable(app):
     app.deploy_healthy(config_map(), config_map("legacy"))
     app.push(config_map())
-    app.refresh()
+    refresh_to_head(app)
 
 
 def refusals(redis):
@@ -179,7 +180,7 @@ def test_a_commit_pushed_since_the_preview(app, room, untouched, seen_by_argo_cd
     button = here.button(f"why {app.name}", "sync")
     app.push(deployment(spec={"replicas": 9}))
     if seen_by_argo_cd:
-        app.refresh()
+        refresh_to_head(app)
     here.click(button)
     assert "Nothing ran. Git has moved on" in here.result()
     here.until("`2` → `9`")
@@ -318,7 +319,7 @@ def test_no_button_touches_a_child_app_that_the_team_may_not_see(app, room):
     child.push(config_map())
     app.deploy_healthy(config_map(), child.manifest(project=child.name))
     app.push(config_map(mode="new"), child.manifest(project=child.name, revisionHistoryLimit=3))
-    app.refresh()
+    refresh_to_head(app)
     here = room()
     assert child.name not in here.ask(f"fix {app.name}")
     assert "refresh" in here.offered()

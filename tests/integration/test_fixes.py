@@ -20,6 +20,7 @@ from tests.integration.fixing import (
     bad_release,
     grown_database,
     head,
+    refresh_to_head,
     running_database,
     settings,
     uids,
@@ -107,7 +108,7 @@ def test_sync_inherits_nothing_from_the_last_one(app, room):
     app.sync(prune=True, strategy={"apply": {"force": True}}, resources=[{"kind": "ConfigMap", "name": "settings"}])
     app.settle("Synced", "Healthy", "Succeeded")
     app.push(config_map(mode="new"))
-    app.refresh()
+    refresh_to_head(app)
     here = room()
     assert "still not in order" in here.run(f"fix {app.name}", "sync")
     assert operation(app)["sync"].keys().isdisjoint({"prune", "resources", "syncStrategy"})
@@ -149,6 +150,7 @@ def test_dry_run_applies_nothing(app, room):
 
 def test_terminate_lets_the_newer_commit_through(app, room):
     staged(app, "fix_is_in_git_but_the_old_sync_still_waits")
+    refresh_to_head(app)
     assert HEALTHY in room().run(f"why {app.name}", "terminate")
     assert app.status()["history"][-1]["revision"] == head(app)
 
@@ -161,18 +163,19 @@ def test_rollback_pauses_auto_sync_reminds_and_resumes_only_after_a_revert(app, 
     assert HEALTHY in result
     assert "Auto-sync is off" in result
     assert app.status()["history"][-1]["revision"] == good
-    assert "automated" not in application(app)["spec"]["syncPolicy"]
+    assert "automated" not in application(app)["spec"].get("syncPolicy", {})
     assert APPROVER in json.dumps(operation(app)["info"])
     here.until("is still off")
 
     for push in (lambda: None, lambda: app.git("commit", "-qm", "About something else", "--allow-empty")):
         push()
-        app.refresh()
+        refresh_to_head(app)
         assert "Git still holds what the app was rolled back from" in here.ask(f"why {app.name}")
+        assert "rolled back" in here.words.partition("Do this:")[2].splitlines()[0]
         assert here.offered() == []
 
     app.push(deployment(image=app.image(port=8081)), message="Correct the tag")
-    app.refresh()
+    refresh_to_head(app)
     assert HEALTHY in here.run(f"why {app.name}", "resume-auto-sync")
     assert application(app)["spec"]["syncPolicy"] == policy
     assert app.status()["history"][-1]["revision"] == head(app)
@@ -190,6 +193,8 @@ def test_rollback_of_a_hidden_helm_parameter_to_a_deploy_that_the_bot_saw_health
     here = room()
     here.ask(f"why {app.name}")
     app.create(values("1.4.l"))
+    app.settle("OutOfSync")
+    assert "nobody has synced" in here.ask(f"why {app.name}")
     app.sync()
     app.until_pods("Degraded", 1)
     app.settle("Synced", "Progressing", "Succeeded")
@@ -197,6 +202,8 @@ def test_rollback_of_a_hidden_helm_parameter_to_a_deploy_that_the_bot_saw_health
     clients.kubectl("delete", "events", "--field-selector", f"involvedObject.name={app.name}")
     assert HEALTHY in here.run(f"why {app.name}", "rollback")
     assert app.kubectl("get", "deployment/web", "-ojsonpath={..image}").endswith(":1.4.0")
+    assert "deployed before and then rolled back" in here.ask(f"why {app.name}")
+    assert here.offered() == []
 
 
 def test_restart_workload_replaces_every_pod(app, room):
@@ -268,7 +275,7 @@ def test_prune_deletes_the_listed_objects_alone(app, room):
     secret = obj("v1", "Secret", "key", stringData={"key": "only-here"})
     app.deploy_healthy(config_map(), config_map("legacy"), config_map("kept", argo(sync_options="Prune=false")), secret)
     app.push(config_map(mode="new"))
-    app.refresh()
+    refresh_to_head(app)
     here = room("destroyer")
     assert "still not in order" in here.run(f"fix {app.name}", "prune")
     assert {"settings", "kept", "key", "legacy"} - uids(app, "configmaps,secrets").keys() == {"legacy"}

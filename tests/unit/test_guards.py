@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from functools import cache
 
 import pytest
@@ -362,3 +363,8 @@ def test_what_a_guard_cannot_read_withholds_its_fix_and_leaves_the_diagnosis_who
     diagnosis = Edit(TYPO).lose("windows").diagnosis()
     assert (diagnosis.verdict, diagnosis.fixes, diagnosis.unseen) == ("intervene", (), ())
     assert [each.id for each in diagnosis.withheld] == ["rollback"]
+
+
+def test_the_manual_lists_exactly_the_fixes():
+    rows = re.findall(r"^\| (`[a-z`, -]+`) \|", (PROJECT / "docs/fixes.md").read_text().split("## Approval")[0], re.M)
+    assert set(re.findall("[a-z-]+", " ".join(rows))) == REMEDIES.keys()

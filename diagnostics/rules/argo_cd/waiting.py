@@ -10,9 +10,10 @@ from diagnostics.linking import UNEXPLAINED, outranked
 from diagnostics.reports.diff import differing_objects
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.sorting import changed_in_git
-from diagnostics.views.application import revision_label
+from diagnostics.views.application import Application, revision_label
 from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import Facts
+from diagnostics.views.pause import pause_of
 from diagnostics.words import code_list, count, sentences
 
 _NO_SYNC_WOULD_HELP = ("shared-resource", "render-unstable")
@@ -61,14 +62,20 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         id="manual-sync-needed",
         summary=summary,
         detail=what_waits(facts, waiting),
-        advice="This revision was deployed before and then rolled back, so ask why before you sync it again."
-        if app.target_was_rolled_back
-        else "Look at the diff, and press Sync in Argo CD if it is meant to go out.",
+        advice=_advice_on_syncing(app),
         evidence=(Evidence(source=f"{count(len(waiting), 'object')} to sync", text="\n".join(map(str, waiting[:20]))),),
         commands=(argocd_app(facts, "diff"),),
         leads=bool(mended),
     )
     yield from (unsynced, *(outranked(cause, unsynced) for cause in mended))
+
+
+def _advice_on_syncing(app: Application) -> str:
+    if app.target_was_rolled_back:
+        return "This revision was deployed before and then rolled back, so ask why before you sync it again."
+    if pause_of(app):
+        return "The app was rolled back. Before anything is synced, check in the diff that the fault is gone from Git."
+    return "Look at the diff, and sync it if it is meant to go out."
 
 
 def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
