@@ -78,7 +78,7 @@ def render_fixes(
         lead = "This would help:"
     else:
         lead = "No button mends that: `why` says what to do." if report.cause else "I find nothing wrong with it."
-    rest = f"{count(len(others), 'other fix', 'other fixes')} possible now, and why the rest are not, follow"
+    rest = f"Next: {count(len(others), 'other possible fix', 'other possible fixes')}, and why the rest are not"
     blocks = [
         section(f"*{name}* · {escape(sentences(report.cause, lead))}"),
         *(block for offer in helpful for block in offer_blocks(offer)),

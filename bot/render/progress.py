@@ -41,20 +41,20 @@ def status(proposal: Proposal) -> str:
 
 def card(proposal: Proposal, now: datetime) -> Message:
     plan = proposal.plan
-    heading = f"*{plain(plan.app.name)}* · {title(plan)}"
     if proposal.stage is Stage.PENDING:
-        return _request(proposal, heading, now)
+        return _request(proposal, now)
+    heading = f"*{plain(plan.app.name)}* · *{plain(plan.label)}*"
     done = [f"• {escape(write.action)}: {WRITES[write.state]}" for write in proposal.writes]
     blocks = [section(heading, *done, status(proposal)), context(*_people(proposal), f"fix `{proposal.reference}`")]
     return Message(f"{plain(plan.app.name)}: {plain(plan.label)}. {status(proposal)}", blocks)
 
 
-def _request(proposal: Proposal, heading: str, now: datetime) -> Message:
+def _request(proposal: Proposal, now: datetime) -> Message:
     plan, given = proposal.plan, {each.id for each in proposal.approvals}
     approvers = " ".join(mention(each) for each in proposal.approvers if each not in given)
     call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
     blocks = [
-        section(call, heading, *preview_lines(plan)),
+        section(call, f"*{plain(plan.app.name)}* · {title(plan)}", *preview_lines(plan)),
         context(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
         context(*_people(proposal), f"expires at {clock(proposal.expires, now)}"),

@@ -68,8 +68,8 @@ class Rollback(Remedy):
             *([_pause(case)] if app.auto_sync else []),
             StartSync(revisions=tuple(revisions), history_id=good.number("id")),
             label=f"Roll back to {', '.join(dict.fromkeys(map(short, revisions)))}",
-            summary=f"Go back to {revision_label(revisions)}, the last deploy that was seen healthy"
-            + (f" ({span(case.facts.now - deployed)} ago)." if deployed else "."),
+            summary=f"Go back to {revision_label(revisions)}, the last one that was seen healthy"
+            + (f" (deployed {span(case.facts.now - deployed)} ago)." if deployed else "."),
             objects=tuple(item.ref for item in applied),
             warnings=[
                 replacing,

@@ -50,7 +50,7 @@ class Sync(_Syncing):
         return self._plan(
             case,
             StartSync(revisions=tuple(app.revisions)),
-            f"Its hooks run, such as {code_list(hooks, 3)}." if hooks else "Any hooks that it has run.",
+            f"Its hooks run, such as {code_list(hooks, 3)}." if hooks else "If it has hooks, they run.",
             label=f"Sync {', '.join(dict.fromkeys(map(short, app.revisions)))}",
             summary=f"Apply {revision_label(app.revisions)} to the whole app, and prune nothing.",
         )

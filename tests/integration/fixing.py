@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.demo.standin.slack import buttons_of, words_of
 from bot.demo.standin.workspace import Post
-from tests.integration.conversation import bot_posts, new_channel, replies
+from tests.integration.conversation import bot_posts, new_channel
 from tests.lab import clients
 from tests.lab.manifests import claim, deployment, obj, stateful_set
 
@@ -70,7 +70,10 @@ class Room:
 
     def ask(self, text, user=DEVELOPER):
         self._mark = len(bot_posts(self.slack, self.channel))
-        replies(self.slack, self.channel, lambda: self.slack.command(text, channel=self.channel, user=user))
+        self.slack.command(text, channel=self.channel, user=user)
+        # An earlier thread may still be growing.
+        first = self.slack.workspace.wait_for(lambda: [post for post in self.posts if not post.thread_ts], 90)[0]
+        self._mark += self.posts.index(first)
         if text.startswith("fix"):
             self.until("Not possible now")
         return self.words

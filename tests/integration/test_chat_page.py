@@ -35,7 +35,8 @@ def browser():
     options.set_preference("network.dns.disabled", True)
     env = os.environ | {"LD_LIBRARY_PATH": str(prefix / "lib"), "FONTCONFIG_PATH": str(prefix / "etc/fonts")}
     with webdriver.Firefox(options, webdriver.FirefoxService(str(prefix / "bin/geckodriver"), env=env)) as driver:
-        driver.set_window_size(860, 1000)
+        # Taller than any answer, since a picture ends at the window's edge.
+        driver.set_window_size(860, 3000)
         yield driver
 
 
