@@ -115,7 +115,9 @@ def _serve(_: argparse.Namespace) -> int:
         signal.signal(number, lambda *_: stop.set())
     instance.warm_up()
     with Service(instance, settings, config):
-        stop.wait()
+        # A signal that another thread receives does not end this one's wait.
+        while not stop.wait(0.5):
+            pass
     return 0
 
 

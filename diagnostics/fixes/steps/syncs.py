@@ -66,7 +66,8 @@ class StartSync(Step):
             return ""
         return (
             f"A push came in at the last moment: Argo CD began to sync {revision_label(started)}, "
-            f"and not {revision_label(list(self.revisions))}. Some or all of it may have been applied."
+            f"and not {revision_label(list(self.revisions))}. Some or all of it may have been applied, "
+            "and auto-sync may go on to deploy it."
         )
 
     def finished(self, controls: Controls, signature: Signature) -> bool:
