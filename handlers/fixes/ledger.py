@@ -99,7 +99,8 @@ class Ledger:
         holder = pipe.get(_lock(new.plan))
         if new.stage is Stage.ENDED:
             return bool(holder == new.id)
-        other = _parsed(pipe.get(_key(holder))) if holder else None
+        # If it is this very fix, a rival click has just won, and the transaction runs again.
+        other = _parsed(pipe.get(_key(holder))) if holder and holder != new.id else None
         if other and other.stage is Stage.RUNNING:
             raise BusyError(f"Another fix, `{other.plan.id}`, is running on this app.", "Wait for its result.")
         if other and other.stage is Stage.WATCHING and new.plan.id not in _WAYS_OUT:

@@ -14,11 +14,16 @@ from tests.integration.fixing import Room, settings, through
 from tests.integration.proxy import Proxy
 from tests.lab.app import App
 from tests.lab.boot import running_lab
-from tests.lab.clients import environment, wait
+from tests.lab.clients import environment, kubectl, wait
 from tests.lab.layout import ARGO_URL
 from tests.lab.programs import lab_programs
 from tests.lab.scenario import stage_all
 from tests.lab.scenarios import SCENARIOS
+
+
+def pytest_collection_modifyitems(items):
+    """Staged scenarios keep the lab busy, so the tests that need none go first."""
+    items.sort(key=lambda item: "lab" in item.fixturenames)
 
 
 @pytest.fixture(scope="session")
@@ -125,7 +130,8 @@ def room(start_bare_bot, slack, proxy):
 
 @pytest.fixture
 def app(fresh_name):
-    return App(fresh_name)
+    yield App(fresh_name)
+    kubectl("delete", "application,namespace", fresh_name, "--ignore-not-found", "--wait=false")
 
 
 @pytest.fixture
