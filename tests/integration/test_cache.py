@@ -57,7 +57,7 @@ def test_a_change_of_state_is_never_answered_from_the_cache(slack, start_bot, re
     shop.push(config_map(mode="new"))
     shop.refresh()
     assert "nobody has synced" in ask(slack, f"why {shop.name}").words
-    assert all(0 < redis.client.ttl(key) <= 600 for key in redis.client.scan_iter())
+    assert [0 < redis.client.ttl(key) <= 600 for key in redis.client.scan_iter("argo-why:snapshot:*")] == [True] * 2
 
 
 def test_a_damaged_entry_is_read_anew(slack, start_bot, redis):
