@@ -47,6 +47,9 @@ class Renders:
             return self._render([], deadline)
 
         known, now = _both(lambda: self._render(self._app.revisions, deadline), latest)
+        if _differing(known, now):
+            # Two first renders of one revision can race, and differ in a random value. Its cache now holds only one.
+            known, now = _both(lambda: self._render(self._app.revisions, deadline), lambda: self._render([], deadline))
         return [f"{kind}/{name}" for _, kind, _, name in _differing(known, now)]
 
     def change(self, read: Read, deadline: Deadline) -> Any:
