@@ -58,6 +58,7 @@ def fix_is_in_git_but_the_old_sync_still_waits(app: App) -> None:
     app.push(deployment(spec=spec, image="registry.example/shop/web:typo"), later)
     app.create(syncPolicy={"automated": {}})
     app.until("ImagePullBackOff")
+    app.until("waiting for healthy state")
     app.push(deployment(spec=spec), later, message="Fix the image")
     app.refresh()
 
