@@ -86,9 +86,6 @@ class Cause(Model):
     """It is the thing to change, though the other findings are true as well."""
     culprits: tuple[Culprit, ...] = ()
 
-    def but(self, **fields: object) -> "Cause":
-        return self.model_copy(update=fields)
-
 
 Risk = Literal["safe", "confirm", "destructive"]
 

@@ -42,4 +42,4 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
     )
     # Last, since what a guard cannot read is a reason to withhold its fix, and no gap in the diagnosis.
     fixes, withheld = helpful_fixes(facts, diagnosis)
-    return diagnosis.model_copy(update={"fixes": fixes, "withheld": withheld})
+    return diagnosis.but(fixes=fixes, withheld=withheld)

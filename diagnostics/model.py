@@ -1,6 +1,6 @@
 """The base of the data that crosses layers."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,3 +9,6 @@ Json = dict[str, Any]
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    def but(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)

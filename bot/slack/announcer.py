@@ -93,7 +93,7 @@ class SlackClicker:
 def _place(proposal: Proposal) -> Place:
     """Where a fix has no thread yet, its card starts one."""
     place = proposal.place or Place(channel=proposal.channel)
-    return place.model_copy(update={"thread_ts": place.thread_ts or next(iter(proposal.cards), "")})
+    return place.but(thread_ts=place.thread_ts or next(iter(proposal.cards), ""))
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class _RestartPart(Remedy):
         kinds = [home.neighbour(kind, group="apps") for kind in ("Deployment", "StatefulSet")]
         reads = [case.facts.look(Read(topic=Topic.CLUSTER, target=kind, matching=PARTS)).read for kind in kinds]
         found = [
-            kind.model_copy(update={"name": item.text("metadata.name"), "uid": item.text("metadata.uid")})
+            kind.but(name=item.text("metadata.name"), uid=item.text("metadata.uid"))
             for kind, read in zip(kinds, reads, strict=True)
             for item in guards.seen(case, read, "Argo CD's own workloads").each("items")
             if item.text("metadata.name").endswith(self.part)

@@ -14,7 +14,7 @@ from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.reports.diff import ObjectDiff, object_diffs
 from diagnostics.rules.commands import argocd_app
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import SEAL, revision_label, revisions_of, same_settings, sources_of
+from diagnostics.views.application import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, is_commit, listing, sentences, shell, short, span
 
@@ -67,7 +67,7 @@ class Rollback(Remedy):
             "destructive" if replacing else "confirm",
             *([_pause(case)] if app.auto_sync else []),
             StartSync(revisions=tuple(revisions), history_id=good.number("id")),
-            label=f"Roll back to {', '.join(dict.fromkeys(map(short, revisions)))}",
+            label=f"Roll back to {short_revisions(revisions)}",
             summary=f"Go back to {revision_label(revisions)}, the last one that was seen healthy"
             + (f" (deployed {span(case.facts.now - deployed)} ago)." if deployed else "."),
             objects=tuple(item.ref for item in applied),

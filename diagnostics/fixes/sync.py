@@ -9,9 +9,9 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import INSTEAD_OF, StartSync
 from diagnostics.identity import ObjectRef
-from diagnostics.views.application import revision_label
+from diagnostics.views.application import revision_label, short_revisions
 from diagnostics.views.pause import pause_of
-from diagnostics.words import code_list, short
+from diagnostics.words import code_list
 
 MOST_SELECTED = 10
 _NOT_GIT_S_ALONE = ("drift-hpa", "drift-mutated", "drift-defaults", "shared-resource", "render-unstable")
@@ -51,7 +51,7 @@ class Sync(_Syncing):
             case,
             StartSync(revisions=tuple(app.revisions)),
             f"Its hooks run, such as {code_list(hooks, 3)}." if hooks else "If it has hooks, they run.",
-            label=f"Sync {', '.join(dict.fromkeys(map(short, app.revisions)))}",
+            label=f"Sync {short_revisions(app.revisions)}",
             summary=f"Apply {revision_label(app.revisions)} to the whole app, and prune nothing.",
         )
 

@@ -64,8 +64,8 @@ class ObjectDiff(Model):
 
     def reversed(self) -> "ObjectDiff":
         action = {"create": "prune", "prune": "create"}.get(self.action, self.action)
-        changes = tuple(c.model_copy(update={"live": c.desired, "desired": c.live}) for c in self.changes)
-        return self.model_copy(update={"action": action, "changes": changes})
+        changes = tuple(c.but(live=c.desired, desired=c.live) for c in self.changes)
+        return self.but(action=action, changes=changes)
 
 
 class DiffReport(Model):

@@ -41,6 +41,20 @@ def app_path(app: AppId) -> str:
     return f"/api/v1/applications/{quote(app.name, safe='')}"
 
 
+def object_query(ref: ObjectRef) -> Json:
+    return {"resourceName": ref.name} | ref.model_dump(include={"namespace", "group", "version", "kind"})
+
+
+def fetch_object(get: Callable[[Json], Doc], ref: ObjectRef) -> Doc:
+    """An object of an app's tree, not yet redacted. `get` asks that app's route `resource`."""
+    try:
+        return embedded(get(object_query(ref)), "manifest")
+    except RefusedError as error:
+        if "not found" in error.cause:
+            raise AbsentError(error.cause) from error
+        raise
+
+
 class ArgoReads:
     """Reads about one app. All that it returns is redacted."""
 
@@ -95,14 +109,7 @@ class ArgoReads:
         return {"nodes": self._redactor.field(nodes, "", ())}
 
     def _object(self, read: Read, deadline: Deadline) -> Any:
-        ref = target_of(read)
-        query = {"resourceName": ref.name} | ref.model_dump(include={"namespace", "group", "version", "kind"})
-        try:
-            found = embedded(self._get("resource", query, deadline), "manifest")
-        except RefusedError as error:
-            if "not found" in error.cause:
-                raise AbsentError(error.cause) from error
-            raise
+        found = fetch_object(lambda query: self._get("resource", query, deadline), target_of(read))
         return self._keep(found if self._log_excerpts else without_termination_logs(found))
 
     def _events(self, read: Read, deadline: Deadline) -> Any:

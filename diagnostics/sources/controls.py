@@ -8,8 +8,8 @@ from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, Refuse
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.sources.argocd_client import ArgoClient, embedded
-from diagnostics.sources.argocd_reads import app_path
+from diagnostics.sources.argocd_client import ArgoClient
+from diagnostics.sources.argocd_reads import app_path, fetch_object, object_query
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -48,8 +48,8 @@ class LiveControls:
 
     def live(self, ref: ObjectRef) -> Doc:
         try:
-            found = embedded(self.get("/resource", self.address(ref)), "manifest")
-        except (AbsentError, RefusedError) as error:
+            found = fetch_object(lambda query: self.get("/resource", query), ref)
+        except AbsentError as error:
             if "not found" not in error.cause:
                 raise
             return Doc()
@@ -57,7 +57,7 @@ class LiveControls:
         return found
 
     def address(self, ref: ObjectRef) -> Json:
-        return {"resourceName": ref.name} | ref.model_dump(include={"namespace", "group", "version", "kind"})
+        return object_query(ref)
 
     def get(self, route: str, query: Json) -> Doc:
         return self._get(self._path + route, self.scope | query)

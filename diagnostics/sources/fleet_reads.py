@@ -50,8 +50,10 @@ def redacted_application(found: Doc, redactor: Redactor, key: str) -> Json:
     def digest(value: Any) -> str:
         return hmac.new(key.encode(), json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()
 
+    key_id = digest(None)[:6]
+
     def seal(holder: Doc) -> str:
-        return f"{digest(None)[:6]}.{digest([source.value for source in sources_of(holder)])[:12]}"
+        return f"{key_id}.{digest([source.value for source in sources_of(holder)])[:12]}"
 
     def syncs(app: Doc) -> list[Doc]:
         return [*app.each("status.history"), app["status.operationState.syncResult"]]

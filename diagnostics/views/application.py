@@ -51,8 +51,12 @@ def same_settings(one: Doc, other: Doc) -> bool:
     return [source.value for source in sources_of(one)] == [source.value for source in sources_of(other)]
 
 
+def short_revisions(revisions: list[str]) -> str:
+    return ", ".join(dict.fromkeys(map(short, revisions)))
+
+
 def revision_label(revisions: list[str]) -> str:
-    return code(", ".join(dict.fromkeys(map(short, revisions))))
+    return code(short_revisions(revisions))
 
 
 @dataclass(frozen=True)
@@ -168,10 +172,10 @@ class Application:
         if self.revisions in deployed and self.revisions != deployed[-1]:
             return True
         # Going back to earlier settings is also how people revert, so the last sync must look like a rollback.
-        ran = [revisions_of(each) == self.revisions and self._has_settings_of(each) for each in self.deploys]
+        ran = [revisions_of(each) == self.revisions and self.has_settings_of(each) for each in self.deploys]
         return any(ran) and not ran[-1] and self.operation.doc.get("operation.sync.syncStrategy.apply") is not None
 
-    def _has_settings_of(self, sync: Doc) -> bool:
+    def has_settings_of(self, sync: Doc) -> bool:
         return same_settings(Doc({"sources": [each.value for each in self.sources], SEAL: self.doc.get(SEAL)}), sync)
 
     @property
@@ -213,7 +217,7 @@ class Application:
     def operation_is_for_target(self) -> bool:
         """Whether the last sync was of what the app should run now: same revisions, same source settings."""
         result = self.operation.doc["syncResult"]
-        same_sources = not sources_of(result) or self._has_settings_of(result)
+        same_sources = not sources_of(result) or self.has_settings_of(result)
         return same_sources and self.operation.revisions in (self.revisions, [])
 
     @property

@@ -45,7 +45,7 @@ class Facts:
 
     def knowing(self, history: History | None) -> "Facts":
         """Adds what the bot has learned to the snapshot. It comes before any look-up."""
-        self.snapshot = self.snapshot.model_copy(update={"history": history})
+        self.snapshot = self.snapshot.but(history=history)
         return self
 
     def related(self, app: AppId, application: Json) -> "Facts":

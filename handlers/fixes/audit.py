@@ -48,9 +48,13 @@ class Entry(Model):
 
     def about(self, proposal: Proposal) -> "Entry":
         plan = proposal.plan
-        fields = {"app": plan.app, "project": plan.project, "fix": plan.id, "proposal": proposal.reference}
-        return self.model_copy(
-            update=fields | {"asked_by": proposal.asked_by, "channel": self.channel or proposal.channel}
+        return self.but(
+            app=plan.app,
+            project=plan.project,
+            fix=plan.id,
+            proposal=proposal.reference,
+            asked_by=proposal.asked_by,
+            channel=self.channel or proposal.channel,
         )
 
 

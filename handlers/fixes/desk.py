@@ -143,7 +143,7 @@ class Desk:
     def _end(self, click: Click, proposal: Proposal, outcome: Outcome, report: str) -> Proposal:
         def end(present: Proposal) -> tuple[Proposal, list[Entry]]:
             _require_open(present)
-            entry = _entry(Event.ENDED, click, report).model_copy(update={"result": outcome})
+            entry = _entry(Event.ENDED, click, report).but(result=outcome)
             return self._placed(click, present).ended(outcome, report).but(ended_by=click.asker.user), [entry]
 
         return self._commit(proposal, end)

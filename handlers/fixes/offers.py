@@ -70,5 +70,5 @@ def with_only(report: R, true_plans: list[FixPlan]) -> R:
         return tuple(fix for fix in fixes if isinstance(fix, FixPlan) and any(map(fix.does_the_same_as, true_plans)))
 
     if isinstance(report, FixReport):
-        return report.model_copy(update={"helpful": kept(report.helpful), "others": kept(report.others)})
-    return report.model_copy(update={"fixes": kept(report.fixes)}) if isinstance(report, Diagnosis) else report
+        return report.but(helpful=kept(report.helpful), others=kept(report.others))
+    return report.but(fixes=kept(report.fixes)) if isinstance(report, Diagnosis) else report

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Self
 
 from pydantic import AwareDatetime
 
@@ -103,9 +103,6 @@ class Proposal(Model):
     ended_by: str = ""
     told: bool = False
     remind_at: AwareDatetime | None = None
-
-    def but(self, **fields: Any) -> Self:
-        return self.model_copy(update=fields)
 
     @property
     def needs(self) -> int:

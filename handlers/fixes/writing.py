@@ -66,7 +66,7 @@ class Writer:
             if self._has_happened(step, write):
                 write = self._note(write, WriteState.DONE, "")
             elif write.tries < MOST_TRIES and (step.idempotent or write.state is WriteState.ACCEPTED):
-                write = self._send(step, write.model_copy(update={"tries": write.tries + 1}))
+                write = self._send(step, write.but(tries=write.tries + 1))
             else:
                 write = self._note(write, WriteState.UNKNOWN, write.detail)
         if write.state is WriteState.REFUSED:
@@ -96,11 +96,11 @@ class Writer:
                     return self._note(write, WriteState.DONE, "")
             return self._note(write, WriteState.REFUSED, str(error))
         except SourceError as error:
-            return write.model_copy(update={"detail": error.cause})
+            return write.but(detail=error.cause)
         return self._note(write, WriteState.ACCEPTED if step.can_be_lost else WriteState.DONE, "")
 
     def _note(self, write: Write, state: WriteState, detail: str) -> Write:
-        write = write.model_copy(update={"state": state, "detail": detail})
+        write = write.but(state=state, detail=detail)
         event = Event.SENDING if state is WriteState.SENDING else Event.SENT
         entries = [Entry(event=event, result=state, detail=write.action)] if state is not WriteState.ACCEPTED else []
         self.journal.record(lambda present: present.with_write(write), *entries)

@@ -8,7 +8,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step, StepFailedError, existing
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
-from diagnostics.views.application import Application, Operation, revision_label, revisions_of, sources_of
+from diagnostics.views.application import Application, Operation, revision_label, revisions_of
 from diagnostics.views.doc import Doc
 from diagnostics.words import code_list
 
@@ -108,7 +108,7 @@ class StartSync(Step):
 
     def _has_todays_sources(self, app: Application) -> bool:
         deploy = next((each for each in app.deploys if each.number("id") == self.history_id), Doc())
-        return [source.value for source in sources_of(deploy)] == [source.value for source in app.sources]
+        return app.has_settings_of(deploy)
 
     def _own(self, app: Application, signature: Signature) -> Operation | None:
         operation = _present_operation(app)
