@@ -4,7 +4,7 @@ READY := .venv/.ready
 
 .PHONY: demo test test-fast lint bench record lock clean
 
-demo: $(READY) ## Break some apps on real Argo CD, ask the bot about them, and fix one
+demo: $(READY) ## Break some apps on real Argo CD, ask the bot about them, fix one, and let it speak first
 	@$(BIN)/python -m tests.lab demo
 
 test: $(READY) ## Everything, the lab and the browser included

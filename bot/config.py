@@ -4,31 +4,12 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from handlers.access import Team
+from handlers.durations import parse_duration as parse_duration
 from handlers.fixes.settings import FixSettings
-
-_UNIT_SECONDS = {
-    name: seconds
-    for seconds, names in {
-        0.001: "ms",
-        1: "s sec secs second seconds",
-        60: "m min mins minute minutes",
-        3600: "h hr hrs hour hours",
-        86400: "d day days",
-    }.items()
-    for name in names.split()
-}
-_AMOUNT = re.compile(r"(\d{1,6}(?:\.\d+)?) *([a-z]+) *", re.ASCII)
-
-
-def parse_duration(value: object) -> timedelta:
-    text = str(value).strip().lower()
-    amounts = _AMOUNT.findall(text)
-    if not amounts or _AMOUNT.sub("", text) or any(unit not in _UNIT_SECONDS for _, unit in amounts):
-        raise ValueError("it takes a duration with a unit, such as 30s, 10m or 1h30m")
-    return timedelta(seconds=sum(float(number) * _UNIT_SECONDS[unit] for number, unit in amounts))
+from handlers.watch.settings import WatchSettings
 
 
 def _positive(duration: timedelta) -> timedelta:
@@ -67,6 +48,14 @@ class TeamSection(Team, Section):
     channels: tuple[ChannelId, ...] = ()
     members: tuple[PersonId, ...] = ()
     approvers: tuple[PersonId, ...] = ()
+    cluster_channels: dict[str, ChannelId] = Field(default_factory=dict)
+
+    @field_validator("cluster_channels")
+    @classmethod
+    def _among_its_channels(cls, routes: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if strangers := sorted(set(routes.values()) - set(info.data.get("channels", routes.values()))):
+            raise ValueError(f"{strangers[0]} must be one of this team's `channels` too")
+        return routes
 
 
 class AnswersSection(Section):
@@ -82,9 +71,16 @@ class FixesSection(FixSettings, Section):
     remind_after: Period = FixSettings().remind_after
 
 
-class WatchSection(Section):
-    stuck_after: Period = timedelta(minutes=10)
-    interval: Period = timedelta(seconds=30)
+class WatchSection(WatchSettings, Section):
+    stuck_after: Period = WatchSettings().stuck_after
+    interval: Period = WatchSettings().interval
+    broken_after: Period = WatchSettings().broken_after
+    calm_after: Period = WatchSettings().calm_after
+    remind_after: Period = WatchSettings().remind_after
+    list_every: Period = WatchSettings().list_every
+    sweep_apps: Annotated[int, Field(ge=0)] = WatchSettings().sweep_apps
+    fallback_channel: ChannelId = ""
+    trial_channel: ChannelId = ""
 
 
 class Config(Section):

@@ -17,6 +17,8 @@ _EXPECTED = {
     "too_short": "it needs at least one entry",
     "missing": "it is required",
     "string_type": "it takes text; put it in quotes",
+    "dict_type": "it takes keys with values",
+    "int_parsing": "it takes a whole number",
     "bool_parsing": "it takes true or false",
     "bool_type": "it takes true or false",
 }
@@ -56,7 +58,7 @@ def _complaint(error: ErrorDetails) -> str:
         keys = SECTIONS[str(path[0]) if len(path) > 1 else ""].model_fields
         spelling = str(path[-1]).lower().replace("-", "_")
         near = [spelling] if spelling in keys else nearest(spelling, keys)
-        hint = f"Did you mean `{near[0]}`?" if near else f"The keys here are {code_list(keys, 9)}."
+        hint = f"Did you mean `{near[0]}`?" if near else f"The keys here are {code_list(keys, 12)}."
         return f"{code(place)} is not a setting. {hint}"
     why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return f"{code(place) if place else 'the file'} is wrong: {why}."

@@ -2,10 +2,8 @@
 
 import threading
 from contextlib import ExitStack
-from datetime import UTC
 
-from apscheduler.schedulers.background import BackgroundScheduler
-
+from bot.timers import keep_working
 from handlers.access import AccessPolicy
 from handlers.fixes.announcing import Reporter
 from handlers.fixes.approvers import Approvers
@@ -15,8 +13,6 @@ from handlers.fixes.recheck import Recheck
 from handlers.fixes.running import Runner
 from handlers.fixes.settings import FixSettings
 from handlers.work_queue import Worker
-
-POLL_SECONDS = 1
 
 
 def start_fixing(
@@ -32,12 +28,7 @@ def start_fixing(
     stopping = threading.Event()
     runner = Runner(recheck=recheck, approvers=approvers, reporter=reporter, settings=settings, stopping=stopping)
     worker = Worker(reporter.ledger.queue, Jobs(runner), settings.takeover_after)
-    worker.poll()
-    scheduler = BackgroundScheduler(timezone=UTC)
-    scheduler.add_job(worker.poll, "interval", seconds=POLL_SECONDS, misfire_grace_time=None)
-    scheduler.start()
-    running.callback(scheduler.shutdown)
-    running.callback(worker.close)
+    keep_working(running, worker)
     running.callback(stopping.set)
     return Desk(
         ledger=reporter.ledger,

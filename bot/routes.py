@@ -15,26 +15,28 @@ def build_routes(bolt: App, signing_secret: str, first_sight: FirstSight, is_rea
 
     @routes.get("/healthz")
     def alive() -> Response:
-        return _text(200, "ok")
+        return text_response(200, "ok")
 
     @routes.get("/readyz")
     def ready() -> Response:
-        return _text(200, "ok") if is_ready() else _text(503, "Not connected to Slack.")
+        return text_response(200, "ok") if is_ready() else text_response(503, "Not connected to Slack.")
 
     @routes.post("/slack/events")
     def slack_events() -> Response:
         if not signing_secret:
-            return _text(404, "This bot uses Socket Mode. Set SLACK_SIGNING_SECRET to open this route.")
+            return text_response(404, "This bot uses Socket Mode. Set SLACK_SIGNING_SECRET to open this route.")
         # Bolt checks the signature too, but only after it has parsed the body.
         signature = request.headers.get("X-Slack-Signature", "")
         if not _is_signed(signing_secret, signature):
-            return _text(401, "The signature is absent, wrong or over 5 minutes old. Check SLACK_SIGNING_SECRET.")
+            return text_response(
+                401, "The signature is absent, wrong or over 5 minutes old. Check SLACK_SIGNING_SECRET."
+            )
         if not first_sight(signature):
-            return _text(401, "This request was already received.")
+            return text_response(401, "This request was already received.")
         try:
             parsed = to_bolt_request(request)
         except (ValueError, AttributeError, TypeError):
-            return _text(400, "The body is not a Slack payload.")
+            return text_response(400, "The body is not a Slack payload.")
         return to_flask_response(bolt.dispatch(parsed))
 
     return routes
@@ -48,5 +50,5 @@ def _is_signed(secret: str, signature: str) -> bool:
         return False
 
 
-def _text(status: int, text: str) -> Response:
+def text_response(status: int, text: str) -> Response:
     return Response(text + "\n", status, mimetype="text/plain")

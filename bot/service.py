@@ -18,7 +18,10 @@ from bot.slack.client import SlackClient, plain_words
 from bot.slack.directory import SlackDirectory
 from bot.slack.listeners import Listeners
 from bot.slack.posted import PostedMessages
-from diagnostics.instance import Instance, WritableInstance
+from bot.slack.poster import SlackPoster
+from bot.watching import Watching
+from bot.webhooks import webhook_routes
+from diagnostics.instance import Instance, WatchableInstance, WritableInstance
 from handlers.access import AccessPolicy
 from handlers.answering import Answerer
 from handlers.durable import connect
@@ -72,10 +75,11 @@ class Service:
                 logger=logging.getLogger("slack_bolt"),
             )
         posted = PostedMessages(store)
-        answerer, desk = self._use_cases(running, store, directory, SlackAnnouncer(slack, posted))
+        answerer, desk, watching = self._use_cases(running, store, slack, directory, posted)
         first_sight = FirstSight(store)
         pool = running.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
-        Listeners(answerer, slack, pool, first_sight, desk=desk, posted=posted).register(bolt)
+        responder = watching.responder if watching else None
+        Listeners(answerer, slack, pool, first_sight, desk=desk, posted=posted, responder=responder).register(bolt)
 
         if settings.app_token:
             # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
@@ -85,44 +89,57 @@ class Service:
                 self._socket.client.connect()
             log.info("Connected to Slack in Socket Mode.")
         if settings.listen:
-            server = HttpServer(build_routes(bolt, settings.signing_secret, first_sight, self._ready), *settings.listen)
+            routes = build_routes(bolt, settings.signing_secret, first_sight, self._ready)
+            routes.register_blueprint(webhook_routes(settings.webhook_token, watching.intake if watching else None))
+            server = HttpServer(routes, *settings.listen)
             running.callback(server.close)
             self.port = server.port
             log.info("Listening on %s:%s.", settings.listen[0], server.port)
 
     def _use_cases(
-        self, running: ExitStack, store: Store, directory: SlackDirectory, announcer: SlackAnnouncer
-    ) -> tuple[Answerer, Desk | None]:
+        self, running: ExitStack, store: Store, slack: SlackClient, directory: SlackDirectory, posted: PostedMessages
+    ) -> tuple[Answerer, Desk | None, Watching | None]:
         config, instance = self._config, self._instance
         writable = instance if isinstance(instance, WritableInstance) else None
         policy = AccessPolicy(config.access, directory)
         approvers = Approvers(config.access, directory, read_only=config.fixes.read_only or not writable)
-        ledger = Ledger(running.enter_context(connect(self._settings.redis_url)))
+        redis = running.enter_context(connect(self._settings.redis_url))
+        ledger = Ledger(redis)
+        offers = Offers(ledger, approvers, config.fixes.expire_after)
+        watching = None
+        if isinstance(instance, WatchableInstance) and (config.watch.enabled or self._settings.webhook_token):
+            poster = SlackPoster(slack, directory, posted)
+            watching = Watching(instance, config, redis, store, policy=policy, offers=offers, poster=poster)
+            watching.start(running)
         answerer = Answerer(
             instance,
             policy,
             store,
             deadline_seconds=config.answers.deadline.total_seconds(),
             cache_seconds=config.answers.cache.total_seconds(),
-            offers=Offers(ledger, approvers, config.fixes.expire_after),
+            offers=offers,
+            asking=watching.asking if watching else None,
+            muting=watching.muting if watching else None,
         )
         if not writable:
-            return answerer, None
-        return answerer, start_fixing(
+            return answerer, None, watching
+        desk = start_fixing(
             running,
             policy=policy,
             approvers=approvers,
             recheck=Recheck(writable, Learning(store)),
-            reporter=Reporter(announcer, ledger, answerer),
+            reporter=Reporter(SlackAnnouncer(slack, posted), ledger, answerer),
             settings=config.fixes,
         )
+        return answerer, desk, watching
 
     def _store(self) -> Store:
         if self._settings.redis_url:
             return Store.at(self._settings.redis_url)
         log.info(
             "REDIS_URL is not set, so an embedded Redis is used: "
-            "it keeps no approval, running fix or audit entry over a restart, and replicas share nothing."
+            "it keeps no approval, running fix, audit entry, alert or incident over a restart, "
+            "and replicas share nothing."
         )
         return Store.embedded()
 

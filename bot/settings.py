@@ -25,10 +25,11 @@ class ServeSettings:
     slack_api_url: str = SLACK_API
     redis_url: str = field(default="", repr=False)
     listen: tuple[str, int] | None = None
+    webhook_token: str = field(default="", repr=False)
 
     @property
     def secrets(self) -> list[str]:
-        return [self.bot_token, self.app_token, self.signing_secret]
+        return [self.bot_token, self.app_token, self.signing_secret, self.webhook_token]
 
 
 def serve_settings(env: Env) -> ServeSettings:
@@ -40,7 +41,8 @@ def serve_settings(env: Env) -> ServeSettings:
         raise InputError(
             "Slack has no way to reach me.", "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
         )
-    listen = _value(env, "ARGO_WHY_LISTEN") or (DEFAULT_LISTEN if signing_secret else "")
+    webhook_token = _token(env, "ARGO_WHY_WEBHOOK_TOKEN")
+    listen = _value(env, "ARGO_WHY_LISTEN") or (DEFAULT_LISTEN if signing_secret or webhook_token else "")
     return ServeSettings(
         bot_token=bot_token,
         app_token=app_token,
@@ -48,6 +50,7 @@ def serve_settings(env: Env) -> ServeSettings:
         slack_api_url=_url("SLACK_API_URL", _value(env, "SLACK_API_URL") or SLACK_API) + "/",
         redis_url=_value(env, "REDIS_URL"),
         listen=_address(listen) if listen else None,
+        webhook_token=webhook_token,
     )
 
 

@@ -8,7 +8,7 @@ features:
   slash_commands:
     - command: /argo
       description: Ask about an Argo CD app
-      usage_hint: why APP | status | diff APP | history APP | fix APP | audit | help
+      usage_hint: why APP | status | diff APP | history APP | fix APP | mute APP 2h | audit | help
 oauth_config:
   scopes:
     bot:
@@ -20,6 +20,9 @@ oauth_config:
       - groups:read
       - im:read
       - mpim:read
+      # To see whether a post arrived, when Slack answered it with an error. Without them it may be doubled.
+      - channels:history
+      - groups:history
       # For user groups in a team's `members` and `approvers`.
       - usergroups:read
 settings:

@@ -19,7 +19,15 @@ def usual_deploy_time(facts: Facts) -> timedelta | None:
     samples: Sequence[float] = facts.snapshot.history.deploy_seconds if facts.snapshot.history else ()
     if len(samples) < FEWEST_SAMPLES and len(facts.app.deploys) >= FEWEST_SAMPLES:
         samples = _sync_seconds(facts) if facts.app.operation.running else _rollout_seconds(facts)
-    return timedelta(seconds=statistics.median(samples)) if len(samples) >= FEWEST_SAMPLES else None
+    return usual_of(samples)
+
+
+def usual_of(seconds: Sequence[float]) -> timedelta | None:
+    return timedelta(seconds=statistics.median(seconds)) if len(seconds) >= FEWEST_SAMPLES else None
+
+
+def patience_for(usual: timedelta) -> timedelta:
+    return max(2 * usual, _SHORTEST_PATIENCE)
 
 
 def _sync_seconds(facts: Facts) -> list[float]:
@@ -54,7 +62,7 @@ def wait_until(facts: Facts, workload: ObjectRef | None = None, since: datetime 
         if progress.text("reason") == "ReplicaSetUpdated":
             started = max(started, progress.time("lastUpdateTime") or started)
     if usual := usual_deploy_time(facts):
-        allowed = min(allowed, max(2 * usual, _SHORTEST_PATIENCE))
+        allowed = min(allowed, patience_for(usual))
     return started + allowed if started + allowed > facts.now else None
 
 

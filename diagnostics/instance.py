@@ -1,5 +1,7 @@
 """An Argo CD instance, as the other layers use it."""
 
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from diagnostics.collector import Plan
@@ -7,6 +9,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.fixes.steps.step import Controls
 from diagnostics.identity import AppId
 from diagnostics.model import Json
+from diagnostics.reports.pulse import Pulse
 from diagnostics.reports.status import AppSummary
 from diagnostics.snapshot import Snapshot
 
@@ -46,3 +49,15 @@ class WritableInstance(Instance, Protocol):
     """One on which fixes can run."""
 
     def controls(self, app: AppId, project: str) -> Controls: ...
+
+
+@runtime_checkable
+class WatchableInstance(Instance, Protocol):
+    """One whose apps change."""
+
+    clock: Callable[[], datetime]
+
+    def pulses(self, deadline: Deadline) -> Iterator[Pulse]: ...
+
+    def changes(self) -> Iterator[tuple[Pulse, bool] | None]:
+        """Each changed app, and whether it is gone; None for a sign of life. It misses what came before."""

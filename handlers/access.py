@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Protocol
 
+from pydantic import Field
+
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Model
 
@@ -21,6 +23,8 @@ class Team(Model):
     members: tuple[str, ...] = ()
     approvers: tuple[str, ...] = ()
     destructive_fixes: bool = False
+    cluster_channels: dict[str, str] = Field(default_factory=dict)
+    """Where the automatic posts go, by a pattern for the cluster's name."""
 
 
 class Asker(Model):
@@ -71,6 +75,10 @@ class AccessPolicy:
         """Without teams, the whole workspace may read. With them, whatever is not granted is denied."""
         self._teams = teams
         self._directory = directory
+
+    @property
+    def workspace(self) -> str:
+        return self._directory.workspace
 
     def check_workspace(self, asker: Asker) -> None:
         if asker.workspace != self._directory.workspace:

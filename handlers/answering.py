@@ -4,32 +4,30 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from diagnostics.child_apps import child_apps, without_children
-from diagnostics.collector import Plan
 from diagnostics.deadline import Deadline
-from diagnostics.diagnosis import Diagnosis, Verdict
-from diagnostics.engine import diagnose, explain
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.engine import explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.identity import AppId
-from diagnostics.instance import Instance, OpenApp
+from diagnostics.instance import Instance
 from diagnostics.reports.diff import report_diff
 from diagnostics.reports.fixes import report_fixes
 from diagnostics.reports.history import report_history
-from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
-from handlers.access import NOT_A_MEMBER, AccessPolicy, Asker, Grant, Projects
+from handlers.access import NOT_A_MEMBER, AccessPolicy, Asker, Grant
 from handlers.app_names import PastedName, read_name
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
 from handlers.fixes.audit_report import AuditReport, report_audit
-from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers, plans_in, with_only
+from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers, plans_in
 from handlers.fleet_status import fleet_status, with_causes
-from handlers.learning import Learning
+from handlers.incidents.asking import Asking, Seat
 from handlers.questions import Question, Verb, parse
+from handlers.reading import AppReader
 from handlers.replies import Answer, Notifier, Problem, Report
-from handlers.snapshots import SnapshotCache
 from handlers.store import Store
+from handlers.watch.muting import Muting
 
 PLANS: dict[Verb, Callable[[Facts], Report]] = {
     Verb.WHY: explain,
@@ -64,14 +62,17 @@ class Answerer:
         deadline_seconds: float = 5.0,
         cache_seconds: float = 15.0,
         offers: Offers | None = None,
+        asking: Asking | None = None,
+        muting: Muting | None = None,
     ) -> None:
         self._instance = instance
         self._policy = policy
         self._store = store
         self._offers = offers
-        self._learning = Learning(store)
+        self._asking = asking
+        self._muting = muting
         self._deadline_seconds = deadline_seconds
-        self._snapshots = SnapshotCache(store, instance.cache_scope, cache_seconds)
+        self._reader = AppReader(instance, store, cache_seconds)
         self._names = Cache(store, list[AppId], lambda _: cache_seconds)
         self._finder = Finder(instance, self._app_ids)
 
@@ -84,7 +85,7 @@ class Answerer:
             if question.verb is Verb.HELP:
                 notifier.help()
             else:
-                notifier.answer(self._answer(question, request))
+                self._answer(question, request, notifier)
         except ArgoWhyError as error:
             choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
             notifier.problem(Problem(cause=error.cause, remedy=error.remedy, verb=question.verb, choices=choices))
@@ -93,24 +94,23 @@ class Answerer:
             remedy = "Try again, and tell whoever runs me: my log has the details."
             notifier.problem(Problem(cause="Something broke inside me, so I have no answer.", remedy=remedy))
 
-    def _answer(self, question: Question, request: Request) -> Answer:
+    def _answer(self, question: Question, request: Request, notifier: Notifier) -> None:
         grant = self._policy.grant(request.asker)
         deadline = Deadline(self._deadline_seconds * (_FIX_DEADLINES if question.verb is Verb.FIX else 1))
-        report: Report
+        seat = Seat()
         if question.verb is Verb.AUDIT:
-            report = self._audit(question, grant, deadline)
-            return Answer(report=report, question=question, privacy_reason="" if request.share else _NAMES_PEOPLE)
-        if question.verb is Verb.STATUS:
+            audit = self._audit(question, grant, deadline)
+            answer = Answer(report=audit, question=question, privacy_reason="" if request.share else _NAMES_PEOPLE)
+        elif question.verb in (Verb.MUTE, Verb.UNMUTE):
+            answer = self._about_mutes(question, request, grant, deadline)
+        elif question.verb is Verb.STATUS:
             report, for_channel = self._about_fleet(question, grant, deadline, fresh=request.fresh)
+            reason = "" if for_channel or request.share else grant.privacy_reason
+            answer = Answer(report=report, question=question, privacy_reason=reason, remarks=self._remarks())
         else:
-            report, question, for_channel = self._about_app(question, grant, deadline, fresh=request.fresh)
-        return Answer(
-            report=report,
-            question=question,
-            privacy_reason="" if for_channel or request.share else grant.privacy_reason,
-            remarks=(_UNCACHED,) if self._store.down else (),
-            offers=self._offered(report, request.asker, grant),
-        )
+            answer, seat = self._about_app(question, request, grant, deadline)
+        if thread := notifier.answer(answer):
+            seat.posted(thread)
 
     def _offered(self, report: Report, asker: Asker, grant: Grant) -> tuple[Offer, ...]:
         plans = plans_in(report)
@@ -132,6 +132,19 @@ class Answerer:
             return report_audit(self._offers.audit, PastedName(app.name, app.namespace), grant.to_asker)
         return report
 
+    def _about_mutes(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> Answer:
+        if self._muting is None:
+            raise InputError("I post nothing by myself here, so there is nothing to mute.")
+        listing = Question(verb=Verb.MUTE)
+        if not question.subject:
+            reason = "" if request.share else _NAMES_PEOPLE
+            return Answer(report=self._muting.listing(grant), question=listing, privacy_reason=reason)
+        if question.verb is Verb.MUTE:
+            report, for_channel = self._muting.mute(question, request.asker.user, grant, deadline)
+        else:
+            report, for_channel = self._muting.unmute(question, grant)
+        return Answer(report=report, question=listing, privacy_reason="" if for_channel else grant.privacy_reason)
+
     def _about_fleet(self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool) -> tuple[Report, bool]:
         report, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
         visible = grant.to_channel if for_channel else grant.to_asker
@@ -139,36 +152,30 @@ class Answerer:
 
         def diagnose_one(app_id: AppId) -> Diagnosis | None:
             app = self._instance.open(app_id, deadline)
-            if app is None:
-                return None
-            return diagnose(self._as_seen_by(visible, self._snapshot(app, explain, deadline, fresh=fresh)))
+            return self._reader.read(app, explain, visible, deadline, fresh=fresh)[1] if app else None
 
         return with_causes(report, diagnose_one, patience), for_channel
 
-    def _about_app(
-        self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool
-    ) -> tuple[Report, Question, bool]:
+    def _about_app(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> tuple[Answer, Seat]:
         app = self._finder.find(question.subject, deadline, grant.to_asker)
         for_channel = Application(app.application).project in grant.to_channel
-        plan = PLANS[question.verb]
-        whole = self._snapshot(app, plan, deadline, fresh=fresh)
-        snapshot = self._as_seen_by(grant.to_channel if for_channel else grant.to_asker, whole)
-        report = plan(Facts(snapshot))
-        if snapshot is not whole and plans_in(report):
-            report = with_only(report, plans_in(plan(Facts(whole))))
-        if isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE):
-            self._learning.note(app, healthy=report.verdict is Verdict.HEALTHY)
-        return report, Question(verb=question.verb, subject=app.id.qualified), for_channel
+        visible = grant.to_channel if for_channel else grant.to_asker
+        facts, report = self._reader.read(app, PLANS[question.verb], visible, deadline, fresh=request.fresh)
+        seat = Seat()
+        if self._asking and isinstance(report, Diagnosis) and for_channel and not self._store.down:
+            seat = self._asking.seat(facts, report, request.asker.channel)
+        answer = Answer(
+            report=report,
+            question=Question(verb=question.verb, subject=app.id.qualified),
+            privacy_reason="" if for_channel or request.share else grant.privacy_reason,
+            remarks=(*self._remarks(), *seat.remarks),
+            offers=self._offered(report, request.asker, grant),
+            incident_ts=seat.thread_ts,
+        )
+        return answer, seat
 
-    def _snapshot(self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool) -> Snapshot:
-        return self._snapshots.get(app, plan, deadline, fresh=fresh, history=self._learning.history(app))
-
-    def _as_seen_by(self, visible: Projects, snapshot: Snapshot) -> Snapshot:
-        children = set() if visible.is_everything else child_apps(snapshot)
-        if children:
-            summaries = self._instance.summaries(Deadline(self._deadline_seconds))
-            children -= {(each.app.namespace, each.app.name) for each in summaries if each.project in visible}
-        return without_children(snapshot, children)
+    def _remarks(self) -> tuple[str, ...]:
+        return (_UNCACHED,) if self._store.down else ()
 
     def _app_ids(self, deadline: Deadline) -> list[AppId]:
         key = f"names:{self._instance.name}:{self._instance.cache_scope}"

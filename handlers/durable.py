@@ -1,19 +1,50 @@
 """Redis, for what must not be lost. Unlike the cache, it never hides a failure."""
 
+import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, Self, TypeVar
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from diagnostics.errors import ArgoWhyError
+from diagnostics.model import Model
+from diagnostics.views.doc import Doc
 
 _TIMEOUT_SECONDS = 2.0
+log = logging.getLogger(__name__)
 
 
 class StorageError(ArgoWhyError):
     """Redis gave no answer, or what it holds cannot be read."""
+
+
+class Stored(Model):
+    """What must open whole in every later release."""
+
+    format: int = 1
+
+    def but(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+
+S = TypeVar("S", bound=Stored)
+
+
+def parsed(shape: type[S], stored: str | None) -> S | None:
+    """A damaged record counts as absent, so that it blocks nothing. A newer release's is left for that one."""
+    if stored is None:
+        return None
+    try:
+        if Doc(json.loads(stored)).number("format") <= shape.model_fields["format"].default:
+            return shape.model_validate_json(stored)
+    except ValueError:
+        log.warning("Redis holds a damaged %s, which is ignored.", shape.__name__)
+        return None
+    raise StorageError("Redis holds data of a newer release of me.", "Upgrade all replicas.")
 
 
 def connect(url: str) -> Redis:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from diagnostics.diagnosis import Diagnosis
+from diagnostics.errors import ArgoWhyError
 from diagnostics.identity import AppId
 from diagnostics.reports.diff import DiffReport
 from diagnostics.reports.fixes import FixReport
@@ -11,9 +12,15 @@ from diagnostics.reports.history import HistoryReport
 from diagnostics.reports.status import StatusReport
 from handlers.fixes.audit_report import AuditReport
 from handlers.fixes.offers import Offer
+from handlers.incidents.incident import Thread
 from handlers.questions import Question, Verb
+from handlers.watch.muting import MuteReport
 
-Report = Diagnosis | DiffReport | HistoryReport | StatusReport | FixReport | AuditReport
+Report = Diagnosis | DiffReport | HistoryReport | StatusReport | FixReport | AuditReport | MuteReport
+
+
+class NotDeliveredError(ArgoWhyError):
+    """Slack did not confirm a message."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,8 @@ class Answer:
     remarks: tuple[str, ...] = ()
     offers: tuple[Offer, ...] = ()
     """The report's fixes, each with its button or the reason that it has none."""
+    incident_ts: str = ""
+    """The thread that its incident has in this channel."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +48,8 @@ class Problem:
 class Notifier(Protocol):
     """The way back to whoever asked. Problems and help are for their eyes only."""
 
-    def answer(self, answer: Answer) -> None: ...
+    def answer(self, answer: Answer) -> Thread | None:
+        """Says where the channel got it, if it did."""
 
     def problem(self, problem: Problem) -> None: ...
 

@@ -5,22 +5,26 @@ import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from redis import Redis, RedisError, ResponseError
 from redis.client import Pipeline
 
+from handlers.durable import StorageError
 from handlers.store import PREFIX
 
 _GROUP = "bots"
+_LONG_DEAD_MS = 24 * 3600 * 1000
 log = logging.getLogger(__name__)
 
 
 class WorkQueue:
     """Jobs are added inside the transaction that calls for them, so neither exists without the other."""
 
-    def __init__(self, redis: Redis, name: str) -> None:
+    def __init__(self, redis: Redis, name: str, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.name = name
+        self.clock = clock
         self.redis: Any = redis
         self.stream = f"{PREFIX}{name}:jobs"
         self._later = f"{PREFIX}{name}:later"
@@ -31,6 +35,10 @@ class WorkQueue:
     def add_at(self, pipe: Pipeline, job: str, moment: datetime) -> None:
         """Replaces an earlier time for the same job."""
         pipe.zadd(self._later, {job: moment.timestamp()})
+
+    def add_by(self, pipe: Pipeline, job: str, moment: datetime) -> None:
+        """Keeps an earlier time for the same job, so that many calls for it make one."""
+        pipe.zadd(self._later, {job: moment.timestamp()}, lt=True)
 
     def release_due(self, now: datetime) -> None:
         def move(pipe: Any) -> None:
@@ -58,16 +66,20 @@ class Worker:
         self._in_hand: set[str] = set()
         self._taking = True
         self._failing = False
+        self._tidied = False
 
     def poll(self) -> None:
         """Keeps its jobs, and takes new and abandoned ones. To be called several times within a lease."""
+        self._attempt(self._poll)
+
+    def _attempt(self, action: Callable[[], None]) -> None:
         with self._lock:
             try:
-                self._poll()
+                action()
                 self._failing = False
             except RedisError as error:
                 if not self._failing:
-                    log.warning("Redis is not working (%s), so no fix runs.", error)
+                    log.warning("Redis is not working (%s), so the %s wait.", error, self._queue.name)
                 self._failing = True
 
     def close(self) -> None:
@@ -77,20 +89,33 @@ class Worker:
 
     def _poll(self) -> None:
         redis, stream = self._queue.redis, self._queue.stream
-        self._queue.release_due(datetime.now().astimezone())
+        self._queue.release_due(self._queue.clock())
         try:
             if self._in_hand:
                 redis.xclaim(stream, _GROUP, self._name, 0, list(self._in_hand), justid=True)
             if (room := self._threads - len(self._in_hand)) and self._taking:
                 self._start(redis.xautoclaim(stream, _GROUP, self._name, self._lease_ms, count=room)[1])
-            if (room := self._threads - len(self._in_hand)) and self._taking:
-                found = redis.xreadgroup(_GROUP, self._name, {stream: ">"}, count=room)
-                self._start(found[0][1] if found else [])
+            self._take_new()
+            if not self._tidied:
+                self._forget_dead_consumers()
         except ResponseError as error:
             # At the first start, and after Redis has lost its data.
             if "NOGROUP" not in str(error) and "key to exist" not in str(error):
                 raise
             self._create_group()
+
+    def _take_new(self) -> None:
+        if (room := self._threads - len(self._in_hand)) and self._taking:
+            found = self._queue.redis.xreadgroup(_GROUP, self._name, {self._queue.stream: ">"}, count=room)
+            self._start(found[0][1] if found else [])
+
+    def _forget_dead_consumers(self) -> None:
+        """Each start adds one."""
+        redis, stream = self._queue.redis, self._queue.stream
+        for consumer in redis.xinfo_consumers(stream, _GROUP):
+            if not consumer["pending"] and consumer["idle"] > _LONG_DEAD_MS:
+                redis.xgroup_delconsumer(stream, _GROUP, consumer["name"])
+        self._tidied = True
 
     def _create_group(self) -> None:
         try:
@@ -110,8 +135,12 @@ class Worker:
         try:
             if self._handle(job):
                 self._queue.redis.pipeline().xack(stream, _GROUP, entry_id).xdel(stream, entry_id).execute()
+        except (RedisError, StorageError) as error:
+            log.warning("One of the %s waits: %s", self._queue.name, error)
         except Exception:
             log.exception("A job failed, and will be tried again")
         finally:
             with self._lock:
                 self._in_hand.discard(entry_id)
+        # A backlog must not move at the pace of the polls.
+        self._attempt(self._take_new)

@@ -1,13 +1,14 @@
-"""Runs the real bot against the stand-in, asks it about each app, presses a fix, and leaves the chat page open."""
+"""Runs the real bot against the stand-in: asks it, presses a fix, lets it speak first, and opens the chat page."""
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from rich.text import Text
 
-from bot.config import Config, TeamSection
+from bot.config import Config, TeamSection, WatchSection
 from bot.demo.chat import add_chat_page, type_message
 from bot.demo.standin.slack import SlackStandIn, buttons_of
 from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON
@@ -22,6 +23,17 @@ _PAUSE_SECONDS = 1.2
 """Time for the thread to follow its first message, and about the pace that Slack's rate limit allows."""
 _FIX_SECONDS = 180
 _ON_CALL = TeamSection(projects=("*",), channels=(CHANNEL,), members=(PERSON,), approvers=(PERSON,))
+_NO_WATCH = WatchSection(enabled=False)
+_QUICK_WATCH = WatchSection.model_validate({"interval": "1s", "calm_after": "3s"})
+
+
+@dataclass(frozen=True)
+class Mishap:
+    """A fault that the tour can bring about and take back."""
+
+    story: str
+    begin: Callable[[], None]
+    end: Callable[[], None]
 
 
 def example_commands(instance: Instance) -> list[str]:
@@ -30,7 +42,7 @@ def example_commands(instance: Instance) -> list[str]:
 
 
 @contextmanager
-def chat_with_bot(instance: Instance, *, port: int = 0) -> Iterator[SlackStandIn]:
+def chat_with_bot(instance: Instance, *, port: int = 0, watch: WatchSection = _NO_WATCH) -> Iterator[SlackStandIn]:
     slack = SlackStandIn(port)
     examples = example_commands(instance)
     about_first = [example.replace("why", verb, 1) for example in examples[1:2] for verb in ("diff", "history", "fix")]
@@ -39,16 +51,18 @@ def chat_with_bot(instance: Instance, *, port: int = 0) -> Iterator[SlackStandIn
         settings = ServeSettings(
             bot_token=slack.api.bot_token, app_token=slack.api.app_token, slack_api_url=slack.api_url
         )
-        with Service(instance, settings, Config(teams=(_ON_CALL,))):
+        with Service(instance, settings, Config(teams=(_ON_CALL,), watch=watch)):
             yield slack
 
 
-def run_tour(instance: Instance, *, port: int = 0) -> None:
+def run_tour(instance: Instance, *, port: int = 0, mishap: Mishap | None = None) -> None:
     screen = Screen()
-    with chat_with_bot(instance, port=port) as slack:
+    with chat_with_bot(instance, port=port, watch=_QUICK_WATCH if mishap else _NO_WATCH) as slack:
         for command in example_commands(instance):
             _ask_and_print(slack, screen, command)
         press_a_fix(slack, screen)
+        if mishap:
+            wait_for_a_post(slack, screen, mishap)
         screen.show()
         if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
             screen.say("Run this in a terminal to keep a chat page open, where you can ask by yourself.")
@@ -73,6 +87,23 @@ def press_a_fix(slack: SlackStandIn, screen: Screen) -> None:
     for post in workspace.posts(CHANNEL)[len(earlier) :]:
         print_post(screen, post)
     _ask_and_print(slack, screen, "/argo audit")
+
+
+def wait_for_a_post(slack: SlackStandIn, screen: Screen, mishap: Mishap) -> None:
+    workspace = slack.workspace
+    earlier = len(workspace.posts(CHANNEL))
+    screen.show()
+    screen.say(f"Now nobody asks. {mishap.story}", "bold")
+    mishap.begin()
+    workspace.wait_for(lambda: len(workspace.posts(CHANNEL)) > earlier + 1, _FIX_SECONDS)
+    first, *_ = posts = workspace.posts(CHANNEL)[earlier:]
+    for post in posts:
+        print_post(screen, post)
+    screen.show()
+    screen.say("Someone reverts it in Git, and the bot edits its message.", "bold")
+    mishap.end()
+    workspace.wait_for(lambda: first.text.startswith("🟢"), _FIX_SECONDS)
+    print_post(screen, first)
 
 
 def _ask_and_print(slack: SlackStandIn, screen: Screen, command: str) -> None:

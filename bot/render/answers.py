@@ -9,6 +9,7 @@ from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
 from bot.render.fixes import render_fixes
 from bot.render.mrkdwn import escape
+from bot.render.mutes import render_mutes
 from bot.render.reports import render_diff, render_history, render_status
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.reports.diff import DiffReport
@@ -18,11 +19,13 @@ from diagnostics.reports.status import StatusReport
 from handlers.fixes.audit_report import AuditReport
 from handlers.questions import Question
 from handlers.replies import Answer
+from handlers.watch.muting import MuteReport
 
 _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
     AuditReport: render_audit,
     DiffReport: render_diff,
     HistoryReport: render_history,
+    MuteReport: render_mutes,
     StatusReport: render_status,
 }
 

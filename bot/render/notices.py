@@ -5,7 +5,7 @@ from collections import Counter
 
 from bot.render.actions import ask, share
 from bot.render.blocks import MOST_CHARACTERS, Message, actions, context, section
-from bot.render.mrkdwn import escape
+from bot.render.mrkdwn import escape, link
 from diagnostics.words import sentences
 from handlers.questions import Question
 from handlers.replies import Problem
@@ -19,6 +19,7 @@ _HELP = (
     "`/argo history APP` its last deploys",
     "`/argo fix APP` every fix that is possible now, and why the rest are not",
     "`/argo audit [APP]` who asked for which fix, who approved it, and what came of it",
+    "`/argo mute APP DURATION` no automatic posts for an app, a glob, a project or a cluster; `unmute` ends that",
 )
 _HELP_HINT = (
     "APP is an app's name, its Argo CD link, or a workload's name. In a thread, mention me with the same words."
@@ -47,3 +48,10 @@ def private_answer(headline: Message, details: Message | None, reason: str, shar
     if details and len(json.dumps(both, ensure_ascii=False)) > _LONGEST_PRIVATE:
         return Message(headline.text, [*headline.blocks, closing], details)
     return Message(headline.text, [*both, closing], details.sequel if details else None)
+
+
+def pointer_to_thread(headline: Message, channel: str, thread_ts: str) -> Message:
+    """In the place of an answer that went into its incident's thread."""
+    thread = link(f"https://slack.com/archives/{channel}/p{thread_ts.replace('.', '')}", "its incident's thread")
+    gist = {key: value for key, value in headline.blocks[0].items() if key != "accessory"}
+    return Message(headline.text, [gist, context(f"Only you see this. The whole answer is in {thread}.")])

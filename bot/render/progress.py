@@ -65,12 +65,14 @@ def _request(proposal: Proposal, now: datetime) -> Message:
 def _people(proposal: Proposal) -> list[str]:
     approvers = listing(mention(each.id) for each in proposal.approvals)
     verb = "pressed" if proposal.plan.risk == "safe" else "approved"
-    return [f"Asked by {mention(proposal.asked_by)}", f"{verb} by {approvers}" if approvers else ""]
+    asker = f"Asked by {mention(proposal.asked_by)}" if proposal.asked_by else "Offered by me"
+    return [asker, f"{verb} by {approvers}" if approvers else ""]
 
 
 def result(proposal: Proposal) -> Message:
     """A message of its own, since an edit notifies nobody."""
-    people = " ".join(map(mention, dict.fromkeys([proposal.asked_by, *(each.id for each in proposal.approvals)])))
+    involved = dict.fromkeys(filter(None, [proposal.asked_by, *(each.id for each in proposal.approvals)]))
+    people = " ".join(map(mention, involved))
     text = f"{people} {status(proposal)}"
     blocks = [section(text, *(f"*To restore:* {escape(line)}" for line in proposal.restore))]
     for step in proposal.plan.steps:

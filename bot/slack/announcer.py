@@ -14,9 +14,8 @@ from bot.slack.notifier import INERT, SlackNotifier
 from bot.slack.posted import PostedMessages
 from diagnostics.diagnosis import Evidence
 from handlers.access import Asker
-from handlers.fixes.announcing import NotDeliveredError
 from handlers.fixes.proposal import Place, Proposal, Stage, now
-from handlers.replies import Problem
+from handlers.replies import NotDeliveredError, Problem
 
 
 class SlackAnnouncer:

@@ -37,6 +37,8 @@ class SlackClient:
         """For calls that have another way to reach the asker."""
         self.patient = self._web(token, api_url, _patience())
         """For the last way."""
+        self.once = WebClient(token, base_url=api_url, timeout=_TIMEOUT_SECONDS, ssl=self._tls, retry_handlers=[])
+        """For a post that must not be doubled: even a broken connection may have delivered it."""
 
     def responder(self, response_url: str) -> WebhookClient:
         handlers = [ConnectionErrorRetryHandler(), _patience()]

@@ -44,15 +44,19 @@ class SlackDirectory:
 
     def reason_for_privacy(self, channel: str) -> str:
         try:
-            found = self._channel(channel)
+            shared = self.is_shared(channel)
         except SLACK_FAILURES as error:
             why = error_code(error)
             if why == "channel_not_found":
                 return NOT_A_MEMBER
             scopes = " I need the scopes `channels:read`, `groups:read`, `im:read` and `mpim:read`."
             return f"I cannot tell if this channel is shared outside: {code(why)}." + scopes * (why == "missing_scope")
-        shared = any(found.flag(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared"))
         return "This channel is shared with another workspace." if shared else ""
+
+    def is_shared(self, channel: str) -> bool:
+        """Lets Slack's failures through."""
+        found = self._channel(channel)
+        return any(found.flag(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared"))
 
     def _fetch_channel(self, channel: str) -> Doc:
         return Doc(self._client.conversations_info(channel=channel).get("channel"))

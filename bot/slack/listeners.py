@@ -15,11 +15,13 @@ from bot.slack.client import SlackClient, error_code
 from bot.slack.incoming import Origin, from_click, from_command, from_fix_click, from_mention
 from bot.slack.notifier import SlackNotifier
 from bot.slack.posted import PostedMessages
+from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.views.doc import Doc
 from handlers.answering import Answerer, Request
 from handlers.first_sight import FirstSight
 from handlers.fixes.approvers import READ_ONLY
 from handlers.fixes.desk import Action, Click, Desk
+from handlers.incidents.responding import Responder, Response
 from handlers.replies import Problem
 
 Body = dict[str, Any]
@@ -36,7 +38,9 @@ class Listeners:
         *,
         desk: Desk | None = None,
         posted: PostedMessages | None = None,
+        responder: Responder | None = None,
     ) -> None:
+        self._responder = responder
         self._desk = desk
         self._posted = posted
         self._answerer = answerer
@@ -67,6 +71,11 @@ class Listeners:
             ack()
             self._pool.submit(self._decide, *from_fix_click(Doc(body)))
 
+        @bolt.action(re.compile(rf"^(?:{Response.TAKE}|{Response.SNOOZE})$"))
+        def incident_click(ack: Ack, body: Body) -> None:
+            ack()
+            self._pool.submit(self._respond, Doc(body).each("actions")[0], from_click(Doc(body))[1])
+
         @bolt.action(OPEN)
         def followed_link(ack: Ack) -> None:
             ack()
@@ -82,6 +91,15 @@ class Listeners:
                 self._desk.click(click, clicker)
             else:
                 clicker.refused(Problem(cause=READ_ONLY))
+
+    def _respond(self, button: Doc, origin: Origin) -> None:
+        with _logged(origin):
+            try:
+                if self._responder is None:
+                    raise InputError("I no longer post by myself, so no reminder will come.")
+                self._responder.respond(origin.asker, Response(button.text("action_id")), button.text("value"))
+            except ArgoWhyError as error:
+                SlackClicker(self._slack, origin).refused(Problem(cause=error.cause, remedy=error.remedy))
 
 
 @contextmanager

@@ -9,11 +9,13 @@ from typing import Any
 from bot.render import notices
 from bot.render.answers import render
 from bot.render.blocks import Message
+from bot.render.incident_frame import in_the_frame_of
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin
 from bot.slack.posted import PostedMessages
 from diagnostics.words import code
 from handlers.access import NOT_A_MEMBER
+from handlers.incidents.incident import Thread
 from handlers.replies import Answer, Problem
 
 INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
@@ -38,40 +40,54 @@ class SlackNotifier:
     def problem(self, problem: Problem) -> None:
         self.whisper(notices.problem_message(problem))
 
-    def answer(self, answer: Answer) -> None:
+    def answer(self, answer: Answer) -> Thread | None:
         headline, details = render(answer, datetime.now(UTC))
         if answer.privacy_reason:
             shareable = answer.privacy_reason != NOT_A_MEMBER
             share = answer.question if shareable else None
-            return self.whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
+            self.whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
+            return None
+        # An answer that has a place of its own stays there.
+        incident_ts = "" if self._origin.thread_ts or self._origin.replace_ts else answer.incident_ts
         try:
-            thread_ts = self._post_headline(headline)
+            thread = self._post_headline(headline, incident_ts)
         except SLACK_FAILURES as error:
-            return self.whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
+            self.whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
+            return None
+        if incident_ts:
+            self.whisper(notices.pointer_to_thread(headline, self._channel, incident_ts))
+        if self._post_details(details, thread) and not incident_ts and self._origin.from_private:
+            self._remove_the_private_one()
+        return thread
+
+    def _post_headline(self, headline: Message, incident_ts: str) -> Thread:
+        origin = self._origin
+        parent_ts = incident_ts or origin.thread_ts or origin.mention_ts
+        if not (ts := origin.replace_ts):
+            return Thread(channel=self._channel, ts=self._post(headline, parent_ts), parent_ts=parent_ts)
+        if self._posted and (earlier := self._posted.get(self._channel, ts)):
+            headline = in_the_frame_of(earlier, headline)
+        self._slack.prompt.chat_update(
+            channel=self._channel, ts=ts, text=headline.text, blocks=headline.blocks, parse="none"
+        )
+        if self._posted:
+            self._posted.edited(self._channel, ts, headline)
+        return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
+
+    def _post_details(self, details: Message | None, thread: Thread) -> bool:
         while details:
             try:
-                self._post(details, thread_ts)
+                self._post(details, thread.root)
             except SLACK_FAILURES as error:
-                return self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
+                self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
+                return False
             details = details.sequel
-        if self._origin.from_private and self._origin.response_url:
+        return True
+
+    def _remove_the_private_one(self) -> None:
+        if self._origin.response_url:
             with suppress(*SLACK_FAILURES):
                 self._slack.responder(self._origin.response_url).send(delete_original=True)
-        return None
-
-    def _post_headline(self, headline: Message) -> str:
-        """Returns the thread in which the details belong."""
-        origin = self._origin
-        thread_ts = origin.thread_ts or origin.mention_ts
-        if origin.replace_ts:
-            self._slack.prompt.chat_update(
-                channel=self._channel, ts=origin.replace_ts, text=headline.text, blocks=headline.blocks, parse="none"
-            )
-            if self._posted:
-                self._posted.edited(self._channel, origin.replace_ts, headline)
-            return thread_ts or origin.replace_ts
-        posted_ts = self._post(headline, thread_ts)
-        return thread_ts or posted_ts
 
     def _post(self, message: Message, thread_ts: str) -> str:
         posted = self._slack.prompt.chat_postMessage(

@@ -1,4 +1,4 @@
-"""Remembers the messages that hold fix buttons. Slack edits only a whole message, and gives none back unasked."""
+"""Remembers the messages that will be edited. Slack edits only a whole message, and gives none back unasked."""
 
 from datetime import timedelta
 

@@ -5,6 +5,7 @@ from diagnostics.model import Model
 from diagnostics.views.application import Application
 
 _WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job")
+_ALERTED_KINDS = (*_WORKLOAD_KINDS, "Pod", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim")
 # Worst first.
 _TROUBLES = (
     "Degraded",
@@ -30,6 +31,9 @@ class AppSummary(Model):
     cause: str = ""
     """The id of its first cause, where it was diagnosed."""
     cause_summary: str = ""
+    namespace: str = ""
+    objects: tuple[tuple[str, str, str], ...] = ()
+    """The kind, namespace and name of each that an alert could be about."""
 
 
 class StatusReport(Model):
@@ -69,6 +73,12 @@ def summarise(app_id: AppId, app: Application) -> AppSummary:
         application_set=app.application_set,
         workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),
         troubles=troubles_of(app),
+        namespace=app.destination_namespace,
+        objects=tuple(
+            (entry.text("kind"), entry.text("namespace"), entry.text("name"))
+            for entry in resources
+            if entry.text("kind") in _ALERTED_KINDS
+        ),
     )
 
 

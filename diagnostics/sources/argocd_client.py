@@ -3,10 +3,12 @@
 import json
 import ssl
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
+import ijson
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, InputError, RefusedError, SourceError, TooSlowError
@@ -16,6 +18,7 @@ from diagnostics.words import code
 
 Query = Mapping[str, Any]
 _CHECK_ADDRESS = "Check that ARGOCD_SERVER is Argo CD's address; behind a login proxy, set ARGOCD_HEADERS."
+_LONGEST_SILENCE = 45
 _STATUS_OF_GRPC_CODE = {5: 404, 7: 403, 16: 401}
 
 
@@ -56,6 +59,30 @@ class ArgoClient:
         """Never retried. Argo CD wants a JSON body even with DELETE."""
         return self._parse(b"".join(self._chunks(path, query, deadline, redactor, method, body)))
 
+    def items(self, path: str, query: Query, deadline: Deadline) -> Iterator[Doc]:
+        """One by one: Argo CD pages no list, and a large fleet's would not fit in memory."""
+        chunks = self._chunks(path, query, deadline, None)
+        try:
+            found = ijson.items(ijson.from_iter(chunks), "items.item", use_float=True)
+            yield from (Doc(item) for item in found if item is not None)
+        except ijson.JSONError as error:
+            raise self._not_json() from error
+
+    def events(self, path: str, query: Query) -> Iterator[Doc]:
+        """Without end. As server-sent events, for their sign of life every 15 s, which gives an empty Doc."""
+        headers = {"Accept": "text/event-stream"}
+        with (
+            self._failures(Deadline(_LONGEST_SILENCE)),
+            self._http.stream("GET", path, params=query, headers=headers, timeout=_LONGEST_SILENCE) as response,
+        ):
+            self._require_success(response, None)
+            # Not iter_lines, which also breaks at the Unicode separators that JSON may hold.
+            pending = b""
+            for chunk in response.iter_bytes():
+                *lines, pending = (pending + chunk).split(b"\n")
+                for line in lines:
+                    yield self._result(line[5:]) if line.startswith(b"data:") else Doc()
+
     def stream(self, path: str, query: Query, deadline: Deadline, *, longest: int) -> Iterator[Doc | None]:
         """The results of a streaming call, with None in place of any of more than `longest` bytes."""
         pending, overflowed = b"", False
@@ -85,17 +112,25 @@ class ArgoClient:
         method: str = "GET",
         body: Any = None,
     ) -> Iterator[bytes]:
+        with (
+            self._failures(deadline),
+            self._http.stream(method, path, params=query, json=body, timeout=deadline.remaining or 0.001) as response,
+        ):
+            self._require_success(response, redactor)
+            for chunk in response.iter_bytes():
+                # httpx times each wait by itself, so a slow drip would never end.
+                if not deadline.remaining:
+                    raise httpx.ReadTimeout("deadline")
+                yield chunk
+
+    def _require_success(self, response: httpx.Response, redactor: Redactor | None) -> None:
+        if not response.is_success or "html" in response.headers.get("content-type", ""):
+            raise self._bad_response(response, redactor)
+
+    @contextmanager
+    def _failures(self, deadline: Deadline) -> Iterator[None]:
         try:
-            with self._http.stream(
-                method, path, params=query, json=body, timeout=deadline.remaining or 0.001
-            ) as response:
-                if not response.is_success or "html" in response.headers.get("content-type", ""):
-                    raise self._bad_response(response, redactor)
-                for chunk in response.iter_bytes():
-                    # httpx times each wait by itself, so a slow drip would never end.
-                    if not deadline.remaining:
-                        raise httpx.ReadTimeout("deadline")
-                    yield chunk
+            yield
         except httpx.TimeoutException as error:
             raise TooSlowError(
                 f"Argo CD did not answer within {deadline}.", "Try again; if it stays slow, look at `argocd-server`."
@@ -107,7 +142,10 @@ class ArgoClient:
         try:
             return Doc(json.loads(body))
         except ValueError as error:
-            raise SourceError(f"{self._where} answered with something that is not JSON.", _CHECK_ADDRESS) from error
+            raise self._not_json() from error
+
+    def _not_json(self) -> SourceError:
+        return SourceError(f"{self._where} answered with something that is not JSON.", _CHECK_ADDRESS)
 
     def _bad_response(self, response: httpx.Response, redactor: Redactor | None) -> SourceError:
         status = response.status_code

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -15,6 +15,7 @@ from diagnostics.errors import SourceError
 from diagnostics.identity import AppId
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.reports.pulse import Pulse, pulse_of
 from diagnostics.reports.status import AppSummary, summarise
 from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot, Topic
 from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
@@ -81,6 +82,15 @@ class LiveInstance:
         items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
         return [summarise(self._id_of(item), Application(item.value)) for item in items]
 
+    def pulses(self, deadline: Deadline) -> Iterator[Pulse]:
+        # Whole, since `fields` offers neither conditions nor history.
+        return map(self._pulse_of, self._list({}, deadline))
+
+    def changes(self) -> Iterator[tuple[Pulse, bool] | None]:
+        # With any version at all, Argo CD does not begin by sending every app.
+        for event in self.client.events("/api/v1/stream/applications", {"resourceVersion": "1"}):
+            yield (self._pulse_of(event["application"]), event.text("type") == "DELETED") if event else None
+
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
         found = fetch_application(self.client, app, deadline)
         if found is None:
@@ -106,8 +116,11 @@ class LiveInstance:
         path = f"/applications/{quote(app.namespace, safe='')}/{quote(app.name, safe='')}"
         return Redactor().text(base.rstrip("/")) + path
 
-    def _list(self, query: Query, deadline: Deadline) -> list[Doc]:
-        return self.client.get("/api/v1/applications", query, deadline).each("items")
+    def _list(self, query: Query, deadline: Deadline) -> Iterator[Doc]:
+        return self.client.items("/api/v1/applications", query, deadline)
+
+    def _pulse_of(self, item: Doc) -> Pulse:
+        return pulse_of(self._id_of(item), Application(item.value))
 
     def _id_of(self, item: Doc) -> AppId:
         return AppId(instance=self.name, namespace=item.text("metadata.namespace"), name=item.text("metadata.name"))

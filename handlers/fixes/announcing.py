@@ -6,19 +6,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from diagnostics.diagnosis import Evidence
-from diagnostics.errors import ArgoWhyError
 from handlers.access import Asker
 from handlers.answering import Answerer, Request
 from handlers.fixes.ledger import Ledger
 from handlers.fixes.proposal import Proposal
 from handlers.questions import Question, Verb
-from handlers.replies import Notifier
+from handlers.replies import NotDeliveredError, Notifier
 
 log = logging.getLogger(__name__)
-
-
-class NotDeliveredError(ArgoWhyError):
-    """Slack did not take a message."""
 
 
 class Announcer(Protocol):

@@ -7,12 +7,12 @@ from datetime import timedelta
 from diagnostics.errors import SourceError
 from diagnostics.views.pause import pause_of
 from handlers.durable import StorageError
-from handlers.fixes.announcing import NotDeliveredError
 from handlers.fixes.audit import Entry, Event
 from handlers.fixes.desk import EXPIRED
 from handlers.fixes.ledger import Job
 from handlers.fixes.proposal import Outcome, Proposal, Stage, now
 from handlers.fixes.running import Runner
+from handlers.replies import NotDeliveredError
 
 _LONGEST_SILENCE = timedelta(days=1)
 log = logging.getLogger(__name__)

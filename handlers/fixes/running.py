@@ -14,7 +14,7 @@ from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from handlers.durable import StorageError
-from handlers.fixes.announcing import NotDeliveredError, Reporter
+from handlers.fixes.announcing import Reporter
 from handlers.fixes.approvers import Approvers
 from handlers.fixes.audit import Entry, Event
 from handlers.fixes.journal import Journal, TakenOverError
@@ -23,6 +23,7 @@ from handlers.fixes.recheck import Recheck, StaleError
 from handlers.fixes.settings import FixSettings
 from handlers.fixes.watching import Result, Watch
 from handlers.fixes.writing import StopError, Writer
+from handlers.replies import NotDeliveredError
 
 _KEEP_TELLING = timedelta(hours=1)
 _NO_DIAGNOSIS = (Outcome.HEALTHY, Outcome.DONE, Outcome.SUPERSEDED)

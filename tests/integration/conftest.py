@@ -64,14 +64,15 @@ def proxy(bare_lab, stack):
 
 
 class RedisServer:
-    def __init__(self):
+    def __init__(self, *options):
+        self._options = options
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = Redis.from_url(self.url)
 
     def start(self):
         command = [lab_programs() / "bin/redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen([*command, *self._options], stdout=subprocess.DEVNULL)
         wait("Redis", self._answers)
 
     def _answers(self):
@@ -88,6 +89,15 @@ class RedisServer:
 @pytest.fixture
 def redis(stack):
     server = RedisServer()
+    server.start()
+    stack.callback(server.stop)
+    return server
+
+
+@pytest.fixture
+def durable_redis(stack, tmp_path):
+    """Set up as the manual says."""
+    server = RedisServer("--dir", tmp_path, "--appendonly", "yes", "--appendfsync", "always")
     server.start()
     stack.callback(server.stop)
     return server

@@ -32,7 +32,12 @@ def settings(*, projects=("default", "own-*"), destructive=True, **fixes):
     }
     # A render that a busy machine makes late would change which fixes are offered.
     answers = {"cache": "0s", "deadline": "30s"}
-    return {"teams": [shop, other], "fixes": {"takeover_after": "3s"} | fixes, "answers": answers}
+    return {
+        "teams": [shop, other],
+        "fixes": {"takeover_after": "3s"} | fixes,
+        "answers": answers,
+        "watch": {"enabled": False},
+    }
 
 
 def through(proxy, account):

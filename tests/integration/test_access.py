@@ -13,7 +13,8 @@ TEAMS = {
     "teams": [
         {"projects": ["def*"], "channels": ["C0SHOP", "C0SHARED"], "members": ["U0MEMBER", "S0SHOP"]},
         {"projects": [OTHER_APP], "channels": ["C0OTHER"]},
-    ]
+    ],
+    "watch": {"enabled": False},
 }
 
 

@@ -180,6 +180,7 @@ def start_argocd_part(name: str) -> None:
         "repo-server": [redis, *local, f"--port={layout.REPO}", f"--metrics-port={layout.METRICS[0]}"],
         "server": [redis, *local, repo, f"--port={layout.ARGO}", f"--metrics-port={layout.METRICS[1]}"],
         "application-controller": [redis, repo, f"--metrics-port={layout.METRICS[2]}"],
+        "notifications": [f"--argocd-repo-server=127.0.0.1:{layout.REPO}", "--metrics-port=0"],
         "applicationset-controller": [
             f"--argocd-repo-server=127.0.0.1:{layout.REPO}",
             "--enable-progressive-syncs",

@@ -1,11 +1,12 @@
 """`make demo`: a small shop on the lab, and the real bot to ask about it and fix it."""
 
 from bot import cli
-from bot.demo.tour import run_tour
+from bot.demo.tour import Mishap, run_tour
 from bot.settings import live_instance
+from diagnostics.reports.pulse import STUCK_AFTER
 from tests.lab.app import App
 from tests.lab.boot import running_lab
-from tests.lab.clients import environment, token
+from tests.lab.clients import environment, kubectl, token
 from tests.lab.layout import LabError
 from tests.lab.manifests import argo, config_map, deployment, job, probe
 from tests.lab.node.image import Image
@@ -65,6 +66,22 @@ def storefront(app: App) -> None:
     app.deploy_healthy(deployment(image=_image(app, "3.2.0")))
 
 
+def _starved_storefront() -> Mishap:
+    app = App("storefront", new=False)
+
+    def begin() -> None:
+        kubectl("annotate", "--overwrite", "application", app.name, f"{STUCK_AFTER}=10s")
+        hungry = _image(app, "3.3.0", memory_mi=300)
+        app.push(deployment(image=hungry, resources={"limits": {"memory": "128Mi"}}), message="Cache the catalog")
+        app.sync()
+
+    def end() -> None:
+        app.git("revert", "--no-edit", "HEAD")
+        app.sync()
+
+    return Mishap("A bad release of `storefront` goes out, whose annotation allows a deploy 10 s.", begin, end)
+
+
 SHOP = [
     Scenario(build=build, app=build.__name__) for build in (checkout, payments, catalog, emails, search, storefront)
 ]
@@ -78,7 +95,7 @@ def run_demo() -> int:
             print("Starting the bot against a local stand-in for Slack", flush=True)
             instance = live_instance(environment() | {"ARGOCD_AUTH_TOKEN": token("fixer")})
             instance.warm_up()
-            run_tour(instance)
+            run_tour(instance, mishap=_starved_storefront())
             print("Cleaning up", flush=True)
     except LabError as error:
         print(f"The lab cannot run here: {error}.\nRunning `argo-why demo` instead.", flush=True)

@@ -1,6 +1,8 @@
-"""Installs the programs that the lab and the browser test need, from conda-forge, without root."""
+"""Installs the programs that the lab and the browser test need, without root."""
 
 import asyncio
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,6 +28,25 @@ def lab_programs() -> Path:
 
 def browser_programs() -> Path:
     return _installed(CACHE / "browser", _BROWSER, "Firefox (0.6 GB)")
+
+
+def alertmanager() -> Path:
+    """conda-forge has none, so it is the system's, or else Debian's package unpacked without root."""
+    if found := shutil.which("prometheus-alertmanager") or shutil.which("alertmanager"):
+        return Path(found)
+    folder = CACHE / "alertmanager"
+    program = folder / "usr/bin/prometheus-alertmanager"
+    if not program.exists():
+        for part in ("lists/partial", "archives/partial"):
+            (folder / part).mkdir(parents=True, exist_ok=True)
+        apt = ["apt-get", "-qq", "-o", f"Dir::State::lists={folder / 'lists'}", "-o", f"Dir::Cache={folder}"]
+        try:
+            for command in (["update"], ["download", "prometheus-alertmanager"]):
+                subprocess.run([*apt, *command], cwd=folder, check=True, capture_output=True)
+            subprocess.run(["dpkg-deb", "-x", max(folder.glob("*.deb")), folder], check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise LabError(f"Alertmanager could not be had from apt ({error}); put it on the PATH") from error
+    return program
 
 
 def _installed(prefix: Path, packages: list[str], what: str) -> Path:

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 
 from bot.demo.standin.workspace import RefusalError
 
@@ -11,6 +12,8 @@ _LIMITS = {
     "chat.postMessage": (1.0, 6),
     "chat.update": (50 / 60, 50),
     "chat.postEphemeral": (100 / 60, 100),
+    "conversations.history": (50 / 60, 50),
+    "conversations.replies": (50 / 60, 50),
     "conversations.info": (50 / 60, 100),
     "usergroups.users.list": (100 / 60, 100),
 }
@@ -18,6 +21,7 @@ _LIMITS = {
 
 class RateLimits:
     def __init__(self) -> None:
+        self.clock: Callable[[], float] = time.monotonic
         self._lock = threading.Lock()
         self._buckets: dict[tuple[str, str], tuple[float, float]] = {}
 
@@ -27,7 +31,7 @@ class RateLimits:
         rate, burst = _LIMITS[method]
         key = method, channel if method == "chat.postMessage" else ""
         with self._lock:
-            now = time.monotonic()
+            now = self.clock()
             tokens, then = self._buckets.get(key, (burst, now))
             tokens = min(burst, tokens + (now - then) * rate)
             if tokens < 1:

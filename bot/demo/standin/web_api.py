@@ -35,7 +35,7 @@ class WebApi:
         self.refusals: list[tuple[str, str]] = []
         """Each refused call's method and error."""
         self._workspace = workspace
-        self._limits = RateLimits()
+        self.limits = RateLimits()
         self._response_urls: dict[str, _ResponseUrl] = {}
         self._methods: dict[str, Callable[[Doc], Json]] = {
             "auth.test": lambda _: {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B0ARGOWHY", "user": "argo-why"},
@@ -44,6 +44,8 @@ class WebApi:
             "chat.postEphemeral": self._post_ephemeral,
             "chat.update": self._update,
             "conversations.info": self._channel_info,
+            "conversations.history": self._history,
+            "conversations.replies": self._history,
             "usergroups.users.list": self._group_members,
         }
         self.routes = Blueprint("slack", __name__)
@@ -63,13 +65,18 @@ class WebApi:
                 raise RefusalError("unknown_method")
             if token != (self.app_token if method == "apps.connections.open" else self.bot_token):
                 raise RefusalError("invalid_auth" if token else "not_authed")
-            if self.planned_refusals[method] and (planned := self.planned_refusals[method].pop(0)):
+            planned = self.planned_refusals[method].pop(0) if self.planned_refusals[method] else None
+            if planned and not planned.too_late:
                 raise planned
-            self._limits.take(method, arguments.text("channel"))
-            return jsonify({"ok": True, **self._methods[method](arguments)})
+            self.limits.take(method, arguments.text("channel"))
+            result = self._methods[method](arguments)
+            if planned:
+                raise planned
+            return jsonify({"ok": True, **result})
         except RefusalError as refusal:
             self.refusals.append((method, refusal.error))
             response = jsonify(ok=False, error=refusal.error, response_metadata={"messages": [refusal.detail]})
+            response.status_code = refusal.status
             if refusal.retry_after:
                 response.status_code, response.headers["Retry-After"] = 429, str(refusal.retry_after)
             return response
@@ -97,6 +104,7 @@ class WebApi:
         text, blocks = _content(arguments)
         thread_ts = arguments.text("thread_ts")
         post = Post(channel=channel, user=BOT_USER, text=text, blocks=blocks, thread_ts=thread_ts, only_for=only_for)
+        post.broadcast, post.metadata = _is_set(arguments, "reply_broadcast"), arguments.get("metadata") or {}
         return self._workspace.add(post)
 
     def _post_message(self, arguments: Doc) -> Json:
@@ -122,10 +130,34 @@ class WebApi:
         channel = arguments.text("channel")
         return {"channel": {"id": channel, **asdict(self._workspace.visible_channel(channel))}}
 
+    def _history(self, arguments: Doc) -> Json:
+        """Of a channel, newest first; or with `ts` of a thread, oldest first."""
+        channel, thread_ts = arguments.text("channel"), arguments.text("ts")
+        self._workspace.joined_channel(channel)
+        posts = [
+            post
+            for post in self._workspace.posts(channel)
+            if not post.only_for and float(post.ts) > float(arguments.text("oldest") or 0)
+            if (thread_ts in (post.ts, post.thread_ts) if thread_ts else not post.thread_ts or post.broadcast)
+        ]
+        start = arguments.number("cursor")
+        end = start + min(999, arguments.number("limit", 100))
+        shown = ("ts", "user", "text", "blocks", *["metadata"] * _is_set(arguments, "include_all_metadata"))
+        return {
+            "messages": [
+                {key: getattr(post, key) for key in shown} for post in posts[:: 1 if thread_ts else -1][start:end]
+            ],
+            "response_metadata": {"next_cursor": str(end) if end < len(posts) else ""},
+        }
+
     def _group_members(self, arguments: Doc) -> Json:
         if arguments.text("usergroup") not in self._workspace.groups:
             raise RefusalError("no_such_subteam")
         return {"users": self._workspace.groups[arguments.text("usergroup")]}
+
+
+def _is_set(arguments: Doc, name: str) -> bool:
+    return arguments.get(name) in (True, "1", "true")
 
 
 def _content(arguments: Doc) -> tuple[str, list[Json]]:

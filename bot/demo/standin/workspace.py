@@ -17,11 +17,16 @@ CHANNEL = "C0DEPLOYS"
 class RefusalError(Exception):
     """With Slack's own error code."""
 
-    def __init__(self, error: str, *, detail: str = "", retry_after: int = 0) -> None:
+    def __init__(
+        self, error: str, *, detail: str = "", retry_after: int = 0, status: int = 200, too_late: bool = False
+    ) -> None:
+        """`too_late`: the call has had its effect all the same."""
         super().__init__(error)
         self.error = error
         self.detail = detail
         self.retry_after = retry_after
+        self.status = status
+        self.too_late = too_late
 
 
 @dataclass(kw_only=True)
@@ -42,6 +47,9 @@ class Post:
     """The one person who sees an ephemeral message."""
     ts: str = ""
     edited: bool = False
+    broadcast: bool = False
+    """A reply that shows in the channel too."""
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class Workspace:

@@ -1,0 +1,188 @@
+"""An incident's first message, in each of its states."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.render.actions import ask
+from bot.render.blocks import Block, Message, actions, button, context, section
+from bot.render.diagnosis import render_diagnosis
+from bot.render.incident_frame import framed, unframed
+from bot.render.mrkdwn import escape, link, mention, plain
+from diagnostics.diagnosis import Verdict
+from diagnostics.reports.finding import Finding
+from diagnostics.words import clock, code, count, listing, sentences, span
+from handlers.incidents.alert import Alert
+from handlers.incidents.incident import ALERTS_IN_FIRST_MESSAGE, Ending, Incident, Kind, Member
+from handlers.incidents.posting import View
+from handlers.incidents.responding import SNOOZE_FOR, Response
+from handlers.questions import Question, Verb
+
+_MOST_NAMES, _MOST_CAUSES, _NAMES_IN_A_DIGEST, _MOST_BUTTONS = 50, 10, 12, 5
+_ENDINGS = {
+    Ending.RECOVERED: "Recovered",
+    Ending.QUIET: "No longer failing, and not Healthy",
+    Ending.GONE: "Gone from Argo CD, or hidden from me",
+    Ending.MOVED: "Now with a fault of their own",
+}
+
+
+def first_message(view: View, earlier: Message | None = None) -> Message:
+    """`earlier` is what it shows now, if its diagnosis and buttons still hold."""
+    incident = view.incident
+    if incident.kind is Kind.BLIND:
+        inner = _blind(incident, view.now)
+    elif not incident.members:
+        inner = Message("", [context(escape(incident.words))])
+    elif not incident.only:
+        inner = _crowd(view)
+    elif incident.face:
+        inner = Message(earlier.text, unframed(earlier)) if earlier else headline(view, incident.only)
+    else:
+        inner = _over(incident.only)
+    alerts = _alerts(incident)
+    text = inner.text if incident.sick or not alerts else sentences(_alert_title(incident), inner.text)
+    below = [*_about_an_alerted_app(view), *controls(incident), *_remarks(incident, view.now)]
+    return (
+        framed(text, alerts, inner.blocks, below)
+        if not incident.sick
+        else framed(text, [], inner.blocks, [*alerts, *below])
+    )
+
+
+def headline(view: View, member: Member) -> Message:
+    if view.finding is None:
+        text = f"*{plain(member.app.name)}* · {escape(member.summary)}"
+        return Message(text, [section(text), actions(ask("Why?", Verb.WHY, member.app, 0))])
+    return render_diagnosis(view.finding.diagnosis, question_of(view.finding), view.now, view.offers())[0]
+
+
+def question_of(finding: Finding) -> Question:
+    return Question(verb=Verb.WHY, subject=finding.diagnosis.app.qualified)
+
+
+def controls(incident: Incident) -> list[Block]:
+    if not incident.sick or incident.taken_by or (incident.kind is Kind.DIGEST and not incident.only):
+        return []
+    snooze = button(f"Snooze {span(SNOOZE_FOR)}", Response.SNOOZE, value=incident.id)
+    return [actions(button("I'm on it", Response.TAKE, value=incident.id), *[snooze] * (not incident.snoozed_until))]
+
+
+def alert_line(alert: Alert) -> str:
+    state = "" if alert.firing else "No longer repeated:" if alert.lapsed else "Resolved:"
+    words = (code(each, 300) for each in (alert.text, alert.about) if each)
+    name = f"*{plain(alert.name)}*"
+    return sentences("🔔" if alert.firing else "✅", state, name, *map(escape, words), link(alert.link, "Runbook"))
+
+
+def names(members: Sequence[Member], most: int = _MOST_NAMES) -> str:
+    return listing((plain(member.app.name) for member in members), most)
+
+
+def _alert_title(incident: Incident) -> str:
+    first = next((alert for alert in incident.alerts if alert.firing), incident.alerts[0])
+    return f"{'Alert' if first.firing else 'Resolved'}: {plain(first.name)}."
+
+
+def _alerts(incident: Incident) -> list[Block]:
+    shown, rest = incident.alerts[:ALERTS_IN_FIRST_MESSAGE], incident.alerts[ALERTS_IN_FIRST_MESSAGE:]
+    more = f"More alerts are in the thread, {sum(alert.firing for alert in rest):,} of them firing." if rest else ""
+    return [section(*map(alert_line, shown), more)] if shown else []
+
+
+def _about_an_alerted_app(view: View) -> list[Block]:
+    only, finding = view.incident.only, view.finding
+    if not (only and view.incident.face and finding and finding.diagnosis.verdict is Verdict.HEALTHY):
+        return []
+    deploy = finding.diagnosis.last_deploy or "It has no deploy on record."
+    return [section(f"*Argo CD sees no fault in it.* {escape(deploy)}")]
+
+
+def _remarks(incident: Incident, now: datetime) -> list[Block]:
+    snoozed, diverted = incident.snoozed_until, incident.delivery.diverted
+    remarks = [
+        f"{mention(incident.taken_by)} {'is' if incident.sick else 'was'} on it" if incident.taken_by else "",
+        f"Snoozed by {mention(incident.snoozed_by)} until {clock(snoozed, now)}" if snoozed and incident.sick else "",
+        f"It has come back {count(incident.reopened, 'time')}" if incident.reopened else "",
+        escape(f"This belongs elsewhere. {diverted}") if diverted else "",
+        *map(escape, incident.remarks),
+    ]
+    return [context(*remarks)] if any(remarks) else []
+
+
+def _blind(incident: Incident, now: datetime) -> Message:
+    if incident.ended_at:
+        text = f"🟢 I can reach Argo CD again, after {span(incident.ended_at - incident.opened_at)}."
+        return Message(text, [section(text), context(escape(incident.words))])
+    text = f"⚪ *I cannot reach Argo CD*, since {clock(incident.opened_at, now)}."
+    return Message(text, [section(text, escape(incident.words), "Until I can, I see no new fault and no recovery.")])
+
+
+def _over(member: Member) -> Message:
+    title = f"*{plain(member.app.name)}* on {plain(member.cluster)}"
+    if not member.ended_at:
+        return Message(plain(member.app.name), [context(title)])
+    took = span(member.ended_at - member.since)
+    text = {
+        Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
+        Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is now {plain(member.health)}.",
+    }.get(member.ending or Ending.GONE, f"⚪ {title} is gone from Argo CD after {took}, or I may no longer read it.")
+    return Message(text, [section(text, escape(f"The cause was: {member.summary}") if member.cause else "")])
+
+
+def _crowd(view: View) -> Message:
+    incident, sick = view.incident, view.incident.sick
+    apps = count(len(incident.members), "app")
+    what = "were in trouble before I could watch them" if incident.kind is Kind.DIGEST else escape(incident.words)
+    if sick:
+        text = f"🔴 *{apps}* {what}." + (
+            f" *{len(sick):,} still {'is' if len(sick) == 1 else 'are'} in trouble.*"
+            * (len(sick) < len(incident.members))
+        )
+    else:
+        began = min(member.since for member in incident.members)
+        took = span(max(member.ended_at or began for member in incident.members) - began)
+        all_well = all(member.ending is Ending.RECOVERED for member in incident.members)
+        outcome = f"🟢 *All {apps} recovered*" if all_well else f"⚪ *This is over for all {apps}*"
+        text = outcome + ("." if incident.kind is Kind.DIGEST else f" after {took}. It was about: apps that {what}.")
+    ended = [
+        f"*{words} ({len(members):,}):* {names(members, _NAMES_IN_A_DIGEST if sick else _MOST_NAMES)}"
+        for ending, words in _ENDINGS.items()
+        if (members := [member for member in incident.members if member.ending is ending])
+    ]
+    buttons = [
+        ask(f"Why {each.app.name}?", Verb.WHY, each.app, index) for index, each in enumerate(sick[:_MOST_BUTTONS])
+    ]
+    blocks = [section(text, *_advice(view)), *_by_cause(incident), *([section(*ended)] if ended else [])]
+    return Message(text, [*blocks, *([actions(*buttons)] if buttons else [])])
+
+
+def _advice(view: View) -> list[str]:
+    lead = view.finding.lead if view.finding and view.incident.sick and view.incident.kind is Kind.APPS else None
+    if lead is None:
+        return []
+    example = sentences(
+        f"In {code(view.incident.sick[0].app.name)}:", lead.summary, lead.change.summary if lead.change else ""
+    )
+    return [escape(example), f"*Do this:* {escape(lead.advice)}"]
+
+
+def _by_cause(incident: Incident) -> list[Block]:
+    groups: dict[str, list[Member]] = {}
+    for member in incident.sick:
+        groups.setdefault(member.cause, []).append(member)
+    ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
+    most = _MOST_NAMES if len(groups) == 1 else _NAMES_IN_A_DIGEST
+    rest = sum(len(members) for _, members in ranked[_MOST_CAUSES:])
+    is_cut = rest or any(len(members) > most for members in groups.values())
+    more = sentences(
+        f"{count(rest, 'more app has', 'more apps have')} other causes." * bool(rest), "`/argo status` lists more."
+    )
+    return [
+        *(
+            section(
+                f"{f'`{cause}`' if cause else 'Cause unknown'} · {count(len(members), 'app')}: {names(members, most)}"
+            )
+            for cause, members in ranked[:_MOST_CAUSES]
+        ),
+        *([context(more)] if is_cut else []),
+    ]

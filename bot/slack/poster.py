@@ -1,0 +1,120 @@
+"""Delivers incidents to Slack. Nothing is retried here: only the caller can find out whether a post arrived."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
+from http.client import HTTPException
+
+from slack_sdk.errors import SlackApiError
+
+from bot.render import incident_notes, incidents
+from bot.render.blocks import Message
+from bot.render.incident_frame import marked, marks_in
+from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
+from bot.slack.directory import SlackDirectory
+from bot.slack.notifier import INERT
+from bot.slack.posted import PostedMessages
+from diagnostics.views.doc import Doc
+from diagnostics.words import code
+from handlers.incidents.incident import Note, Topic
+from handlers.incidents.posting import ChannelError, NotNowError, View
+from handlers.replies import NotDeliveredError
+
+EVENT_TYPE = "argo_why_incident"
+_CLOSED_CHANNEL = ("not_in_channel", "channel_not_found", "is_archived", "restricted_action")
+_REFUSED_BLOCKS = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long")
+_BEYOND_EDITING = ("message_not_found", "cant_update_message", "edit_window_closed")
+_CLOCKS_MAY_DIFFER = timedelta(minutes=2)
+_FOR_THE_CHANNEL_TOO = (Topic.REMINDER, Topic.BACK)
+"""A reply reaches only those who follow its thread."""
+log = logging.getLogger(__name__)
+
+
+class SlackPoster:
+    def __init__(self, slack: SlackClient, directory: SlackDirectory, posted: PostedMessages) -> None:
+        self._client = slack.once
+        self._directory = directory
+        self._posted = posted
+
+    def check(self, channel: str) -> None:
+        with _in_plain_words(channel):
+            if self._directory.is_shared(channel):
+                raise ChannelError(f"The channel {code(channel)} is shared with another workspace.")
+
+    def post(self, view: View) -> str:
+        message = marked(incidents.first_message(view), view.incident.id)
+        ts = self._post(view, message, view.incident.id)
+        self._posted.edited(view.channel, ts, message)
+        return ts
+
+    def edit(self, view: View) -> None:
+        incident = view.incident
+        ts = incident.thread.ts if incident.thread else ""
+        same_face = incident.face and incident.face == incident.delivery.shown_face
+        message = incidents.first_message(view, self._posted.get(view.channel, ts) if same_face else None)
+        with _in_plain_words(view.channel, harmless=(*_BEYOND_EDITING, *_REFUSED_BLOCKS)):
+            self._client.chat_update(
+                channel=view.channel, ts=ts, text=message.text, blocks=message.blocks, parse="none"
+            )
+            self._posted.edited(view.channel, ts, message)
+
+    def reply(self, view: View, note: Note) -> None:
+        if view.incident.thread and (message := incident_notes.reply(view, note)):
+            message, broadcast = marked(message, note.id), note.topic in _FOR_THE_CHANNEL_TOO
+            ts = self._post(view, message, note.id, view.incident.thread.root, broadcast=broadcast)
+            self._posted.posted(view.channel, ts, message)
+
+    def find(self, channel: str, mark: str, since: datetime, thread_ts: str = "") -> str:
+        oldest = f"{(since - _CLOCKS_MAY_DIFFER).timestamp():.6f}"
+        with _in_plain_words(channel, harmless=("missing_scope", "thread_not_found", *_CLOSED_CHANNEL)):
+            pages = (
+                self._client.conversations_replies(
+                    channel=channel, ts=thread_ts, oldest=oldest, limit=200, include_all_metadata=True
+                )
+                if thread_ts
+                else self._client.conversations_history(
+                    channel=channel, oldest=oldest, limit=200, include_all_metadata=True
+                )
+            )
+            for message in (each for page in pages for each in Doc(page.data).each("messages")):
+                if mark in (message.text("metadata.event_payload.post"), *marks_in(message)):
+                    return message.text("ts")
+        return ""
+
+    def _post(self, view: View, message: Message, mark: str, thread_ts: str = "", *, broadcast: bool = False) -> str:
+        with _in_plain_words(view.channel):
+            try:
+                posted = self._client.chat_postMessage(
+                    channel=view.channel,
+                    thread_ts=thread_ts or None,
+                    reply_broadcast=broadcast or None,
+                    text=message.text,
+                    blocks=message.blocks or None,
+                    metadata={"event_type": EVENT_TYPE, "event_payload": {"incident": view.incident.id, "post": mark}},
+                    **INERT,
+                )
+            except SlackApiError as error:
+                if error_code(error) not in _REFUSED_BLOCKS or not message.blocks:
+                    raise
+                log.warning("Slack refused a message's blocks (%s), so its bare text is posted.", error_code(error))
+                return self._post(view, replace(message, blocks=[]), mark, thread_ts, broadcast=broadcast)
+        return str(posted["ts"])
+
+
+@contextmanager
+def _in_plain_words(channel: str, harmless: tuple[str, ...] = ()) -> Iterator[None]:
+    try:
+        yield
+    except (*SLACK_FAILURES, HTTPException) as error:
+        why = error_code(error)
+        if why in harmless:
+            log.warning("Slack answered %s about %s, and I go on without.", why, channel)
+        elif why == "ratelimited" and isinstance(error, SlackApiError):
+            waits = (str(value) for name, value in error.response.headers.items() if name.lower() == "retry-after")
+            raise NotNowError(timedelta(seconds=min(3600, Doc(next(waits, "")).number(default=5)))) from error
+        elif why in _CLOSED_CHANNEL:
+            raise ChannelError(f"I cannot post in {code(channel)}: {code(why)}.", "Invite me there.") from error
+        else:
+            raise NotDeliveredError(f"Slack answered {code(why)} about {code(channel)}.") from error

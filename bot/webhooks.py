@@ -1,0 +1,46 @@
+"""The routes for alerts. A sender retries a 5xx and nothing else, so only what is stored gets a 200."""
+
+import hmac
+import logging
+from collections.abc import Callable
+from datetime import datetime
+
+from flask import Blueprint, Response, request
+
+from bot.routes import text_response
+from bot.webhook_bodies import from_alertmanager, from_argo_cd, read_json
+from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.views.doc import Doc
+from diagnostics.words import count
+from handlers.incidents.alert import Alert
+from handlers.incidents.intake import Intake
+
+log = logging.getLogger(__name__)
+
+
+def webhook_routes(token: str, intake: Intake | None) -> Blueprint:
+    routes = Blueprint("webhooks", __name__, url_prefix="/webhooks")
+
+    def take(read: Callable[[Doc, datetime], list[Alert]]) -> Response:
+        if not token or intake is None:
+            return text_response(404, "Set ARGO_WHY_WEBHOOK_TOKEN to open this route.")
+        if not _is_authorised(token):
+            refusal = text_response(401, "Send `Authorization: Bearer` with the value of ARGO_WHY_WEBHOOK_TOKEN.")
+            refusal.headers["WWW-Authenticate"] = "Bearer"
+            return refusal
+        try:
+            alerts = read(read_json(request.get_data()), intake.clock())
+            intake.accept(alerts)
+        except ArgoWhyError as error:
+            log.warning("%s was refused: %s", request.path, error)
+            return text_response(400 if isinstance(error, InputError) else 503, str(error))
+        return text_response(200, f"Stored {count(len(alerts), 'alert')}.")
+
+    routes.add_url_rule("/alertmanager", "alertmanager", lambda: take(from_alertmanager), methods=["POST"])
+    routes.add_url_rule("/argocd", "argocd", lambda: take(from_argo_cd), methods=["POST"])
+    return routes
+
+
+def _is_authorised(token: str) -> bool:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())

@@ -1,0 +1,130 @@
+"""A diagnosis in a form that can be stored, with what its cause may have in common with other apps'."""
+
+import re
+from datetime import timedelta
+
+from diagnostics import context
+from diagnostics.diagnosis import Cause, Diagnosis
+from diagnostics.engine import explain
+from diagnostics.fixes.plan import FixPlan
+from diagnostics.model import Model
+from diagnostics.rules.source_errors import classify
+from diagnostics.views.application import Application, revision_label, revisions_of
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.words import code
+
+_BEHIND_A_GREEN_STATUS = (
+    *("custom-resource-not-ready", "crossplane-composition", "crossplane-provider", "crossplane-provisioning"),
+    *("crash-loop", "oom-killed", "liveness-kill"),
+)
+_RECENT = timedelta(hours=1)
+_HOST = re.compile(r"(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]*(?::\d+(?=/|$))?)")
+
+
+class Common(Model):
+    """Apps whose findings have the same key suffer from one cause."""
+
+    key: str
+    words: str
+    """Completes "These apps…"."""
+    outage: bool = False
+    """Something that they all rely on is down, and none of them is at fault."""
+
+
+class Finding(Model):
+    diagnosis: Diagnosis
+    """Without its fixes, which would lose their steps when stored."""
+    plans: tuple[FixPlan, ...] = ()
+    commons: tuple[Common, ...] = ()
+
+    @property
+    def lead(self) -> Cause | None:
+        return next((cause for cause in self.diagnosis.causes if not cause.harmless), None)
+
+    @property
+    def outage(self) -> Common | None:
+        return next((common for common in self.commons if common.outage), None)
+
+    @property
+    def concealed(self) -> list[Cause]:
+        """The faults that can last while Argo CD says Healthy."""
+        return [cause for cause in self.diagnosis.causes if cause.id in _BEHIND_A_GREEN_STATUS and not cause.harmless]
+
+
+def explain_with_last_deploy(facts: Facts) -> Diagnosis:
+    """For an alert, which may be about a healthy app."""
+    diagnosis = explain(facts)
+    return diagnosis.model_copy(update={"last_deploy": diagnosis.last_deploy or context.last_deploy(facts)})
+
+
+def finding_of(facts: Facts, diagnosis: Diagnosis) -> Finding:
+    plans = tuple(fix for fix in diagnosis.fixes if isinstance(fix, FixPlan))
+    finding = Finding(diagnosis=diagnosis.model_copy(update={"fixes": ()}), plans=plans)
+    if (cause := finding.lead) is None:
+        return finding
+    scene = facts.of(cause.app)
+    outage = _outage(scene.app, cause)
+    commons = [outage] if outage else _same_change(scene, cause)
+    # A parent and its child are one incident.
+    home = scene.snapshot.app
+    words = f"are held up by one fault, in {code(home.name)}"
+    commons.append(Common(key=f"app {home.instance} {home.qualified} {cause.id}", words=words))
+    return finding.model_copy(update={"commons": tuple(commons)})
+
+
+def _outage(app: Application, cause: Cause) -> Common | None:
+    match cause.id:
+        case "repo-unreachable" | "repo-auth":
+            what = _host(_failing_source(app, cause).text("repoURL"))
+            words = f"{'have no working credentials for' if cause.id == 'repo-auth' else 'cannot reach'} {code(what)}"
+        case "registry-unreachable":
+            what = f"{app.cluster} {_host(cause.subject)}"
+            words = f"cannot pull images from {code(_host(cause.subject))} on {code(app.cluster)}"
+        case "destination-unreachable":
+            what, words = app.cluster, f"cannot reach the cluster {code(app.cluster)}"
+        case "webhook-unavailable":
+            what, words = f"{app.cluster} {cause.subject}", f"get no answer from the {cause.subject}"
+        case "argocd-unhealthy":
+            what, words = cause.subject, f"are held up by Argo CD's own {code(cause.subject)}"
+        case _:
+            return None
+    return Common(key=f"{cause.id} {what}", words=words, outage=True) if what else None
+
+
+def _failing_source(app: Application, cause: Cause) -> Doc:
+    fault = classify(cause.condition)
+    index = fault.source_index if fault and fault.source_index and len(app.sources) > 1 else 0
+    return app.sources[index] if 0 <= index < len(app.sources) else Doc()
+
+
+def _host(address: str) -> str:
+    found = _HOST.match(address.lower())
+    return found[1] if found else ""
+
+
+def _same_change(facts: Facts, cause: Cause) -> list[Common]:
+    """A blamed revision is enough. Any other must be new, and give the same cause in the same chart or set."""
+    app, before = facts.app, _revisions_before(facts)
+    commons: list[Common] = []
+    for source, revision, old in zip(app.sources, app.revisions, before or app.revisions, strict=False):
+        origin = f"{source.text('repoURL')} {source.text('chart')}"
+        what = f"the chart {code(source.text('chart'))} " * bool(source["chart"]) + revision_label([revision])
+        if cause.change and cause.change.revision == revision:
+            commons.insert(0, Common(key=f"change {origin} {revision}", words=f"broke with {what}"))
+        family = "chart" if source["chart"] else app.application_set
+        if family and (revision != old or before == []):
+            key = f"alike {origin} {revision} {family} {cause.id}"
+            commons.append(Common(key=key, words=f"fail alike since they moved to {what}"))
+    return commons
+
+
+def _revisions_before(facts: Facts) -> list[str] | None:
+    """Empty for an app that is new. None when today's revisions have run for long, and so explain nothing."""
+    app = facts.app
+    for deploy in reversed(app.deploys):
+        if revisions_of(deploy) != app.revisions:
+            return revisions_of(deploy)
+        if facts.now - (deploy.time("deployedAt") or facts.now) > _RECENT:
+            return None
+    return []

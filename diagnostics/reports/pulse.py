@@ -1,0 +1,106 @@
+"""The little that a watcher keeps of an Application. It holds no free text, so it needs no redaction."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from diagnostics.identity import AppId
+from diagnostics.rules.custom.resources import may_report
+from diagnostics.views.application import Application, object_ref
+
+STUCK_AFTER, CHANNEL = "argo-why/stuck-after", "argo-why/channel"
+"""Annotations on an Application."""
+
+
+class Ailment(StrEnum):
+    """States that become an incident by lasting. OutOfSync, Missing and Suspended are often meant."""
+
+    DEGRADED = "Degraded"
+    FAILED = "Sync failed"
+    UNKNOWN = "Unknown"
+    DELETING = "Deleting"
+    PROGRESSING = "Progressing"
+    SYNCING = "Syncing"
+
+    @property
+    def is_part_of_a_deploy(self) -> bool:
+        return self in (Ailment.PROGRESSING, Ailment.SYNCING)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pulse:
+    app: AppId
+    uid: str
+    version: int
+    """Its resourceVersion, which tells the newer of two."""
+    project: str
+    cluster: str
+    health: str
+    health_since: datetime | None
+    ailments: tuple[tuple[Ailment, datetime | None], ...]
+    """Each with its start, where Argo CD gives one."""
+    revisions: tuple[str, ...]
+    deploy: int | None
+    """The id of its last deploy."""
+    deploy_began: datetime | None
+    deploy_synced: datetime | None
+    has_custom_resources: bool
+    stuck_after: str
+    channel: str
+
+    @property
+    def state(self) -> str:
+        """Changes whenever the cause may have."""
+        return " ".join([self.uid, *(ailment for ailment, _ in self.ailments), *self.revisions, str(self.deploy)])
+
+
+def pulse_of(app_id: AppId, app: Application) -> Pulse:
+    annotations, version = app.doc.mapping("metadata.annotations"), app.doc.text("metadata.resourceVersion")
+    last = app.deploys[-1] if app.deploys else None
+    return Pulse(
+        app=app_id,
+        uid=app.uid,
+        version=int(version) if version.isdecimal() else 0,
+        project=app.project,
+        cluster=app.cluster,
+        health=app.health,
+        health_since=app.health_since,
+        ailments=tuple(_ailments(app).items()),
+        revisions=tuple(app.revisions),
+        deploy=last.number("id") if last else None,
+        deploy_began=last.time("deployStartedAt") if last else None,
+        deploy_synced=last.time("deployedAt") if last else None,
+        has_custom_resources=has_unchecked_resources(app),
+        stuck_after=annotations.get(STUCK_AFTER, "")[:40],
+        channel=annotations.get(CHANNEL, "")[:40].strip(),
+    )
+
+
+def has_unchecked_resources(app: Application) -> bool:
+    """From Argo CD 3.0, a list leaves out each resource's health, so there this is true of any custom resource."""
+    return any(
+        "." in entry.text("group") and not entry["health"] and may_report(object_ref(app.cluster, entry))
+        for entry in app.doc.each("status.resources")
+    )
+
+
+def _ailments(app: Application) -> dict[Ailment, datetime | None]:
+    operation = app.operation
+    found: dict[Ailment, datetime | None] = {}
+    if app.health in (Ailment.DEGRADED, Ailment.UNKNOWN, Ailment.PROGRESSING):
+        found[Ailment(app.health)] = app.health_since
+    if app.sync == "Unknown":
+        errors = app.conditions("ComparisonError", "InvalidSpecError", "UnknownError")
+        found[Ailment.UNKNOWN] = min(filter(None, (each.time("lastTransitionTime") for each in errors)), default=None)
+    # Auto-sync's refusals are conditions.
+    for refusal in app.conditions("SyncError"):
+        found[Ailment.FAILED] = refusal.time("lastTransitionTime")
+    stopped_by_hand = operation.terminated and not operation.timed_out
+    trial = operation.doc.flag("operation.sync.dryRun")
+    if operation.failed and app.operation_is_for_target and not stopped_by_hand and not trial:
+        found[Ailment.FAILED] = operation.finished
+    if operation.running:
+        found[Ailment.SYNCING] = operation.started
+    if app.deleted:
+        found[Ailment.DELETING] = app.deleted
+    return found

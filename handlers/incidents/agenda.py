@@ -1,0 +1,79 @@
+"""What an incident has to do next in Slack, and when Slack's rate limits allow it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from handlers.incidents.books import Page
+from handlers.incidents.incident import Incident, Kind, Note
+
+_QUIET_BEFORE_POSTING = {Kind.DIGEST: (5, 120), Kind.BLIND: (0, 0)}
+_USUALLY_QUIET = (2, 20)
+"""Seconds without a newcomer before the first post, and the longest that it is put off for that."""
+_BETWEEN_EDITS = timedelta(seconds=3)
+_BURST = 3
+_GIVE_UP_AFTER = timedelta(days=1)
+
+
+class Act(Enum):
+    POST = auto()
+    REPLY = auto()
+    EDIT = auto()
+    FIND = auto()
+    """Looks for what an earlier attempt may have posted."""
+
+
+@dataclass(frozen=True)
+class Step:
+    act: Act
+    incident: Incident
+    channel: str
+    note: Note | None = None
+
+    @property
+    def lane(self) -> str:
+        """Slack limits posts for each channel, and the other calls for the whole workspace."""
+        return self.channel if self.act in (Act.POST, Act.REPLY) else self.act.name.lower()
+
+    @property
+    def spacing(self) -> timedelta:
+        return timedelta(seconds=1.0 if self.lane == self.channel else 1.25)
+
+
+def next_step(page: Page, incident: Incident, channel: str) -> Step | None:
+    """Takes its turn in the pace that all replicas share. With none to take now, it orders the next try."""
+    waits = []
+    for step, earliest in _wanted(incident, channel, page.now):
+        turn = page.pace(step.lane)
+        ready = max(earliest, incident.delivery.not_before or earliest, turn - _BURST * step.spacing)
+        if ready <= page.now:
+            page.set_pace(step.lane, turn + step.spacing)
+            return step
+        waits.append(ready)
+    if waits:
+        page.tell_by(incident, min(waits))
+    return None
+
+
+def hold_back(page: Page, step: Step, wait: timedelta) -> None:
+    page.set_pace(step.lane, max(page.pace(step.lane), page.now + wait + _BURST * step.spacing))
+
+
+def _wanted(incident: Incident, channel: str, now: datetime) -> list[tuple[Step, datetime]]:
+    delivery = incident.delivery
+    if not incident.ended_within(_GIVE_UP_AFTER, now) and (incident.thread or not incident.alerts):
+        return []
+    if incident.thread is None:
+        if delivery.attempt_at:
+            return [(Step(Act.FIND, incident, channel), now)]
+        # The end of what was never announced is no news. An alert is owed all the same.
+        if incident.ended_at and not incident.alerts:
+            return []
+        quiet, longest = (timedelta(seconds=each) for each in _QUIET_BEFORE_POSTING.get(incident.kind, _USUALLY_QUIET))
+        return [(Step(Act.POST, incident, channel), min(incident.joined_at + quiet, incident.opened_at + longest))]
+    steps = [(Step(Act.FIND if n.attempt_at else Act.REPLY, incident, channel, n), now) for n in incident.notes[:1]]
+    if delivery.shown_version != incident.version:
+        steps.append(
+            (Step(Act.EDIT, incident, channel), delivery.edited_at + _BETWEEN_EDITS if delivery.edited_at else now)
+        )
+    return steps

@@ -1,0 +1,22 @@
+"""What a webhook has said, already redacted."""
+
+from pydantic import AwareDatetime, Field
+
+from handlers.durable import Stored
+
+
+class Alert(Stored):
+    id: str
+    name: str
+    text: str = ""
+    about: str = ""
+    """Its most telling labels."""
+    link: str = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    firing: bool = True
+    heard_at: AwareDatetime
+    """When it was received. Workers may take two messages about one alert in either order."""
+    is_hint: bool = False
+    """From Argo CD itself: a reason to look at an app now, with nothing of its own to say."""
+    lapsed: bool = False
+    """It was never resolved, but is no longer repeated."""

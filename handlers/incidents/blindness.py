@@ -1,0 +1,52 @@
+"""Says once that Argo CD cannot be reached, and when it can again."""
+
+import logging
+from datetime import datetime
+
+from diagnostics.errors import SourceError
+from handlers.incidents.books import Books, Page
+from handlers.incidents.filing import Filing
+from handlers.incidents.incident import Kind
+from handlers.watch.routing import Routes
+from handlers.watch.settings import WatchSettings
+
+log = logging.getLogger(__name__)
+
+
+class Blindness:
+    def __init__(self, instance: str, books: Books, routes: Routes, settings: WatchSettings) -> None:
+        self._key = f"blind {instance}"
+        self._books = books
+        self._routes = routes
+        self._settings = settings
+        self._since: datetime | None = None
+        self._may_be_open = True
+        """At first it is not known what an earlier leader said."""
+
+    def failed(self, error: SourceError) -> None:
+        now = self._books.clock()
+        if self._since is None:
+            log.warning("The watcher cannot list the apps: %s", error)
+        since = self._since = self._since or now
+        if now - since >= self._settings.broken:
+            self._may_be_open = True
+            self._books.change(lambda page: self._open(page, since, str(error)))
+
+    def sees(self) -> None:
+        self._since = None
+        if self._may_be_open:
+            self._books.change(self._end)
+            self._may_be_open = False
+
+    def _open(self, page: Page, since: datetime, why: str) -> None:
+        filing = Filing(page, self._settings)
+        for channel in self._routes.for_the_bot:
+            incident = filing.recent(channel, self._key) or filing.opened(channel, Kind.BLIND, why).but(opened_at=since)
+            if incident.ended_at:
+                incident = incident.but(words=why, opened_at=since).opened_again()
+            page.point(self._key, page.save(incident))
+
+    def _end(self, page: Page) -> None:
+        for channel in self._routes.for_the_bot:
+            if (incident := page.about(channel, self._key)) and not incident.ended_at:
+                page.save(incident.shown(ended_at=page.now))

@@ -1,0 +1,164 @@
+"""Incidents in Redis. What one decision reads and writes, and the jobs that follow from it, are one transaction."""
+
+import hashlib
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, TypeVar, cast
+
+from pydantic import AwareDatetime
+from redis import Redis
+
+from diagnostics.identity import AppId
+from diagnostics.reports.finding import Finding
+from handlers.durable import S, Stored, parsed, storage
+from handlers.incidents.incident import Incident
+from handlers.incidents.jobs import Job, about_app
+from handlers.store import PREFIX
+from handlers.work_queue import WorkQueue
+
+T = TypeVar("T")
+KEPT_FOR = timedelta(days=7)
+"""After the last look, so an open incident stays."""
+
+
+class Track(Stored):
+    """What the looks at one app remember."""
+
+    incident: str = ""
+    state: str = ""
+    changed_at: AwareDatetime | None = None
+    looked_at: AwareDatetime | None = None
+    unreadable: int = 0
+    """Looks in a row that could not tell."""
+    suspected_since: AwareDatetime | None = None
+    """Of a fault behind a green status."""
+    outage_since: AwareDatetime | None = None
+    """Of one that hides the cause which its thread is about."""
+
+
+class Heard(Stored):
+    """The latest word on one alert."""
+
+    incident: str = ""
+    at: AwareDatetime
+    firing: bool
+
+
+class Pointer(Stored):
+    incident: str
+
+
+class Pace(Stored):
+    free_at: AwareDatetime
+
+
+class Found(Stored):
+    finding: Finding
+
+
+class Page:
+    """The books within one transaction. It runs again if anything that it read has changed meanwhile."""
+
+    def __init__(self, books: "Books", pipe: Any) -> None:
+        self.now = books.clock()
+        self._books = books
+        self._pipe = pipe
+        self._read: dict[str, Stored | None] = {}
+        self._written: dict[str, Stored] = {}
+        self._jobs: list[tuple[WorkQueue, str, datetime]] = []
+
+    def incident(self, incident_id: str) -> Incident | None:
+        return self._get(Incident, f"incident:{incident_id}") if incident_id else None
+
+    def save(self, incident: Incident) -> Incident:
+        """Whatever that leaves to be said will be."""
+        old = self.incident(incident.id)
+        if old is None or (old.version, old.notes) != (incident.version, incident.notes):
+            self.tell_by(incident, self.now)
+        return self.keep(incident)
+
+    def keep(self, incident: Incident) -> Incident:
+        self._written[f"incident:{incident.id}"] = incident
+        return incident
+
+    def track(self, app: AppId) -> Track:
+        return self._get(Track, _of_app("track", app)) or Track()
+
+    def set_track(self, app: AppId, track: Track) -> None:
+        self._written[_of_app("track", app)] = track
+
+    def set_finding(self, finding: Finding) -> None:
+        self._written[_of_app("finding", finding.diagnosis.app)] = Found(finding=finding)
+
+    def heard(self, alert_id: str) -> Heard | None:
+        return self._get(Heard, f"alert:{alert_id}")
+
+    def set_heard(self, alert_id: str, heard: Heard) -> None:
+        self._written[f"alert:{alert_id}"] = heard
+
+    def about(self, channel: str, key: str) -> Incident | None:
+        pointer = self._get(Pointer, _of_key(channel, key))
+        return self.incident(pointer.incident) if pointer else None
+
+    def point(self, key: str, incident: Incident) -> None:
+        self._written[_of_key(incident.channel, key)] = Pointer(incident=incident.id)
+
+    def pace(self, lane: str) -> datetime:
+        found = self._get(Pace, f"pace:{lane}")
+        return max(self.now, found.free_at) if found else self.now
+
+    def set_pace(self, lane: str, free_at: datetime) -> None:
+        self._written[f"pace:{lane}"] = Pace(free_at=free_at)
+
+    def look_by(self, app: AppId, moment: datetime) -> None:
+        self._jobs.append((self._books.looks, about_app(Job.LOOK, app), moment))
+
+    def tell_by(self, incident: Incident, moment: datetime) -> None:
+        self._jobs.append((self._books.posts, incident.id, moment))
+
+    def commit(self) -> None:
+        self._pipe.multi()
+        for key, value in self._written.items():
+            if value == self._read.get(key):
+                self._pipe.expire(PREFIX + key, KEPT_FOR)
+            else:
+                self._pipe.set(PREFIX + key, value.model_dump_json(), ex=KEPT_FOR)
+        for queue, job, moment in self._jobs:
+            queue.add_by(self._pipe, job, moment)
+
+    def _get(self, shape: type[S], key: str) -> S | None:
+        if key not in self._read:
+            self._pipe.watch(PREFIX + key)
+            self._read[key] = parsed(shape, self._pipe.get(PREFIX + key))
+        return cast(S | None, self._written.get(key) or self._read[key])
+
+
+class Books:
+    def __init__(self, redis: Redis, clock: Callable[[], datetime]) -> None:
+        self._redis: Any = redis
+        self.clock = clock
+        self.looks = WorkQueue(redis, "looks", clock)
+        self.posts = WorkQueue(redis, "posts", clock)
+
+    def change(self, decide: Callable[[Page], T]) -> T:
+        def attempt(pipe: Any) -> T:
+            page = Page(self, pipe)
+            result = decide(page)
+            page.commit()
+            return result
+
+        with storage():
+            return cast(T, self._redis.transaction(attempt, value_from_callable=True))
+
+    def finding(self, app: AppId) -> Finding | None:
+        with storage():
+            found = parsed(Found, self._redis.get(PREFIX + _of_app("finding", app)))
+        return found.finding if found else None
+
+
+def _of_app(kind: str, app: AppId) -> str:
+    return f"{kind}:{app.instance}:{app.namespace}:{app.name}"
+
+
+def _of_key(channel: str, key: str) -> str:
+    return f"about:{channel}:{hashlib.sha256(key.encode()).hexdigest()[:24]}"

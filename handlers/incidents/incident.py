@@ -1,0 +1,203 @@
+"""One thread in Slack: whom it is about, and what is still to be said in it. This is what Redis holds."""
+
+import secrets
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Self
+
+from pydantic import AwareDatetime, Field
+
+from diagnostics.identity import AppId
+from diagnostics.model import Model
+from handlers.durable import Stored
+from handlers.incidents.alert import Alert
+
+ALERTS_IN_FIRST_MESSAGE = 3
+_ALERTS_IN_A_NOTE = 15
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Kind(StrEnum):
+    APPS = "apps"
+    DIGEST = "digest"
+    UNMATCHED = "unmatched"
+    """Alerts that fit no app."""
+    BLIND = "blind"
+    """The bot cannot reach Argo CD."""
+
+
+class Ending(StrEnum):
+    RECOVERED = "recovered"
+    QUIET = "quiet"
+    """No longer ailing, and not Healthy either."""
+    GONE = "gone"
+    MOVED = "moved"
+    """The outage is over for it, and it has a fault of its own."""
+
+
+class Member(Model):
+    app: AppId
+    project: str
+    cluster: str
+    since: AwareDatetime
+    cause: str = ""
+    summary: str = ""
+    was_sick: bool = True
+    """False for an app that is here only because of an alert."""
+    ending: Ending | None = None
+    ended_at: AwareDatetime | None = None
+    health: str = ""
+    """At its end."""
+
+    @property
+    def is_sick(self) -> bool:
+        return self.was_sick and self.ending is None
+
+
+class Topic(StrEnum):
+    EVIDENCE = "evidence"
+    EXAMPLE = "example"
+    CHANGED = "changed"
+    BACK = "back"
+    ALERTS = "alerts"
+    REMINDER = "reminder"
+
+
+class Note(Model):
+    """A reply that is still to be posted."""
+
+    id: str = Field(default_factory=new_id)
+    topic: Topic
+    app: AppId | None = None
+    alerts: tuple[Alert, ...] = ()
+    attempt_at: AwareDatetime | None = None
+    """Set before it is sent. While it stands, the reply may or may not be in Slack."""
+
+
+class Thread(Model):
+    channel: str
+    ts: str
+    """Of the incident's first message."""
+    parent_ts: str = ""
+    """Set when that message is itself a reply, to someone's question."""
+
+    @property
+    def root(self) -> str:
+        return self.parent_ts or self.ts
+
+
+class Delivery(Model):
+    """How far Slack is behind the incident."""
+
+    attempt_at: AwareDatetime | None = None
+    """As a note's, for the first message."""
+    shown_version: int = 0
+    shown_face: str = ""
+    edited_at: AwareDatetime | None = None
+    holder: str = ""
+    held_until: AwareDatetime | None = None
+    """Only the holder speaks. After this, another looks at what became of its attempt."""
+    failures: int = 0
+    not_before: AwareDatetime | None = None
+    diverted: str = ""
+    """Why it is in the fallback channel, and not in its own."""
+
+
+class Incident(Stored):
+    id: str = Field(default_factory=new_id)
+    kind: Kind = Kind.APPS
+    channel: str
+    opened_at: AwareDatetime
+    joined_at: AwareDatetime
+    ended_at: AwareDatetime | None = None
+    reopened: int = 0
+    words: str = ""
+    """What its apps have in common; why its alerts fit no app; or why the bot is blind."""
+    outage: str = ""
+    """The key of the outage that it is about."""
+    members: tuple[Member, ...] = ()
+    alerts: tuple[Alert, ...] = ()
+    causes_told: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    reminders: int = 0
+    reminded_at: AwareDatetime | None = None
+    taken_by: str = ""
+    snoozed_by: str = ""
+    snoozed_until: AwareDatetime | None = None
+
+    version: int = 1
+    """Goes up whenever the first message should change."""
+    thread: Thread | None = None
+    notes: tuple[Note, ...] = ()
+    delivery: Delivery = Delivery()
+
+    @property
+    def sick(self) -> list[Member]:
+        return [member for member in self.members if member.is_sick]
+
+    @property
+    def only(self) -> Member | None:
+        return self.members[0] if len(self.members) == 1 else None
+
+    @property
+    def face(self) -> str:
+        """The same for as long as one diagnosis, with its buttons, can stay in the first message."""
+        only = self.only
+        shows_one = only and not only.ending and not self.ended_at
+        return f"{only.cause} {only.was_sick} {self.reopened} {only.since.isoformat()}" if only and shows_one else ""
+
+    @property
+    def may_be_posted(self) -> bool:
+        return self.thread is not None or self.delivery.attempt_at is not None
+
+    def member(self, app: AppId) -> Member | None:
+        return next((member for member in self.members if member.app == app), None)
+
+    def alert(self, alert_id: str) -> Alert | None:
+        return next((alert for alert in self.alerts if alert.id == alert_id), None)
+
+    def ended_within(self, gap: timedelta, now: datetime) -> bool:
+        """True for one that is open, too."""
+        return now - (self.ended_at or now) <= gap
+
+    def shown(self, **fields: object) -> Self:
+        """With a change that the first message shows."""
+        return self.but(version=self.version + 1, **fields)
+
+    def delivering(self, **fields: object) -> Self:
+        return self.but(delivery=self.delivery.model_copy(update=fields))
+
+    def with_member(self, member: Member) -> Self:
+        replaced = tuple(member if old.app == member.app else old for old in self.members)
+        return self.shown(members=replaced if self.member(member.app) else (*replaced, member))
+
+    def with_alert(self, alert: Alert) -> Self:
+        old = self.alert(alert.id)
+        alerts = tuple(alert if each.id == alert.id else each for each in self.alerts) if old else (*self.alerts, alert)
+        return self.but(alerts=alerts) if old and old.firing == alert.firing else self.shown(alerts=alerts)
+
+    def noting(self, *topics: Topic, app: AppId | None = None) -> Self:
+        return self.but(notes=(*self.notes, *(Note(topic=topic, app=app) for topic in topics)))
+
+    def noting_alert(self, alert: Alert) -> Self:
+        """Alerts that wait together are one reply."""
+        last = self.notes[-1] if self.notes else None
+        if last and last.topic is Topic.ALERTS and not last.attempt_at and len(last.alerts) < _ALERTS_IN_A_NOTE:
+            return self.but(notes=(*self.notes[:-1], last.model_copy(update={"alerts": (*last.alerts, alert)})))
+        return self.but(notes=(*self.notes, Note(topic=Topic.ALERTS, alerts=(alert,))))
+
+    def settled(self, now: datetime) -> Self:
+        """Ended or opened again, as its apps and alerts now are."""
+        is_open = bool(self.sick) or any(alert.firing for alert in self.alerts)
+        if is_open == (self.ended_at is None):
+            return self
+        return self.opened_again() if is_open else self.shown(ended_at=now)
+
+    def opened_again(self) -> Self:
+        """Only its first return is news. After that it is flapping, and the reminders speak for it."""
+        again = self.shown(ended_at=None, reopened=self.reopened + self.may_be_posted)
+        return again.noting(Topic.BACK) if self.may_be_posted and not self.reopened else again

@@ -1,0 +1,17 @@
+"""What the queue of looks holds. A job about an app always has the same text, so that many orders make one."""
+
+from enum import StrEnum
+
+from diagnostics.identity import AppId
+
+
+class Job(StrEnum):
+    LOOK = "look"
+    SWEEP = "sweep"
+    FIRST_SWEEP = "first-sweep"
+    ALERT = "alert"
+    """Followed by the alert, as JSON."""
+
+
+def about_app(job: Job, app: AppId) -> str:
+    return f"{job} {app.model_dump_json()}"

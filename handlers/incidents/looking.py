@@ -1,0 +1,160 @@
+"""The job of a look: diagnoses one app if it needs that, files the result, and sets the time of the next."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Diagnosis
+from diagnostics.identity import AppId
+from diagnostics.instance import Instance
+from diagnostics.reports.finding import explain_with_last_deploy, finding_of
+from diagnostics.reports.pulse import CHANNEL, STUCK_AFTER, Pulse, pulse_of
+from diagnostics.views.application import Application
+from diagnostics.views.facts import Facts
+from diagnostics.words import code
+from handlers.incidents.alert import Alert
+from handlers.incidents.alert_filing import AlertFiling
+from handlers.incidents.books import Books, Page, Track
+from handlers.incidents.filing import Filing
+from handlers.incidents.incident import Ending
+from handlers.incidents.sighting import Sighting
+from handlers.reading import AppReader
+from handlers.watch.clocks import Clock, Clocks, Patience, own_limit, start_of
+from handlers.watch.mutes import Mutes
+from handlers.watch.routing import Routes
+from handlers.watch.settings import WatchSettings
+
+LONGEST_GAP = timedelta(minutes=10)
+_SECONDS = 30
+"""Nobody waits for this answer, and a partial one would be noise."""
+_TRIES_BEFORE_CANNOT_TELL = 3
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Looker:
+    instance: Instance
+    reader: AppReader
+    books: Books
+    clocks: Clocks | None
+    """None when no watcher keeps them."""
+    patience: Patience
+    routes: Routes
+    mutes: Mutes
+    settings: WatchSettings
+
+    def look(self, app: AppId, *, alert: Alert | None = None, old: bool = False) -> bool:
+        """False when the app is absent. Raises SourceError when Argo CD cannot say."""
+        at, deadline = self.books.clock(), Deadline(_SECONDS)
+        opened = self.instance.open(app, deadline)
+        if opened is None:
+            self.books.change(lambda page: Filing(page, self.settings).end(app, Ending.GONE, page.now))
+            return False
+        pulse = pulse_of(app, Application(opened.application))
+        channel, mute = self.routes.channel(pulse, pulse.channel), self.mutes.covering(pulse, at)
+        if alert and (mute or not channel):
+            why = "it is muted" if mute else "no channel is set for it: set `watch.fallback_channel`"
+            log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.qualified, why)
+            return True
+        clock = self.clocks.get(app) if self.clocks else None
+        if not alert and not self.books.change(lambda page: self._is_due(page, pulse, clock, muted=bool(mute))):
+            return True
+        visible = self.routes.visible_in(channel, pulse.project)
+        facts, diagnosis = self.reader.read(opened, explain_with_last_deploy, visible, deadline, fresh=not alert)
+        sighting = self.sighting(pulse, facts, diagnosis, channel, at, old=old)
+        self.books.change(lambda page: self._file(page, sighting, clock, alert, muted=bool(mute)))
+        return True
+
+    def sighting(
+        self, pulse: Pulse, facts: Facts, diagnosis: Diagnosis, channel: str, at: datetime, *, old: bool = False
+    ) -> Sighting:
+        clock = self.clocks.get(pulse.app) if self.clocks else None
+        wrong_limit = pulse.stuck_after and not own_limit(pulse)
+        wrong_channel = pulse.channel and self.routes.channel(pulse, pulse.channel) != pulse.channel
+        remarks = (
+            f"I ignore its annotation `{STUCK_AFTER}`: it takes a duration, such as `20m`." if wrong_limit else "",
+            f"I ignore its annotation `{CHANNEL}`: it takes the id of one of its team's channels."
+            if wrong_channel and not self.settings.trial_channel
+            else "",
+        )
+        return Sighting(
+            pulse=pulse,
+            finding=finding_of(facts, diagnosis),
+            complete=facts.snapshot.complete,
+            at=at,
+            since=clock.since if clock else start_of(pulse, at),
+            channel=channel,
+            old=old or bool(clock and clock.old),
+            remarks=tuple(filter(None, remarks)),
+        )
+
+    def _is_due(self, page: Page, pulse: Pulse, clock: Clock | None, *, muted: bool) -> bool:
+        """Whether it needs a diagnosis now. If it may later, that look is ordered."""
+        app, track = pulse.app, page.track(pulse.app)
+        if Filing(page, self.settings).is_sick(app):
+            # While it is only calming down, the watcher says when that has lasted.
+            later = page.now + LONGEST_GAP if clock and not pulse.ailments else None
+        elif not self.routes.channel(pulse):
+            return False
+        elif pulse.ailments:
+            first_seen = track.changed_at if track.state == pulse.state else None
+            page.set_track(app, track.but(state=pulse.state, changed_at=first_seen or page.now))
+            overdue_at = self.patience.ends(pulse, clock.since if clock else start_of(pulse, first_seen or page.now))
+            later = overdue_at if overdue_at > page.now else page.now + self.settings.stuck_after if muted else None
+        elif muted or not (pulse.has_custom_resources or track.suspected_since):
+            return False
+        else:
+            later = None
+        if later:
+            page.look_by(app, later)
+        return later is None
+
+    def _file(self, page: Page, sighting: Sighting, clock: Clock | None, alert: Alert | None, *, muted: bool) -> None:
+        filing, pulse = Filing(page, self.settings), sighting.pulse
+        # Two looks at one app can overlap, and the earlier must not undo the later.
+        if ((before := page.track(pulse.app)).looked_at or sighting.at) <= sighting.at:
+            track = _after(before, sighting)
+            page.set_track(pulse.app, track)
+            if sighting.sick and (filing.is_sick(pulse.app) or self._is_sure(track, sighting, alert)):
+                filing.sick(sighting, quietly=muted)
+            elif sighting.well and (pulse.ailments or not clock):
+                ending = Ending.RECOVERED if pulse.health == "Healthy" else Ending.QUIET
+                filing.end(pulse.app, ending, _well_since(sighting, before), pulse.health)
+        if alert and not alert.is_hint:
+            AlertFiling(page, self.settings).about_app(alert, sighting)
+        track = page.track(pulse.app)
+        if filing.is_sick(pulse.app) or track.suspected_since or pulse.ailments:
+            page.look_by(pulse.app, self._next_look(track, sighting, page.now))
+
+    def _is_sure(self, track: Track, sighting: Sighting, alert: Alert | None) -> bool:
+        if sighting.unreadable and sighting.pulse.ailments:
+            return track.unreadable >= _TRIES_BEFORE_CANNOT_TELL
+        if sighting.pulse.ailments or alert or sighting.old:
+            return True
+        return sighting.at - (track.suspected_since or sighting.at) >= self.settings.broken
+
+    def _next_look(self, track: Track, sighting: Sighting, now: datetime) -> datetime:
+        """As long again as its state has stood, so the gaps double."""
+        gap = min(LONGEST_GAP, max(self.settings.interval, now - (track.changed_at or now)))
+        deadlines = (cause.wait_until for cause in sighting.finding.diagnosis.causes if cause.wait_until)
+        return min([now + gap, *(max(now, moment) + timedelta(seconds=1) for moment in deadlines)])
+
+
+def _after(track: Track, sighting: Sighting) -> Track:
+    state, suspected = sighting.pulse.state, sighting.sick and not sighting.pulse.ailments
+    return track.but(
+        state=state,
+        changed_at=track.changed_at
+        if state == track.state and suspected == bool(track.suspected_since)
+        else sighting.at,
+        looked_at=sighting.at,
+        unreadable=track.unreadable + 1 if sighting.unreadable else 0,
+        suspected_since=(track.suspected_since or sighting.at) if suspected else None,
+    )
+
+
+def _well_since(sighting: Sighting, before: Track) -> datetime:
+    """Argo CD times only the health. Any other recovery is timed by this look."""
+    since = sighting.pulse.health_since
+    return since if since and before.looked_at and before.looked_at.replace(microsecond=0) <= since else sighting.at

@@ -1,0 +1,54 @@
+"""What time alone changes in an incident: a reminder falls due, a snooze ends, an alert lapses."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from handlers.incidents.books import Page
+from handlers.incidents.incident import Incident, Kind, Topic
+from handlers.incidents.looking import LONGEST_GAP
+from handlers.watch.mutes import Mutes
+from handlers.watch.settings import WatchSettings
+
+_LONGEST_SILENCE = timedelta(days=1)
+_ALERT_LAPSES_AFTER = timedelta(hours=25)
+"""Alertmanager repeats a firing alert every 4 hours, unless it is told otherwise."""
+
+
+@dataclass(frozen=True)
+class Reminders:
+    settings: WatchSettings
+    mutes: Mutes
+
+    def tend(self, page: Page, incident: Incident) -> Incident:
+        """Also orders the next time."""
+        for alert in incident.alerts:
+            if alert.firing and page.now - alert.heard_at >= _ALERT_LAPSES_AFTER:
+                incident = incident.with_alert(alert.but(firing=False, lapsed=True)).settled(page.now)
+        if incident.snoozed_until and incident.snoozed_until <= page.now:
+            incident = incident.shown(snoozed_until=None, snoozed_by="")
+        due = self._due(incident)
+        if due and due <= page.now:
+            if self._is_still_news(page, incident):
+                incident = incident.noting(Topic.REMINDER).but(reminders=incident.reminders + 1, reminded_at=page.now)
+                due = self._due(incident)
+            else:
+                due = page.now + min(LONGEST_GAP, self.settings.remind_after)
+        lapses = (alert.heard_at + _ALERT_LAPSES_AFTER for alert in incident.alerts if alert.firing)
+        if moments := list(filter(None, (due, incident.snoozed_until, *lapses))):
+            page.tell_by(incident, min(moments))
+        return incident
+
+    def _due(self, incident: Incident) -> datetime | None:
+        is_digest = incident.kind is Kind.DIGEST and not incident.only
+        if is_digest or incident.taken_by or incident.snoozed_until or not (incident.sick and incident.reminded_at):
+            return None
+        gap: timedelta = self.settings.remind_after * 2 ** min(incident.reminders, 20)
+        return incident.reminded_at + min(gap, max(_LONGEST_SILENCE, self.settings.remind_after))
+
+    def _is_still_news(self, page: Page, incident: Incident) -> bool:
+        """Not for a muted app, nor one that could not be looked at lately. And one reminder waits at a time."""
+        mutes = self.mutes.active(page.now)
+        heard = (member for member in incident.sick if not any(mute.covers(member) for mute in mutes))
+        seen_at = (page.track(member.app).looked_at for member in heard)
+        is_fresh = any(moment and page.now - moment < 1.5 * LONGEST_GAP for moment in seen_at)
+        return is_fresh and not any(note.topic is Topic.REMINDER for note in incident.notes)

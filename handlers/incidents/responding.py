@@ -1,0 +1,39 @@
+"""The use case of the two buttons that stop an incident's reminders."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from diagnostics.errors import InputError
+from handlers.access import AccessPolicy, Asker
+from handlers.incidents.books import Books, Page
+
+SNOOZE_FOR = timedelta(hours=4)
+
+
+class Response(StrEnum):
+    TAKE = "on-it"
+    SNOOZE = "snooze"
+
+
+@dataclass(frozen=True)
+class Responder:
+    books: Books
+    policy: AccessPolicy
+
+    def respond(self, asker: Asker, response: Response, incident_id: str) -> None:
+        """Anyone of the workspace may, where the thread is. The first message then shows who did."""
+
+        def decide(page: Page) -> None:
+            incident = page.incident(incident_id)
+            if not incident or not incident.thread or incident.thread.channel != asker.channel:
+                raise InputError("I do not know this button: it is too old, or not mine.")
+            if incident.ended_at:
+                raise InputError("This incident is over.")
+            if response is Response.TAKE:
+                page.save(incident.shown(taken_by=asker.user, snoozed_by="", snoozed_until=None))
+            else:
+                page.save(incident.shown(taken_by="", snoozed_by=asker.user, snoozed_until=page.now + SNOOZE_FOR))
+
+        self.policy.check_workspace(asker)
+        self.books.change(decide)

@@ -1,0 +1,69 @@
+"""One look at one app, and what it amounts to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnostics.diagnosis import Verdict
+from diagnostics.reports.finding import Finding
+from diagnostics.reports.pulse import Pulse
+from handlers.incidents.incident import Member
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    pulse: Pulse
+    finding: Finding
+    complete: bool
+    """No read timed out or failed."""
+    at: datetime
+    since: datetime
+    channel: str
+    old: bool = False
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def unreadable(self) -> bool:
+        return self.finding.diagnosis.verdict is Verdict.UNKNOWN
+
+    @property
+    def sick(self) -> bool:
+        """An app can be neither sick nor well: one that is worth waiting for, say."""
+        if self.pulse.ailments:
+            return self.unreadable or self.finding.diagnosis.verdict is Verdict.INTERVENE
+        return any(cause.wait_until is None for cause in self.finding.concealed)
+
+    @property
+    def well(self) -> bool:
+        if self.pulse.ailments:
+            return self.finding.diagnosis.verdict is Verdict.HEALTHY
+        all_seen = self.complete or not self.pulse.has_custom_resources
+        return all_seen and not self.unreadable and not self.finding.concealed
+
+    @property
+    def keys(self) -> list[str]:
+        """Under which its incident is found, the widest first."""
+        app, finding = self.pulse.app, self.finding
+        # A flapping app changes its cause, but not its revision.
+        same_deploy = [] if finding.outage else [f"deploy {app.instance} {app.qualified} {self.pulse.revisions}"]
+        return [*(common.key for common in finding.commons), *same_deploy]
+
+    @property
+    def outage_key(self) -> str:
+        return self.finding.outage.key if self.finding.outage else ""
+
+    @property
+    def news(self) -> str:
+        """The same for sightings of which a thread needs to hear only one."""
+        return f"{self.as_member(was_sick=True).cause} {self.keys[0]}"
+
+    def as_member(self, *, was_sick: bool) -> Member:
+        lead = None if self.unreadable else self.finding.lead
+        return Member(
+            app=self.pulse.app,
+            project=self.pulse.project,
+            cluster=self.pulse.cluster,
+            since=self.since,
+            cause=lead.id if lead else "",
+            summary=lead.summary if lead else self.finding.diagnosis.verdict_reason,
+            was_sick=was_sick,
+        )

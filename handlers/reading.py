@@ -1,0 +1,45 @@
+"""Reads an app as one reader may see it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from diagnostics.child_apps import child_apps, without_children
+from diagnostics.deadline import Deadline
+from diagnostics.diagnosis import Diagnosis, Verdict
+from diagnostics.instance import Instance, OpenApp
+from diagnostics.snapshot import Snapshot
+from diagnostics.views.facts import Facts
+from handlers.access import Projects
+from handlers.fixes.offers import plans_in, with_only
+from handlers.learning import Learning
+from handlers.snapshots import SnapshotCache
+from handlers.store import Store
+
+R = TypeVar("R")
+
+
+class AppReader:
+    def __init__(self, instance: Instance, store: Store, cache_seconds: float) -> None:
+        self._instance = instance
+        self._learning = Learning(store)
+        self._snapshots = SnapshotCache(store, instance.cache_scope, cache_seconds)
+
+    def read(
+        self, app: OpenApp, plan: Callable[[Facts], R], visible: Projects, deadline: Deadline, *, fresh: bool = False
+    ) -> tuple[Facts, R]:
+        whole = self._snapshots.get(app, plan, deadline, fresh=fresh, history=self._learning.history(app))
+        facts = Facts(self._as_seen_by(visible, whole, Deadline(deadline.seconds)))
+        hides_children = facts.snapshot is not whole
+        report = plan(facts)
+        if hides_children and plans_in(report):
+            report = with_only(report, plans_in(plan(Facts(whole))))
+        if isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE):
+            self._learning.note(app, healthy=report.verdict is Verdict.HEALTHY)
+        return facts, report
+
+    def _as_seen_by(self, visible: Projects, snapshot: Snapshot, deadline: Deadline) -> Snapshot:
+        children = set() if visible.is_everything else child_apps(snapshot)
+        if children:
+            summaries = self._instance.summaries(deadline)
+            children -= {(each.app.namespace, each.app.name) for each in summaries if each.project in visible}
+        return without_children(snapshot, children)

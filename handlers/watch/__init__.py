@@ -1,0 +1,1 @@
+"""Noticing, in a whole fleet, which apps need a look."""

@@ -1,0 +1,132 @@
+"""The leader's round: keeps the clocks, and orders a look at each app that needs one. It diagnoses nothing."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+
+from redis import RedisError
+
+from diagnostics.errors import SourceError
+from diagnostics.identity import AppId
+from diagnostics.instance import WatchableInstance
+from diagnostics.reports.pulse import Pulse
+from handlers.durable import StorageError
+from handlers.incidents.blindness import Blindness
+from handlers.incidents.jobs import Job, about_app
+from handlers.learning import Learning
+from handlers.watch.clocks import Clock, Clocks, Patience, start_of
+from handlers.watch.deploy_times import DeployTimes
+from handlers.watch.fleet import Fleet
+from handlers.watch.mutes import Mutes
+from handlers.watch.routing import Routes
+from handlers.watch.settings import WatchSettings
+from handlers.watch.sweep import Sweep
+from handlers.work_queue import WorkQueue
+
+FEWEST_FOR_A_DIGEST = 5
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    """For one term as leader."""
+
+    def __init__(
+        self,
+        instance: WatchableInstance,
+        *,
+        settings: WatchSettings,
+        routes: Routes,
+        learning: Learning,
+        looks: WorkQueue,
+        blindness: Blindness,
+    ) -> None:
+        self._clock = instance.clock
+        self._settings = settings
+        self._routes = routes
+        self._looks = looks
+        self._blindness = blindness
+        self._clocks = Clocks(looks.redis, instance.name)
+        self._mutes = Mutes(looks.redis)
+        self._patience = Patience(settings, learning)
+        self._deploy_times = DeployTimes(learning, settings.calm)
+        self._sweep = Sweep(settings)
+        self._fleet = Fleet(instance, settings.list_every)
+        self._is_first_round = True
+        self._unswept: set[AppId] = set()
+        """Those whose first sweep may find an old problem."""
+
+    def close(self) -> None:
+        self._fleet.close()
+
+    def round(self) -> None:
+        try:
+            try:
+                pulses = self._fleet.pulses(self._clock())
+            except SourceError as error:
+                self._is_first_round = True
+                return self._blindness.failed(error)
+            self._blindness.sees()
+            self._order_looks(pulses, self._clock())
+        except (RedisError, StorageError) as error:
+            log.warning("The watcher waits: %s", error)
+        return None
+
+    def _order_looks(self, pulses: Mapping[AppId, Pulse], now: datetime) -> None:
+        stored, mutes = self._clocks.all(), self._mutes.active(now)
+        clocks = self._with_new_clocks(stored, pulses, now)
+        changed: dict[AppId, Clock | None] = {}
+        jobs = []
+        for app, clock in clocks.items():
+            pulse = pulses.get(app)
+            after = self._advanced(clock, pulse, now)
+            if after is None:
+                jobs += [about_app(Job.LOOK, app)] * bool(clock.looked_at_state)
+            elif pulse and self._needs_a_look(after, pulse, now) and not any(mute.covers(pulse) for mute in mutes):
+                after = after.but(looked_at_state=pulse.state)
+                jobs.append(about_app(Job.LOOK, app))
+            if after != stored.get(app):
+                changed[app] = after
+        for pulse in self._sweep.next_apps(pulses.values(), now):
+            if self._routes.channel(pulse):
+                jobs.append(about_app(Job.FIRST_SWEEP if pulse.app in self._unswept else Job.SWEEP, pulse.app))
+            self._unswept.discard(pulse.app)
+        pipe = self._looks.redis.pipeline()
+        self._clocks.stage(pipe, changed)
+        for job in jobs:
+            self._looks.add_by(pipe, job, now)
+        pipe.execute()
+        self._is_first_round = False
+        self._deploy_times.learn(pulses, [app for app, clock in clocks.items() if clock.looked_at_state], now)
+
+    def _with_new_clocks(
+        self, stored: Mapping[AppId, Clock], pulses: Mapping[AppId, Pulse], now: datetime
+    ) -> dict[AppId, Clock]:
+        ailing = (pulse for pulse in pulses.values() if pulse.ailments and pulse.app not in stored)
+        new = [(pulse, channel) for pulse in ailing if (channel := self._routes.channel(pulse, pulse.channel))]
+        crowded = set()
+        if self._is_first_round:
+            overdue = Counter(channel for p, channel in new if self._patience.ends(p, start_of(p, now)) <= now)
+            crowded = {channel for channel, apps in overdue.items() if apps >= FEWEST_FOR_A_DIGEST}
+            self._unswept = {app for app, pulse in pulses.items() if pulse.has_custom_resources}
+        return {
+            **stored,
+            **{p.app: Clock(app=p.app, since=start_of(p, now), old=channel in crowded) for p, channel in new},
+        }
+
+    def _advanced(self, clock: Clock, pulse: Pulse | None, now: datetime) -> Clock | None:
+        """None once the app is gone, or has been well for long enough."""
+        if pulse is None:
+            return None
+        if pulse.ailments:
+            # What was put off during a moment of health is due again.
+            return (
+                clock.but(well_since=None, looked_at_state=clock.looked_at_state and "?") if clock.well_since else clock
+            )
+        well_since = clock.well_since or now
+        return None if now - well_since >= self._settings.calm else clock.but(well_since=well_since)
+
+    def _needs_a_look(self, clock: Clock, pulse: Pulse, now: datetime) -> bool:
+        if not pulse.ailments or pulse.state == clock.looked_at_state:
+            return False
+        return bool(clock.looked_at_state) or self._patience.ends(pulse, clock.since) <= now
