@@ -41,6 +41,7 @@ def serving(slack, settings, log_path, *, over_http):
             assert process.poll() is None, log_path.read_text()
             if over_http:
                 slack.delivery = SignedHttp(f"http://127.0.0.1:{port}/slack/events", SIGNING_SECRET)
+            process.port = port
             yield process
         finally:
             process.send_signal(signal.SIGTERM)

@@ -3,18 +3,19 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+import yaml
 from redis import Redis, RedisError
 
 from bot.config import Config
 from bot.demo.standin.slack import SlackStandIn
 from bot.service import Service
 from bot.settings import ServeSettings, live_instance
-from tests.bot_process import free_port
+from tests.bot_process import free_port, serving
 from tests.integration.fixing import Room, settings, through
 from tests.integration.proxy import Proxy
 from tests.lab.app import App
 from tests.lab.boot import running_lab
-from tests.lab.clients import environment, kubectl, wait
+from tests.lab.clients import environment, kubectl, token, wait
 from tests.lab.layout import ARGO_URL
 from tests.lab.programs import lab_programs
 from tests.lab.scenario import stage_all
@@ -120,6 +121,24 @@ def start_bare_bot(bare_lab, slack, redis, stack):
         return stack.enter_context(Service(instance, serving, parsed))
 
     return start
+
+
+@pytest.fixture
+def start_process(bare_lab, slack, redis, tmp_path):
+    """Runs `argo-why serve` over HTTP, with the role for fixes. Keywords override its environment."""
+    with ExitStack() as running:
+
+        def start(config, **env):
+            (tmp_path / "bot.yaml").write_text(yaml.safe_dump(config))
+            own = {
+                "ARGOCD_AUTH_TOKEN": token("fixer"),
+                "REDIS_URL": redis.url,
+                "ARGO_WHY_CONFIG": tmp_path / "bot.yaml",
+            }
+            log = tmp_path / f"bot-{len(list(tmp_path.glob('*.log')))}.log"
+            return running.enter_context(serving(slack, bare_lab | own | {"KUBECONFIG": ""} | env, log, over_http=True))
+
+        yield start
 
 
 @pytest.fixture

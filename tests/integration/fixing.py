@@ -165,10 +165,10 @@ def unsynced_commit(app, *objects, **spec):
     app.settle("OutOfSync")
 
 
-def bad_release(app, policy=None):
+def bad_release(app, policy=None, **spec):
     """Returns the good revision."""
     app.push(deployment())
-    app.create(**({"syncPolicy": policy} if policy else {}))
+    app.create(**({"syncPolicy": policy} if policy else {}), **spec)
     if not policy:
         app.sync()
     app.settle("Synced", "Healthy", "Succeeded")

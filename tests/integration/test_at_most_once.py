@@ -3,14 +3,11 @@
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
-import yaml
 
 from bot.demo.standin.slack import words_of
 from bot.demo.standin.workspace import RefusalError
-from tests.bot_process import serving
 from tests.integration.fixing import (
     APPROVER,
     GROUP_APPROVER,
@@ -35,17 +32,9 @@ AUTO_SYNC = {"automated": {"selfHeal": True}}
 
 
 @pytest.fixture
-def start_replica(bare_lab, slack, redis, proxy, tmp_path):
-    """Runs `argo-why serve`. Gives its process, and the way to deliver to it."""
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(settings(projects=["default"])))
-    env = bare_lab | through(proxy, "destroyer") | {"REDIS_URL": redis.url, "ARGO_WHY_CONFIG": tmp_path / "config.yaml"}
-    with ExitStack() as running:
-
-        def start():
-            log = tmp_path / f"bot-{len(list(tmp_path.glob('*.log')))}.log"
-            return running.enter_context(serving(slack, env, log, over_http=True)), slack.delivery
-
-        yield start
+def start_replica(start_process, slack, proxy):
+    """Gives its process, and the way to deliver to it."""
+    return lambda: (start_process(settings(projects=["default"]), **through(proxy, "destroyer")), slack.delivery)
 
 
 def events(redis, *kinds):

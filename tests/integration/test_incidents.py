@@ -12,6 +12,7 @@ from bot.demo.standin.workspace import RefusalError
 from bot.service import Service
 from bot.settings import ServeSettings
 from bot.watching import Watching
+from diagnostics.engine import diagnose
 from tests.integration.conversation import ask, bot_posts, new_channel
 from tests.integration.night import Night, ReplayedFleet, labels_of, replies_to, threads
 from tests.lab.clients import wait
@@ -41,7 +42,7 @@ def start(fleet, slack, redis, stack, monkeypatch):
         monkeypatch.setattr(Watching, "start", lambda self, _: built.append(self))
         for channel in (SHOP, PROD, OTHER, OPS):
             new_channel(slack, channel)
-        slack.api.limits.clock = lambda: fleet.now.timestamp()
+        slack.workspace.clock = lambda: fleet.now.timestamp()
         watch = {"list_every": "1s", "fallback_channel": OPS} | watch
         config = {
             "teams": teams,
@@ -148,14 +149,11 @@ def test_what_people_sync_by_hand_is_no_incident(night, fleet, slack, scenario):
 
 def test_a_wait_verdict_posts_nothing_until_its_deadline(night, fleet, slack):
     fleet.set("search", "still_within_its_startup_allowance", annotations={"argo-why/stuck-after": "10s"})
-    night.passes(minutes=1)
-    verdict = ask(slack, "why search", channel=PROD).words
-    assert "*wait*" in verdict
-    left = int(verdict.partition(" min more")[0].rpartition(" ")[2])
-    night.passes(minutes=left - 1)
+    deadline = diagnose(fleet.apps["search"].collect(None, None)).causes[0].wait_until
+    night.passes(seconds=(deadline - fleet.now).total_seconds() - 1)
     assert threads(slack, SHOP) == []
-    assert 0 < len(fleet.diagnosed) < 15 + left / 10
-    night.passes(minutes=3)
+    assert 1 < len(fleet.diagnosed) < 15
+    night.passes(seconds=10)
     assert "step in" in words_of(only_thread(slack))
 
 
@@ -275,8 +273,8 @@ def test_a_question_that_comes_second_goes_into_the_thread(night, fleet, slack):
 def test_a_first_start_on_200_old_problems_is_one_digest(start, fleet, slack):
     for number in range(200):
         fleet.set(f"old-{number}", (TYPO, CRASH, FAILED, GIT_DOWN)[number % 4], ago=timedelta(days=3))
-    night = start()
-    night.passes(minutes=45)
+    night = start(remind_after="1m")
+    night.passes(minutes=3)
     (digest,) = bot_posts(slack, SHOP)
     assert "*200 apps* were in trouble" in words_of(digest)
     assert "`hook-failed` · 50 apps" in words_of(digest)
@@ -484,7 +482,7 @@ def test_an_alert_on_a_healthy_app(night, fleet, slack):
     firing = alert(namespace="storefront", deployment="web")
     for _ in range(2):
         send(night, firing)
-    (first,) = bot_posts(slack, SHOP)
+    first, posts = only_thread(slack), len(bot_posts(slack, SHOP))
     for words in ("HighErrorRate", "5% of requests fail", "Argo CD sees no fault", "Last deploy: `", "min ago"):
         assert words in words_of(first)
     send(night, firing | {"status": "resolved"})
@@ -492,7 +490,7 @@ def test_an_alert_on_a_healthy_app(night, fleet, slack):
     for _ in range(5):
         send(night, firing)
         send(night, firing | {"status": "resolved"})
-    assert (only_thread(slack), len(replies_to(slack, first))) == (first, 1)
+    assert (only_thread(slack), len(bot_posts(slack, SHOP))) == (first, posts + 1)
 
 
 @pytest.mark.parametrize("alert_first", [True, False])
@@ -517,7 +515,12 @@ def test_an_alert_and_the_watcher_share_a_thread(night, fleet, slack, alert_firs
 
 
 def test_a_notification_only_asks_for_a_look(night, fleet, slack):
-    for name, scenario in (("fine", WELL), ("search", "still_within_its_startup_allowance"), ("catalog", FAILED), ("unknown", None)):
+    for name, scenario in (
+        ("fine", WELL),
+        ("search", "still_within_its_startup_allowance"),
+        ("catalog", FAILED),
+        ("unknown", None),
+    ):
         if scenario:
             fleet.set(name, scenario)
     for name in ("fine", "search", "catalog", "unknown"):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +66,9 @@ def test_phrasings(text, verb, subject):
     [
         ("why", "Which app?"),
         ("fix", "Which app?"),
+        ("mute checkout 2", "`2` is no length of time"),
+        ("mute checkout 0m", "no length of time"),
+        ("unmute", "Unmute what?"),
         ("audti checkout", "Did you mean `audit`?"),
         ("why a b", "one name at a time"),
         ("histroy a", "Did you mean `history`?"),
@@ -80,3 +85,31 @@ def test_wrong_questions(text, words):
 @pytest.mark.parametrize("name", ["..", "a/../b", "a?refresh=hard", "a b", "a%2fb", ""])
 def test_what_is_no_name_never_becomes_a_path(name):
     assert not read_name(name).could_be_an_app
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "minutes"),
+    [
+        ("mute", "", None),
+        ("Mute `shop-*` for 1h 30 min", "shop-*", 90),
+        ("mute 2h checkout", "checkout", 120),
+        ("mute the cluster prod-eu 1 day", "cluster:prod-eu", 1440),
+        ("mute cluster 5m", "cluster", 5),
+        ("mute “checkout”", "checkout", None),
+    ],
+)
+def test_mutes(text, subject, minutes):
+    question = parse(text)
+    assert (question.verb, question.subject) == ("mute", subject)
+    assert question.duration == (minutes and timedelta(minutes=minutes))
+    assert parse(str(question)) == question
+
+
+@given(
+    st.sampled_from(["mute", "*mute*", "unmute"]), st.lists(st.sampled_from(["for", "2h", "*", "a", "project", "?"]))
+)
+def test_any_mute_is_a_question_or_a_clear_error(verb, words):
+    try:
+        assert parse(" ".join([verb, *words])).verb == verb.strip("*")
+    except InputError as error:
+        assert error.remedy

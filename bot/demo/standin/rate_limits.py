@@ -20,8 +20,8 @@ _LIMITS = {
 
 
 class RateLimits:
-    def __init__(self) -> None:
-        self.clock: Callable[[], float] = time.monotonic
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self._lock = threading.Lock()
         self._buckets: dict[tuple[str, str], tuple[float, float]] = {}
 
@@ -31,7 +31,7 @@ class RateLimits:
         rate, burst = _LIMITS[method]
         key = method, channel if method == "chat.postMessage" else ""
         with self._lock:
-            now = self.clock()
+            now = self._clock()
             tokens, then = self._buckets.get(key, (burst, now))
             tokens = min(burst, tokens + (now - then) * rate)
             if tokens < 1:

@@ -35,7 +35,7 @@ class WebApi:
         self.refusals: list[tuple[str, str]] = []
         """Each refused call's method and error."""
         self._workspace = workspace
-        self.limits = RateLimits()
+        self._limits = RateLimits(lambda: workspace.clock())
         self._response_urls: dict[str, _ResponseUrl] = {}
         self._methods: dict[str, Callable[[Doc], Json]] = {
             "auth.test": lambda _: {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B0ARGOWHY", "user": "argo-why"},
@@ -68,7 +68,7 @@ class WebApi:
             planned = self.planned_refusals[method].pop(0) if self.planned_refusals[method] else None
             if planned and not planned.too_late:
                 raise planned
-            self.limits.take(method, arguments.text("channel"))
+            self._limits.take(method, arguments.text("channel"))
             result = self._methods[method](arguments)
             if planned:
                 raise planned

@@ -54,6 +54,7 @@ class Post:
 
 class Workspace:
     def __init__(self) -> None:
+        self.clock: Callable[[], float] = time.time
         self.channels = {CHANNEL: Channel()}
         self.groups: dict[str, list[str]] = {}
         self._posts: list[Post] = []
@@ -69,7 +70,7 @@ class Workspace:
 
     def add(self, post: Post) -> Post:
         with self._changed:
-            post.ts = f"{int(time.time())}.{next(self._counter):06}"
+            post.ts = f"{int(self.clock())}.{next(self._counter):06}"
             self._posts.append(post)
             self._changed.notify_all()
         return post
