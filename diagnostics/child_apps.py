@@ -39,11 +39,9 @@ def without_children(snapshot: Snapshot, hidden: Collection[Child]) -> Snapshot:
         return mention.sub(r"\1…", value) if isinstance(value, str) else value
 
     readings = tuple(
-        reading.model_copy(update={"data": clean(reading.data)})
-        for reading in snapshot.readings
-        if not _is_about(reading.read, hidden)
+        reading.but(data=clean(reading.data)) for reading in snapshot.readings if not _is_about(reading.read, hidden)
     )
-    return snapshot.model_copy(update={"application": clean(snapshot.application), "readings": readings})
+    return snapshot.but(application=clean(snapshot.application), readings=readings)
 
 
 def _is_about(read: Read, apps: Collection[Child]) -> bool:

@@ -61,7 +61,7 @@ def _give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapsho
 
 
 def _with(snapshot: Snapshot, readings: list[Reading]) -> Snapshot:
-    return snapshot.model_copy(update={"readings": (*snapshot.readings, *readings)})
+    return snapshot.but(readings=(*snapshot.readings, *readings))
 
 
 def _unread(read: Read, outcome: Outcome, detail: str) -> Reading:

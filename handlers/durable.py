@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import TypeVar
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
@@ -26,9 +26,6 @@ class Stored(Model):
     """What must open whole in every later release."""
 
     format: int = 1
-
-    def but(self, **fields: Any) -> Self:
-        return self.model_copy(update=fields)
 
 
 S = TypeVar("S", bound=Stored)

@@ -62,8 +62,6 @@ def with_causes(
         diagnosis = future.result()
         if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
             return summary
-        return summary.model_copy(
-            update={"cause": diagnosis.causes[0].id, "cause_summary": diagnosis.causes[0].summary}
-        )
+        return summary.but(cause=diagnosis.causes[0].id, cause_summary=diagnosis.causes[0].summary)
 
-    return report.model_copy(update={"troubled": tuple(map(named, report.troubled))})
+    return report.but(troubled=tuple(map(named, report.troubled)))

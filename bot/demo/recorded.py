@@ -31,7 +31,7 @@ class RecordedApp:
 
     def collect(self, plan: Plan, deadline: Deadline) -> Snapshot:
         # The address in a recording leads nowhere now.
-        return self.snapshot.model_copy(update={"link": ""})
+        return self.snapshot.but(link="")
 
 
 class RecordedInstance:

@@ -55,12 +55,12 @@ class Finding(Model):
 def explain_with_last_deploy(facts: Facts) -> Diagnosis:
     """For an alert, which may be about a healthy app."""
     diagnosis = explain(facts)
-    return diagnosis.model_copy(update={"last_deploy": diagnosis.last_deploy or context.last_deploy(facts)})
+    return diagnosis.but(last_deploy=diagnosis.last_deploy or context.last_deploy(facts))
 
 
 def finding_of(facts: Facts, diagnosis: Diagnosis) -> Finding:
     plans = tuple(fix for fix in diagnosis.fixes if isinstance(fix, FixPlan))
-    finding = Finding(diagnosis=diagnosis.model_copy(update={"fixes": ()}), plans=plans)
+    finding = Finding(diagnosis=diagnosis.but(fixes=()), plans=plans)
     if (cause := finding.lead) is None:
         return finding
     scene = facts.of(cause.app)
@@ -70,7 +70,7 @@ def finding_of(facts: Facts, diagnosis: Diagnosis) -> Finding:
     home = scene.snapshot.app
     words = f"are held up by one fault, in {code(home.name)}"
     commons.append(Common(key=f"app {home.instance} {home.qualified} {cause.id}", words=words))
-    return finding.model_copy(update={"commons": tuple(commons)})
+    return finding.but(commons=tuple(commons))
 
 
 def _outage(app: Application, cause: Cause) -> Common | None:

@@ -117,7 +117,7 @@ def _makers_to_come(facts: Facts, secret: ObjectRef) -> list[ObjectRef]:
         key=lambda kind: ("Secret" not in kind.kind, kind.kind),
     )
     makers = [
-        (kind.model_copy(update={"name": declared.text("metadata.name")}), declared)
+        (kind.but(name=declared.text("metadata.name")), declared)
         for kind in kinds[:_MOST_KINDS]
         for declared in facts.managed(kind)
     ]

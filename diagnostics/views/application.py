@@ -114,7 +114,7 @@ class Operation:
 
         def ref_of(step: Doc) -> ObjectRef:
             ref = object_ref(self._cluster, step)
-            return ref.model_copy(update={"namespace": ""}) if (ref.group, ref.kind) in cluster_wide else ref
+            return ref.but(namespace="") if (ref.group, ref.kind) in cluster_wide else ref
 
         return [SyncStep(ref_of(step), step) for step in self.doc.each("syncResult.resources")]
 

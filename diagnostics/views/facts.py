@@ -51,7 +51,7 @@ class Facts:
     def related(self, app: AppId, application: Json) -> "Facts":
         """Another app in the same snapshot. What is asked about it is noted here too."""
         other = copy.copy(self)
-        other.snapshot = self.snapshot.model_copy(update={"app": app, "application": application, "history": None})
+        other.snapshot = self.snapshot.but(app=app, application=application, history=None)
         other.app, other.lineage, other._derived = Application(application), (*self.lineage, app), {}
         self._related.setdefault(app, other)
         return other
@@ -61,7 +61,7 @@ class Facts:
 
     def look(self, read: Read) -> Reading:
         if len(self.lineage) > 1 and read.app is None:
-            read = read.model_copy(update={"app": self.snapshot.app})
+            read = read.but(app=self.snapshot.app)
         if read not in self.asked:
             self.asked[read] = self._readings.get(read) or Reading(read=read, outcome=Outcome.NOT_ASKED)
         return self.asked[read]
@@ -106,13 +106,13 @@ class Facts:
         node = self.tree.find(ref)
         if node and node.ref.uid:
             return self.look(Read(topic=Topic.OBJECT, target=node.ref))
-        return self.in_cluster(ref.model_copy(update={"uid": ""}))
+        return self.in_cluster(ref.but(uid=""))
 
     def events_anywhere(self, ref: ObjectRef, uid: str) -> list[Event]:
         node = self.tree.find(ref)
         if node and node.ref.uid:
             return self.events(node.ref)
-        target = ref.model_copy(update={"uid": uid})
+        target = ref.but(uid=uid)
         return newest_first(self.doc(Read(topic=Topic.CLUSTER_EVENTS, target=target)), uid)
 
     def transitions(self, aspect: str) -> list[tuple[datetime, str]]:

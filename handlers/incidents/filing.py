@@ -46,7 +46,7 @@ class Filing:
     def end(self, app: AppId, ending: Ending, at: datetime, health: str = "") -> None:
         incident = self.holding(app)
         if incident and (member := incident.member(app)) and member.is_sick:
-            ended = member.model_copy(update={"ending": ending, "ended_at": max(at, member.since), "health": health})
+            ended = member.but(ending=ending, ended_at=max(at, member.since), health=health)
             self.page.save(incident.with_member(ended).settled(self.page.now))
 
     def opened(self, channel: str, kind: Kind = Kind.APPS, words: str = "") -> Incident:
@@ -67,7 +67,7 @@ class Filing:
         old = incident.member(new.app)
         # One that comes back soon has not been well for long, so its clock runs on.
         if old and old.ended_at and self.page.now - old.ended_at <= SAME_INCIDENT_WITHIN:
-            new = new.model_copy(update={"since": min(old.since, new.since)})
+            new = new.but(since=min(old.since, new.since))
         return _having_told(incident, sighting).with_member(new).but(joined_at=self.page.now)
 
     def _home(self, sighting: Sighting) -> Incident:
@@ -89,7 +89,7 @@ class Filing:
         old = incident.member(new.app) or new
         if old.is_sick and old.cause == new.cause:
             return incident
-        new = new.model_copy(update={"since": old.since}) if old.was_sick else new
+        new = new.but(since=old.since) if old.was_sick else new
         changed = _having_told(incident, sighting).with_member(new)
         if incident.only:
             changed = changed.but(outage=sighting.outage_key)

@@ -169,7 +169,7 @@ class Incident(Stored):
         return self.but(version=self.version + 1, **fields)
 
     def delivering(self, **fields: object) -> Self:
-        return self.but(delivery=self.delivery.model_copy(update=fields))
+        return self.but(delivery=self.delivery.but(**fields))
 
     def with_member(self, member: Member) -> Self:
         replaced = tuple(member if old.app == member.app else old for old in self.members)
@@ -187,7 +187,7 @@ class Incident(Stored):
         """Alerts that wait together are one reply."""
         last = self.notes[-1] if self.notes else None
         if last and last.topic is Topic.ALERTS and not last.attempt_at and len(last.alerts) < _ALERTS_IN_A_NOTE:
-            return self.but(notes=(*self.notes[:-1], last.model_copy(update={"alerts": (*last.alerts, alert)})))
+            return self.but(notes=(*self.notes[:-1], last.but(alerts=(*last.alerts, alert))))
         return self.but(notes=(*self.notes, Note(topic=Topic.ALERTS, alerts=(alert,))))
 
     def settled(self, now: datetime) -> Self:

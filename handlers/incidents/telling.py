@@ -132,7 +132,7 @@ def _intend(page: Page, step: Step, holder: str) -> Incident | None:
 def _attempting(incident: Incident, step: Step, at: datetime | None) -> Incident:
     if (note := step.note) is None:
         return incident.delivering(attempt_at=at)
-    notes = (each.model_copy(update={"attempt_at": at}) if each.id == note.id else each for each in incident.notes)
+    notes = (each.but(attempt_at=at) if each.id == note.id else each for each in incident.notes)
     return incident.but(notes=tuple(notes))
 
 

@@ -135,7 +135,7 @@ def _provider_of(facts: Facts, part: Part) -> tuple[ObjectRef, Doc]:
         for provider in facts.listed(every):
             package = re.split(r"[:@]", provider.text("spec.package").rpartition("/")[2])[0]
             if any(name.endswith(f"provider-{ending}") for name in (package, provider.text("metadata.name"))):
-                return every.model_copy(update={"name": provider.text("metadata.name")}), provider
+                return every.but(name=provider.text("metadata.name")), provider
     return every, Doc()
 
 

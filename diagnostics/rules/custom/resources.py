@@ -78,9 +78,9 @@ def unready_resources(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 
 def _maker_outside_the_app(facts: Facts, secret: ObjectRef, found: Sequence[Cause]) -> Iterator[Cause]:
-    every = secret.neighbour("ExternalSecret", group="external-secrets.io").model_copy(update={"version": ""})
+    every = secret.neighbour("ExternalSecret", group="external-secrets.io").but(version="")
     for item in facts.listed(every):
-        ref = every.model_copy(update={"name": item.text("metadata.name")})
+        ref = every.but(name=item.text("metadata.name"))
         if secret in secrets_made_by(ref, item) and (cause := _unready(facts, ref, item, None, wanted=True)):
             yield from explaining(cause, [secret], found)
 

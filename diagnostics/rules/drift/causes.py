@@ -40,7 +40,7 @@ def drifted_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     for group in list(groups.values())[:MOST_GROUPS]:
         first = group[0]
         cause = _WORDING[first.id](facts, group, first.field) if first.field else _deleted(facts, group)
-        edits = [drift.object.model_copy(update={"changes": (drift.field,) if drift.field else ()}) for drift in group]
+        edits = [drift.object.but(changes=(drift.field,) if drift.field else ()) for drift in group]
         refs = tuple(dict.fromkeys(drift.object.ref for drift in group))
         broken = [other for other in found if undoing(other, edits)]
         cause = cause.but(

@@ -44,7 +44,7 @@ def pod_refusals(facts: Facts) -> list[tuple[Node, Evidence]]:
 
 
 def _placed(cause: Cause, path: tuple[ObjectRef, ...], *commands: str) -> Cause:
-    return cause.model_copy(update={"workloads": path[:1], "path": path, "commands": (*cause.commands, *commands)})
+    return cause.but(workloads=path[:1], path=path, commands=(*cause.commands, *commands))
 
 
 def _may_lack_pods(facts: Facts, node: Node) -> bool:
