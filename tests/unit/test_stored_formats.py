@@ -1,14 +1,32 @@
-"""What users' Redis holds of fixes. The files in tests/formats are never written anew."""
+"""What users' Redis holds. The files in tests/formats are never written anew."""
 
 import json
 
 import pytest
 
-from handlers.durable import StorageError, connect
+from handlers.durable import StorageError, connect, parsed
 from handlers.fixes.ledger import Ledger
+from handlers.incidents.alert import Alert
+from handlers.incidents.books import Found, Heard, Pace, Pointer, Track
+from handlers.incidents.incident import Incident
+from handlers.watch.clocks import Clock
+from handlers.watch.mutes import Mute
 from tests.lab.layout import PROJECT
 
-FIXES, AUDIT = ((PROJECT / f"tests/formats/{name}-1.jsonl").read_text().splitlines() for name in ("fixes", "audit"))
+FIXES, AUDIT, WATCH = (
+    (PROJECT / f"tests/formats/{name}-1.jsonl").read_text().splitlines() for name in ("fixes", "audit", "watch")
+)
+SHAPES_BY_KEY = {
+    "about": Pointer,
+    "alert": Heard,
+    "clocks": Clock,
+    "finding": Found,
+    "incident": Incident,
+    "looks": Alert,
+    "mutes": Mute,
+    "pace": Pace,
+    "track": Track,
+}
 
 
 def holds(whole, part):
@@ -53,3 +71,15 @@ def test_an_audit_log_of_format_1_opens_whole_around_a_damaged_entry():
 def test_a_fix_that_cannot_be_read_is_never_guessed_at(stored, words):
     with pytest.raises(StorageError, match=words):
         opened(stored, "0" * 32)
+
+
+@pytest.mark.parametrize(("key", "fields"), map(json.loads, WATCH))
+def test_a_record_of_the_automatic_posts_of_format_1_opens_whole(key, fields):
+    assert holds(parsed(SHAPES_BY_KEY[key], json.dumps(fields)).model_dump(mode="json"), fields)
+
+
+def test_a_newer_record_is_left_alone_and_a_damaged_one_blocks_nothing():
+    stored = next(json.dumps(fields) for key, fields in map(json.loads, WATCH) if key == "incident")
+    assert [parsed(Incident, each) for each in (stored[:-9], "[]", '{"format": 1}')] == [None] * 3
+    with pytest.raises(StorageError, match="newer release"):
+        parsed(Incident, stored.replace('"format": 1', '"format": 2', 1))
