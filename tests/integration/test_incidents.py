@@ -149,10 +149,13 @@ def test_what_people_sync_by_hand_is_no_incident(night, fleet, slack, scenario):
 
 def test_a_wait_verdict_posts_nothing_until_its_deadline(night, fleet, slack):
     fleet.set("search", "still_within_its_startup_allowance", annotations={"argo-why/stuck-after": "10s"})
-    deadline = diagnose(fleet.apps["search"].collect(None, None)).causes[0].wait_until
-    night.passes(seconds=(deadline - fleet.now).total_seconds() - 1)
-    assert threads(slack, SHOP) == []
-    assert 1 < len(fleet.diagnosed) < 15
+    for cause in ("slow-start", "probe-failing"):
+        night.passes(seconds=2)
+        waited_for = diagnose(fleet.apps["search"].collect(None, None)).causes[0]
+        night.passes(seconds=(waited_for.wait_until - fleet.now).total_seconds() - 1)
+        assert (waited_for.id, threads(slack, SHOP)) == (cause, [])
+    # Its rollout may take 25 hours, and the gaps between looks grow to 10 minutes.
+    assert 150 <= len(fleet.diagnosed) < 165
     night.passes(seconds=10)
     assert "step in" in words_of(only_thread(slack))
 
@@ -280,8 +283,10 @@ def test_a_first_start_on_200_old_problems_is_one_digest(start, fleet, slack):
     assert "`hook-failed` · 50 apps" in words_of(digest)
     night.restart()
     fleet.set("old-0", WELL)
-    fleet.set("new", GIT_DOWN)
+    fleet.set("new", FAILED)
+    fleet.set("late", GIT_DOWN)
     night.passes(minutes=3)
+    assert "*201 apps*" in words_of(digest)
     assert "Recovered (1):* old-0" in words_of(digest)
     assert "*new*" in words_of(threads(slack, SHOP)[1])
 
@@ -536,7 +541,7 @@ def test_alerts_that_fit_no_app_share_a_thread_by_name(night, slack):
         *(alert("NodeDown", summary=f"node-{n} is down.", instance=f"node-{n}") for n in range(40)),
         truncatedAlerts=7,
     )
-    nodes, cut = threads(slack, OPS)
+    cut, nodes = sorted(threads(slack, OPS), key=lambda post: post.text)
     assert "I find no app" in words_of(nodes)
     everything = " ".join([words_of(nodes), *replies_to(slack, nodes)])
     assert [everything.count(f"node-{n} is down.") for n in range(40)] == [1] * 40

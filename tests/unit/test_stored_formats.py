@@ -73,7 +73,7 @@ def test_a_fix_that_cannot_be_read_is_never_guessed_at(stored, words):
         opened(stored, "0" * 32)
 
 
-@pytest.mark.parametrize(("key", "fields"), map(json.loads, WATCH))
+@pytest.mark.parametrize(("key", "fields"), [*map(json.loads, WATCH)])
 def test_a_record_of_the_automatic_posts_of_format_1_opens_whole(key, fields):
     assert holds(parsed(SHAPES_BY_KEY[key], json.dumps(fields)).model_dump(mode="json"), fields)
 
