@@ -50,7 +50,8 @@ def test_a_real_alertmanager(app, bot, slack, stack, tmp_path):
     url = f"127.0.0.1:{free_port()}"
     flags = [f"--config.file={tmp_path}/config.yaml", f"--storage.path={tmp_path}", f"--web.listen-address={url}"]
     log = stack.enter_context((tmp_path / "alertmanager.txt").open("w"))
-    process = stack.enter_context(subprocess.Popen([alertmanager(), *flags, "--cluster.listen-address="], stderr=log))
+    command = [alertmanager(), *flags, "--cluster.listen-address="]
+    process = stack.enter_context(subprocess.Popen(command, stderr=log, cwd=command[0].parent))
     stack.callback(process.kill)
     bad_release(app, project=app.name)
     labels = {

@@ -31,11 +31,11 @@ def browser_programs() -> Path:
 
 
 def alertmanager() -> Path:
-    """conda-forge has none, so it is the system's, or else Debian's package unpacked without root."""
+    """The system's, or else Debian's package, unpacked without root: conda-forge has none. Run it in its folder."""
     if found := shutil.which("prometheus-alertmanager") or shutil.which("alertmanager"):
         return Path(found)
     folder = CACHE / "alertmanager"
-    program = folder / "usr/bin/prometheus-alertmanager"
+    program = folder / "alertmanager"
     if not program.exists():
         for part in ("lists/partial", "archives/partial"):
             (folder / part).mkdir(parents=True, exist_ok=True)
@@ -46,6 +46,10 @@ def alertmanager() -> Path:
             subprocess.run(["dpkg-deb", "-x", max(folder.glob("*.deb")), folder], check=True)
         except (OSError, subprocess.CalledProcessError) as error:
             raise LabError(f"Alertmanager could not be had from apt ({error}); put it on the PATH") from error
+        # Debian's build has its templates' path compiled in. This one is as long, and relative to the program's folder.
+        unpacked = Path(shutil.copy(folder / "usr/bin/prometheus-alertmanager", folder / "copy"))
+        unpacked.write_bytes(unpacked.read_bytes().replace(b"/usr/share/prometheus/", b"usr//share/prometheus/"))
+        unpacked.rename(program)
     return program
 
 
