@@ -137,6 +137,11 @@ class App:
 
     def set_status(self, target: str, status: Json) -> None:
         """Stand in for a controller that the lab does not run."""
+        if "conditions" in status:
+            # A shared one was made at import, which in a long run is beyond a rule's patience by now.
+            now = {"lastTransitionTime": stamp(time.time())}
+            timed = [each | now if "lastTransitionTime" in each else each for each in status["conditions"]]
+            status = status | {"conditions": timed}
         patch = json.dumps({"status": status})
         wait(target, lambda: self.kubectl("patch", target, "--subresource=status", "--type=merge", "-p", patch))
 
