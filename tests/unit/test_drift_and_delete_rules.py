@@ -54,6 +54,12 @@ def test_a_revert_is_forgotten_after_a_day():
     assert Edit("self_heal_undid_a_hand_edit").later(hours=25).diagnosis().causes == ()
 
 
+def test_a_self_heal_that_changed_nothing_undid_nothing():
+    edit = Edit("self_heal_undid_a_hand_edit")
+    edit.status["operationState"]["syncResult"]["resources"][0]["message"] = "configmap/settings unchanged"
+    assert edit.diagnosis().causes == ()
+
+
 def test_self_heal_against_an_autoscaler_is_a_fight_even_while_the_app_is_synced():
     edit = Edit("self_heal_undid_a_hand_edit")
     step = edit.status["operationState"]["syncResult"]["resources"][0]

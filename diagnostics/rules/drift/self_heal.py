@@ -24,12 +24,15 @@ def reverted_edit(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         return
     if not operation.finished or facts.now - operation.finished > _WORTH_TELLING:
         return
-    refs = [step.ref for step in operation.steps if not step.hook_type]
+    # Just after a sync, Argo CD's cache can lag, and self-heal then runs although nobody has changed anything.
+    refs = [step.ref for step in operation.steps if not step.hook_type and not step.message.endswith(" unchanged")]
+    if not refs:
+        return
     ago = span(facts.now - operation.finished)
     shown = {
         "evidence": (Evidence(source="Objects that self-heal synced", text="\n".join(map(str, refs))),),
         "commands": (argocd_app(facts, "get", "--show-operation"),),
-        "resource": next(iter(refs), None),
+        "resource": refs[0],
     }
     for ref in [ref for ref in refs if ref.kind in _SCALABLE][:2]:
         if fight := _between_two_rounds(facts, ref, ago):
@@ -37,7 +40,7 @@ def reverted_edit(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
             return
     yield Cause(
         id="self-heal-revert",
-        summary=f"Self-heal undid a change to {code_list(refs, 3) or 'the app'} {ago} ago, because it was not in Git.",
+        summary=f"Self-heal undid a change to {code_list(refs, 3)} {ago} ago, because it was not in Git.",
         advice="To keep such a change, commit it. In an emergency, turn auto-sync off first"
         + (", in whatever manages this app." if app.application_set or patches.parent_app(facts) else "."),
         harmless=True,
