@@ -81,11 +81,12 @@ def test_argo_cd_s_real_notifications_controller(app, bot, slack, stack):
     stack.callback(clients.kubectl, "delete", "application,namespace", degraded.name, "--wait=false")
     degraded.deploy(deployment(spec={"progressDeadlineSeconds": 1}, image="registry.example/absent"), project=app.name)
     degraded.settle("Synced", "Degraded")
-    stack.callback(processes.end_all, "notifications")
-    boot.start_argocd_part("notifications")
-
     SCENARIOS["migration_fails"].build(app)
     app.create(project=app.name)
+
+    # Only now: a failure that it reports before the app has joined the team goes to the fallback channel.
+    stack.callback(processes.end_all, "notifications")
+    boot.start_argocd_part("notifications")
     assert f"*{app.name}* on" in words_of(thread_saying(slack, "hook `Job/migrate` failed"))
     # As if it had been Degraded for longer than the trigger waits.
     patch = {"status": {"health": {"lastTransitionTime": stamp(time.time() - 90)}}}
