@@ -61,7 +61,7 @@ def question_of(finding: Finding) -> Question:
 
 
 def controls(incident: Incident) -> list[Block]:
-    if not incident.sick or incident.taken_by or (incident.kind is Kind.DIGEST and not incident.only):
+    if not incident.sick or incident.taken_by or incident.is_digest_of_several:
         return []
     snooze = button(f"Snooze {span(SNOOZE_FOR)}", Response.SNOOZE, value=incident.id)
     return [actions(button("I'm on it", Response.TAKE, value=incident.id), *[snooze] * (not incident.snoozed_until))]

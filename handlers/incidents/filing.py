@@ -81,8 +81,7 @@ class Filing:
         return self.opened(sighting.channel)
 
     def _takes_news(self, incident: Incident) -> bool:
-        is_long_digest = incident.kind is Kind.DIGEST and not incident.only
-        return not is_long_digest or self.page.now - incident.opened_at < _DIGEST_TAKES_NEWS_FOR
+        return not incident.is_digest_of_several or self.page.now - incident.opened_at < _DIGEST_TAKES_NEWS_FOR
 
     def _update(self, incident: Incident, sighting: Sighting, *, quietly: bool) -> Incident:
         new = sighting.as_member(was_sick=True)
@@ -104,7 +103,7 @@ class Filing:
         """An outage has one message, and is no news in each thread that it touches. It first gets time to show."""
         app, outage = sighting.pulse.app, sighting.finding.outage
         track, member = self.page.track(app), incident.member(app)
-        hides = outage and member and member.is_sick and member.cause != sighting.as_member(was_sick=True).cause
+        hides = outage and member and member.is_sick and member.cause != sighting.cause
         since = (track.outage_since or self.page.now) if hides else None
         self.page.set_track(app, track.but(outage_since=since))
         if not (outage and since):

@@ -144,6 +144,11 @@ class Incident(Stored):
         return self.members[0] if len(self.members) == 1 else None
 
     @property
+    def is_digest_of_several(self) -> bool:
+        """A digest with one app is an incident like any other."""
+        return self.kind is Kind.DIGEST and not self.only
+
+    @property
     def face(self) -> str:
         """The same for as long as one diagnosis, with its buttons, can stay in the first message."""
         only = self.only

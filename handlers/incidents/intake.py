@@ -95,10 +95,10 @@ class Intake:
         """From a list that is read anew after a miss, as often as its size allows: the app may be new."""
         with self._lock:
             age = time.monotonic() - self._listed_at
-            if age > _OLDEST_LIST_SECONDS or (age > self._rest and not apps_meant(alert.labels, self._apps)):
-                began = time.monotonic()
-                self._apps = self._looker.instance.summaries(Deadline(_LIST_SECONDS))
-                self._listed_at = time.monotonic()
-                self._rest = _REST_PER_LIST * (self._listed_at - began)
-            apps = self._apps
-        return apps_meant(alert.labels, apps)
+            if age <= _OLDEST_LIST_SECONDS and ((found := apps_meant(alert.labels, self._apps)) or age <= self._rest):
+                return found
+            began = time.monotonic()
+            self._apps = self._looker.instance.summaries(Deadline(_LIST_SECONDS))
+            self._listed_at = time.monotonic()
+            self._rest = _REST_PER_LIST * (self._listed_at - began)
+            return apps_meant(alert.labels, self._apps)

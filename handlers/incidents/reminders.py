@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from handlers.incidents.books import Page
-from handlers.incidents.incident import Incident, Kind, Topic
+from handlers.incidents.incident import Incident, Topic
 from handlers.incidents.looking import LONGEST_GAP
 from handlers.watch.mutes import Mutes
 from handlers.watch.settings import WatchSettings
@@ -39,8 +39,8 @@ class Reminders:
         return incident
 
     def _due(self, incident: Incident) -> datetime | None:
-        is_digest = incident.kind is Kind.DIGEST and not incident.only
-        if is_digest or incident.taken_by or incident.snoozed_until or not (incident.sick and incident.reminded_at):
+        is_silenced = incident.is_digest_of_several or incident.taken_by or incident.snoozed_until
+        if is_silenced or not (incident.sick and incident.reminded_at):
             return None
         gap: timedelta = self.settings.remind_after * 2 ** min(incident.reminders, 20)
         return incident.reminded_at + min(gap, max(_LONGEST_SILENCE, self.settings.remind_after))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from diagnostics.diagnosis import Verdict
+from diagnostics.diagnosis import Cause, Verdict
 from diagnostics.reports.finding import Finding
 from diagnostics.reports.pulse import Pulse
 from handlers.incidents.incident import Member
@@ -40,6 +40,14 @@ class Sighting:
         return all_seen and not self.unreadable and not self.finding.concealed
 
     @property
+    def _lead(self) -> Cause | None:
+        return None if self.unreadable else self.finding.lead
+
+    @property
+    def cause(self) -> str:
+        return self._lead.id if self._lead else ""
+
+    @property
     def keys(self) -> list[str]:
         """Under which its incident is found, the widest first."""
         app, finding = self.pulse.app, self.finding
@@ -54,16 +62,15 @@ class Sighting:
     @property
     def news(self) -> str:
         """The same for sightings of which a thread needs to hear only one."""
-        return f"{self.as_member(was_sick=True).cause} {self.keys[0]}"
+        return f"{self.cause} {self.keys[0]}"
 
     def as_member(self, *, was_sick: bool) -> Member:
-        lead = None if self.unreadable else self.finding.lead
         return Member(
             app=self.pulse.app,
             project=self.pulse.project,
             cluster=self.pulse.cluster,
             since=self.since,
-            cause=lead.id if lead else "",
-            summary=lead.summary if lead else self.finding.diagnosis.verdict_reason,
+            cause=self.cause,
+            summary=self._lead.summary if self._lead else self.finding.diagnosis.verdict_reason,
             was_sick=was_sick,
         )
