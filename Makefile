@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+COMPILE := uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test test-fast lint bench record lock clean
+.PHONY: demo test test-fast lint bench bench-scale record lock clean
 
 demo: $(READY) ## Break some apps on real Argo CD, ask the bot about them, fix one, and let it speak first
 	@$(BIN)/python -m tests.lab demo
@@ -22,12 +23,17 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
+bench-scale: $(READY) ## Measure a large fleet, a large app and many commands at once
+	$(BIN)/python -m tests.benchmarks.large_fleet
+	$(BIN)/python -m tests.benchmarks.large_app
+	$(BIN)/python -m tests.benchmarks.many_commands
+
 record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` anew
 	$(BIN)/python -m tests.lab record
 
-lock: ## Needs uv
-	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
-		--group dev pyproject.toml -o requirements-dev.txt
+lock: ## Pin the packages for development, and the same versions for the image. Needs uv
+	$(COMPILE) --group dev -o requirements-dev.txt
+	$(COMPILE) --constraints requirements-dev.txt -o deploy/requirements.txt
 
 clean:
 	rm -rf .venv build dist
