@@ -4,7 +4,8 @@ import pytest
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
 
-from bot.demo.standin.workspace import CHANNEL, PERSON
+from bot.demo.standin.slack import SlackStandIn
+from bot.demo.standin.workspace import CHANNEL, PERSON, Channel
 from tests.integration.conversation import new_channel
 
 
@@ -60,3 +61,51 @@ def test_a_burst_of_posts_is_rate_limited(slack):
 def test_a_response_url_works_five_times(slack):
     responder = WebhookClient(slack.url + slack.api.response_path(CHANNEL, PERSON))
     assert [responder.send(text="a").status_code for _ in range(6)] == [200] * 5 + [404]
+
+
+def error_of(call, **arguments):
+    with pytest.raises(SlackApiError) as caught:
+        call(**arguments)
+    return caught.value.response.data
+
+
+def test_channels_are_listed_in_pages_without_the_private_ones_of_others():
+    with SlackStandIn() as slack:
+        slack.api.longest_page = 1
+        slack.workspace.channels |= {
+            "C0OLD": Channel(name="old", is_archived=True),
+            "C0OURS": Channel(name="ours", is_private=True),
+            "C0THEIRS": Channel(name="theirs", is_private=True, is_member=False),
+            "C0OPEN": Channel(is_member=False),
+        }
+        client = WebClient(slack.api.bot_token, slack.api_url)
+
+        def pages(**arguments):
+            return [
+                [channel["name"] for channel in page["channels"]] for page in client.conversations_list(**arguments)
+            ]
+
+        assert pages() == [["deploys"], ["old"], ["c0open"]]
+        both = "public_channel,private_channel"
+        assert pages(types=both, exclude_archived=True) == [["deploys"], [], ["ours"], ["c0open"]]
+        assert error_of(client.chat_postMessage, channel="C0OLD", text="a")["error"] == "is_archived"
+
+
+def test_scopes_are_told_and_enforced():
+    with SlackStandIn() as slack:
+        slack.api.scopes = {"channels:read", "commands"}
+        client = WebClient(slack.api.bot_token, slack.api_url)
+        assert client.auth_test().headers["X-Oauth-Scopes"] == "channels:read,commands"
+        assert client.conversations_list()["channels"]
+        refused = error_of(client.conversations_list, types="public_channel,private_channel")
+        assert (refused["error"], refused["needed"]) == ("missing_scope", "groups:read")
+        assert error_of(client.chat_postMessage, channel=CHANNEL, text="a")["needed"] == "chat:write"
+
+
+def test_a_replaced_token_is_refused():
+    with SlackStandIn() as slack:
+        old, old_app_token = WebClient(slack.api.bot_token, slack.api_url), slack.api.app_token
+        new, new_app_token = WebClient(slack.api.replace_bot_token(), slack.api_url), slack.api.replace_app_token()
+        assert error_of(old.auth_test)["error"] == "invalid_auth"
+        assert error_of(new.apps_connections_open, app_token=old_app_token)["error"] == "invalid_auth"
+        assert new.auth_test()["ok"] and new.apps_connections_open(app_token=new_app_token)["ok"]

@@ -15,6 +15,7 @@ _LIMITS = {
     "conversations.history": (50 / 60, 50),
     "conversations.replies": (50 / 60, 50),
     "conversations.info": (50 / 60, 100),
+    "conversations.list": (20 / 60, 20),
     "usergroups.users.list": (100 / 60, 100),
 }
 

@@ -12,7 +12,8 @@ from flask import Blueprint, Response, jsonify, request
 
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.rate_limits import RateLimits
-from bot.demo.standin.workspace import BOT_USER, TEAM, Post, RefusalError, Workspace
+from bot.demo.standin.scopes import MANIFEST_SCOPES, MissingScopeError, scopes_needed
+from bot.demo.standin.workspace import BOT_USER, TEAM, Channel, Post, RefusalError, Workspace
 from diagnostics.model import Json
 from diagnostics.views.doc import Doc
 
@@ -28,8 +29,13 @@ class _ResponseUrl:
 
 class WebApi:
     def __init__(self, workspace: Workspace, socket_url: str) -> None:
-        self.bot_token = f"xoxb-{secrets.token_hex(12)}"
-        self.app_token = f"xapp-{secrets.token_hex(12)}"
+        self.bot_token = _new_token("xoxb")
+        self.app_token = _new_token("xapp")
+        self.scopes = set(MANIFEST_SCOPES)
+        """Of the bot token."""
+        self.app_scopes = {"connections:write"}
+        self.longest_page = 200
+        """Of a list of channels. Slack may give fewer than were asked for."""
         self.planned_refusals: dict[str, list[RefusalError | None]] = defaultdict(list)
         """What the next calls of a method get; None lets one through."""
         self.refusals: list[tuple[str, str]] = []
@@ -44,6 +50,7 @@ class WebApi:
             "chat.postEphemeral": self._post_ephemeral,
             "chat.update": self._update,
             "conversations.info": self._channel_info,
+            "conversations.list": self._channel_list,
             "conversations.history": self._history,
             "conversations.replies": self._history,
             "usergroups.users.list": self._group_members,
@@ -57,29 +64,52 @@ class WebApi:
         self._response_urls[key] = _ResponseUrl(channel, user, source, time.monotonic() + 30 * 60)
         return f"/respond/{key}"
 
+    def replace_bot_token(self) -> str:
+        """Returns the new token. The old one is refused from now on."""
+        self.bot_token = _new_token("xoxb")
+        return self.bot_token
+
+    def replace_app_token(self) -> str:
+        """Returns the new token. The old one is refused from now on; connections that are open stay so."""
+        self.app_token = _new_token("xapp")
+        return self.app_token
+
     def _call(self, method: str) -> Response:
         arguments = Doc(request.get_json(silent=True) or request.values.to_dict())
         token = request.headers.get("Authorization", "").removeprefix("Bearer ") or arguments.text("token")
+        granted = {self.bot_token: self.scopes, self.app_token: self.app_scopes}.get(token)
         try:
-            if method not in self._methods:
-                raise RefusalError("unknown_method")
-            if token != (self.app_token if method == "apps.connections.open" else self.bot_token):
-                raise RefusalError("invalid_auth" if token else "not_authed")
-            planned = self.planned_refusals[method].pop(0) if self.planned_refusals[method] else None
-            if planned and not planned.too_late:
-                raise planned
-            self._limits.take(method, arguments.text("channel"))
-            result = self._methods[method](arguments)
-            if planned:
-                raise planned
-            return jsonify({"ok": True, **result})
+            self._authorize(method, token, arguments)
+            response = jsonify({"ok": True, **self._carry_out(method, arguments)})
         except RefusalError as refusal:
             self.refusals.append((method, refusal.error))
-            response = jsonify(ok=False, error=refusal.error, response_metadata={"messages": [refusal.detail]})
-            response.status_code = refusal.status
-            if refusal.retry_after:
-                response.status_code, response.headers["Retry-After"] = 429, str(refusal.retry_after)
-            return response
+            response = _refused(refusal)
+        if granted is not None:
+            response.headers["x-oauth-scopes"] = ",".join(sorted(granted))
+        return response
+
+    def _authorize(self, method: str, token: str, arguments: Doc) -> None:
+        if method not in self._methods:
+            raise RefusalError("unknown_method")
+        if token not in (self.bot_token, self.app_token):
+            raise RefusalError("invalid_auth" if token else "not_authed")
+        is_for_app = method == "apps.connections.open"
+        if is_for_app != (token == self.app_token):
+            raise RefusalError("not_allowed_token_type")
+        granted = self.app_scopes if is_for_app else self.scopes
+        channel = self._workspace.channels.get(arguments.text("channel"))
+        if missing := scopes_needed(method, channel, _listed_types(arguments)) - granted:
+            raise MissingScopeError(missing, granted)
+
+    def _carry_out(self, method: str, arguments: Doc) -> Json:
+        planned = self.planned_refusals[method].pop(0) if self.planned_refusals[method] else None
+        if planned and not planned.too_late:
+            raise planned
+        self._limits.take(method, arguments.text("channel"))
+        result = self._methods[method](arguments)
+        if planned:
+            raise planned
+        return result
 
     def _respond(self, key: str) -> Response:
         target, body = self._response_urls.get(key), Doc(request.get_json(silent=True))
@@ -109,6 +139,8 @@ class WebApi:
 
     def _post_message(self, arguments: Doc) -> Json:
         channel = arguments.text("channel")
+        if self._workspace.visible_channel(channel).is_archived:
+            raise RefusalError("is_archived")
         self._workspace.joined_channel(channel)
         return {"channel": channel, "ts": self._add(channel, arguments).ts}
 
@@ -128,7 +160,25 @@ class WebApi:
 
     def _channel_info(self, arguments: Doc) -> Json:
         channel = arguments.text("channel")
-        return {"channel": {"id": channel, **asdict(self._workspace.visible_channel(channel))}}
+        return {"channel": _described(channel, self._workspace.visible_channel(channel))}
+
+    def _channel_list(self, arguments: Doc) -> Json:
+        """Slack drops archived channels after it has cut the page, so an empty page need not be the last."""
+        types = _listed_types(arguments)
+        channels = [
+            _described(channel_id, channel)
+            for channel_id, channel in list(self._workspace.channels.items())
+            if channel.is_visible and ("private_channel" if channel.is_private else "public_channel") in types
+        ]
+        cursor = arguments.text("cursor") or "0"
+        if not cursor.isdecimal():
+            raise RefusalError("invalid_cursor")
+        end = int(cursor) + min(self.longest_page, arguments.number("limit", 100))
+        hides_archived = _is_set(arguments, "exclude_archived")
+        return {
+            "channels": [item for item in channels[int(cursor) : end] if not (hides_archived and item["is_archived"])],
+            "response_metadata": {"next_cursor": str(end) if end < len(channels) else ""},
+        }
 
     def _history(self, arguments: Doc) -> Json:
         """Of a channel, newest first; or with `ts` of a thread, oldest first."""
@@ -154,6 +204,27 @@ class WebApi:
         if arguments.text("usergroup") not in self._workspace.groups:
             raise RefusalError("no_such_subteam")
         return {"users": self._workspace.groups[arguments.text("usergroup")]}
+
+
+def _new_token(prefix: str) -> str:
+    return f"{prefix}-{secrets.token_hex(12)}"
+
+
+def _refused(refusal: RefusalError) -> Response:
+    scopes = refusal.fields if isinstance(refusal, MissingScopeError) else {}
+    response = jsonify(ok=False, error=refusal.error, response_metadata={"messages": [refusal.detail]}, **scopes)
+    response.status_code = refusal.status
+    if refusal.retry_after:
+        response.status_code, response.headers["Retry-After"] = 429, str(refusal.retry_after)
+    return response
+
+
+def _described(channel_id: str, channel: Channel) -> Json:
+    return {"id": channel_id, **asdict(channel), "name": channel.name or channel_id.lower()}
+
+
+def _listed_types(arguments: Doc) -> list[str]:
+    return (arguments.text("types") or "public_channel").split(",")
 
 
 def _is_set(arguments: Doc, name: str) -> bool:

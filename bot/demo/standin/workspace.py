@@ -31,9 +31,16 @@ class RefusalError(Exception):
 
 @dataclass(kw_only=True)
 class Channel:
+    name: str = ""
+    """Without the #. If empty, the channel's id in lower case."""
     is_member: bool = True
     is_private: bool = False
     is_ext_shared: bool = False
+    is_archived: bool = False
+
+    @property
+    def is_visible(self) -> bool:
+        return self.is_member or not self.is_private
 
 
 @dataclass(kw_only=True)
@@ -55,7 +62,7 @@ class Post:
 class Workspace:
     def __init__(self) -> None:
         self.clock: Callable[[], float] = time.time
-        self.channels = {CHANNEL: Channel()}
+        self.channels = {CHANNEL: Channel(name="deploys")}
         self.groups: dict[str, list[str]] = {}
         self._posts: list[Post] = []
         self._changed = threading.Condition()
@@ -93,7 +100,7 @@ class Workspace:
 
     def visible_channel(self, channel: str) -> Channel:
         found = self.channels.get(channel)
-        if not found or (found.is_private and not found.is_member):
+        if not found or not found.is_visible:
             raise RefusalError("channel_not_found")
         return found
 
