@@ -2,12 +2,14 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 
 from redis import Redis
 
 from bot.config import Config
 from bot.timers import POLL, keep_working, repeat
-from diagnostics.instance import WatchableInstance
+from diagnostics.instance import Instance, WatchableInstance
+from diagnostics.instances import watchable_members
 from handlers.access import AccessPolicy
 from handlers.fixes.offers import Offers
 from handlers.incidents.asking import Asking
@@ -23,6 +25,7 @@ from handlers.learning import Learning
 from handlers.reading import AppReader
 from handlers.store import Store
 from handlers.watch.clocks import Clocks, Patience
+from handlers.watch.lead import Lead
 from handlers.watch.leadership import Leadership
 from handlers.watch.mutes import Mutes
 from handlers.watch.muting import Muting
@@ -37,7 +40,7 @@ log = logging.getLogger(__name__)
 class Watching:
     def __init__(
         self,
-        instance: WatchableInstance,
+        instance: Instance,
         config: Config,
         redis: Redis,
         store: Store,
@@ -46,18 +49,19 @@ class Watching:
         offers: Offers,
         poster: Poster,
     ) -> None:
-        self._instance = instance
+        self._members = members = watchable_members(instance)
+        clock = members[0].clock
         self._settings = settings = config.watch
         self._lease = config.fixes.takeover_after
         self._routes = routes = Routes(config.access, settings)
         self._learning = Learning(store)
-        self.books = books = Books(redis, instance.clock)
+        self.books = books = Books(redis, clock)
         mutes = Mutes(redis)
         looker = Looker(
             instance=instance,
             reader=AppReader(instance, store, config.answers.cache.total_seconds()),
             books=books,
-            clocks=Clocks(redis, instance.name) if settings.enabled else None,
+            clocks=Clocks(redis, members[0].name) if settings.enabled else None,
             patience=Patience(settings, self._learning),
             routes=routes,
             mutes=mutes,
@@ -74,9 +78,8 @@ class Watching:
         )
         self.asking = Asking(looker)
         self.responder = Responder(books, policy)
-        self.muting = Muting(instance, mutes, instance.clock) if routes.for_the_bot else None
-        self._leadership = Leadership(redis, instance.name, self._lease)
-        self._watcher: Watcher | None = None
+        self.muting = Muting(instance, mutes, clock) if routes.for_the_bot else None
+        self._redis = redis
 
     def start(self, running: ExitStack) -> None:
         if not self._routes.for_the_bot:
@@ -84,30 +87,26 @@ class Watching:
             return
         keep_working(running, Worker(self.books.posts, self.teller, self._lease, PARALLEL_POSTS))
         keep_working(running, Worker(self.books.looks, self.intake, self._lease, PARALLEL_LOOKS))
-        if self._settings.enabled:
-            self._leadership.renew()
-            running.callback(self._leadership.resign)
-            repeat(running, self._leadership.renew, POLL)
-            running.callback(self._stop_watching)
-            repeat(running, self._round, self._settings.interval)
+        for member in self._members if self._settings.enabled else ():
+            self._keep_watching(running, member)
 
-    def new_watcher(self) -> Watcher:
+    def new_watcher(self, instance: WatchableInstance | None = None) -> Watcher:
+        instance = instance or self._members[0]
         return Watcher(
-            self._instance,
+            instance,
             settings=self._settings,
             routes=self._routes,
             learning=self._learning,
             looks=self.books.looks,
-            blindness=Blindness(self._instance.name, self.books, self._routes, self._settings),
+            blindness=Blindness(instance.name, self.books, self._routes, self._settings),
         )
 
-    def _round(self) -> None:
-        if not self._leadership.held:
-            return self._stop_watching()
-        self._watcher = self._watcher or self.new_watcher()
-        return self._watcher.round()
-
-    def _stop_watching(self) -> None:
-        if self._watcher:
-            self._watcher.close()
-        self._watcher = None
+    def _keep_watching(self, running: ExitStack, instance: WatchableInstance) -> None:
+        """Each Argo CD has a leader and timers of its own, so that one that hangs holds up no other."""
+        leadership = Leadership(self._redis, instance.name, self._lease)
+        lead = Lead(leadership, partial(self.new_watcher, instance))
+        leadership.renew()
+        running.callback(leadership.resign)
+        repeat(running, leadership.renew, POLL)
+        running.callback(lead.stop)
+        repeat(running, lead.round, self._settings.interval)

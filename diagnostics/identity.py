@@ -3,6 +3,7 @@
 from diagnostics.model import Model
 
 ARGO_GROUP = "argoproj.io"
+DEFAULT_INSTANCE = "default"
 _HOLDERS_OF_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 
 
@@ -15,6 +16,24 @@ class AppId(Model):
     def qualified(self) -> str:
         """As the argocd CLI takes it."""
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def label(self) -> str:
+        """As a person is shown it."""
+        return self.prefixed(self.name)
+
+    @property
+    def address(self) -> str:
+        """As the bot takes it."""
+        return self.prefixed(self.qualified)
+
+    def prefixed(self, name: str) -> str:
+        """The name, with that of this app's Argo CD in front unless it is the default one."""
+        return name if self.instance == DEFAULT_INSTANCE else f"{self.instance}:{name}"
+
+    def scoped(self, project: str) -> str:
+        """A project's name means something only within one Argo CD."""
+        return f"{self.instance}:{project}"
 
 
 class ObjectRef(Model):

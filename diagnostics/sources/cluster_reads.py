@@ -5,29 +5,31 @@ import threading
 from typing import Any
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, SourceError
+from diagnostics.errors import OutOfReachError, SourceError
 from diagnostics.identity import ObjectRef
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.snapshot import Read, Topic
 from diagnostics.sources.argocd_reads import target_of
+from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.sources.trimming import trim_events, trim_outsider
 from diagnostics.views.application import IN_CLUSTER
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import code
 
 MOST_LOG_LINES = 6
 _TROUBLE = re.compile(r"(?i)\b(error|warn|warning|fatal|cannot|failed)\b")
 
 
 class ClusterReads:
-    def __init__(self, kubernetes: Kubernetes | None, redactor: Redactor, *, log_excerpts: bool = True) -> None:
-        self._kubernetes = kubernetes
+    def __init__(
+        self, kubernetes: Destinations | Kubernetes | None, redactor: Redactor, *, log_excerpts: bool = True
+    ) -> None:
+        self._destinations = Destinations.of(kubernetes)
         self._redactor = redactor
         self._log_excerpts = log_excerpts
         self._lock = threading.Lock()
-        self._proven: set[str] = set()
+        self._proven: dict[str, Kubernetes] = {}
         self._doubts: dict[tuple[ObjectRef, ...], SourceError] = {}
 
     def perform(self, ref: ObjectRef, witnesses: list[ObjectRef], deadline: Deadline) -> Any:
@@ -53,15 +55,17 @@ class ClusterReads:
         return {"items": items, "cut": bool(found["metadata.continue"])}
 
     def _access_to(self, cluster: str, witnesses: list[ObjectRef], deadline: Deadline) -> Kubernetes:
-        if self._kubernetes is None:
-            raise OutOfReachError("The bot has no Kubernetes access.")
         asked = tuple(witness for witness in witnesses if witness.cluster == cluster)
         with self._lock:
             if cluster not in self._proven:
-                if doubt := self._doubts.get(asked) or _doubt(self._kubernetes, cluster, list(asked), deadline):
-                    raise self._doubts.setdefault(asked, doubt)
-                self._proven.add(cluster)
-        return self._kubernetes
+                if asked in self._doubts:
+                    raise self._doubts[asked]
+                try:
+                    self._proven[cluster] = self._destinations.find(cluster, asked, deadline)
+                except SourceError as doubt:
+                    self._doubts[asked] = doubt
+                    raise
+            return self._proven[cluster]
 
     def _lines_about(self, kubernetes: Kubernetes, read: Read, deadline: Deadline) -> list[str]:
         """A controller logs about everyone's objects, so only its complaints about this one are kept."""
@@ -86,18 +90,3 @@ def witnesses(facts: Facts) -> list[ObjectRef]:
     others = [ref for ref in live if "." in ref.group or ref.kind == "ConfigMap"]
     own = ObjectRef(cluster=IN_CLUSTER, kind="Application", namespace=app.namespace, name=app.name, uid=facts.app.uid)
     return [*found, own, *([] if found else others[:1])]
-
-
-def _doubt(kubernetes: Kubernetes, cluster: str, witnesses: list[ObjectRef], deadline: Deadline) -> SourceError | None:
-    denial = None
-    for witness in witnesses:
-        try:
-            if witness.uid and kubernetes.get(witness, deadline).text("metadata.uid") == witness.uid:
-                return None
-        except AbsentError:
-            continue
-        except DeniedError as error:
-            denial = denial or error
-        except SourceError as error:
-            return error
-    return denial or OutOfReachError(f"The bot's Kubernetes access is not to this app's cluster, {code(cluster)}.")

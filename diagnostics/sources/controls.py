@@ -4,12 +4,13 @@ from typing import Any
 from urllib.parse import quote
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, RefusedError, SourceError
+from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd_client import ArgoClient
 from diagnostics.sources.argocd_reads import app_path, fetch_object, object_query
+from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -28,10 +29,12 @@ _PLAIN_WORDS = {
 
 
 class LiveControls:
-    def __init__(self, client: ArgoClient, kubernetes: Kubernetes | None, app: AppId, project: str) -> None:
+    def __init__(
+        self, client: ArgoClient, kubernetes: Destinations | Kubernetes | None, app: AppId, project: str
+    ) -> None:
         self.scope: Json = {"appNamespace": app.namespace, "project": project}
         self._client = client
-        self._kubernetes = kubernetes
+        self._destinations = Destinations.of(kubernetes)
         self._path = app_path(app)
         self._id = app
         self._project = project
@@ -81,15 +84,17 @@ class LiveControls:
         self._send("POST", "/api/v1/applications", {"validate": False}, manifest, "create")
 
     def in_cluster(self, ref: ObjectRef) -> Doc:
-        return self._cluster().get(ref, Deadline(READ_SECONDS))
+        return self._cluster(ref).get(ref, Deadline(READ_SECONDS))
 
     def patch_in_cluster(self, ref: ObjectRef, merge: Json) -> None:
-        self._cluster().patch(ref, merge, Deadline(WRITE_SECONDS))
+        self._cluster(ref).patch(ref, merge, Deadline(WRITE_SECONDS))
 
-    def _cluster(self) -> Kubernetes:
-        if self._kubernetes is None:
-            raise OutOfReachError("The bot has no Kubernetes access.")
-        return self._kubernetes
+    def _cluster(self, ref: ObjectRef) -> Kubernetes:
+        """Other clusters may have an object of the same name."""
+        clusters = self._destinations.clusters
+        return (
+            clusters[0] if len(clusters) == 1 else self._destinations.find(ref.cluster, [ref], Deadline(READ_SECONDS))
+        )
 
     def _get(self, path: str, query: Json) -> Doc:
         return self._client.get(path, query, Deadline(READ_SECONDS), redactor=self._redactor)

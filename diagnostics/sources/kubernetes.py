@@ -40,9 +40,11 @@ _VERSION = re.compile(r"[a-z0-9]*")
 
 
 class Kubernetes:
-    def __init__(self, kubeconfig: str | None) -> None:
-        """Without a kubeconfig, it uses the pod's service account."""
+    def __init__(self, kubeconfig: str | None, context: str = "") -> None:
+        """Without a kubeconfig, it uses the pod's service account. Without a context, the current one."""
+        self.name = context or ("current" if kubeconfig else "in-cluster")
         self._kubeconfig = kubeconfig
+        self._context = context or None
         self._lock = threading.Lock()
         self._api: Any = None
         self._served: TTLCache[tuple[str, str], Doc] = TTLCache(500, 600)
@@ -56,7 +58,7 @@ class Kubernetes:
                 settings = client.Configuration()
                 try:
                     if self._kubeconfig:
-                        config.load_kube_config(self._kubeconfig, client_configuration=settings, persist_config=False)
+                        config.load_kube_config(self._kubeconfig, self._context, settings, persist_config=False)
                     else:
                         config.load_incluster_config(client_configuration=settings)
                 except Exception as error:

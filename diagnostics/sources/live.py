@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from diagnostics import collector
 from diagnostics.deadline import Deadline
-from diagnostics.errors import SourceError
-from diagnostics.identity import AppId
+from diagnostics.errors import OutOfReachError, SourceError
+from diagnostics.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.reports.pulse import Pulse, pulse_of
@@ -22,11 +22,13 @@ from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
 from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads, witnesses
 from diagnostics.sources.controls import LiveControls
+from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.words import code
 
 _ID_FIELDS = ("metadata.name", "metadata.namespace")
 _SUMMARY_FIELDS = (
@@ -50,26 +52,29 @@ class LiveInstance:
         connection: ArgoConnection,
         *,
         kubernetes: Kubernetes | None = None,
+        more_clusters: Sequence[Kubernetes] = (),
         log_excerpts: bool = True,
-        name: str = "default",
+        name: str = DEFAULT_INSTANCE,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.name = name
         self.client = ArgoClient(connection)
         self.kubernetes = kubernetes
+        self.clusters = (*([kubernetes] if kubernetes else []), *more_clusters)
+        self.destinations = Destinations(self.clusters)
         self.log_excerpts = log_excerpts
         self.clock = clock
         self._ui_url = connection.public_url
-        set_up = repr((name, connection.url, connection.token, kubernetes is not None, log_excerpts))
+        set_up = repr((name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts))
         self.cache_scope = hashlib.sha256(set_up.encode()).hexdigest()[:12]
 
     def warm_up(self) -> None:
         """Pays for the Kubernetes import now, so that no question has to. A source that is down is only logged."""
-        try:
-            if self.kubernetes:
-                self.kubernetes.connect()
-        except SourceError as error:
-            log.warning("%s", error)
+        for cluster in self.clusters:
+            try:
+                cluster.connect()
+            except SourceError as error:
+                log.warning("%s", error)
         try:
             self.client.get("/api/v1/applications", only(_ID_FIELDS), Deadline(3))
         except SourceError as error:
@@ -92,7 +97,8 @@ class LiveInstance:
             yield (self._pulse_of(event["application"]), event.text("type") == "DELETED") if event else None
 
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
-        found = fetch_application(self.client, app, deadline)
+        # Redis may still hold the id of an app in an Argo CD that is no longer configured.
+        found = fetch_application(self.client, app, deadline) if app.instance == self.name else None
         if found is None:
             return None
         if not found.text("metadata.name"):
@@ -103,7 +109,9 @@ class LiveInstance:
         )
 
     def controls(self, app: AppId, project: str) -> LiveControls:
-        return LiveControls(self.client, self.kubernetes, app, project)
+        if app.instance != self.name:
+            raise OutOfReachError(f"I am no longer set up for Argo CD {code(app.instance)}.")
+        return LiveControls(self.client, self.destinations, app, project)
 
     def link(self, app: AppId, deadline: Deadline) -> str:
         base = self._ui_url
@@ -135,7 +143,7 @@ class LiveApp:
 
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
-        cluster = ClusterReads(instance.kubernetes, self.redactor, log_excerpts=instance.log_excerpts)
+        cluster = ClusterReads(instance.destinations, self.redactor, log_excerpts=instance.log_excerpts)
         fleet = FleetReads(instance.client, self.redactor, instance.client.connection.token)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
