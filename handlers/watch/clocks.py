@@ -36,13 +36,14 @@ class Clocks:
 
     def __init__(self, redis: Redis, instance: str) -> None:
         self._redis: Any = redis
-        self._key = f"{PREFIX}clocks:{instance}"
+        self._key = _key(instance)
 
     def all(self) -> dict[AppId, Clock]:
         return {clock.app: clock for text in self._redis.hvals(self._key) if (clock := parsed(Clock, text))}
 
     def get(self, app: AppId) -> Clock | None:
-        return parsed(Clock, self._redis.hget(self._key, app.qualified))
+        """Of an app of any Argo CD."""
+        return parsed(Clock, self._redis.hget(_key(app.instance), app.qualified))
 
     def stage(self, pipe: Any, changed: Mapping[AppId, Clock | None]) -> None:
         for app, clock in changed.items():
@@ -51,6 +52,10 @@ class Clocks:
             else:
                 pipe.hdel(self._key, app.qualified)
         pipe.expire(self._key, _KEPT_FOR)
+
+
+def _key(instance: str) -> str:
+    return f"{PREFIX}clocks:{instance}"
 
 
 class Patience:
