@@ -8,12 +8,12 @@ from itertools import groupby, islice, pairwise
 
 from diagnostics.amounts import quantity
 from diagnostics.diagnosis import Cause, Change, Culprit
-from diagnostics.reports.diff import FieldChange, ObjectDiff, object_diffs
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import revision_label, revisions_of, sources_of
 from diagnostics.views.commit import commit_link, commit_of
+from diagnostics.views.differences import FieldChange, ObjectDiff, object_diffs
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label, revisions_of, sources_of
 from diagnostics.words import code, sentences, span
 
 MOST_DEPLOYS = 3

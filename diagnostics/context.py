@@ -6,10 +6,10 @@ from diagnostics.allowance import usual_deploy_time
 from diagnostics.diagnosis import Cause
 from diagnostics.reports.status import troubles_of
 from diagnostics.rules.argo_cd.application_sets import apps_queued_behind
-from diagnostics.views.application import revision_label, revisions_of
 from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.pause import pause_of
+from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.views.tree import Node
 from diagnostics.words import code, code_list, count, sentences, span
 

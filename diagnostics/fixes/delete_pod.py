@@ -9,7 +9,6 @@ from diagnostics.fixes.steps.objects import DeleteObject
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.rules.commands import kubectl
 from diagnostics.views.doc import Doc
-from diagnostics.views.facts import TREE
 from diagnostics.words import code, code_list
 
 _RECREATING = ("ReplicaSet", "StatefulSet", "DaemonSet")
@@ -20,7 +19,7 @@ class DeletePod(Remedy):
 
     def targets(self, case: Case) -> Sequence[Target]:
         """The ailing pods or, where none ails, one pod of each controller."""
-        guards.seen(case, TREE, "the app's objects")
+        guards.require_tree(case)
         tree = case.facts.tree
         pods = sorted((node for node in tree.of_kind("Pod") if node.is_pod), key=lambda node: node.ref.key)
         if not pods:

@@ -8,11 +8,11 @@ from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import CLOSED_WINDOW
 from diagnostics.identity import ObjectRef
 from diagnostics.patches import parent_app
-from diagnostics.reports.diff import DIFF, differing_objects
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import object_ref
+from diagnostics.views.differences import DIFF, differing_objects
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import TREE
+from diagnostics.views.references import object_ref
 from diagnostics.views.tree import Node
 from diagnostics.words import code, code_list
 
@@ -29,8 +29,12 @@ def seen(case: Case, read: Read, what: str) -> Doc:
     return Doc(reading.data)
 
 
-def live_object(case: Case, target: Target) -> tuple[Node, Doc]:
+def require_tree(case: Case) -> None:
     seen(case, TREE, "the app's objects")
+
+
+def live_object(case: Case, target: Target) -> tuple[Node, Doc]:
+    require_tree(case)
     node = case.facts.tree.find(target) if target else None
     found = seen(case, Read(topic=Topic.OBJECT, target=node.ref), code(target)) if node and node.ref.uid else Doc()
     if node is None or not found:
@@ -82,8 +86,8 @@ def declared(case: Case) -> list[ObjectRef]:
 
 def replaced(case: Case, refs: Iterable[ObjectRef], options: Options) -> list[ObjectRef]:
     """Those that exist, and that a sync would replace or force, by the app's option or their own."""
-    seen(case, TREE, "the app's objects")
-    whole_app = set(case.app.doc.texts("spec.syncPolicy.syncOptions"))
+    require_tree(case)
+    whole_app = set(case.app.sync_options)
     return [ref for ref in refs if (whole_app | options[ref.key]) & _REPLACING and _exists(case, ref)]
 
 

@@ -13,8 +13,9 @@ from diagnostics.fixes.steps.application import ResumeAutoSync
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Model
-from diagnostics.views.application import SEAL, Application, revision_label
+from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import SEAL, revision_label
 
 Target = ObjectRef | None
 """The one object that a fix is for; None for the app as a whole."""

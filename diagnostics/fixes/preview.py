@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from diagnostics.fixes.plan import Case, digest
 from diagnostics.identity import ObjectRef
-from diagnostics.reports.diff import ObjectDiff, differing_objects
 from diagnostics.rules.commands import argocd_app
+from diagnostics.views.differences import ObjectDiff, differing_objects
 from diagnostics.words import code, count
 
 MOST_CHANGES = 4

@@ -9,7 +9,6 @@ from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.delete.pruning import left_over
-from diagnostics.views.facts import TREE
 from diagnostics.words import code, code_list, count
 
 MOST_PRUNED = 10
@@ -23,7 +22,7 @@ class Prune(Remedy):
     id = "prune"
 
     def targets(self, case: Case) -> Sequence[Target]:
-        guards.seen(case, TREE, "the app's objects")
+        guards.require_tree(case)
         if not (left := left_over(case.facts)):
             raise GuardError("The cluster holds nothing that has left Git.")
         return list(dict.fromkeys(ref if _is_precious(ref) else None for ref in sorted(left, key=_is_precious)))
@@ -58,13 +57,13 @@ def _is_precious(ref: ObjectRef) -> bool:
 
 
 def _doomed(case: Case, target: Target) -> tuple[ObjectRef, ...]:
-    guards.seen(case, TREE, "the app's objects")
+    guards.require_tree(case)
     if target and target.kind in _TAKE_ALL_ALONG:
         raise GuardError(f"Deleting {code(target)} deletes every object in it, and I cannot list those.")
     left = [ref for ref in left_over(case.facts) if (ref.key == target.key if target else not _is_precious(ref))]
     if not left:
         raise GuardError("Nothing of that kind is left to prune.")
-    options, whole_app = guards.sync_options(case), set(case.app.doc.texts("spec.syncPolicy.syncOptions"))
+    options, whole_app = guards.sync_options(case), set(case.app.sync_options)
     free = sorted((ref for ref in left if not (options[ref.key] | whole_app) & _SAFEGUARDS), key=lambda ref: ref.key)
     if not free:
         raise GuardError(

@@ -10,9 +10,9 @@ from diagnostics.fixes.replace import refused_as_immutable
 from diagnostics.fixes.steps.objects import DeleteObject
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
-from diagnostics.reports.diff import ObjectDiff
 from diagnostics.rules.commands import kubectl, kubectl_name
-from diagnostics.views.application import revision_label
+from diagnostics.views.differences import ObjectDiff
+from diagnostics.views.revisions import revision_label
 from diagnostics.words import code
 
 _CLAIM_NAME = re.compile(r"spec\.volumeClaimTemplates\[[^\]]*\]\.metadata\.name")

@@ -7,8 +7,8 @@ from diagnostics.fixes import guards
 from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.application import Refresh
 from diagnostics.fixes.steps.step import GuardError
-from diagnostics.rules.argo_cd.own_health import SKIP_RECONCILE
 from diagnostics.rules.commands import argocd_app
+from diagnostics.views.application import SKIP_RECONCILE
 
 
 class NormalRefresh(Remedy):
@@ -64,5 +64,5 @@ def _is_cached(cause: Cause) -> bool:
 
 
 def _require_attention(case: Case) -> None:
-    if case.app.doc.mapping("metadata.annotations").get(SKIP_RECONCILE) == "true":
+    if case.app.skips_reconcile:
         raise GuardError(f"Argo CD ignores this app for as long as it has the annotation `{SKIP_RECONCILE}`.")

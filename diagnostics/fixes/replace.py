@@ -9,7 +9,7 @@ from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.apply.fields import has_other_faults
-from diagnostics.views.application import revision_label, revisions_of
+from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.words import code
 
 _LOSSES = {

@@ -8,7 +8,6 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.objects import RestartWorkload, last_restart
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.rules.commands import kubectl, kubectl_name
-from diagnostics.views.facts import TREE
 from diagnostics.words import code
 
 _KINDS = ("Deployment", "StatefulSet", "DaemonSet")
@@ -18,7 +17,7 @@ class Restart(Remedy):
     id = "restart-workload"
 
     def targets(self, case: Case) -> Sequence[Target]:
-        guards.seen(case, TREE, "the app's objects")
+        guards.require_tree(case)
         nodes = [node for node in case.facts.tree.of_kind(*_KINDS) if node.ref.group == "apps"]
         if not nodes:
             raise GuardError("The app runs no Deployment, StatefulSet or DaemonSet.")

@@ -6,8 +6,8 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.application import ResumeAutoSync
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.rules.commands import argocd_app
-from diagnostics.views.application import SEAL, revision_label
 from diagnostics.views.pause import Pause, pause_of
+from diagnostics.views.revisions import SEAL, revision_label
 from diagnostics.words import code, code_list, listing
 
 _FLAGS = {"prune": "--auto-prune", "selfHeal": "--self-heal", "allowEmpty": "--allow-empty"}

@@ -11,11 +11,11 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
-from diagnostics.reports.diff import ObjectDiff, object_diffs
 from diagnostics.rules.commands import argocd_app
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
+from diagnostics.views.differences import ObjectDiff, object_diffs
 from diagnostics.views.doc import Doc
+from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
 from diagnostics.words import code, code_list, is_commit, listing, sentences, shell, short, span
 
 _OF_THE_NEW_VERSION = (

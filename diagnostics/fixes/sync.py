@@ -9,8 +9,8 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import INSTEAD_OF, StartSync
 from diagnostics.identity import ObjectRef
-from diagnostics.views.application import revision_label, short_revisions
 from diagnostics.views.pause import pause_of
+from diagnostics.views.revisions import revision_label, short_revisions
 from diagnostics.words import code_list
 
 MOST_SELECTED = 10

@@ -7,7 +7,7 @@ from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import Terminate
 from diagnostics.rules.commands import argocd_app
-from diagnostics.views.application import revision_label
+from diagnostics.views.revisions import revision_label
 from diagnostics.words import code_list
 
 

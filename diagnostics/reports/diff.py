@@ -2,70 +2,33 @@
 
 from datetime import datetime
 
-from diagnostics.identity import AppId, ObjectRef
+from diagnostics.identity import AppId
 from diagnostics.model import Model
-from diagnostics.snapshot import Read, Topic
 from diagnostics.unseen import unseen_reads
-from diagnostics.views.application import object_ref, revision_label
-from diagnostics.views.doc import Doc
+from diagnostics.views.differences import (
+    ARGO_CD_MANAGERS,
+    DIFF,
+    FieldChange,
+    ObjectDiff,
+    Writer,
+    differing_objects,
+    object_diffs,
+)
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, count, span
+from diagnostics.views.revisions import revision_label
+from diagnostics.words import count
 
-DIFF = Read(topic=Topic.DIFF)
-ARGO_CD_MANAGERS = ("argocd-controller", "argocd-application-controller")
-
-
-class Writer(Model):
-    manager: str
-    subresource: str = ""
-    at: datetime | None = None
-
-    @property
-    def is_argo_cd(self) -> bool:
-        return self.manager in ARGO_CD_MANAGERS
-
-    def described(self, now: datetime) -> str:
-        return code(self.manager, 60) + (f", {span(now - self.at)} ago" if self.at else "")
-
-
-class FieldChange(Model):
-    path: str
-    live: str | None
-    desired: str | None
-    live_is_last_applied: bool = False
-    changed_in_git: bool | None = None
-    """Whether Git's value differs from the one that Argo CD last applied. None where no copy of that is kept."""
-    writer: Writer | None = None
-    """Who last wrote the live value."""
-    same_meaning: bool = False
-    """The two differ only in how they are written, or one is absent and the other empty."""
-    whole_item: bool = False
-    """It is part of a list item that one side lacks altogether."""
-    steps: tuple[str, ...] = ()
-    """The keys down to the field, or to that item. `[name]` or `[index]` is an item of a list."""
-
-    @property
-    def short_path(self) -> str:
-        return self.path.removeprefix("spec.template.spec.")
-
-
-class ObjectDiff(Model):
-    ref: ObjectRef
-    action: str
-    """create, update or prune."""
-    changes: tuple[FieldChange, ...] = ()
-    omitted: int = 0
-    writers_known: bool = False
-    """False for an object without managed fields, and in a snapshot of format 1."""
-    adopted: bool = True
-    """False for a live object that shows no write by Argo CD."""
-    edited: bool = True
-    """False where its spec is surely as it was created."""
-
-    def reversed(self) -> "ObjectDiff":
-        action = {"create": "prune", "prune": "create"}.get(self.action, self.action)
-        changes = tuple(c.but(live=c.desired, desired=c.live) for c in self.changes)
-        return self.but(action=action, changes=changes)
+__all__ = [
+    "ARGO_CD_MANAGERS",
+    "DIFF",
+    "DiffReport",
+    "FieldChange",
+    "ObjectDiff",
+    "Writer",
+    "differing_objects",
+    "object_diffs",
+    "report_diff",
+]
 
 
 class DiffReport(Model):
@@ -76,42 +39,6 @@ class DiffReport(Model):
     objects: tuple[ObjectDiff, ...] = ()
     total: int = 0
     unseen: tuple[str, ...] = ()
-
-
-def differing_objects(facts: Facts) -> list[ObjectDiff]:
-    return object_diffs(facts.app.cluster, facts.doc(DIFF))
-
-
-def object_diffs(cluster: str, found: Doc) -> list[ObjectDiff]:
-    return [
-        ObjectDiff(
-            ref=object_ref(cluster, entry),
-            action=entry.text("action"),
-            changes=tuple(map(_field_change, entry.each("changes"))),
-            omitted=max(0, entry.number("total") - len(entry.each("changes"))),
-            writers_known=entry.flag("writersKnown"),
-            adopted=entry.get("adopted") is not False,
-            edited=entry.get("edited") is not False,
-        )
-        for entry in found.each("objects")
-    ]
-
-
-def _field_change(entry: Doc) -> FieldChange:
-    live, desired = (None if entry.get(side) is None else entry.text(side) for side in ("live", "desired"))
-    wrote = entry["writer"]
-    writer = Writer(manager=wrote.text("manager"), subresource=wrote.text("subresource"), at=wrote.time("time"))
-    return FieldChange(
-        path=entry.text("path"),
-        live=live,
-        desired=desired,
-        live_is_last_applied=entry.flag("liveIsLastApplied"),
-        changed_in_git=None if entry.get("changedInGit") is None else entry.flag("changedInGit"),
-        writer=writer if writer.manager else None,
-        same_meaning=entry.flag("sameMeaning"),
-        whole_item=entry.flag("wholeItem"),
-        steps=tuple(entry.texts("steps")),
-    )
 
 
 def report_diff(facts: Facts) -> DiffReport:

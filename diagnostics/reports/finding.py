@@ -7,11 +7,13 @@ from diagnostics import context
 from diagnostics.diagnosis import Cause, Diagnosis
 from diagnostics.engine import explain
 from diagnostics.fixes.plan import FixPlan
+from diagnostics.identity import AppId
 from diagnostics.model import Model
-from diagnostics.rules.source_errors import classify
-from diagnostics.views.application import Application, revision_label, revisions_of
+from diagnostics.rules.source.errors import classify
+from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.words import code
 
 _BEHIND_A_GREEN_STATUS = (
@@ -64,29 +66,32 @@ def finding_of(facts: Facts, diagnosis: Diagnosis) -> Finding:
     if (cause := finding.lead) is None:
         return finding
     scene = facts.of(cause.app)
-    outage = _outage(scene.app, cause)
+    outage = _outage(scene.snapshot.app, scene.app, cause)
     commons = [outage] if outage else _same_change(scene, cause)
     # A parent and its child are one incident.
     home = scene.snapshot.app
-    words = f"are held up by one fault, in {code(home.name)}"
+    words = f"are held up by one fault, in {code(home.label)}"
     commons.append(Common(key=f"app {home.instance} {home.qualified} {cause.id}", words=words))
     return finding.but(commons=tuple(commons))
 
 
-def _outage(app: Application, cause: Cause) -> Common | None:
+def _outage(home: AppId, app: Application, cause: Cause) -> Common | None:
+    # Each Argo CD has its own parts, and its own names for clusters.
+    cluster = home.prefixed(app.cluster)
     match cause.id:
         case "repo-unreachable" | "repo-auth":
             what = _host(_failing_source(app, cause).text("repoURL"))
             words = f"{'have no working credentials for' if cause.id == 'repo-auth' else 'cannot reach'} {code(what)}"
         case "registry-unreachable":
-            what = f"{app.cluster} {_host(cause.subject)}"
-            words = f"cannot pull images from {code(_host(cause.subject))} on {code(app.cluster)}"
+            what = f"{cluster} {_host(cause.subject)}"
+            words = f"cannot pull images from {code(_host(cause.subject))} on {code(cluster)}"
         case "destination-unreachable":
-            what, words = app.cluster, f"cannot reach the cluster {code(app.cluster)}"
+            what, words = cluster, f"cannot reach the cluster {code(cluster)}"
         case "webhook-unavailable":
-            what, words = f"{app.cluster} {cause.subject}", f"get no answer from the {cause.subject}"
+            what, words = f"{cluster} {cause.subject}", f"get no answer from the {cause.subject}"
         case "argocd-unhealthy":
-            what, words = cause.subject, f"are held up by Argo CD's own {code(cause.subject)}"
+            what = cause.subject and home.prefixed(cause.subject)
+            words = f"are held up by Argo CD's own {code(what)}"
         case _:
             return None
     return Common(key=f"{cause.id} {what}", words=words, outage=True) if what else None

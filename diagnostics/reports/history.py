@@ -5,10 +5,10 @@ from datetime import datetime
 from diagnostics.identity import AppId
 from diagnostics.model import Model
 from diagnostics.unseen import unseen_reads
-from diagnostics.views.application import revision_label, revisions_of
 from diagnostics.views.commit import commit_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label, revisions_of
 
 MOST_DEPLOYS = 10
 

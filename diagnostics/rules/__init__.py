@@ -2,7 +2,7 @@
 
 from diagnostics.diagnosis import Cause
 from diagnostics.inquiry import Rule, find_causes
-from diagnostics.rules import children, order, source, unexplained, waves
+from diagnostics.rules import children, order, source, unexplained
 from diagnostics.rules.apply import absent
 from diagnostics.rules.apply import sorting as apply
 from diagnostics.rules.argo_cd import application_sets, destination, own_health, projects, sharing, waiting, windows
@@ -63,7 +63,7 @@ RULES: tuple[Rule, ...] = (
     drift.drifted_objects,
     self_heal.reverted_edit,
     autoscalers.blind_autoscalers,
-    waves.late_dependencies,
+    order.late_dependencies,
     windows.closed_window,
     application_sets.rolling_sync_rule(_causes_of),
     waiting.sync_by_hand,

@@ -11,12 +11,12 @@ from diagnostics.rules import other_apps
 from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import excerpt
 from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
-from diagnostics.rules.source_errors import innermost
+from diagnostics.rules.source.errors import innermost
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import revision_label
 from diagnostics.views.commit import commit_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label
 from diagnostics.views.tree import Node
 from diagnostics.words import code, code_list, count, sentences
 

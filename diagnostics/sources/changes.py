@@ -11,8 +11,8 @@ from diagnostics.redaction import fields
 from diagnostics.redaction.fields import LAST_APPLIED, Path
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.text import HIDDEN
-from diagnostics.reports.diff import ARGO_CD_MANAGERS
 from diagnostics.sources.writers import writer_of
+from diagnostics.views.differences import ARGO_CD_MANAGERS
 from diagnostics.views.doc import Doc
 
 MOST_FIELDS = 30

@@ -1,6 +1,5 @@
 """An Argo CD Application."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -8,133 +7,31 @@ from urllib.parse import urlsplit
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
 from diagnostics.views.doc import Doc
-from diagnostics.words import code, short
+from diagnostics.views.operation import FAILED_PHASES, Operation, SyncStep
+from diagnostics.views.references import object_ref, referenced
+from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
+
+__all__ = [
+    "FAILED_PHASES",
+    "IN_CLUSTER",
+    "REFRESH",
+    "SEAL",
+    "SKIP_RECONCILE",
+    "Application",
+    "Operation",
+    "SyncStep",
+    "object_ref",
+    "referenced",
+    "revision_label",
+    "revisions_of",
+    "same_settings",
+    "short_revisions",
+    "sources_of",
+]
 
 IN_CLUSTER = "in-cluster"
-FAILED_PHASES = ("Failed", "Error")
-SEAL = "sourcesSeal"
-"""Added to a redacted Application and to each of its syncs: `KEY.DIGEST` of its source settings, hidden ones too."""
-
-
-def object_ref(cluster: str, entry: Doc) -> ObjectRef:
-    """From the flat form that Argo CD uses in trees, resource lists and sync results."""
-    fields = {field: entry.text(field) for field in ("group", "kind", "namespace", "name", "uid")}
-    return ObjectRef(cluster=cluster, version=entry.text("version") or "v1", **fields)
-
-
-def referenced(cluster: str, reference: Doc, namespace: str = "") -> ObjectRef:
-    """From the form with an `apiVersion`, which Kubernetes objects use to name each other."""
-    group, _, version = reference.text("apiVersion").rpartition("/")
-    return ObjectRef(
-        cluster=cluster,
-        group=group,
-        version=version,
-        kind=reference.text("kind"),
-        name=reference.text("name"),
-        namespace=reference.text("namespace") or namespace,
-    )
-
-
-def revisions_of(holder: Doc) -> list[str]:
-    """One revision for each source."""
-    return holder.texts("revisions") or [revision for revision in [holder.text("revision")] if revision]
-
-
-def sources_of(holder: Doc) -> list[Doc]:
-    return holder.each("sources") or [source for source in [holder["source"]] if source]
-
-
-def same_settings(one: Doc, other: Doc) -> bool:
-    """Of two holders of sources. Without their seals, two hidden values count as equal."""
-    if one.text(SEAL) and other.text(SEAL):
-        return one.text(SEAL) == other.text(SEAL)
-    return [source.value for source in sources_of(one)] == [source.value for source in sources_of(other)]
-
-
-def short_revisions(revisions: list[str]) -> str:
-    return ", ".join(dict.fromkeys(map(short, revisions)))
-
-
-def revision_label(revisions: list[str]) -> str:
-    return code(short_revisions(revisions))
-
-
-@dataclass(frozen=True)
-class SyncStep:
-    """What a sync did with one object."""
-
-    ref: ObjectRef
-    doc: Doc
-
-    @property
-    def hook_type(self) -> str:
-        return self.doc.text("hookType")
-
-    @property
-    def hook_phase(self) -> str:
-        return self.doc.text("hookPhase")
-
-    @property
-    def message(self) -> str:
-        return self.doc.text("message")
-
-    @property
-    def rejected(self) -> bool:
-        """Kubernetes did not accept it, so it never ran."""
-        return self.doc.text("status") == "SyncFailed"
-
-
-class Operation:
-    """The running sync, or the last one."""
-
-    def __init__(self, cluster: str, doc: Doc, resources: Doc | None = None) -> None:
-        self._cluster = cluster
-        self._resources = resources or Doc()
-        self.doc = doc
-        self.phase = doc.text("phase")
-        self.message = doc.text("message")
-        self.started = doc.time("startedAt")
-        self.finished = doc.time("finishedAt")
-        self.running = self.phase in ("Running", "Terminating")
-        self.failed = self.phase in FAILED_PHASES
-        self.revisions = revisions_of(doc["syncResult"]) or revisions_of(doc["operation.sync"])
-
-    def info(self, name: str) -> str:
-        """What whoever started it wrote into its record."""
-        return self.doc.find("operation.info", "name", name).text("value")
-
-    @property
-    def running_hooks(self) -> list[ObjectRef]:
-        return [step.ref for step in self.steps if step.hook_type and step.hook_phase == "Running"]
-
-    @cached_property
-    def steps(self) -> list[SyncStep]:
-        # A sync's result gives the app's namespace even to an object that has none.
-        cluster_wide = {(e.text("group"), e.text("kind")) for e in self._resources.each() if not e.text("namespace")}
-
-        def ref_of(step: Doc) -> ObjectRef:
-            ref = object_ref(self._cluster, step)
-            return ref.but(namespace="") if (ref.group, ref.kind) in cluster_wide else ref
-
-        return [SyncStep(ref_of(step), step) for step in self.doc.each("syncResult.resources")]
-
-    @property
-    def is_self_heal(self) -> bool:
-        """Auto-sync names the objects to sync only when it undoes a change in the cluster."""
-        return self.doc.flag("operation.initiatedBy.automated") and bool(self.doc["operation.sync.resources"])
-
-    @property
-    def terminated(self) -> bool:
-        return self.failed and self.message.startswith("Operation terminated")
-
-    @property
-    def timed_out(self) -> bool:
-        """Ended by the controller's own time limit, as against by a person."""
-        return self.terminated and "timeout" in self.message
-
-    @property
-    def between_attempts(self) -> bool:
-        return self.running and self.finished is not None
+SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
+REFRESH = "argocd.argoproj.io/refresh"
 
 
 class Application:
@@ -167,6 +64,15 @@ class Application:
         return self.operation.running or bool(self.doc["operation"])
 
     @property
+    def awaits_refresh(self) -> bool:
+        return REFRESH in self.doc.mapping("metadata.annotations")
+
+    @property
+    def skips_reconcile(self) -> bool:
+        """Argo CD has been told not to look at it."""
+        return self.doc.mapping("metadata.annotations").get(SKIP_RECONCILE) == "true"
+
+    @property
     def target_was_rolled_back(self) -> bool:
         deployed = [revisions_of(deploy) for deploy in self.deploys]
         if self.revisions in deployed and self.revisions != deployed[-1]:
@@ -191,8 +97,12 @@ class Application:
         """Directory, Helm, Kustomize or Plugin."""
         return list(filter(None, self.doc.texts("status.sourceTypes") or [self.doc.text("status.sourceType")]))
 
+    @property
+    def sync_options(self) -> list[str]:
+        return self.doc.texts("spec.syncPolicy.syncOptions")
+
     def has_option(self, option: str) -> bool:
-        return option in self.doc.texts("spec.syncPolicy.syncOptions")
+        return option in self.sync_options
 
     def conditions(self, *types: str) -> list[Doc]:
         return [condition for condition in self.doc.each("status.conditions") if condition.text("type") in types]
@@ -229,12 +139,12 @@ class Application:
     def synced_from_target(self) -> set[tuple[str, ...]]:
         """The keys of the objects to which the last sync applied today's manifests."""
         operation = self.operation
-        if not self.operation_is_for_target or operation.doc.flag("operation.sync.dryRun"):
+        if not self.operation_is_for_target or operation.is_dry_run:
             return set()
         # Self-heal syncs only some objects, and only after a whole sync of the same revision.
         if operation.is_self_heal:
             return {ref.key for ref in self.resources}
-        return {step.ref.key for step in operation.steps if step.doc.text("status") == "Synced"}
+        return {step.ref.key for step in operation.steps if step.applied}
 
     @property
     def deploy_started(self) -> datetime | None:

@@ -6,9 +6,9 @@ from datetime import datetime
 from urllib.parse import quote
 
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import revisions_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revisions_of
 from diagnostics.words import code, is_commit
 
 _REPOSITORY = re.compile(

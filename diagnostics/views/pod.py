@@ -90,6 +90,11 @@ class Container:
     def probe(self, kind: str) -> Probe:
         return Probe(kind, self.spec[f"{kind}Probe"])
 
+    @property
+    def time_to_get_ready(self) -> timedelta:
+        """What its probes allow, from its start."""
+        return self.probe("startup").allowance + self.probe("readiness").allowance
+
 
 class Pod:
     def __init__(self, doc: Doc) -> None:

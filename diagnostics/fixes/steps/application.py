@@ -6,11 +6,10 @@ from typing import ClassVar, Literal
 from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step, existing
 from diagnostics.model import Json
 from diagnostics.redaction.fields import LAST_APPLIED
-from diagnostics.views.application import Application
+from diagnostics.views.application import REFRESH, Application
 from diagnostics.views.pause import PAUSE, Pause, pause_of
 
-_REFRESH = "argocd.argoproj.io/refresh"
-_PASSING = (LAST_APPLIED, _REFRESH, "argocd.argoproj.io/hydrate")
+_PASSING = (LAST_APPLIED, REFRESH, "argocd.argoproj.io/hydrate")
 
 
 class Refresh(Step):
@@ -26,14 +25,10 @@ class Refresh(Step):
 
     def happened(self, controls: Controls, signature: Signature) -> bool:
         app = existing(controls)
-        return _awaits_refresh(app) or bool(app.reconciled and app.reconciled >= signature.at.replace(microsecond=0))
+        return app.awaits_refresh or bool(app.reconciled and app.reconciled >= signature.at.replace(microsecond=0))
 
     def finished(self, controls: Controls, signature: Signature) -> bool:
-        return not _awaits_refresh(existing(controls))
-
-
-def _awaits_refresh(app: Application) -> bool:
-    return _REFRESH in app.doc.mapping("metadata.annotations")
+        return not existing(controls).awaits_refresh
 
 
 class PauseAutoSync(Step):

@@ -8,8 +8,10 @@ from diagnostics.deadline import Deadline
 from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step, StepFailedError, existing
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
-from diagnostics.views.application import Application, Operation, revision_label, revisions_of
+from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
+from diagnostics.views.operation import Operation
+from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.words import code_list
 
 APPROVERS, MARK, INSTEAD_OF = "Approved in Slack by", "argo-why fix", "Rolled back from"
@@ -94,7 +96,7 @@ class StartSync(Step):
                 raise GuardError("No object is selected, which Argo CD would take for all of them.")
             request["resources"] = [ref.model_dump(include={"group", "kind", "namespace", "name"}) for ref in self.only]
         if self.replace:
-            options = [*app.doc.texts("spec.syncPolicy.syncOptions"), "Replace=true"]
+            options = [*app.sync_options, "Replace=true"]
             request |= {"strategy": {"apply": {"force": True}}, "syncOptions": {"items": options}}
         if self.history_id is not None:
             request["strategy"] = {"apply": {}}

@@ -5,9 +5,9 @@ import re
 from diagnostics import patches
 from diagnostics.diagnosis import Cause, Culprit, Evidence
 from diagnostics.identity import ObjectRef
-from diagnostics.reports.diff import FieldChange, differing_objects
 from diagnostics.rules.apply.refusals import Refusal
 from diagnostics.rules.commands import argocd_app
+from diagnostics.views.differences import FieldChange, differing_objects
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, sentences
 

@@ -10,11 +10,11 @@ from diagnostics.identity import ObjectRef
 from diagnostics.inquiry import Inquire, Rule
 from diagnostics.rules.argo_cd.waiting import awaiting_a_sync
 from diagnostics.rules.other_apps import other_app
-from diagnostics.rules.source_errors import innermost
+from diagnostics.rules.source.errors import innermost
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import object_ref
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.references import object_ref
 from diagnostics.words import code, code_list, sentences, shell
 
 MOST_SETS = 4

@@ -9,12 +9,14 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.argo_cd.destination import OF_THE_CLUSTER
 from diagnostics.rules.commands import kubectl
 from diagnostics.rules.outside_pods import ailment, lines_about
-from diagnostics.rules.source_errors import REDIS_DOWN, REPO_SERVER_DOWN
+from diagnostics.rules.source.errors import REDIS_DOWN, REPO_SERVER_DOWN
+from diagnostics.views.application import SKIP_RECONCILE
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.words import code, error_tail, sentences, span
 
-SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
+__all__ = ["PARTS", "SKIP_RECONCILE", "failing_parts", "silent_controller"]
+
 PARTS = "app.kubernetes.io/part-of=argocd"
 _NO_CACHE = re.compile(r"error getting cached.*(?:dial tcp|EOF|timeout)")
 _LATE = timedelta(minutes=10)
@@ -70,13 +72,12 @@ def _broken_cluster_cache(facts: Facts, report: Evidence) -> Cause:
 def silent_controller(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     """A long polling period looks the same, so it takes a request that nobody took up, or a pod that is down."""
     app = facts.app
-    annotations = app.doc.mapping("metadata.annotations")
     last = app.reconciled or app.created
-    if last is None or annotations.get(SKIP_RECONCILE) == "true" or any(cause.condition for cause in found):
+    if last is None or app.skips_reconcile or any(cause.condition for cause in found):
         return
     if facts.now - last <= (_LATE if app.reconciled else _FIRST_LOOK) or app.conditions("InvalidSpecError"):
         return
-    asked = "argocd.argoproj.io/refresh" in annotations or (app.doc["operation"] and not app.operation.running)
+    asked = app.awaits_refresh or (app.doc["operation"] and not app.operation.running)
     if asked or not app.reconciled or any(map(ailment, _pods(facts, "application-controller"))):
         ago = span(facts.now - last)
         when = (

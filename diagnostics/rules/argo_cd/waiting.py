@@ -7,13 +7,14 @@ from diagnostics.blame import changes_between, undoing
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import UNEXPLAINED, outranked
-from diagnostics.reports.diff import differing_objects
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.sorting import changed_in_git
-from diagnostics.views.application import Application, revision_label
+from diagnostics.views.application import Application
 from diagnostics.views.commit import commit_of
+from diagnostics.views.differences import differing_objects
 from diagnostics.views.facts import Facts
 from diagnostics.views.pause import pause_of
+from diagnostics.views.revisions import revision_label
 from diagnostics.words import code_list, count, sentences
 
 _NO_SYNC_WOULD_HELP = ("shared-resource", "render-unstable")

@@ -107,7 +107,7 @@ def _mismatch(facts: Facts, part: Part) -> tuple[str, str, str]:
     if near and (name := next(name for name in types if types[name] == near[0])):
         return (
             f"None is for {code(own_type)}. {code(name)} is for {code(near[0])}.",
-            f"{retype}",
+            retype,
             "",
         )
     return f"None is for {code(own_type)}.", "Install a Composition for its kind.", ""

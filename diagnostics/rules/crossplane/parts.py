@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from diagnostics.diagnosis import Evidence
 from diagnostics.identity import ObjectRef
-from diagnostics.views.application import referenced
 from diagnostics.views.conditions import Complaint, complaints
 from diagnostics.views.doc import Doc
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
+from diagnostics.views.references import referenced
 
 _OWN_FIELDS = (
     "forProvider",

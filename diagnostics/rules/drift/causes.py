@@ -10,14 +10,13 @@ from diagnostics.diagnosis import Cause, Evidence, Patch
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import outranked
 from diagnostics.redaction.text import HIDDEN
-from diagnostics.reports.diff import FieldChange
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.ignoring import ignore_patches
 from diagnostics.rules.drift.sorting import DEFAULTS, HPA, MANUAL, MUTATED, UNSET, Drift, drifts
+from diagnostics.rules.drift.webhooks import webhooks_for
 from diagnostics.rules.workloads.autoscalers import autoscaler_of
-from diagnostics.views.doc import Doc
+from diagnostics.views.differences import FieldChange
 from diagnostics.views.facts import Facts
-from diagnostics.views.selector import selects
 from diagnostics.words import code, code_list, count, sentences
 
 MOST_GROUPS = 5
@@ -101,7 +100,7 @@ def _mutated(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
         suspicion = ""
     else:
         summary = f"Something rewrites {_where(group)} while it is being applied."
-        hooks = _webhooks_for(facts, ref)
+        hooks = webhooks_for(facts, ref)
         suspicion = (
             f"The mutating webhook {code_list(hooks, 3)} acts on this object."
             if hooks
@@ -121,28 +120,6 @@ def _mutated(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
     return Cause(
         id=MUTATED, summary=summary, detail=sentences(_values(field), suspicion, _FUTILE), advice=advice, patches=patch
     )
-
-
-def _webhooks_for(facts: Facts, ref: ObjectRef) -> list[str]:
-    every = ObjectRef(cluster=ref.cluster, group="admissionregistration.k8s.io", kind="MutatingWebhookConfiguration")
-    hooks = [
-        hook
-        for configuration in facts.listed(every)
-        for hook in configuration.each("webhooks")
-        if any(_covers(rule, ref) for rule in hook.each("rules"))
-    ]
-    if not ref.namespace or not any(hook["namespaceSelector"] for hook in hooks):
-        return [hook.text("name") for hook in hooks]
-    namespace = Doc(facts.in_cluster(ObjectRef(cluster=ref.cluster, kind="Namespace", name=ref.namespace)).data)
-    return [
-        hook.text("name") for hook in hooks if selects(hook["namespaceSelector"], namespace.mapping("metadata.labels"))
-    ]
-
-
-def _covers(rule: Doc, ref: ObjectRef) -> bool:
-    stem = ref.kind.lower().removesuffix("y")
-    names = {"*", "*/*", *(stem + ending for ending in ("s", "es", "ies", "ys"))}
-    return bool({"*", ref.group} & set(rule.texts("apiGroups")) and names & set(rule.texts("resources")))
 
 
 def _defaulted(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:

@@ -6,11 +6,11 @@ from datetime import timedelta
 from diagnostics import patches
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
-from diagnostics.reports.diff import FieldChange, ObjectDiff
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.causes import fight_over_replicas
 from diagnostics.rules.drift.sorting import HPA, Drift
 from diagnostics.rules.workloads.autoscalers import autoscaler_of
+from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts
 from diagnostics.words import code, code_list, span
 

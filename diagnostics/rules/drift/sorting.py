@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from diagnostics.identity import ObjectRef
-from diagnostics.reports.diff import DIFF, FieldChange, ObjectDiff, differing_objects
+from diagnostics.views.differences import DIFF, FieldChange, ObjectDiff, differing_objects
 from diagnostics.views.facts import APP_EVENTS, Facts
 
 HPA, MUTATED, DEFAULTS, MANUAL = "drift-hpa", "drift-mutated", "drift-defaults", "drift-manual"

@@ -8,7 +8,7 @@ from diagnostics import patches
 from diagnostics.diagnosis import Cause, Culprit, Evidence, Patch
 from diagnostics.redaction.text import HIDDEN
 from diagnostics.rules.log_excerpt import excerpt
-from diagnostics.rules.pods.probes import port_mismatch, port_patch, probe_culprits
+from diagnostics.rules.pods.probes import port_mismatch, port_patch, probe_culprits, probe_failures
 from diagnostics.rules.pods.suspects import RESTARTS_OF_A_LOOP, Suspect, suspects
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
@@ -116,11 +116,7 @@ def _probe_kill(suspect: Suspect, container: Container) -> Event | None:
 
 def _killed_by_probe(suspect: Suspect, container: Container, kill: Event) -> Cause:
     probe = container.probe("startup" if "startup probe" in kill.message else "liveness")
-    failures = [
-        event.evidence
-        for event in suspect.events("Unhealthy")
-        if event.message.lower().startswith(probe.kind) and event.concerns(container.name)
-    ]
+    failures = [event.evidence for event in probe_failures(suspect, container, probe)]
     log = excerpt(suspect.facts, suspect.ref, container)
     mismatch = port_mismatch(container, probe)
     more_time = "raise its `failureThreshold`" if probe.kind == "startup" else "add a `startupProbe` that allows for it"

@@ -43,6 +43,13 @@ def probe_culprits(container: Container, probe: Probe) -> tuple[Culprit, ...]:
     return (Culprit(path=rf"\.{probe.kind}Probe\.|\.containerPort$", container=container.name),)
 
 
+def probe_failures(suspect: Suspect, container: Container, probe: Probe) -> list[Event]:
+    events = suspect.events("Unhealthy")
+    return [
+        event for event in events if event.message.lower().startswith(probe.kind) and event.concerns(container.name)
+    ]
+
+
 def unready_containers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     explained = {cause.path[-1] for cause in found if cause.path}
     for suspect in facts.derived(suspects):
@@ -58,15 +65,8 @@ def unready_containers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 def _unready(suspect: Suspect, container: Container, probe: Probe, started: datetime) -> Cause:
     facts = suspect.facts
-    allowed = container.probe("startup").allowance + container.probe("readiness").allowance
-    failure = next(
-        (
-            event
-            for event in suspect.events("Unhealthy")
-            if event.message.lower().startswith(probe.kind) and event.concerns(container.name)
-        ),
-        None,
-    )
+    allowed = container.time_to_get_ready
+    failure = next(iter(probe_failures(suspect, container, probe)), None)
     workload = facts.tree.find(suspect.workload)
     overdue = workload is not None and workload.health == "Degraded"
     # Past the workload's own deadline, a readiness probe that has failed is the fault, not a slow start.

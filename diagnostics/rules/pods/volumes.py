@@ -132,8 +132,8 @@ def _waiting_for_a_pod(facts: Facts, claim: ObjectRef, report: Evidence) -> Caus
 
 
 def _classes_on_offer(facts: Facts, claim: ObjectRef) -> str:
-    classes = facts.in_cluster(ObjectRef(cluster=claim.cluster, kind="StorageClass", group="storage.k8s.io"))
-    names = [item.text("metadata.name") for item in Doc(classes.data).each("items")]
+    classes = facts.listed(ObjectRef(cluster=claim.cluster, kind="StorageClass", group="storage.k8s.io"))
+    names = [item.text("metadata.name") for item in classes]
     return f"The cluster has {code_list(names)}." if names else ""
 
 

@@ -9,9 +9,9 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import covered
 from diagnostics.rules.commands import describe
-from diagnostics.views.application import referenced
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.references import referenced
 from diagnostics.views.tree import Node
 from diagnostics.words import code, code_list, error_tail
 

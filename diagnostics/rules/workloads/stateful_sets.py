@@ -63,7 +63,6 @@ def _is_broken(suspect: Suspect) -> bool:
     return any(
         container.running_since
         and not container.ready
-        and suspect.facts.now
-        > container.running_since + container.probe("startup").allowance + container.probe("readiness").allowance
+        and suspect.facts.now > container.running_since + container.time_to_get_ready
         for container in pod.containers
     )

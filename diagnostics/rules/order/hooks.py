@@ -1,4 +1,4 @@
-"""The Order family: hooks that fail or do not end. Its waves are in `waves`."""
+"""Hooks that fail or do not end."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -8,15 +8,13 @@ from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import Excerpt
+from diagnostics.rules.order.waves import current_hooks
 from diagnostics.rules.pods.crashes import code_culprits
 from diagnostics.rules.pods.suspects import last_words
-from diagnostics.rules.waves import Turn, current_hooks, late_dependencies
-from diagnostics.views.application import FAILED_PHASES, SyncStep
 from diagnostics.views.facts import TREE, Facts
+from diagnostics.views.operation import FAILED_PHASES, SyncStep
 from diagnostics.views.pod import Container
 from diagnostics.words import code, sentences, span
-
-__all__ = ["Turn", "failed_hooks", "late_dependencies", "running_hooks"]
 
 _MOST_HOOKS = 3
 

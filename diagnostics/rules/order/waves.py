@@ -1,0 +1,156 @@
+"""Something waits for what a later wave or phase creates."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from diagnostics import patches
+from diagnostics.diagnosis import Cause, Culprit, Evidence, Patch
+from diagnostics.identity import ObjectRef
+from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.custom.resources import may_report, secrets_made_by
+from diagnostics.snapshot import Read, Topic
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.operation import SyncStep
+from diagnostics.words import code, sentences
+
+_PHASES = ("PreSync", "Sync", "PostSync")
+_WAVE = "argocd.argoproj.io/sync-wave"
+_MOST_KINDS = 4
+_HAVE_NEEDS_OF_THEIR_OWN = ("Service", "Deployment", "StatefulSet", "DaemonSet", "Rollout", "Job")
+"""Moving one of these earlier could break it, so what waits for it moves instead."""
+_UNRESOLVED = re.compile(
+    r"(?i)no such host|could not (?:translate|resolve) host|name or service not known|ENOTFOUND|UnknownHost|NXDOMAIN"
+    r"|bad address|unknown (?:mysql )?server host|name does not resolve"
+)
+
+
+def current_hooks(facts: Facts) -> list[SyncStep]:
+    steps = facts.app.operation.steps if facts.app.operation_matters else []
+    return [step for step in steps if step.hook_type and not step.rejected]
+
+
+class Turn(NamedTuple):
+    """When a sync applies an object. Tuples compare as Argo CD orders them."""
+
+    phase: int
+    wave: int
+
+    def beside(self, other: "Turn") -> str:
+        """Named by what tells it from the other."""
+        return f"wave {self.wave}" if self.phase == other.phase else f"the {_PHASES[self.phase]} phase"
+
+
+def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    """Something cannot start without an object that the sync creates only after it has started."""
+    if not facts.app.operation_matters:
+        return
+    for cause in found:
+        needs = cause.needs or _services_not_found(facts, cause)
+        for waiter in cause.workloads[:1] if needs else ():
+            own_turn = _turn_of_waiter(facts, waiter)
+            needed = [each for ref in needs for each in (ref, *_makers_to_come(facts, ref))]
+            later = [(ref, turn) for ref in needed if (turn := _turn_to_come(facts, ref)) and turn > own_turn]
+            if later:
+                yield _wave_order(facts, cause, waiter, own_turn, *later[0])
+
+
+def _wave_order(facts: Facts, symptom: Cause, waiter: ObjectRef, own: Turn, needed: ObjectRef, turn: Turn) -> Cause:
+    patch: Patch | None
+    declared = next((ref for ref in facts.app.resources if ref.key == needed.key), needed)
+    if turn.phase == own.phase and needed.kind in _HAVE_NEEDS_OF_THEIR_OWN:
+        # A Service is of use only once what it leads to is ready, which is a wave later.
+        wave = turn.wave + (needed.kind == "Service")
+        advice = f'In Git, annotate {code(waiter)} with `{_WAVE}: "{wave}"`, so that it no longer comes first.'
+        patch = patches.annotation(facts, waiter, sync_wave=str(wave))
+    elif turn.phase == own.phase:
+        advice = f'In Git, annotate {code(needed)} with `{_WAVE}: "{own.wave}"`, so that they come together.'
+        patch = patches.annotation(facts, declared, sync_wave=str(own.wave))
+    else:
+        advice = (
+            f"In Git, move {code(waiter)} after {code(needed)}: to the `{_PHASES[turn.phase]}` phase with "
+            f'`{_WAVE}: "{turn.wave + 1}"`.'
+        )
+        patch = patches.annotation(facts, waiter, hook=_PHASES[turn.phase], sync_wave=str(turn.wave + 1))
+        if not facts.app.resource(waiter).flag("hook"):
+            advice = f"In Git, remove the hook annotation from {code(needed)}, so that it comes with the rest."
+            patch = None
+    stop = (
+        "Then terminate the running sync, which cannot finish, and sync again." if facts.app.operation.running else ""
+    )
+    return Cause(
+        id="wave-order",
+        summary=f"{code(waiter)} in {own.beside(turn)} needs {code(needed)}, "
+        f"which is not created until {turn.beside(own)}.",
+        detail="Argo CD goes on only when the earlier one is ready, so each waits for the other.",
+        advice=sentences(advice, stop or "Then sync again."),
+        resource=needed,
+        evidence=(*symptom.evidence, Evidence(source="The sync", text=facts.app.operation.message)),
+        commands=(argocd_app(facts, "get", "--show-operation"), *symptom.commands),
+        workloads=symptom.workloads,
+        path=symptom.path,
+        symptom=symptom,
+        patches=(patch,) if patch else (),
+        culprits=(Culprit(path=r"argoproj\.io/(sync-wave|hook)$"), *symptom.culprits),
+    )
+
+
+def _services_not_found(facts: Facts, cause: Cause) -> tuple[ObjectRef, ...]:
+    """The app's own Services whose names a container, by its log, cannot resolve."""
+    logs = (item.text for item in cause.evidence if item.source.startswith("Log of container"))
+    failures = [line for log in logs for line in log.splitlines() if _UNRESOLVED.search(line)]
+    hosts = {host for line in failures for host in re.findall(r"(?<![\w.-])[a-z][a-z0-9.-]*[a-z0-9]", line)}
+    return tuple(
+        ref
+        for ref in (facts.app.out_of_sync if hosts else ())
+        if ref.kind == "Service"
+        and any(f"{ref.name}.{ref.namespace}.svc.cluster.local.".startswith(f"{host}.") for host in hosts)
+    )
+
+
+def _makers_to_come(facts: Facts, secret: ObjectRef) -> list[ObjectRef]:
+    """The custom resources in Git, not yet created, that would make this Secret."""
+    absent = [ref for ref in facts.app.out_of_sync if secret.kind == "Secret" and may_report(ref)]
+    kinds = sorted(
+        {ref.neighbour(ref.kind, group=ref.group) for ref in absent},
+        key=lambda kind: ("Secret" not in kind.kind, kind.kind),
+    )
+    makers = [
+        (kind.but(name=declared.text("metadata.name")), declared)
+        for kind in kinds[:_MOST_KINDS]
+        for declared in facts.managed(kind)
+    ]
+    return [ref for ref, declared in makers if secret in secrets_made_by(ref, declared)]
+
+
+def _turn(hook: str, wave: int) -> Turn:
+    return Turn(
+        next((index for index, phase in enumerate(_PHASES) if phase in hook.replace(" ", "").split(",")), 1), wave
+    )
+
+
+def _turn_of_waiter(facts: Facts, ref: ObjectRef) -> Turn:
+    step = next((step for step in current_hooks(facts) if step.ref.key == ref.key), None)
+    wave = facts.app.resource(ref).number("syncWave")
+    return _turn(step.hook_type if step else "Sync", wave)
+
+
+def _turn_to_come(facts: Facts, ref: ObjectRef) -> Turn | None:
+    """None unless the app declares this object and has yet to create it."""
+    node = facts.tree.find(ref)
+    if node and node.ref.uid:
+        return None
+    if entry := facts.app.resource(ref):
+        return _turn("Sync", entry.number("syncWave"))
+    for hook in facts.doc(Read(topic=Topic.RENDERED)).each():
+        if (hook.text("kind"), hook.text("name")) == (ref.kind, ref.name):
+            return _turn_of_hook(hook.mapping("order"))
+    return None
+
+
+def _turn_of_hook(annotations: dict[str, str]) -> Turn:
+    helm = annotations.get("helm.sh/hook", "")
+    helm_phase = "PreSync" if "pre-" in helm else "PostSync"
+    wave = annotations.get(_WAVE) or annotations.get("helm.sh/hook-weight")
+    return _turn(annotations.get("argocd.argoproj.io/hook", helm_phase), Doc(wave).number())

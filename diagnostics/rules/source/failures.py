@@ -1,0 +1,126 @@
+"""A source that Argo CD cannot fetch or render."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.source.errors import SourceFault, classify
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.words import code, error_tail, quoted_error, sentences, shell
+
+_AS_A_FILE = re.compile(
+    r"accumulating resources from '[^']*': (.*?)': (?:must build at directory|got file ').*(?:not directory"
+    r"|must be a directory)"
+)
+_FILE_AND_LINE = re.compile(r"([\w./-]+\.(?:ya?ml|json|tpl|jsonnet|libsonnet|txt))(?::(\d+)|.{0,160}?\bline (\d+))?")
+
+
+def source_errors(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    sources = facts.app.sources
+    for condition in facts.app.conditions("ComparisonError"):
+        message = condition.text("message")
+        if any(cause.condition == message for cause in found) or not (fault := classify(message)):
+            continue
+        index = 0 if len(sources) == 1 else fault.source_index
+        source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()
+        summary, detail, advice = _WORDING[fault.id](fault, source)
+        which = f"This is source {(index or 0) + 1} of {len(sources)}." if source and len(sources) > 1 else ""
+        yield Cause(
+            id=fault.id,
+            summary=summary,
+            detail=sentences(detail, which, "Nothing new can be deployed until this is fixed."),
+            advice=advice,
+            evidence=(Evidence(source="Argo CD's ComparisonError", text=fault.error),),
+            commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),
+            condition=message,
+        )
+
+
+def _repository(source: Doc) -> str:
+    return code(source.text("repoURL")) if source else "one of the app's repositories"
+
+
+def _revision(source: Doc) -> str:
+    return code(source.text("targetRevision") or "HEAD")
+
+
+def _repository_commands(fault: SourceFault, source: Doc) -> list[str]:
+    url = source.text("repoURL")
+    if fault.id in ("repo-auth", "repo-unreachable"):
+        return [shell("argocd", "repo", "list")]
+    is_git = url and not source["chart"] and not url.startswith("oci://")
+    return [shell("git", "ls-remote", "--", url)] if fault.id == "revision-not-found" and is_git else []
+
+
+def _auth(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
+    advice = "Add or renew its credentials in Argo CD, under Settings, Repositories."
+    if "repository not found" in fault.error.lower():
+        return (
+            f"Argo CD may not read {_repository(source)}, or it does not exist.",
+            "Git hosts give the same answer for both.",
+            f"Check the spelling of `repoURL`. If it is right: {advice[0].lower()}{advice[1:]}",
+        )
+    return f"Argo CD has no working credentials for {_repository(source)}.", "", advice
+
+
+def _unreachable(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
+    advice = "Check the host name, whether that host is up, and that `argocd-repo-server` may connect to it."
+    if re.search(r"x509|certificate", fault.error):
+        advice = "Argo CD does not trust that host's certificate: renew it, or add its CA with `argocd cert add-tls`."
+    elif re.search(r"knownhosts|[Hh]ost key", fault.error):
+        advice = "Argo CD does not know that host's SSH key. Verify the key, then add it with `argocd cert add-ssh`."
+    return f"Argo CD cannot reach {_repository(source)}.", f"It got {code(error_tail(fault.error))}.", advice
+
+
+def _no_revision(_: SourceFault, source: Doc) -> tuple[str, str, str]:
+    if chart := source.text("chart"):
+        summary = f"The chart {code(chart)} in version {_revision(source)} is not in {_repository(source)}."
+        return summary, "", "Correct `chart` or `targetRevision` in the Application, or publish that version."
+    wanted = f"The branch, tag or commit {_revision(source)}" if source else "The wanted revision"
+    advice = "Set the Application's `targetRevision` to one that exists, or push the missing one."
+    return f"{wanted} does not exist in {_repository(source)}.", "", advice
+
+
+def _no_path(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
+    path = code(source.text("path") or fault.error.partition(": app path")[0])
+    advice = "Correct the Application's `path`, or restore the folder in Git."
+    return f"There is no folder {path} in {_repository(source)} at {_revision(source)}.", "", advice
+
+
+def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
+    place = _FILE_AND_LINE.search(fault.error)
+    line = place and (place[2] or place[3])
+    where = f" at {code(place[1])}{f', line {line}' if line else ''}" if place else ""
+    said = fault.error.removeprefix("Error: ").strip().partition("\n")[0]
+    # Kustomize tries each resource as a file and then as a folder. The second error is the louder, and says nothing.
+    if as_a_file := _AS_A_FILE.search(said):
+        said = as_a_file[1]
+    return (
+        f"{fault.tool} cannot turn the source into manifests: it fails{where or ' with an error'}.",
+        f"It says {quoted_error(said, 200)}.",
+        "Correct that in Git, or in the values that the Application passes. A sync or a restart will not help.",
+    )
+
+
+def _too_large(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
+    split = "Split the app into several smaller ones, one for each folder or component."
+    if "combined manifest" in fault.error:
+        return (
+            f"The manifest files in {code(source.text('path') or '.')} together exceed Argo CD's size limit.",
+            "The limit is `reposerver.max.combined.directory.manifests.size`, 10M unless it was changed.",
+            f"{split} Or leave out the files that are not manifests, with `directory.exclude`.",
+        )
+    limit = "The limit is `ARGOCD_GRPC_MAX_SIZE_MB`, on the repo-server, the controller and the server."
+    return "The rendered manifests are too large for Argo CD to pass between its parts.", limit, split
+
+
+_WORDING = {
+    "repo-auth": _auth,
+    "repo-unreachable": _unreachable,
+    "revision-not-found": _no_revision,
+    "path-not-found": _no_path,
+    "render-failed": _render,
+    "app-too-large": _too_large,
+}

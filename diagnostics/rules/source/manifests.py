@@ -1,0 +1,91 @@
+"""A source that renders, but to nothing, to one object twice, or differently each time."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import argocd_app
+from diagnostics.rules.drift.sorting import has_caught_up, was_synced_since
+from diagnostics.views.differences import FieldChange, differing_objects
+from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label
+from diagnostics.words import code, code_list
+
+
+def empty_source(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    app = facts.app
+    own = {ref: entry for ref, entry in app.resources.items() if not entry.flag("hook")}
+    if app.sync != "OutOfSync" or not own or not all(entry.flag("requiresPruning") for entry in own.values()):
+        return
+    refusal = next((text for c in app.conditions("SyncError") if "wipe out" in (text := c.text("message"))), "")
+    paths = code_list(source.text("path") or source.text("chart") or source.text("repoURL") for source in app.sources)
+    doomed = Evidence(source="What a prune would delete", text="\n".join(map(str, own)))
+    yield Cause(
+        id="source-empty",
+        summary=f"The source {paths} holds no manifests at {revision_label(app.revisions)}.",
+        detail=f"A sync with pruning would delete everything that this app runs: {code_list(own, 3)}.",
+        advice="Do not prune. Restore the files in Git, or point the Application's `path` to where they moved.",
+        evidence=(*([Evidence(source="Argo CD's SyncError", text=refusal)] if refusal else []), doomed),
+        commands=(argocd_app(facts, "manifests"),),
+        condition=refusal,
+    )
+
+
+def duplicate_resources(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    # Across several sources, a repeat is the documented way to override an object.
+    if len(facts.app.sources) > 1:
+        return
+    for condition in facts.app.conditions("RepeatedResourceWarning"):
+        message = condition.text("message")
+        repeat = re.search(r"Resource \S*?/(\w+)/\S*?/(\S+) appeared (\d+) times", message)
+        what = f"{code(f'{repeat[1]}/{repeat[2]}')} {repeat[3]} times" if repeat else "an object more than once"
+        yield Cause(
+            id="duplicate-resource",
+            summary=f"The source declares {what}.",
+            detail="Argo CD applies only the last one, so a change to another has no effect.",
+            advice="Remove or rename the extra one in Git.",
+            evidence=(Evidence(source="Argo CD's RepeatedResourceWarning", text=message),),
+            commands=(argocd_app(facts, "manifests"),),
+            condition=message,
+        )
+
+
+def unstable_render(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
+    """This very revision was synced, nobody has touched the field since, and yet the source now wants another value."""
+    app = facts.app
+    if app.sync != "OutOfSync" or app.operation.phase != "Succeeded" or not app.operation_is_for_target:
+        return
+    # Another app that applies the same object leaves the same traces.
+    if app.operation.is_dry_run or app.conditions("SharedResourceWarning"):
+        return
+    synced = {step.ref.key for step in app.operation.steps if step.applied}
+    if not any(ref.key in synced for ref in app.out_of_sync):
+        return
+    for differing in differing_objects(facts):
+        moved = [c for c in differing.changes if None not in (c.live, c.desired) and _is_as_synced(facts, c)]
+        if not moved or differing.ref.key not in synced or not has_caught_up(facts):
+            continue
+        yield Cause(
+            id="render-unstable",
+            summary=f"The same revision gives a different {code(moved[0].path)} in {code(differing.ref)} "
+            "each time it is rendered.",
+            detail="The usual reason is a random or time function in a template, or a chart or remote base that "
+            "changed under the same name.",
+            advice="Give that field a fixed value, such as an existing Secret or a pinned version. "
+            "Do not just sync: that would overwrite the value now in use.",
+            resource=differing.ref,
+            evidence=tuple(
+                Evidence(source=change.path, text=f"synced: {change.live}\nrendered now: {change.desired}")
+                for change in moved[:3]
+            ),
+            commands=(argocd_app(facts, "diff"),),
+            workloads=(differing.ref,),
+        )
+
+
+def _is_as_synced(facts: Facts, change: FieldChange) -> bool:
+    if change.changed_in_git is not None or change.live_is_last_applied:
+        return change.live_is_last_applied
+    # Server-side apply keeps no copy. A webhook's rewrite leaves the same trace, but never lets the app be Synced.
+    templated = not {"Directory"}.issuperset(facts.app.source_types)
+    return templated and change.writer is not None and change.writer.is_argo_cd and was_synced_since(facts)

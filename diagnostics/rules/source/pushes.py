@@ -1,0 +1,47 @@
+"""A change in the source that Argo CD has not seen."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from diagnostics.allowance import grace
+from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.rules.commands import argocd_app
+from diagnostics.snapshot import Read, Topic
+from diagnostics.views.application import SKIP_RECONCILE
+from diagnostics.views.facts import Facts
+from diagnostics.views.revisions import revision_label
+from diagnostics.words import count, span
+
+POLLING_PERIOD = timedelta(minutes=3)
+"""Argo CD's default of 120 s, plus its jitter."""
+_MOST_TO_RENDER = 300
+
+
+def unseen_push(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
+    app = facts.app
+    if any(not cause.harmless for cause in found) or app.sync != "Synced" or not app.reconciled:
+        return
+    if app.skips_reconcile:
+        yield Cause(
+            id="stale-revision",
+            summary="Argo CD has been told not to look at this app, so it sees no push.",
+            detail=f"It last looked {span(facts.now - app.reconciled)} ago, at {revision_label(app.revisions)}.",
+            advice=f"Ask why. To go on, remove the Application's annotation `{SKIP_RECONCILE}`.",
+            evidence=(Evidence(source="The Application's annotations", text=f"{SKIP_RECONCILE}: true"),),
+            commands=(argocd_app(facts, "get"),),
+        )
+        return
+    pinned = [source.text("targetRevision") for source in app.sources] == app.revisions
+    if pinned or len(facts.lineage) > 1 or len(app.resources) > _MOST_TO_RENDER:
+        return
+    if changed := facts.doc(Read(topic=Topic.PENDING_RENDER)).texts():
+        yield Cause(
+            id="stale-revision",
+            summary="The source holds a change that Argo CD has not seen yet.",
+            detail=f"It still compares with {revision_label(app.revisions)}, and last looked "
+            f"{span(facts.now - app.reconciled)} ago. The change touches {count(len(changed), 'object')}.",
+            advice="Press Refresh in Argo CD. A Git webhook makes it notice each push at once.",
+            evidence=(Evidence(source="Objects that the source now renders differently", text="\n".join(changed)),),
+            wait_until=grace(facts, app.reconciled, POLLING_PERIOD),
+            commands=(argocd_app(facts, "get"),),
+        )

@@ -1,0 +1,23 @@
+"""How Argo CD and Kubernetes name an object."""
+
+from diagnostics.identity import ObjectRef
+from diagnostics.views.doc import Doc
+
+
+def object_ref(cluster: str, entry: Doc) -> ObjectRef:
+    """From the flat form that Argo CD uses in trees, resource lists and sync results."""
+    fields = {field: entry.text(field) for field in ("group", "kind", "namespace", "name", "uid")}
+    return ObjectRef(cluster=cluster, version=entry.text("version") or "v1", **fields)
+
+
+def referenced(cluster: str, reference: Doc, namespace: str = "") -> ObjectRef:
+    """From the form with an `apiVersion`, which Kubernetes objects use to name each other."""
+    group, _, version = reference.text("apiVersion").rpartition("/")
+    return ObjectRef(
+        cluster=cluster,
+        group=group,
+        version=version,
+        kind=reference.text("kind"),
+        name=reference.text("name"),
+        namespace=reference.text("namespace") or namespace,
+    )
