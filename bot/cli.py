@@ -10,19 +10,22 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bot.config_file import load_config
-from bot.logs import set_up_logging
+from bot.logs import set_up_logging, wants_json
 from bot.render import as_json, terminal
-from bot.settings import live_instance, serve_settings
+from bot.settings import live_instances, serve_settings
 from diagnostics import snapshot_file
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Verdict
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.instances import combined
 from diagnostics.snapshot import Snapshot
+from diagnostics.sources.live import LiveInstance
 from handlers.finder import Finder
 
 COULD_NOT = 2
 EXIT_STATUS = {Verdict.HEALTHY: 0, Verdict.INTERVENE: 1, Verdict.UNKNOWN: COULD_NOT, Verdict.WAIT: 3}
+_LAST_THREADS_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     set_up_logging(logging.WARNING)
     try:
+        arguments.json_log = wants_json(os.environ)
+        set_up_logging(logging.WARNING, as_json=arguments.json_log)
         return int(arguments.run(arguments))
     except ArgoWhyError as error:
         return _fail(error, arguments)
@@ -43,7 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(error: ArgoWhyError, arguments: argparse.Namespace) -> int:
-    terminal.print_problem(error)
+    if arguments.run is _serve and getattr(arguments, "json_log", False):
+        log.error("%s", error)
+    else:
+        terminal.print_problem(error)
     if getattr(arguments, "json", False):
         terminal.print_verbatim(as_json.failure(arguments.app or "", error))
     return COULD_NOT
@@ -60,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Diagnose one app. Uses ARGOCD_SERVER and ARGOCD_AUTH_TOKEN, or else the argocd CLI's login.",
         epilog="Exit status: 0 healthy, 1 step in, 2 could not diagnose or wrong use, 3 wait.",
     )
-    why.add_argument("app", nargs="?", metavar="APP", help="its name, NAMESPACE/NAME, its URL, or a workload's name")
+    why.add_argument("app", nargs="?", metavar="APP", help="[INSTANCE:][NAMESPACE/]NAME, its URL, or a workload's name")
     why.add_argument("--json", action="store_true", help="print JSON")
     why.add_argument("--save", type=Path, metavar="FILE", help="also save the redacted snapshot")
     why.add_argument("--from", type=Path, metavar="FILE", dest="saved", help="diagnose a saved snapshot instead")
@@ -68,6 +76,12 @@ def _parser() -> argparse.ArgumentParser:
     why.set_defaults(run=_why)
 
     commands.add_parser("serve", help="run the Slack bot").set_defaults(run=_serve)
+    commands.add_parser(
+        "doctor",
+        help="check the set-up",
+        description="Check each connection, permission, channel and setting that `serve` would use.",
+        epilog="Exit status: 0 nothing failed, 1 something did.",
+    ).set_defaults(run=_doctor)
 
     demo = commands.add_parser("demo", help="try the bot on recorded apps, in a local chat page")
     demo.add_argument("--port", type=int, default=0, help="the chat page's port (default: any free one)")
@@ -96,29 +110,50 @@ def _why(arguments: argparse.Namespace) -> int:
 
 def _collect(arguments: argparse.Namespace) -> Snapshot:
     answers = load_config(os.environ).answers
-    instance = live_instance(
-        os.environ, log_excerpts=answers.log_excerpts and not arguments.no_logs, use_cli_login=True
+    instances = live_instances(
+        os.environ,
+        log_excerpts=answers.log_excerpts and not arguments.no_logs,
+        use_cli_login=True,
+        parallel_calls=answers.parallel_calls,
     )
-    set_up_logging(logging.WARNING, instance.client.connection.secrets)
+    set_up_logging(logging.WARNING, lambda: _secrets_of(instances), as_json=arguments.json_log)
     deadline = Deadline(answers.deadline.total_seconds())
-    return Finder(instance).find(arguments.app, deadline).collect(explain, deadline)
+    return Finder(combined(instances)).find(arguments.app, deadline).collect(explain, deadline)
 
 
-def _serve(_: argparse.Namespace) -> int:
-    from bot.service import Service
+def _secrets_of(instances: Sequence[LiveInstance]) -> list[str]:
+    return [secret for instance in instances for secret in instance.client.connection.secrets]
 
-    settings, config = serve_settings(os.environ), load_config(os.environ)
-    instance = live_instance(os.environ, log_excerpts=config.answers.log_excerpts)
-    set_up_logging(logging.INFO, [*settings.secrets, *instance.client.connection.secrets])
+
+def _serve(arguments: argparse.Namespace) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    instance.warm_up()
-    with Service(instance, settings, config):
+
+    from bot.service import Service
+
+    settings, config = serve_settings(os.environ), load_config(os.environ)
+    answers = config.answers
+    instances = live_instances(os.environ, log_excerpts=answers.log_excerpts, parallel_calls=answers.parallel_calls)
+    set_up_logging(logging.INFO, lambda: [*settings.secrets, *_secrets_of(instances)], as_json=arguments.json_log)
+    for instance in instances:
+        instance.warm_up()
+    with Service(combined(instances), settings, config) as service:
         # A signal that another thread receives does not end this one's wait.
         while not stop.wait(0.5):
             pass
-    return 0
+    status = 1 if service.unfinished else 0
+    # At its exit, Python waits without limit for every thread of a pool.
+    last_resort = threading.Timer(_LAST_THREADS_SECONDS, os._exit, [status])
+    last_resort.daemon = True
+    last_resort.start()
+    return status
+
+
+def _doctor(_: argparse.Namespace) -> int:
+    from bot.doctor import run_doctor
+
+    return run_doctor(os.environ)
 
 
 def _demo(arguments: argparse.Namespace) -> int:

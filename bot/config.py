@@ -1,12 +1,17 @@
 """What the YAML file may hold."""
 
 import re
+from collections.abc import Collection, Mapping
 from datetime import timedelta
-from typing import Annotated
+from fnmatch import fnmatchcase
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
-from handlers.access import Team
+from diagnostics.errors import InputError
+from diagnostics.sources.argocd_connection import PARALLEL_CALLS
+from diagnostics.words import code, code_list
+from handlers.access import Team, split_scope
 from handlers.durations import parse_duration as parse_duration
 from handlers.fixes.settings import FixSettings
 from handlers.watch.settings import WatchSettings
@@ -24,19 +29,25 @@ def _outlasts_a_poll(duration: timedelta) -> timedelta:
     return duration
 
 
-def _slack_id(initials: str, what: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(f"[{initials}][A-Z0-9]+", value):
-            raise ValueError(f"it takes {what}, not a name")
-        return value
+def _channel(value: str) -> str:
+    if re.fullmatch(r"#[^\s#,]+", value):
+        return value.lower()
+    if not re.fullmatch("[CGD][A-Z0-9]+", value):
+        raise ValueError('it takes a channel\'s id, such as C0123ABCD, or its name in quotes, such as "#deploys"')
+    return value
 
-    return AfterValidator(check)
+
+def _person(value: str) -> str:
+    if not re.fullmatch("[UWS][A-Z0-9]+", value):
+        raise ValueError("it takes the id of a user (U0123ABCD) or a user group (S0123ABCD), not a name")
+    return value
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 Period = Annotated[Duration, AfterValidator(_positive)]
-ChannelId = Annotated[str, _slack_id("CGD", "a channel's id, such as C0123ABCD")]
-PersonId = Annotated[str, _slack_id("UWS", "the id of a user (U0123ABCD) or a user group (S0123ABCD)")]
+ChannelId = Annotated[str, AfterValidator(_channel)]
+"""Or `#name`, until `resolve_channels` has looked it up."""
+PersonId = Annotated[str, AfterValidator(_person)]
 
 
 class Section(BaseModel):
@@ -53,15 +64,27 @@ class TeamSection(Team, Section):
     @field_validator("cluster_channels")
     @classmethod
     def _among_its_channels(cls, routes: dict[str, str], info: ValidationInfo) -> dict[str, str]:
-        if strangers := sorted(set(routes.values()) - set(info.data.get("channels", routes.values()))):
-            raise ValueError(f"{strangers[0]} must be one of this team's `channels` too")
+        channels = info.data.get("channels", routes.values())
+        for route in sorted(set(routes.values()) - set(channels)):
+            # Only Slack can tell whether a name and an id are the same channel.
+            if all(channel.startswith("#") == route.startswith("#") for channel in channels):
+                raise ValueError(f"{route} must be one of this team's `channels` too")
         return routes
+
+    def with_channel_ids(self, ids: Mapping[str, str]) -> Self:
+        channels = tuple(dict.fromkeys(ids.get(channel, channel) for channel in self.channels))
+        for route in self.cluster_channels.values():
+            if ids.get(route, route) not in channels:
+                raise InputError(f"{code(route)} is in a team's `cluster_channels`.", "Add it to its `channels` too.")
+        routes = {cluster: ids.get(route, route) for cluster, route in self.cluster_channels.items()}
+        return self.but(channels=channels, cluster_channels=routes)
 
 
 class AnswersSection(Section):
     deadline: Period = timedelta(seconds=5)
     cache: Duration = timedelta(seconds=15)
     log_excerpts: bool = True
+    parallel_calls: Annotated[int, Field(ge=1)] = PARALLEL_CALLS
 
 
 class FixesSection(FixSettings, Section):
@@ -93,6 +116,30 @@ class Config(Section):
     def access(self) -> tuple[Team, ...] | None:
         """None when the file has no `teams`. An empty list is different: it grants nothing."""
         return self.teams if "teams" in self.model_fields_set else None
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """Each that the file names, once."""
+        of_teams = (channel for team in self.teams for channel in (*team.channels, *team.cluster_channels.values()))
+        return tuple(filter(None, dict.fromkeys([*of_teams, self.watch.fallback_channel, self.watch.trial_channel])))
+
+    def with_channel_ids(self, ids: Mapping[str, str]) -> Self:
+        named = {key: getattr(self.watch, key) for key in ("fallback_channel", "trial_channel")}
+        watch = self.watch.but(**{key: ids[name] for key, name in named.items() if name in ids})
+        teams = {"teams": tuple(team.with_channel_ids(ids) for team in self.teams)} if self.teams else {}
+        return self.model_copy(update={"watch": watch, **teams})
+
+    def check_instances(self, names: Collection[str]) -> None:
+        """A slip in `eu:shop` would leave a team without its apps, and without a word."""
+        for pattern in (pattern for team in self.teams for pattern in team.projects):
+            instance, project = split_scope(pattern)
+            if not any(fnmatchcase(name, instance) for name in names):
+                raise InputError(
+                    f"The project {code(pattern)} in `teams` names no Argo CD of mine: {code_list(names, 12)}.",
+                    "Correct it, or add the name to ARGO_WHY_INSTANCES.",
+                )
+            if not project.strip() and ":" in pattern:
+                raise InputError(f"{code(pattern)} in `teams` names no project.", f"For all, write `{instance}:*`.")
 
 
 SECTIONS: dict[str, type[Section]] = {

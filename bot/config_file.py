@@ -1,13 +1,16 @@
 """Reads the YAML file, and says where it is wrong."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from bot import environment
 from bot.config import SECTIONS, Config
+from bot.config_spelling import Slip, slips_behind, slips_in, unquoted_name
 from diagnostics.errors import InputError
 from diagnostics.words import code, code_list, nearest
 
@@ -19,36 +22,63 @@ _EXPECTED = {
     "string_type": "it takes text; put it in quotes",
     "dict_type": "it takes keys with values",
     "int_parsing": "it takes a whole number",
+    "int_type": "it takes a whole number",
+    "int_from_float": "it takes a whole number",
     "bool_parsing": "it takes true or false",
     "bool_type": "it takes true or false",
 }
 
 
 def load_config(env: Mapping[str, str]) -> Config:
-    name = env.get("ARGO_WHY_CONFIG", "").strip()
+    name = environment.value(env, "ARGO_WHY_CONFIG")
     if not name:
         return Config()
+    text = _read(name)
     try:
-        # From bytes, YAML finds the encoding itself.
-        content = Path(name).read_bytes()
-        root, data = yaml.compose(content, yaml.SafeLoader), yaml.safe_load(content)
-    except OSError as error:
-        raise InputError(f"Cannot read {code(name)}: {error.strerror}.", "Correct ARGO_WHY_CONFIG.") from error
+        root, data = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{code(name)}{line} is not valid YAML: {error.problem}.") from error
+        slip = next(slips_behind(error, text), None)
+        where, why = (f", line {slip.line + 1}", slip.words) if slip else (line, f"{error.problem}.")
+        raise InputError(f"{code(name)}{where} is not valid YAML: {why}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{code(name)} is not valid YAML text.", "Save it as UTF-8.") from error
     if data is None:
         # Taken for "no teams", a file that lost its content would open every app to everyone.
         raise InputError(f"{code(name)} holds no settings.", "Fill it in, or unset ARGO_WHY_CONFIG.")
-    _refuse_repeated_keys(root, name, set())
+    _refuse(name, slips_in(root, text))
     try:
         return Config.model_validate(data)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the spelling is the news.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise InputError(f"{code(name)}, line {_line_of(root, first['loc'])}: {_complaint(first)}") from error
+        number = _line_of(root, first["loc"])
+        if first["input"] is None and any("channel" in str(step) for step in first["loc"]):
+            _refuse(name, unquoted_name(number - 1, text.splitlines()[number - 1]))
+        raise InputError(f"{code(name)}, line {number}: {_complaint(first)}") from error
+
+
+def _read(name: str) -> str:
+    try:
+        content = Path(name).read_bytes()
+        text = content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise InputError(f"Cannot read {code(name)}: {error.strerror}.", "Correct ARGO_WHY_CONFIG.") from error
+    except UnicodeError as error:
+        raise InputError(f"{code(name)} is not valid YAML text.", "Save it as UTF-8.") from error
+    return "".join(map(_with_tabs_only_as_indent, text.splitlines(keepends=True)))
+
+
+def _with_tabs_only_as_indent(line: str) -> str:
+    """YAML allows a tab anywhere else, but PyYAML does not."""
+    content = line.lstrip(" \t")
+    indent = line.removesuffix(content) if content.partition("#")[0].strip() else ""
+    return indent + line.removeprefix(indent).replace("\t", " ")
+
+
+def _refuse(name: str, slips: Iterator[Slip]) -> None:
+    if slip := next(slips, None):
+        raise InputError(f"{code(name)}, line {slip.line + 1}: {slip.words}")
 
 
 def _complaint(error: ErrorDetails) -> str:
@@ -60,6 +90,8 @@ def _complaint(error: ErrorDetails) -> str:
         near = [spelling] if spelling in keys else nearest(spelling, keys)
         hint = f"Did you mean `{near[0]}`?" if near else f"The keys here are {code_list(keys, 12)}."
         return f"{code(place)} is not a setting. {hint}"
+    if error["type"] == "greater_than_equal":
+        return f"{code(place)} is wrong: it must be at least {error['ctx']['ge']}."
     why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return f"{code(place) if place else 'the file'} is wrong: {why}."
 
@@ -74,20 +106,3 @@ def _line_of(node: yaml.Node | None, path: Sequence[int | str]) -> int:
             line = node.value[step].start_mark.line
             node = node.value[step]
     return line + 1
-
-
-def _refuse_repeated_keys(node: yaml.Node | None, name: str, visited: set[int]) -> None:
-    """YAML would keep the last one without a word, and a team would vanish."""
-    if id(node) in visited:
-        return
-    visited.add(id(node))
-    if isinstance(node, yaml.SequenceNode):
-        for item in node.value:
-            _refuse_repeated_keys(item, name, visited)
-    elif isinstance(node, yaml.MappingNode):
-        seen = set()
-        for key, value in node.value:
-            if str(key.value) in seen:
-                raise InputError(f"{code(name)}, line {key.start_mark.line + 1}: {code(key.value)} is there twice.")
-            seen.add(str(key.value))
-            _refuse_repeated_keys(value, name, visited)

@@ -7,10 +7,11 @@ from slack_bolt import App
 from slack_bolt.adapter.flask.handler import to_bolt_request, to_flask_response
 from slack_sdk.signature import SignatureVerifier
 
+from bot.slack.client import Token, current
 from handlers.first_sight import FirstSight
 
 
-def build_routes(bolt: App, signing_secret: str, first_sight: FirstSight, is_ready: Callable[[], bool]) -> Flask:
+def build_routes(bolt: App, signing_secret: Token, first_sight: FirstSight, is_ready: Callable[[], bool]) -> Flask:
     routes = Flask(__name__, static_folder=None)
 
     @routes.get("/healthz")
@@ -23,11 +24,11 @@ def build_routes(bolt: App, signing_secret: str, first_sight: FirstSight, is_rea
 
     @routes.post("/slack/events")
     def slack_events() -> Response:
-        if not signing_secret:
+        if not (secret := current(signing_secret)):
             return text_response(404, "This bot uses Socket Mode. Set SLACK_SIGNING_SECRET to open this route.")
-        # Bolt checks the signature too, but only after it has parsed the body.
+        # Not left to Bolt, which parses the body first, and cannot follow a rotated secret.
         signature = request.headers.get("X-Slack-Signature", "")
-        if not _is_signed(signing_secret, signature):
+        if not _is_signed(secret, signature):
             return text_response(
                 401, "The signature is absent, wrong or over 5 minutes old. Check SLACK_SIGNING_SECRET."
             )
@@ -40,6 +41,15 @@ def build_routes(bolt: App, signing_secret: str, first_sight: FirstSight, is_rea
         return to_flask_response(bolt.dispatch(parsed))
 
     return routes
+
+
+def turn_away_when(routes: Flask, stopping: Callable[[], bool]) -> None:
+    """Only liveness and metrics go on. A sender of alerts tries again after a 503."""
+
+    @routes.before_request
+    def refuse() -> Response | None:
+        turned_away = stopping() and request.path not in ("/healthz", "/metrics")
+        return text_response(503, "Shutting down.") if turned_away else None
 
 
 def _is_signed(secret: str, signature: str) -> bool:

@@ -5,15 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Self
 
+from redis import Redis
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 
 from bot.config import Config
 from bot.fixing import start_fixing
 from bot.http_server import HttpServer
-from bot.routes import build_routes
+from bot.metrics_route import metrics_route
+from bot.routes import build_routes, turn_away_when
 from bot.settings import ServeSettings
+from bot.shutdown import Shutdown
 from bot.slack.announcer import SlackAnnouncer
+from bot.slack.bolt_app import bolt_app
+from bot.slack.channel_names import resolve_channels
 from bot.slack.client import SlackClient, plain_words
 from bot.slack.directory import SlackDirectory
 from bot.slack.listeners import Listeners
@@ -21,7 +26,9 @@ from bot.slack.posted import PostedMessages
 from bot.slack.poster import SlackPoster
 from bot.watching import Watching
 from bot.webhooks import webhook_routes
-from diagnostics.instance import Instance, WatchableInstance, WritableInstance
+from diagnostics.instance import Instance, WritableInstance
+from diagnostics.instances import is_watchable, members_of
+from diagnostics.views.doc import Doc
 from handlers.access import AccessPolicy
 from handlers.answering import Answerer
 from handlers.durable import connect
@@ -34,6 +41,7 @@ from handlers.fixes.offers import Offers
 from handlers.fixes.recheck import Recheck
 from handlers.learning import Learning
 from handlers.store import Store
+from handlers.work_queue import WorkQueue
 
 WORKERS = 32
 log = logging.getLogger(__name__)
@@ -47,6 +55,8 @@ class Service:
         self._settings = settings
         self._config = config
         self._socket: SocketModeHandler | None = None
+        self._shutdown = Shutdown()
+        self._queues: list[WorkQueue] = []
         self.port: int | None = None
 
     def __enter__(self) -> Self:
@@ -56,61 +66,74 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._running.close()
+        log.info("Shutting down: I take no new work, and finish what I have.")
+        with self._running:
+            self._shutdown.finish()
+        log.info("Stopped.")
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The kinds of work that outlasted the shutdown."""
+        return self._shutdown.unfinished
 
     def _start(self, running: ExitStack) -> None:
-        settings = self._settings
+        settings, shutdown = self._settings, self._shutdown
+        self._config.check_instances([member.name for member in members_of(self._instance)])
         store = self._store()
+        redis = running.enter_context(connect(settings.redis_url))
+        # For a start that fails half-way.
+        running.callback(shutdown.finish)
         if self._config.access is None:
             log.info("No `teams` are configured, so everyone in the workspace may ask about every app.")
-        slack = SlackClient(settings.bot_token, settings.slack_api_url)
+        slack = SlackClient(settings.following("bot_token"), settings.slack_api_url)
         with plain_words("SLACK_BOT_TOKEN"):
-            directory = SlackDirectory(slack.prompt, slack.patient.auth_test()["team_id"])
-            bolt = App(
-                client=slack.patient,
-                signing_secret=settings.signing_secret or None,
-                request_verification_enabled=bool(settings.signing_secret),
-                # The listeners only hand over, so they can run in line and spare Bolt's polling for their ack.
-                process_before_response=True,
-                logger=logging.getLogger("slack_bolt"),
-            )
-        posted = PostedMessages(store)
-        answerer, desk, watching = self._use_cases(running, store, slack, directory, posted)
-        first_sight = FirstSight(store)
-        pool = running.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
+            identity = Doc(slack.patient.auth_test().data)
+        self._config = resolve_channels(self._config, slack.patient)
+        directory = SlackDirectory(slack.prompt, identity.text("team_id"))
+        posted, first_sight = PostedMessages(store), FirstSight(store)
+        answerer, desk, watching = self._use_cases(redis, store, slack, directory, posted)
+        pool = shutdown.answers.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
         responder = watching.responder if watching else None
+        bolt = bolt_app(identity, settings.following("bot_token"), settings.slack_api_url)
         Listeners(answerer, slack, pool, first_sight, desk=desk, posted=posted, responder=responder).register(bolt)
-
         if settings.app_token:
-            # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
-            self._socket = SocketModeHandler(bolt, settings.app_token)
-            running.callback(self._socket.close)
-            with plain_words("SLACK_APP_TOKEN"):
-                self._socket.client.connect()
-            log.info("Connected to Slack in Socket Mode.")
+            self._connect(bolt, slack)
         if settings.listen:
-            routes = build_routes(bolt, settings.signing_secret, first_sight, self._ready)
-            routes.register_blueprint(webhook_routes(settings.webhook_token, watching.intake if watching else None))
+            routes = build_routes(bolt, settings.following("signing_secret"), first_sight, self._ready)
+            intake = watching.intake if watching else None
+            routes.register_blueprint(webhook_routes(settings.following("webhook_token"), intake))
+            routes.register_blueprint(metrics_route(redis, self._queues))
+            turn_away_when(routes, shutdown.begun.is_set)
             server = HttpServer(routes, *settings.listen)
             running.callback(server.close)
             self.port = server.port
             log.info("Listening on %s:%s.", settings.listen[0], server.port)
 
+    def _connect(self, bolt: App, slack: SlackClient) -> None:
+        opener = slack.socket_opener(self._settings.following("app_token"))
+        # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
+        self._socket = SocketModeHandler(bolt, self._settings.app_token, web_client=opener)
+        self._shutdown.answers.callback(self._socket.close)
+        with plain_words("SLACK_APP_TOKEN"):
+            self._socket.client.connect()
+        log.info("Connected to Slack in Socket Mode.")
+
     def _use_cases(
-        self, running: ExitStack, store: Store, slack: SlackClient, directory: SlackDirectory, posted: PostedMessages
+        self, redis: Redis, store: Store, slack: SlackClient, directory: SlackDirectory, posted: PostedMessages
     ) -> tuple[Answerer, Desk | None, Watching | None]:
         config, instance = self._config, self._instance
         writable = instance if isinstance(instance, WritableInstance) else None
         policy = AccessPolicy(config.access, directory)
         approvers = Approvers(config.access, directory, read_only=config.fixes.read_only or not writable)
-        redis = running.enter_context(connect(self._settings.redis_url))
         ledger = Ledger(redis)
+        self._queues.append(ledger.queue)
         offers = Offers(ledger, approvers, config.fixes.expire_after)
         watching = None
-        if isinstance(instance, WatchableInstance) and (config.watch.enabled or self._settings.webhook_token):
+        if is_watchable(instance) and (config.watch.enabled or self._settings.webhook_token):
             poster = SlackPoster(slack, directory, posted)
             watching = Watching(instance, config, redis, store, policy=policy, offers=offers, poster=poster)
-            watching.start(running)
+            watching.start(self._shutdown.watching)
+            self._queues += [watching.books.looks, watching.books.posts]
         answerer = Answerer(
             instance,
             policy,
@@ -124,7 +147,7 @@ class Service:
         if not writable:
             return answerer, None, watching
         desk = start_fixing(
-            running,
+            self._shutdown.fixes,
             policy=policy,
             approvers=approvers,
             recheck=Recheck(writable, Learning(store)),

@@ -1,123 +1,93 @@
-"""Settings from the environment."""
+"""What `serve` takes from the environment."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from typing import Literal
+from urllib.parse import quote, unquote, urlsplit
 
-from bot.argocd_login import Login, saved_login
+from bot import environment
+from bot.environment import Env as Env
+from bot.source_settings import argo_connection as argo_connection
+from bot.source_settings import live_instance as live_instance
+from bot.source_settings import live_instances as live_instances
 from diagnostics.errors import InputError
-from diagnostics.sources.argocd_client import ArgoConnection
-from diagnostics.sources.kubernetes import Kubernetes
-from diagnostics.sources.live import LiveInstance
+from diagnostics.sources.secret_file import SecretFile, unquoted
 
-Env = Mapping[str, str]
 SLACK_API = "https://slack.com/api/"
 DEFAULT_LISTEN = "0.0.0.0:3000"
-_HEADER = re.compile(r"([\w-]+): *([\x21-\x7e][\x20-\x7e]*)", re.ASCII)
+Secret = Literal["bot_token", "app_token", "signing_secret", "webhook_token"]
+_VARIABLES: dict[Secret, str] = {
+    "bot_token": "SLACK_BOT_TOKEN",
+    "app_token": "SLACK_APP_TOKEN",
+    "signing_secret": "SLACK_SIGNING_SECRET",
+    "webhook_token": "ARGO_WHY_WEBHOOK_TOKEN",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ServeSettings:
+    """The secrets' fields hold their values at the start."""
+
     bot_token: str = field(repr=False)
     app_token: str = field(default="", repr=False)
     signing_secret: str = field(default="", repr=False)
     slack_api_url: str = SLACK_API
     redis_url: str = field(default="", repr=False)
+    """With REDIS_PASSWORD in it."""
     listen: tuple[str, int] | None = None
     webhook_token: str = field(default="", repr=False)
+    files: Mapping[Secret, SecretFile] = field(default_factory=dict, repr=False, compare=False)
+
+    def following(self, secret: Secret) -> Callable[[], str]:
+        """Gives the secret's value at the time of each call."""
+        return self.files[secret].current if secret in self.files else lambda: getattr(self, secret)
 
     @property
     def secrets(self) -> list[str]:
-        return [self.bot_token, self.app_token, self.signing_secret, self.webhook_token]
+        rotated = (value for file in self.files.values() for value in file.values)
+        # Hiding a password such as `redis` would garble the log.
+        passwords = [unquote(word) for word in re.findall(r"^\w+://[^:/]*:(.{8,})@", self.redis_url)]
+        return [self.bot_token, self.app_token, self.signing_secret, self.webhook_token, *rotated, *passwords]
 
 
 def serve_settings(env: Env) -> ServeSettings:
-    bot_token, app_token = _token(env, "SLACK_BOT_TOKEN"), _token(env, "SLACK_APP_TOKEN")
-    signing_secret = _token(env, "SLACK_SIGNING_SECRET")
+    found = {secret: environment.token(env, variable) for secret, variable in _VARIABLES.items()}
+    bot_token, app_token, signing_secret, webhook_token = (token for token, _ in found.values())
     if not bot_token:
         raise InputError("SLACK_BOT_TOKEN is not set.", "Copy the `xoxb-` token from the Slack app's OAuth page.")
     if not app_token and not signing_secret:
         raise InputError(
             "Slack has no way to reach me.", "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
         )
-    webhook_token = _token(env, "ARGO_WHY_WEBHOOK_TOKEN")
-    listen = _value(env, "ARGO_WHY_LISTEN") or (DEFAULT_LISTEN if signing_secret or webhook_token else "")
+    listen = environment.value(env, "ARGO_WHY_LISTEN") or (DEFAULT_LISTEN if signing_secret or webhook_token else "")
     return ServeSettings(
         bot_token=bot_token,
         app_token=app_token,
         signing_secret=signing_secret,
-        slack_api_url=_url("SLACK_API_URL", _value(env, "SLACK_API_URL") or SLACK_API) + "/",
-        redis_url=_value(env, "REDIS_URL"),
+        slack_api_url=environment.url("SLACK_API_URL", environment.value(env, "SLACK_API_URL") or SLACK_API) + "/",
+        redis_url=redis_url(env),
         listen=_address(listen) if listen else None,
         webhook_token=webhook_token,
+        files={secret: file for secret, (_, file) in found.items() if file},
     )
 
 
-def live_instance(env: Env, *, log_excerpts: bool = True, use_cli_login: bool = False) -> LiveInstance:
-    kubeconfig = _value(env, "KUBECONFIG")
-    # ~/.kube/config is not used unasked: its login plugin may open a browser.
-    kubernetes = Kubernetes(kubeconfig or None) if kubeconfig or env.get("KUBERNETES_SERVICE_HOST") else None
-    connection = argo_connection(env, use_cli_login=use_cli_login)
-    return LiveInstance(connection, kubernetes=kubernetes, log_excerpts=log_excerpts)
-
-
-def argo_connection(env: Env, *, use_cli_login: bool = False) -> ArgoConnection:
-    server, token = _value(env, "ARGOCD_SERVER"), _token(env, "ARGOCD_AUTH_TOKEN")
-    login = Login(server=server)
-    if use_cli_login and not (server and token):
-        login = saved_login(env, re.sub(r"^https?://|/$", "", server)) or login
-    if not login.server or not (token or login.token):
-        missing = "ARGOCD_AUTH_TOKEN" if login.server else "ARGOCD_SERVER"
-        remedy = "Set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN" + (", or run `argocd login`." if use_cli_login else ".")
-        raise InputError(f"I have no login for Argo CD: {missing} is not set.", remedy)
-    options = _value(env, "ARGOCD_OPTS")
-    address = server or login.server
-    if "://" not in address:
-        address = f"{'http' if login.plain_text or '--plaintext' in options.split() else 'https'}://{address}"
-    root_path = re.search(r"--grpc-web-root-path[ =](\S+)", options)
-    prefix = (root_path[1] if root_path else login.root_path).strip("/")
-    ca_file, public_url = _value(env, "ARGOCD_CA_FILE"), _value(env, "ARGOCD_PUBLIC_URL")
-    return ArgoConnection(
-        url=_url("ARGOCD_SERVER", f"{address.rstrip('/')}/{prefix}"),
-        token=token or login.token,
-        ca_file=ca_file or None,
-        insecure=not ca_file and (login.insecure or "--insecure" in options.split()),
-        headers=_headers(_value(env, "ARGOCD_HEADERS")),
-        public_url=_url("ARGOCD_PUBLIC_URL", public_url) if public_url else "",
-        **({} if token else {"renewal": "Run `argocd login` again."}),
-    )
-
-
-def _value(env: Env, name: str) -> str:
-    return env.get(name, "").strip()
-
-
-def _token(env: Env, name: str) -> str:
-    token = _value(env, name)
-    if not re.fullmatch(r"[\x21-\x7e]*", token):
-        raise InputError(f"{name} holds a space or another character that no token has.", "Copy it again.")
-    return token
-
-
-def _url(name: str, value: str) -> str:
-    """The value is never quoted: it may hold a password."""
+def redis_url(env: Env) -> str:
+    """Empty for the embedded one."""
+    url = unquoted(environment.value_or_file(env, "REDIS_URL"))
+    if not (password := environment.value_or_file(env, "REDIS_PASSWORD")):
+        return url
+    if not url:
+        raise InputError("REDIS_PASSWORD is set, but REDIS_URL is not.", "Set it, as in `redis://host:6379/0`.")
     try:
-        parts = urlsplit(value)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        parts = urlsplit(url)
     except ValueError:
-        usable = False
-    if not usable or not re.fullmatch(r"[^\s@?#]+", value):
-        raise InputError(f"{name} is not a usable address.", "Write it as `https://host:port/path`, without a login.")
-    return value.rstrip("/")
-
-
-def _headers(text: str) -> dict[str, str]:
-    entries = re.split(r"\s*\n\s*|,\s*(?=[\w-]+: )", text) if text else []
-    found = [_HEADER.fullmatch(entry) for entry in entries]
-    if not all(found):
-        raise InputError("ARGOCD_HEADERS is not a list of headers.", "Write it as `Name: value, Other-Name: value`.")
-    return {header[1]: header[2] for header in found if header}
+        return url  # Refused when it is used, like any other wrong address.
+    if parts.password:
+        raise InputError("Both REDIS_URL and REDIS_PASSWORD hold a password.", "Keep one of them.")
+    host, rest = parts.netloc.rpartition("@")[2], url.partition("://")[2].removeprefix(parts.netloc)
+    return f"{parts.scheme}://{parts.username or ''}:{quote(password, safe='')}@{host}{rest}"
 
 
 def _address(text: str) -> tuple[str, int]:

@@ -8,23 +8,26 @@ from datetime import datetime
 from flask import Blueprint, Response, request
 
 from bot.routes import text_response
+from bot.slack.client import Token, current
 from bot.webhook_bodies import from_alertmanager, from_argo_cd, read_json
 from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.sources.secret_file import unquoted
 from diagnostics.views.doc import Doc
 from diagnostics.words import count
+from handlers import metrics
 from handlers.incidents.alert import Alert
 from handlers.incidents.intake import Intake
 
 log = logging.getLogger(__name__)
 
 
-def webhook_routes(token: str, intake: Intake | None) -> Blueprint:
+def webhook_routes(token: Token, intake: Intake | None) -> Blueprint:
     routes = Blueprint("webhooks", __name__, url_prefix="/webhooks")
 
     def take(read: Callable[[Doc, datetime], list[Alert]]) -> Response:
-        if not token or intake is None:
+        if not (expected := current(token)) or intake is None:
             return text_response(404, "Set ARGO_WHY_WEBHOOK_TOKEN to open this route.")
-        if not _is_authorised(token):
+        if not _is_authorised(expected):
             refusal = text_response(401, "Send `Authorization: Bearer` with the value of ARGO_WHY_WEBHOOK_TOKEN.")
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
@@ -36,6 +39,11 @@ def webhook_routes(token: str, intake: Intake | None) -> Blueprint:
             return text_response(400 if isinstance(error, InputError) else 503, str(error))
         return text_response(200, f"Stored {count(len(alerts), 'alert')}.")
 
+    @routes.after_request
+    def tally(response: Response) -> Response:
+        metrics.WEBHOOKS.labels(str(request.endpoint).rpartition(".")[2], response.status_code).inc()
+        return response
+
     routes.add_url_rule("/alertmanager", "alertmanager", lambda: take(from_alertmanager), methods=["POST"])
     routes.add_url_rule("/argocd", "argocd", lambda: take(from_argo_cd), methods=["POST"])
     return routes
@@ -43,4 +51,5 @@ def webhook_routes(token: str, intake: Intake | None) -> Blueprint:
 
 def _is_authorised(token: str) -> bool:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+    # A sender that reads the same file keeps any quotes in it.
+    return scheme.lower() == "bearer" and hmac.compare_digest(unquoted(given).encode(), token.encode())

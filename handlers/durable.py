@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Model
 from diagnostics.views.doc import Doc
+from handlers.redis_client import redis_client
 
 _TIMEOUT_SECONDS = 2.0
 log = logging.getLogger(__name__)
@@ -45,13 +44,8 @@ def parsed(shape: type[S], stored: str | None) -> S | None:
 
 
 def connect(url: str) -> Redis:
-    """Without a URL, an embedded one. No call is retried, since a write may have arrived."""
-    if not url:
-        from fakeredis import FakeRedis, FakeServer
-
-        return FakeRedis(server=FakeServer(), decode_responses=True)
-    timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-    return Redis.from_url(url, decode_responses=True, retry=Retry(NoBackoff(), 0), **timeouts)
+    """Without a URL, an embedded one."""
+    return redis_client(url, _TIMEOUT_SECONDS, as_text=True)
 
 
 @contextmanager

@@ -6,10 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from diagnostics.errors import InputError
+from handlers.redis_client import redis_client
 
 T = TypeVar("T")
 PREFIX = "argo-why:"
@@ -25,17 +23,12 @@ class Store:
 
     @classmethod
     def at(cls, url: str) -> "Store":
-        timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-        try:
-            return cls(Redis.from_url(url, retry=Retry(NoBackoff(), 0), **timeouts))
-        except ValueError as error:
-            raise InputError("REDIS_URL is not a Redis address.", "Write it as `redis://host:6379/0`.") from error
+        """Without a URL, an embedded one."""
+        return cls(redis_client(url, _TIMEOUT_SECONDS, as_text=False))
 
     @classmethod
     def embedded(cls) -> "Store":
-        from fakeredis import FakeRedis, FakeServer
-
-        return cls(FakeRedis(server=FakeServer()))
+        return cls.at("")
 
     @property
     def down(self) -> bool:

@@ -8,9 +8,10 @@ from slack_sdk import WebClient
 
 from bot.render import progress
 from bot.render.blocks import Message
+from bot.slack import sending
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin
-from bot.slack.notifier import INERT, SlackNotifier
+from bot.slack.notifier import SlackNotifier
 from bot.slack.posted import PostedMessages
 from diagnostics.diagnosis import Evidence
 from handlers.access import Asker
@@ -34,22 +35,22 @@ class SlackAnnouncer:
             return ""
         with _delivering(proposal):
             for ts in proposal.cards:
-                self._edit(place.channel, ts, card)
+                sending.edit(self._slack.prompt, place.channel, ts, card)
             # A request for approval that got lost would wait for nobody.
             client = self._slack.patient if proposal.stage is Stage.PENDING else self._slack.prompt
-            return "" if proposal.cards else self._post(client, place, card)
+            return "" if proposal.cards else _send(client, place, card)
 
     def show_evidence(self, proposal: Proposal, evidence: Sequence[Evidence]) -> None:
         with _delivering(proposal):
-            self._post(self._slack.prompt, _place(proposal), progress.erased_evidence(evidence))
+            _send(self._slack.prompt, _place(proposal), progress.erased_evidence(evidence))
 
     def show_result(self, proposal: Proposal) -> None:
         with _delivering(proposal):
-            self._post(self._slack.patient, _place(proposal), progress.result(proposal))
+            _send(self._slack.patient, _place(proposal), progress.result(proposal))
 
     def remind(self, proposal: Proposal) -> None:
         with _delivering(proposal):
-            self._post(self._slack.patient, _place(proposal), progress.reminder(proposal, now()))
+            _send(self._slack.patient, _place(proposal), progress.reminder(proposal, now()))
 
     def notifier(self, proposal: Proposal, asker: Asker) -> SlackNotifier:
         return SlackNotifier(self._slack, Origin(asker=asker, thread_ts=_place(proposal).thread_ts), self._posted)
@@ -57,22 +58,8 @@ class SlackAnnouncer:
     def _mark_source(self, proposal: Proposal) -> None:
         source = self._posted.get(proposal.channel, proposal.source_ts) if proposal.source_ts else None
         if source and (marked := progress.with_status(source, proposal)) != source:
-            self._edit(proposal.channel, proposal.source_ts, marked)
+            sending.edit(self._slack.prompt, proposal.channel, proposal.source_ts, marked)
             self._posted.edited(proposal.channel, proposal.source_ts, marked)
-
-    def _edit(self, channel: str, ts: str, message: Message) -> None:
-        self._slack.prompt.chat_update(channel=channel, ts=ts, text=message.text, blocks=message.blocks, parse="none")
-
-    def _post(self, client: WebClient, place: Place, message: Message) -> str:
-        thread_ts, text, blocks = place.thread_ts or None, message.text, message.blocks
-        if place.only_for:
-            client.chat_postEphemeral(
-                channel=place.channel, user=place.only_for, thread_ts=thread_ts, text=text, blocks=blocks
-            )
-            return ""
-        return str(
-            client.chat_postMessage(channel=place.channel, thread_ts=thread_ts, text=text, blocks=blocks, **INERT)["ts"]
-        )
 
 
 class SlackClicker:
@@ -87,6 +74,13 @@ class SlackClicker:
     def accepted(self, proposal: Proposal) -> None:
         if self._origin.from_private:
             SlackNotifier(self._slack, self._origin).whisper(progress.moved(proposal))
+
+
+def _send(client: WebClient, place: Place, message: Message) -> str:
+    if place.only_for:
+        sending.whisper(client, place.channel, place.only_for, message, place.thread_ts)
+        return ""
+    return sending.post(client, place.channel, message, place.thread_ts)
 
 
 def _place(proposal: Proposal) -> Place:

@@ -1,7 +1,7 @@
 """Slack's Web API, with a policy for its rate limits."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,10 +9,15 @@ from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.http_retry import HttpResponse, RetryHandler
 from slack_sdk.http_retry.builtin_handlers import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
+from slack_sdk.web import SlackResponse
+from slack_sdk.webhook import WebhookResponse
 
 from diagnostics.errors import InputError
 from diagnostics.words import code
+from handlers import metrics
 
+Token = str | Callable[[], str]
+"""A function is asked at each use, so that the token can be rotated."""
 SLACK_FAILURES = (SlackClientError, OSError)
 _TIMEOUT_SECONDS = 10
 
@@ -29,24 +34,76 @@ class _WaitOutRateLimit(RateLimitErrorRetryHandler):
         return all(wait.isdigit() and int(wait) <= self._longest_wait for wait in waits)
 
 
+class _CountRateLimits(RetryHandler):
+    """Only a retry handler sees a 429 that is then waited out."""
+
+    def can_retry(self, *, response: HttpResponse | None = None, **_: Any) -> bool:
+        if response is not None and response.status_code == 429:
+            metrics.SLACK_RATE_LIMITS.inc()
+        return False
+
+
+class _Web(WebClient):
+    def __init__(self, token: Token, **options: Any) -> None:
+        super().__init__(current(token), **options)
+        self._token = token
+
+    def api_call(self, api_method: str, **options: Any) -> SlackResponse:
+        self.token = current(self._token)
+        outcome = "failed"
+        try:
+            response = super().api_call(api_method, **options)
+            outcome = "ok"
+        except SlackApiError as error:
+            outcome = "rate_limited" if error_code(error) == "ratelimited" else "refused"
+            raise
+        finally:
+            metrics.SLACK_CALLS.labels(api_method, outcome).inc()
+        return response
+
+
+class _SocketOpener(_Web):
+    def apps_connections_open(self, **_: Any) -> SlackResponse:
+        """Not with the app token that the Socket Mode client passes, which is that of its start."""
+        return self.api_call("apps.connections.open")
+
+
+class _Responder(WebhookClient):
+    def send_dict(self, body: dict[str, Any], headers: dict[str, str] | None = None) -> WebhookResponse:
+        outcome = "failed"
+        try:
+            response = super().send_dict(body, headers)
+            outcome = {200: "ok", 429: "rate_limited"}.get(response.status_code, "refused")
+        finally:
+            metrics.SLACK_CALLS.labels("response_url", outcome).inc()
+        return response
+
+
 class SlackClient:
-    def __init__(self, token: str, api_url: str) -> None:
+    def __init__(self, token: Token, api_url: str) -> None:
+        self.api_url = api_url
         # Made once: without it, every call loads the system's certificates again.
         self._tls = ssl.create_default_context()
-        self.prompt = self._web(token, api_url, _WaitOutRateLimit(tries=2, longest_wait=5))
+        self.prompt: WebClient = _Web(token, base_url=api_url, **self._options(_WaitOutRateLimit(2, longest_wait=5)))
         """For calls that have another way to reach the asker."""
-        self.patient = self._web(token, api_url, _patience())
+        self.patient: WebClient = _Web(token, base_url=api_url, **self._options(_patience()))
         """For the last way."""
-        self.once = WebClient(token, base_url=api_url, timeout=_TIMEOUT_SECONDS, ssl=self._tls, retry_handlers=[])
+        self.once: WebClient = _Web(token, base_url=api_url, **self._options(None))
         """For a post that must not be doubled: even a broken connection may have delivered it."""
 
     def responder(self, response_url: str) -> WebhookClient:
-        handlers = [ConnectionErrorRetryHandler(), _patience()]
-        return WebhookClient(response_url, timeout=_TIMEOUT_SECONDS, ssl=self._tls, retry_handlers=handlers)
+        return _Responder(response_url, **self._options(_patience()))
 
-    def _web(self, token: str, api_url: str, on_rate_limit: RetryHandler) -> WebClient:
-        handlers = [ConnectionErrorRetryHandler(), on_rate_limit]
-        return WebClient(token, base_url=api_url, timeout=_TIMEOUT_SECONDS, ssl=self._tls, retry_handlers=handlers)
+    def socket_opener(self, app_token: Token) -> WebClient:
+        return _SocketOpener(app_token, base_url=self.api_url, **self._options(_patience()))
+
+    def _options(self, on_rate_limit: RetryHandler | None) -> dict[str, Any]:
+        retries = [ConnectionErrorRetryHandler(), on_rate_limit] if on_rate_limit else []
+        return {"timeout": _TIMEOUT_SECONDS, "ssl": self._tls, "retry_handlers": [_CountRateLimits(), *retries]}
+
+
+def current(token: Token) -> str:
+    return token() if callable(token) else token
 
 
 def _patience() -> RetryHandler:

@@ -71,7 +71,8 @@ def from_click(body: Doc) -> tuple[Request, Origin]:
     private = body.flag("container.is_ephemeral")
     message_ts = _clicked_ts(body)
     thread_ts = body.text("container.thread_ts") or body.text("message.thread_ts")
-    return Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE), Origin(
+    request = Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE, exact=True)
+    return request, Origin(
         asker=asker,
         response_url=body.text("response_url"),
         # A thread's first message carries its own ts as thread_ts.

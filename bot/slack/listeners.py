@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +17,7 @@ from bot.slack.notifier import SlackNotifier
 from bot.slack.posted import PostedMessages
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.views.doc import Doc
+from handlers import metrics
 from handlers.answering import Answerer, Request
 from handlers.first_sight import FirstSight
 from handlers.fixes.approvers import READ_ONLY
@@ -53,32 +54,37 @@ class Listeners:
         @bolt.command(re.compile(r"^/"))
         def command(ack: Ack, body: Body) -> None:
             ack()
-            self._pool.submit(self._answer, *from_command(Doc(body)))
+            self._hand_over(self._answer, *from_command(Doc(body)))
 
         @bolt.event("app_mention")
         def mention(body: Body, context: BoltContext) -> None:
             event_id = Doc(body).text("event_id")
             if not Doc(body)["event.bot_id"] and (not event_id or self._first_sight(event_id)):
-                self._pool.submit(self._answer, *from_mention(Doc(body), context.bot_user_id or ""))
+                self._hand_over(self._answer, *from_mention(Doc(body), context.bot_user_id or ""))
 
         @bolt.action(re.compile(rf"^(?:{AGAIN}|{SHARE}|{ASK}:\d+)$"))
         def click(ack: Ack, body: Body) -> None:
             ack()
-            self._pool.submit(self._answer, *from_click(Doc(body)))
+            self._hand_over(self._answer, *from_click(Doc(body)))
 
         @bolt.action(re.compile(rf"^(?:{Action.PRESS}:.*|{Action.APPROVE}|{Action.REJECT})$"))
         def fix_click(ack: Ack, body: Body) -> None:
             ack()
-            self._pool.submit(self._decide, *from_fix_click(Doc(body)))
+            self._hand_over(self._decide, *from_fix_click(Doc(body)))
 
         @bolt.action(re.compile(rf"^(?:{Response.TAKE}|{Response.SNOOZE})$"))
         def incident_click(ack: Ack, body: Body) -> None:
             ack()
-            self._pool.submit(self._respond, Doc(body).each("actions")[0], from_click(Doc(body))[1])
+            self._hand_over(self._respond, Doc(body).each("actions")[0], from_click(Doc(body))[1])
 
         @bolt.action(OPEN)
         def followed_link(ack: Ack) -> None:
             ack()
+
+    def _hand_over(self, work: Callable[..., None], *arguments: object) -> None:
+        handed = self._pool.submit(work, *arguments)
+        metrics.REQUESTS_IN_HAND.inc()
+        handed.add_done_callback(lambda _: metrics.REQUESTS_IN_HAND.dec())
 
     def _answer(self, request: Request, origin: Origin) -> None:
         with _logged(origin):

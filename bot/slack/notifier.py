@@ -4,21 +4,21 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
 
 from bot.render import notices
 from bot.render.answers import render
 from bot.render.blocks import Message
 from bot.render.incident_frame import in_the_frame_of
+from bot.slack import sending
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin
 from bot.slack.posted import PostedMessages
+from bot.slack.sending import INERT as INERT
 from diagnostics.words import code
 from handlers.access import NOT_A_MEMBER
 from handlers.incidents.incident import Thread
 from handlers.replies import Answer, Problem
 
-INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
 _POST_FAILURES = {
     "not_in_channel": NOT_A_MEMBER,
     "channel_not_found": NOT_A_MEMBER,
@@ -67,9 +67,7 @@ class SlackNotifier:
             return Thread(channel=self._channel, ts=self._post(headline, parent_ts), parent_ts=parent_ts)
         if self._posted and (earlier := self._posted.get(self._channel, ts)):
             headline = in_the_frame_of(earlier, headline)
-        self._slack.prompt.chat_update(
-            channel=self._channel, ts=ts, text=headline.text, blocks=headline.blocks, parse="none"
-        )
+        sending.edit(self._slack.prompt, self._channel, ts, headline)
         if self._posted:
             self._posted.edited(self._channel, ts, headline)
         return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
@@ -90,23 +88,15 @@ class SlackNotifier:
                 self._slack.responder(self._origin.response_url).send(delete_original=True)
 
     def _post(self, message: Message, thread_ts: str) -> str:
-        posted = self._slack.prompt.chat_postMessage(
-            channel=self._channel, thread_ts=thread_ts or None, text=message.text, blocks=message.blocks, **INERT
-        )
+        ts = sending.post(self._slack.prompt, self._channel, message, thread_ts)
         if self._posted:
-            self._posted.posted(self._channel, str(posted["ts"]), message)
-        return str(posted["ts"])
+            self._posted.posted(self._channel, ts, message)
+        return ts
 
     def whisper(self, message: Message) -> None:
         origin = self._origin
         if not (origin.response_url and self._respond(message)):
-            self._slack.patient.chat_postEphemeral(
-                channel=self._channel,
-                user=origin.asker.user,
-                thread_ts=origin.thread_ts or None,
-                text=message.text,
-                blocks=message.blocks,
-            )
+            sending.whisper(self._slack.patient, self._channel, origin.asker.user, message, origin.thread_ts)
         if message.sequel:
             SlackNotifier(self._slack, replace(origin, from_private=False)).whisper(message.sequel)
 

@@ -12,12 +12,13 @@ from slack_sdk.errors import SlackApiError
 from bot.render import incident_notes, incidents
 from bot.render.blocks import Message
 from bot.render.incident_frame import marked, marks_in
+from bot.slack import sending
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory
-from bot.slack.notifier import INERT
 from bot.slack.posted import PostedMessages
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
+from handlers import metrics
 from handlers.incidents.incident import Note, Topic
 from handlers.incidents.posting import ChannelError, NotNowError, View
 from handlers.replies import NotDeliveredError
@@ -55,9 +56,8 @@ class SlackPoster:
         same_face = incident.face and incident.face == incident.delivery.shown_face
         message = incidents.first_message(view, self._posted.get(view.channel, ts) if same_face else None)
         with _in_plain_words(view.channel, harmless=(*_BEYOND_EDITING, *_REFUSED_BLOCKS)):
-            self._client.chat_update(
-                channel=view.channel, ts=ts, text=message.text, blocks=message.blocks, parse="none"
-            )
+            sending.edit(self._client, view.channel, ts, message)
+            metrics.AUTOMATIC_POSTS.labels("edit").inc()
             self._posted.edited(view.channel, ts, message)
 
     def reply(self, view: View, note: Note) -> None:
@@ -86,21 +86,21 @@ class SlackPoster:
     def _post(self, view: View, message: Message, mark: str, thread_ts: str = "", *, broadcast: bool = False) -> str:
         with _in_plain_words(view.channel):
             try:
-                posted = self._client.chat_postMessage(
-                    channel=view.channel,
-                    thread_ts=thread_ts or None,
+                ts = sending.post(
+                    self._client,
+                    view.channel,
+                    message,
+                    thread_ts,
                     reply_broadcast=broadcast or None,
-                    text=message.text,
-                    blocks=message.blocks or None,
                     metadata={"event_type": EVENT_TYPE, "event_payload": {"incident": view.incident.id, "post": mark}},
-                    **INERT,
                 )
             except SlackApiError as error:
                 if error_code(error) not in _REFUSED_BLOCKS or not message.blocks:
                     raise
                 log.warning("Slack refused a message's blocks (%s), so its bare text is posted.", error_code(error))
                 return self._post(view, replace(message, blocks=[]), mark, thread_ts, broadcast=broadcast)
-        return str(posted["ts"])
+        metrics.AUTOMATIC_POSTS.labels("reply" if thread_ts else "incident").inc()
+        return ts
 
 
 @contextmanager

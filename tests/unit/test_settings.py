@@ -41,7 +41,7 @@ def test_no_teams_is_open_and_an_empty_list_is_closed(config_from):
         (TEAMS.replace("channels", "chanels"), "line 3: `teams[0].chanels` is not a setting. Did you mean `channels`?"),
         (TEAMS.replace("projects", "project"), "Did you mean `projects`?"),
         (TEAMS.replace("teams", "Teams"), "Did you mean `teams`?"),
-        (TEAMS.replace("C0SHOP", '"#shop"'), "line 3: `teams[0].channels[0]` is wrong: it takes a channel's id"),
+        (TEAMS.replace("C0SHOP", "shop"), "line 3: `teams[0].channels[0]` is wrong: it takes a channel's id"),
         (TEAMS + TEAMS, "line 4: `teams` is there twice"),
         ("teams:\n", "`teams` is wrong: it takes a list"),
         ("answers:\n  deadline: 5\n", "line 2: `answers.deadline` is wrong: it takes a duration with a unit"),

@@ -1,0 +1,32 @@
+"""The three ways to put a message into a channel. Slack's failures are let through."""
+
+from typing import Any
+
+from slack_sdk import WebClient
+
+from bot.render.blocks import Message
+
+INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+
+
+def post(client: WebClient, channel: str, message: Message, thread_ts: str = "", **options: Any) -> str:
+    """Gives the new message's ts."""
+    posted = client.chat_postMessage(
+        channel=channel,
+        thread_ts=thread_ts or None,
+        text=message.text,
+        blocks=message.blocks or None,
+        **INERT,
+        **options,
+    )
+    return str(posted["ts"])
+
+
+def edit(client: WebClient, channel: str, ts: str, message: Message) -> None:
+    client.chat_update(channel=channel, ts=ts, text=message.text, blocks=message.blocks, parse="none")
+
+
+def whisper(client: WebClient, channel: str, user: str, message: Message, thread_ts: str = "") -> None:
+    client.chat_postEphemeral(
+        channel=channel, user=user, thread_ts=thread_ts or None, text=message.text, blocks=message.blocks
+    )

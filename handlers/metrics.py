@@ -1,0 +1,62 @@
+"""What is counted for Prometheus. Every label has few values: none names an app, a channel or a person.
+
+The label for an Argo CD is `argocd`, since Prometheus sets `instance` itself.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from diagnostics.errors import ArgoWhyError, SourceError
+
+QUESTIONS = Counter("argo_why_questions", "Questions, by how they ended.", ["verb", "outcome"])
+QUESTION_SECONDS = Histogram(
+    "argo_why_question_seconds",
+    "From the start of work on a question until Slack has the answer.",
+    ["verb"],
+    buckets=(0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 60),
+)
+REQUESTS_IN_HAND = Gauge("argo_why_requests_in_hand", "Questions and clicks that were acknowledged and are not done.")
+SLACK_CALLS = Counter("argo_why_slack_calls", "Calls to Slack, each with its retries.", ["method", "outcome"])
+SLACK_RATE_LIMITS = Counter("argo_why_slack_rate_limits", "Times that Slack answered 429.")
+WEBHOOKS = Counter("argo_why_webhooks", "Requests to a webhook, by HTTP status.", ["source", "status"])
+FIXES = Counter("argo_why_fixes", "Fixes, by how they ended.", ["outcome"])
+AUTOMATIC_POSTS = Counter("argo_why_automatic_posts", "What Slack took of an incident's news.", ["kind"])
+LEADER = Gauge("argo_why_watcher_leader", "1 on the replica that watches this Argo CD.", ["argocd"])
+APPS_WATCHED = Gauge("argo_why_watcher_apps", "Apps in the last good round. Only the leader has it.", ["argocd"])
+LAST_ROUND = Gauge(
+    "argo_why_watcher_last_round_timestamp_seconds",
+    "When the last good round ended. Only the leader has it.",
+    ["argocd"],
+)
+
+
+@contextmanager
+def question(verb: Callable[[], str]) -> Iterator[None]:
+    """The verb is asked for at the end, when the question has been parsed."""
+    start, outcome = time.monotonic(), "broke"
+    try:
+        yield
+        outcome = "answered"
+    except ArgoWhyError as error:
+        outcome = "source_failed" if isinstance(error, SourceError) else "declined"
+        raise
+    finally:
+        QUESTIONS.labels(verb(), outcome).inc()
+        QUESTION_SECONDS.labels(verb()).observe(time.monotonic() - start)
+
+
+def leads(instance: str, held: bool) -> None:
+    LEADER.labels(instance).set(held)
+    if not held:
+        # A former leader's figures would pass for those of a watcher that hangs.
+        for gauge in (APPS_WATCHED, LAST_ROUND):
+            with suppress(KeyError):
+                gauge.remove(instance)
+
+
+def watched(instance: str, apps: int) -> None:
+    APPS_WATCHED.labels(instance).set(apps)
+    LAST_ROUND.labels(instance).set_to_current_time()
