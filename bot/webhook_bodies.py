@@ -11,7 +11,7 @@ from diagnostics.views.doc import Doc
 from diagnostics.words import code, count, cut
 from handlers.app_names import PastedName
 from handlers.incidents.alert import Alert
-from handlers.incidents.matching import APP, APP_NAMESPACE, MATCHED_LABELS, TELLING_LABELS
+from handlers.incidents.matching import APP, APP_NAMESPACE, INSTANCE, MATCHED_LABELS, TELLING_LABELS
 
 _MOST_SHOWN_LABELS = 5
 
@@ -73,7 +73,10 @@ def from_argo_cd(body: Doc, now: datetime) -> list[Alert]:
         said = f"{code(Redactor().text(name, 80), 80)} is no name of an app." if name else "The body has no `app`."
         raise InputError(said, 'Send {"app": NAME, "namespace": NAMESPACE}, as deploy/argocd-notifications.yaml does.')
     trigger = re.sub(r"[^\w .-]", "", Redactor().text(body.text("trigger"), 60))
-    labels = {APP: name, APP_NAMESPACE: namespace}
+    instance = body.text("instance")
+    if instance and not PastedName(instance).could_be_an_app:
+        raise InputError("`instance` is no name of an Argo CD.", "Give one of ARGO_WHY_INSTANCES, or `default`.")
+    labels = {APP: name, APP_NAMESPACE: namespace} | ({INSTANCE: instance} if instance else {})
     about = "/".join(filter(None, (namespace, name)))
     alert = Alert(id=_digest(labels), name="Argo CD Notifications", text=trigger, about=about, heard_at=now)
     return [alert.but(labels=labels, is_hint=True)]

@@ -13,6 +13,7 @@ data:
       - name: Content-Type
         value: application/json
   # Only the name: the bot reads the rest itself, and a template does not escape its values.
+  # With several Argo CDs, add "instance": "NAME" to the body, with the name that the bot has for this one.
   template.argo-why: |
     webhook:
       argo-why:

@@ -47,16 +47,34 @@ class Directory(Protocol):
         """Why no answer may be posted in this channel unasked, or nothing."""
 
 
+def split_scope(project: str) -> tuple[str, str]:
+    """`eu:shop` is the project `shop` in the Argo CD `eu`. A bare `shop` is that of every Argo CD."""
+    instance, colon, name = project.partition(":")
+    return (instance, name) if colon else ("*", project)
+
+
 @dataclass(frozen=True)
 class Projects:
     patterns: tuple[str, ...]
 
     def __contains__(self, project: str) -> bool:
-        return any(fnmatchcase(project, pattern) for pattern in self.patterns)
+        instance, name = split_scope(project)
+        return any(fnmatchcase(name, pattern) for pattern in self._within(instance))
 
     @property
     def is_everything(self) -> bool:
-        return "*" in self.patterns
+        return self.has_all_of("*")
+
+    def has_all_of(self, instance: str) -> bool:
+        return "*" in self._within(instance)
+
+    def has_any_of(self, instance: str) -> bool:
+        return bool(self._within(instance))
+
+    def _within(self, instance: str) -> list[str]:
+        """Only `*` covers `*`: the pattern `?` must not pass for every Argo CD."""
+        scopes = map(split_scope, self.patterns)
+        return [name for home, name in scopes if home == "*" or (instance != "*" and fnmatchcase(instance, home))]
 
 
 EVERYTHING = Projects(("*",))

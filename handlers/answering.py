@@ -10,13 +10,15 @@ from diagnostics.engine import explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.identity import AppId
 from diagnostics.instance import Instance
+from diagnostics.instances import members_of
 from diagnostics.reports.diff import report_diff
 from diagnostics.reports.fixes import report_fixes
 from diagnostics.reports.history import report_history
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
+from handlers import metrics
 from handlers.access import NOT_A_MEMBER, AccessPolicy, Asker, Grant
-from handlers.app_names import PastedName, read_name
+from handlers.app_names import PastedName, read_name, split_instance
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
 from handlers.fixes.audit_report import AuditReport, report_audit
@@ -50,6 +52,8 @@ class Request:
     """Bypass the cache."""
     share: bool = False
     """The asker chose to show the channel what only they may see."""
+    exact: bool = False
+    """The bot wrote these words, so a name without a prefix is the default Argo CD's."""
 
 
 class Answerer:
@@ -74,18 +78,19 @@ class Answerer:
         self._deadline_seconds = deadline_seconds
         self._reader = AppReader(instance, store, cache_seconds)
         self._names = Cache(store, list[AppId], lambda _: cache_seconds)
-        self._finder = Finder(instance, self._app_ids)
+        self._finder = Finder(instance, ids_in=self._ids_in)
 
     def handle(self, request: Request, notifier: Notifier) -> None:
         """Always says something."""
         question = Question(verb=Verb.HELP)
         try:
-            self._policy.check_workspace(request.asker)
-            question = parse(request.text)
-            if question.verb is Verb.HELP:
-                notifier.help()
-            else:
-                self._answer(question, request, notifier)
+            with metrics.question(lambda: question.verb):
+                self._policy.check_workspace(request.asker)
+                question = parse(request.text)
+                if question.verb is Verb.HELP:
+                    notifier.help()
+                else:
+                    self._answer(question, request, notifier)
         except ArgoWhyError as error:
             choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
             notifier.problem(Problem(cause=error.cause, remedy=error.remedy, verb=question.verb, choices=choices))
@@ -124,12 +129,13 @@ class Answerer:
     def _audit(self, question: Question, grant: Grant, deadline: Deadline) -> AuditReport:
         if self._offers is None:
             raise InputError("No fix can run here, so there is no audit log.")
-        name = read_name(question.subject) if question.subject else None
+        instance, subject = split_instance(question.subject, [member.name for member in members_of(self._instance)])
+        name = read_name(subject) if subject else None
         # By its name first, since the app may have been deleted.
-        report = report_audit(self._offers.audit, name, grant.to_asker)
+        report = report_audit(self._offers.audit, name, grant.to_asker, instance)
         if name and not report.stories:
             app = self._finder.find(question.subject, deadline, grant.to_asker).id
-            return report_audit(self._offers.audit, PastedName(app.name, app.namespace), grant.to_asker)
+            return report_audit(self._offers.audit, PastedName(app.name, app.namespace), grant.to_asker, app.instance)
         return report
 
     def _about_mutes(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> Answer:
@@ -157,8 +163,8 @@ class Answerer:
         return with_causes(report, diagnose_one, patience), for_channel
 
     def _about_app(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> tuple[Answer, Seat]:
-        app = self._finder.find(question.subject, deadline, grant.to_asker)
-        for_channel = Application(app.application).project in grant.to_channel
+        app, unsearched = self._finder.search(question.subject, deadline, grant.to_asker, exact=request.exact)
+        for_channel = app.id.scoped(Application(app.application).project) in grant.to_channel
         visible = grant.to_channel if for_channel else grant.to_asker
         facts, report = self._reader.read(app, PLANS[question.verb], visible, deadline, fresh=request.fresh)
         seat = Seat()
@@ -166,9 +172,9 @@ class Answerer:
             seat = self._asking.seat(facts, report, request.asker.channel)
         answer = Answer(
             report=report,
-            question=Question(verb=question.verb, subject=app.id.qualified),
+            question=Question(verb=question.verb, subject=app.id.address),
             privacy_reason="" if for_channel or request.share else grant.privacy_reason,
-            remarks=(*self._remarks(), *seat.remarks),
+            remarks=(*unsearched, *self._remarks(), *seat.remarks),
             offers=self._offered(report, request.asker, grant),
             incident_ts=seat.thread_ts,
         )
@@ -177,6 +183,6 @@ class Answerer:
     def _remarks(self) -> tuple[str, ...]:
         return (_UNCACHED,) if self._store.down else ()
 
-    def _app_ids(self, deadline: Deadline) -> list[AppId]:
-        key = f"names:{self._instance.name}:{self._instance.cache_scope}"
-        return self._names.get(key, lambda: self._instance.app_ids(deadline), deadline)
+    def _ids_in(self, member: Instance, deadline: Deadline) -> list[AppId]:
+        key = f"names:{member.name}:{member.cache_scope}"
+        return self._names.get(key, lambda: member.app_ids(deadline), deadline)

@@ -1,6 +1,7 @@
 """An app's name, from whatever people paste."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -35,6 +36,13 @@ class PastedName(NamedTuple):
 
 def unwrap(word: str) -> str:
     return word.lstrip(_OPENERS).rstrip(_CLOSERS)
+
+
+def split_instance(pasted: str, instances: Collection[str]) -> tuple[str, str]:
+    """`eu:checkout` as `eu` and `checkout`. Any other colon, such as a URL's, is left alone."""
+    instance, _, rest = unwrap(pasted.strip()).partition(":")
+    is_prefix = instance.lower() in instances and rest and not rest.startswith("//")
+    return (instance.lower(), rest) if is_prefix else ("", pasted)
 
 
 def read_name(pasted: str) -> PastedName:

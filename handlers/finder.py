@@ -1,18 +1,22 @@
 """Finds the app that someone means, among those that they may see."""
 
+import logging
 from collections.abc import Callable
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError
-from diagnostics.identity import AppId
+from diagnostics.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.instance import Instance, OpenApp
+from diagnostics.instances import members_of, survey
 from diagnostics.reports.status import AppSummary
 from diagnostics.views.application import Application
-from diagnostics.words import code, nearest
+from diagnostics.words import code, nearest, sentences
 from handlers.access import EVERYTHING, Projects
-from handlers.app_names import PastedName, read_name
+from handlers.app_names import PastedName, read_name, split_instance
+from handlers.visible_apps import only_visible, visible_members
 
 MOST_CHOICES = 5
+log = logging.getLogger(__name__)
 
 
 class WhichAppError(ArgoWhyError):
@@ -24,37 +28,60 @@ class WhichAppError(ArgoWhyError):
 
 
 class Finder:
-    def __init__(self, instance: Instance, app_ids: Callable[[Deadline], list[AppId]] | None = None) -> None:
-        """`app_ids` may be a little out of date: it serves only to notice one name in several namespaces."""
+    def __init__(
+        self,
+        instance: Instance,
+        app_ids: Callable[[Deadline], list[AppId]] | None = None,
+        *,
+        ids_in: Callable[[Instance, Deadline], list[AppId]] | None = None,
+    ) -> None:
+        """The ids, of all Argo CDs or of one, may be a little out of date: they serve only to notice namesakes."""
         self._instance = instance
-        self._app_ids = app_ids or instance.app_ids
+        self._ids_in = ids_in or (lambda member, deadline: (app_ids or member.app_ids)(deadline))
 
     def find(self, pasted: str, deadline: Deadline, visible: Projects = EVERYTHING) -> OpenApp:
-        wanted = read_name(pasted)
-        opened = (self._instance.open(app, deadline) for app in self._namesakes(wanted, deadline))
-        apps = [app for app in opened if app and Application(app.application).project in visible]
+        app, remarks = self.search(pasted, deadline, visible)
+        for remark in remarks:
+            log.warning("%s", remark)
+        return app
+
+    def search(
+        self, pasted: str, deadline: Deadline, visible: Projects, *, exact: bool = False
+    ) -> tuple[OpenApp, tuple[str, ...]]:
+        """Also says where it could not look. With `exact`, a name without a prefix is the default Argo CD's."""
+        members = visible_members(self._instance, visible)
+        prefix, name = split_instance(pasted, [member.name for member in members])
+        home = prefix or (DEFAULT_INSTANCE if exact else "")
+        members = [member for member in members_of(self._instance) if member.name == home] or members
+        wanted = read_name(name)
+        opened = survey(members, lambda member: self._namesakes(member, wanted, deadline), deadline)
+        apps = [app for app in opened.found if app.id.scoped(Application(app.application).project) in visible]
         if len(apps) == 1:
-            return apps[0]
+            return apps[0], opened.remarks
         if apps:
-            raise _ambiguous(wanted, [app.id for app in apps])
-        everything = self._instance.summaries(deadline)
-        if not everything:
+            raise _ambiguous(wanted, [app.id for app in apps], opened.remarks)
+        members = [member for member in members if member.name not in opened.missed]
+        listed = survey(members, lambda member: member.summaries(deadline), deadline)
+        remarks = (*opened.remarks, *listed.remarks)
+        if members and not listed.found and not remarks:
             raise ArgoWhyError(
                 "Argo CD shows me no apps at all.",
                 "If it has some, the token lacks the permission `applications, get, */*`.",
             )
-        known = [summary for summary in everything if summary.project in visible]
+        known = only_visible(listed.found, visible)
         meant = _meant(wanted, known)
         if len(meant) == 1 and (app := self._instance.open(meant[0], deadline)):
-            return app
-        raise _ambiguous(wanted, meant) if len(meant) > 1 else _unknown(wanted, known)
+            return app, remarks
+        raise _ambiguous(wanted, meant, remarks) if len(meant) > 1 else _unknown(wanted, prefix, known, remarks)
 
-    def _namesakes(self, wanted: PastedName, deadline: Deadline) -> list[AppId]:
+    def _namesakes(self, member: Instance, wanted: PastedName, deadline: Deadline) -> list[OpenApp]:
         if not wanted.could_be_an_app:
             return []
         if wanted.namespace:
-            return [AppId(instance=self._instance.name, namespace=wanted.namespace, name=wanted.name)]
-        return [app for app in self._app_ids(deadline) if app.name == wanted.name]
+            ids = [AppId(instance=member.name, namespace=wanted.namespace, name=wanted.name)]
+        else:
+            ids = [app for app in self._ids_in(member, deadline) if app.name == wanted.name]
+        return [app for each in ids if (app := member.open(each, deadline))]
 
 
 def _meant(wanted: PastedName, known: list[AppSummary]) -> list[AppId]:
@@ -64,16 +91,20 @@ def _meant(wanted: PastedName, known: list[AppSummary]) -> list[AppId]:
     return named or [summary.app for summary in known if by_workload and wanted.name in summary.workloads]
 
 
-def _ambiguous(wanted: PastedName, apps: list[AppId]) -> WhichAppError:
+def _ambiguous(wanted: PastedName, apps: list[AppId], remarks: tuple[str, ...]) -> WhichAppError:
     more = f" Here are {MOST_CHOICES} of them." if len(apps) > MOST_CHOICES else ""
-    return WhichAppError(f"{code(wanted.name, 80)} fits {len(apps)} apps.", f"Which one do you mean?{more}", apps)
+    cause = sentences(f"{code(wanted.name, 80)} fits {len(apps)} apps.", *remarks)
+    return WhichAppError(cause, f"Which one do you mean?{more}", apps)
 
 
-def _unknown(wanted: PastedName, known: list[AppSummary]) -> WhichAppError:
+def _unknown(wanted: PastedName, instance: str, known: list[AppSummary], remarks: tuple[str, ...]) -> WhichAppError:
     names = [wanted.name, *nearest(wanted.name[:253], (summary.app.name for summary in known), MOST_CHOICES)]
     choices = [summary.app for name in names for summary in known if summary.app.name == name]
     # A pod's name begins with its workload's.
     choices += [s.app for s in known if any(wanted.name.startswith(f"{workload}-") for workload in s.workloads)]
     remedy = "Did you mean one of these?" if choices else "Check its name in Argo CD, and that you may see its project."
     asked = code("/".join(filter(None, (wanted.namespace, wanted.name))), 80)
-    return WhichAppError(f"I find no app named {asked}.", remedy, list(dict.fromkeys(choices)))
+    where = f" in Argo CD {code(instance)}" if instance else ""
+    return WhichAppError(
+        sentences(f"I find no app named {asked}{where}.", *remarks), remedy, list(dict.fromkeys(choices))
+    )

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.errors import InputError
-from diagnostics.identity import AppId
+from diagnostics.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.instance import Instance
 from diagnostics.reports.status import AppSummary, StatusReport, report_status
-from diagnostics.words import code, code_list, nearest
+from diagnostics.words import code, code_list, nearest, sentences
 from handlers.access import Grant
+from handlers.visible_apps import only_visible, visible_apps
 
 MOST_DIAGNOSED = 30
 PARALLEL_DIAGNOSES = 4
@@ -19,28 +20,33 @@ log = logging.getLogger(__name__)
 
 
 def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadline) -> tuple[StatusReport, bool]:
-    visible = [app for app in instance.summaries(deadline) if app.project in grant.to_asker]
     if not subject:
         # In a team's channel, a bare `status` means that team's apps.
         for_channel = bool(grant.to_channel.patterns)
-        apps = [app for app in visible if app.project in grant.to_channel] if for_channel else visible
-        return report_status("", apps), for_channel
+        listed = visible_apps(instance, grant.to_channel if for_channel else grant.to_asker, deadline)
+        return report_status("", listed.found).but(unseen=listed.remarks), for_channel
     wanted = subject.lower()
-    apps = [app for app in visible if wanted in _groups(app)]
+    listed = visible_apps(instance, grant.to_asker, deadline)
+    apps = [app for app in listed.found if wanted in _groups(app)]
     if not apps:
-        visible = [app for app in instance.summaries(deadline, with_owners=True) if app.project in grant.to_asker]
-        apps = [app for app in visible if wanted in _groups(app)] or [app for app in visible if app.app.name == wanted]
+        listed = visible_apps(instance, grant.to_asker, deadline, with_owners=True)
+        apps = [app for app in listed.found if wanted in _groups(app)]
+        apps = apps or [app for app in listed.found if wanted in (app.app.name, app.app.scoped(app.app.name))]
     if not apps:
-        near = nearest(wanted[:253], (group for app in visible for group in _groups(app)), 3)
+        near = nearest(wanted[:253], (group for app in listed.found for group in _groups(app, scoped=False)), 3)
         raise InputError(
-            f"I find no project, cluster or ApplicationSet named {code(subject, 80)}.",
+            sentences(f"I find no project, cluster or ApplicationSet named {code(subject, 80)}.", *listed.remarks),
             f"The nearest I know: {code_list(near)}." if near else "`status` alone covers all that you may see.",
         )
-    return report_status(subject, apps), all(app.project in grant.to_channel for app in apps)
+    for_channel = only_visible(apps, grant.to_channel) == apps and all(map(grant.to_channel.has_any_of, listed.missed))
+    return report_status(subject, apps).but(unseen=listed.remarks), for_channel
 
 
-def _groups(app: AppSummary) -> tuple[str, ...]:
-    return app.project.lower(), app.cluster.lower(), app.application_set
+def _groups(app: AppSummary, *, scoped: bool = True) -> tuple[str, ...]:
+    """`default` is a project before it is an Argo CD."""
+    names = (app.project.lower(), app.cluster.lower(), app.application_set)
+    home = () if app.app.instance == DEFAULT_INSTANCE else (app.app.instance,)
+    return *names, *home, *(map(app.app.scoped, names) if scoped else ())
 
 
 def with_causes(
@@ -57,7 +63,7 @@ def with_causes(
         if future is None or future not in done:
             return summary
         if error := future.exception():
-            log.warning("Could not diagnose %s for a status: %s", summary.app.qualified, error)
+            log.warning("Could not diagnose %s for a status: %s", summary.app.address, error)
             return summary
         diagnosis = future.result()
         if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):

@@ -7,6 +7,7 @@ from diagnostics.child_apps import child_apps, without_children
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.instance import Instance, OpenApp
+from diagnostics.instances import home_of
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.facts import Facts
 from handlers.access import Projects
@@ -14,6 +15,7 @@ from handlers.fixes.offers import plans_in, with_only
 from handlers.learning import Learning
 from handlers.snapshots import SnapshotCache
 from handlers.store import Store
+from handlers.visible_apps import only_visible
 
 R = TypeVar("R")
 
@@ -38,8 +40,8 @@ class AppReader:
         return facts, report
 
     def _as_seen_by(self, visible: Projects, snapshot: Snapshot, deadline: Deadline) -> Snapshot:
-        children = set() if visible.is_everything else child_apps(snapshot)
+        children = set() if visible.has_all_of(snapshot.app.instance) else child_apps(snapshot)
         if children:
-            summaries = self._instance.summaries(deadline)
-            children -= {(each.app.namespace, each.app.name) for each in summaries if each.project in visible}
+            summaries = home_of(self._instance, snapshot.app).summaries(deadline)
+            children -= {(each.app.namespace, each.app.name) for each in only_visible(summaries, visible)}
         return without_children(snapshot, children)

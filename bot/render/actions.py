@@ -23,7 +23,7 @@ def footer(question: Question, link: str, age: str, *remarks: str) -> list[Block
 
 
 def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:
-    return button(label, f"{ASK}:{index}", value=str(Question(verb=verb, subject=app.qualified)))
+    return button(label, f"{ASK}:{index}", value=str(Question(verb=verb, subject=app.address)))
 
 
 def share(question: Question) -> Block:

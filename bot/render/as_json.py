@@ -12,6 +12,7 @@ def diagnosis(found: Diagnosis) -> str:
     body = {
         "app": found.app.name,
         "appNamespace": found.app.namespace,
+        "instance": found.app.instance,
         "cluster": found.cluster,
         "namespace": found.namespace,
         "verdict": found.verdict,

@@ -25,7 +25,7 @@ def render_audit(report: AuditReport, question: Question, now: datetime) -> tupl
 
 def _story(entries: Sequence[Entry], now: datetime) -> list[str]:
     first = entries[0]
-    what = f"*{plain(first.app.name)}* · `{first.fix}` · fix `{first.proposal}`" if first.app else "An unknown button"
+    what = f"*{plain(first.app.label)}* · `{first.fix}` · fix `{first.proposal}`" if first.app else "An unknown button"
     approvers = listing(mention(entry.user) for entry in entries if entry.event is Event.APPROVED)
     asked_by = entries[-1].asked_by
     people = [f"asked by {mention(asked_by)}" if asked_by else "", f"approved by {approvers}" if approvers else ""]

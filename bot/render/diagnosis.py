@@ -22,7 +22,7 @@ def render_diagnosis(
 ) -> tuple[Message, Message | None]:
     fixes = [block for offer in offers for block in offer_blocks(offer)]
     emoji, verdict = wording.VERDICTS[diagnosis.verdict]
-    name = plain(diagnosis.app.name)
+    name = plain(diagnosis.app.label)
     title = f"{emoji} *{name}* on {plain(wording.place(diagnosis))} · "
     age = wording.age(diagnosis.taken_at, now)
     details = _details(diagnosis) if diagnosis.causes or diagnosis.unseen else None
@@ -72,9 +72,15 @@ def _details(diagnosis: Diagnosis) -> Message:
     if diagnosis.unseen:
         tail.append(section("*What I could not see*", *(f"• {escape(line)}" for line in diagnosis.unseen)))
     if commands := list(dict.fromkeys(command for cause in diagnosis.causes[:2] for command in cause.commands)):
-        tail.append(section("*Check it by hand*", preformatted("\n".join(commands), 1500)))
-    whole = f"`argo-why why {plain(diagnosis.app.qualified)}` shows them all."
-    return Message(f"Evidence for {plain(diagnosis.app.name)}", fit(groups, "finding", whole, tail=tail))
+        tail.append(
+            section(
+                "*Check it by hand*",
+                escape(wording.log_in_first(diagnosis.app)),
+                preformatted("\n".join(commands), 1500),
+            )
+        )
+    whole = f"`argo-why why {plain(diagnosis.app.address)}` shows them all."
+    return Message(f"Evidence for {plain(diagnosis.app.label)}", fit(groups, "finding", whole, tail=tail))
 
 
 def _evidence(diagnosis: Diagnosis, cause: Cause) -> list[Block]:

@@ -9,6 +9,7 @@ from bot.render.actions import footer
 from bot.render.blocks import Block, Message, button, confirmation, context, pages, section
 from bot.render.mrkdwn import escape, plain, preformatted
 from diagnostics.diagnosis import Fix, WithheldFix
+from diagnostics.fixes.plan import FixPlan
 from diagnostics.reports.fixes import FixReport
 from diagnostics.words import code_list, count, sentences
 from handlers.fixes.desk import Action
@@ -24,9 +25,9 @@ _LONGEST_DIALOG = 300
 def fix_button(proposal: Proposal, action: Action = Action.PRESS) -> Block:
     plan = proposal.plan
     risk = f"Risk: {wording.RISKS[plan.risk]}."
-    text = sentences(f"{plan.app.name}: {plan.summary}", risk, *plan.warnings).replace("`", "")
+    text = sentences(f"{plan.app.label}: {plan.summary}", risk, *plan.warnings).replace("`", "")
     if len(text) > _LONGEST_DIALOG:
-        text = sentences(risk, "Read its preview first.", f"{plan.app.name}: {plan.summary}").replace("`", "")
+        text = sentences(risk, "Read its preview first.", f"{plan.app.label}: {plan.summary}").replace("`", "")
     more: Block = {} if plan.risk == "safe" else {"confirm": confirmation(plan.label, text, "Go ahead", "Cancel")}
     more |= {"style": "danger"} if plan.risk == "destructive" else {}
     if action is Action.APPROVE:
@@ -47,7 +48,8 @@ def title(fix: Fix) -> str:
 
 
 def command(fix: Fix) -> str:
-    return preformatted(fix.command, 2500)
+    caution = escape(wording.log_in_first(fix.app)) if isinstance(fix, FixPlan) else ""
+    return "\n".join(filter(None, (caution, preformatted(fix.command, 2500))))
 
 
 def offer_blocks(offer: Offer) -> list[Block]:
@@ -69,7 +71,7 @@ def withheld_lines(withheld: Sequence[WithheldFix]) -> list[str]:
 def render_fixes(
     report: FixReport, question: Question, now: datetime, offers: Sequence[Offer] = ()
 ) -> tuple[Message, Message | None]:
-    name = plain(report.app.name)
+    name = plain(report.app.label)
     offers = offers or [Offer(plan) for plan in (*report.helpful, *report.others)]
     helpful = [offer for offer in offers if offer.plan in report.helpful]
     others = [offer for offer in offers if offer not in helpful and not offer.obstacle]

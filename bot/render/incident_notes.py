@@ -1,5 +1,6 @@
 """The replies in an incident's thread."""
 
+from bot.render import wording
 from bot.render.blocks import Message, context, section
 from bot.render.diagnosis import render_diagnosis
 from bot.render.incidents import alert_line, controls, headline, names, question_of
@@ -34,7 +35,7 @@ def reply(view: View, note: Note) -> Message | None:
 def _still_or_again(view: View, adverb: str) -> Message | None:
     incident, sick = view.incident, view.incident.sick
     if incident.kind is Kind.BLIND:
-        text = "⚪ I have lost Argo CD again."
+        text = f"⚪ I have lost {escape(wording.argo_cd(incident.instance))} again."
     elif sick:
         lasted = f", after {span(view.now - min(member.since for member in sick))}" * (adverb == "still")
         verb = "is" if len(sick) == 1 else "are"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from bot.render import wording
 from bot.render.actions import ask
 from bot.render.blocks import Block, Message, actions, button, context, section
 from bot.render.diagnosis import render_diagnosis
@@ -51,13 +52,13 @@ def first_message(view: View, earlier: Message | None = None) -> Message:
 
 def headline(view: View, member: Member) -> Message:
     if view.finding is None:
-        text = f"*{plain(member.app.name)}* · {escape(member.summary)}"
+        text = f"*{plain(member.app.label)}* · {escape(member.summary)}"
         return Message(text, [section(text), actions(ask("Why?", Verb.WHY, member.app, 0))])
     return render_diagnosis(view.finding.diagnosis, question_of(view.finding), view.now, view.offers())[0]
 
 
 def question_of(finding: Finding) -> Question:
-    return Question(verb=Verb.WHY, subject=finding.diagnosis.app.qualified)
+    return Question(verb=Verb.WHY, subject=finding.diagnosis.app.address)
 
 
 def controls(incident: Incident) -> list[Block]:
@@ -75,7 +76,7 @@ def alert_line(alert: Alert) -> str:
 
 
 def names(members: Sequence[Member], most: int = _MOST_NAMES) -> str:
-    return listing((plain(member.app.name) for member in members), most)
+    return listing((plain(member.app.label) for member in members), most)
 
 
 def _alert_title(incident: Incident) -> str:
@@ -110,17 +111,18 @@ def _remarks(incident: Incident, now: datetime) -> list[Block]:
 
 
 def _blind(incident: Incident, now: datetime) -> Message:
+    argo_cd = escape(wording.argo_cd(incident.instance))
     if incident.ended_at:
-        text = f"🟢 I can reach Argo CD again, after {span(incident.ended_at - incident.opened_at)}."
+        text = f"🟢 I can reach {argo_cd} again, after {span(incident.ended_at - incident.opened_at)}."
         return Message(text, [section(text), context(escape(incident.words))])
-    text = f"⚪ *I cannot reach Argo CD*, since {clock(incident.opened_at, now)}."
+    text = f"⚪ *I cannot reach {argo_cd}*, since {clock(incident.opened_at, now)}."
     return Message(text, [section(text, escape(incident.words), "Until I can, I see no new fault and no recovery.")])
 
 
 def _over(member: Member) -> Message:
-    title = f"*{plain(member.app.name)}* on {plain(member.cluster)}"
+    title = f"*{plain(member.app.label)}* on {plain(member.cluster)}"
     if not member.ended_at:
-        return Message(plain(member.app.name), [context(title)])
+        return Message(plain(member.app.label), [context(title)])
     took = span(member.ended_at - member.since)
     text = {
         Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
@@ -150,7 +152,7 @@ def _crowd(view: View) -> Message:
         if (members := [member for member in incident.members if member.ending is ending])
     ]
     buttons = [
-        ask(f"Why {each.app.name}?", Verb.WHY, each.app, index) for index, each in enumerate(sick[:_MOST_BUTTONS])
+        ask(f"Why {each.app.label}?", Verb.WHY, each.app, index) for index, each in enumerate(sick[:_MOST_BUTTONS])
     ]
     blocks = [section(text, *_advice(view)), *_by_cause(incident), *([section(*ended)] if ended else [])]
     return Message(text, [*blocks, *([actions(*buttons)] if buttons else [])])
@@ -161,7 +163,7 @@ def _advice(view: View) -> list[str]:
     if lead is None:
         return []
     example = sentences(
-        f"In {code(view.incident.sick[0].app.name)}:", lead.summary, lead.change.summary if lead.change else ""
+        f"In {code(view.incident.sick[0].app.label)}:", lead.summary, lead.change.summary if lead.change else ""
     )
     return [escape(example), f"*Do this:* {escape(lead.advice)}"]
 

@@ -17,11 +17,10 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
         text = (
             f"🔕 {mention(mute.by)} muted {_what(mute)} for {span(mute.until - now)}, until {clock(mute.until, now)}."
         )
-        covered = f"That is {count(len(report.apps), 'app')} now: {code_list((app.name for app in report.apps), 10)}."
+        covered = f"That is {count(len(report.apps), 'app')} now: {code_list((app.label for app in report.apps), 10)}."
         undo = f"Questions and fixes still work. {code(f'unmute {mute.name}', 300)} ends it sooner."
-        return Message(
-            text, [section(text, "" if mute.reach is Reach.APP else escape(covered)), context(escape(undo))]
-        ), None
+        lines = ("" if mute.reach is Reach.APP else covered, *report.unseen)
+        return Message(text, [section(text, *map(escape, lines)), context(escape(undo))]), None
     if report.removed:
         text = f"🔔 I speak up again about {listing(map(_what, report.removed))}."
         return Message(text, [section(text)]), None

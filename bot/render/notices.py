@@ -1,11 +1,11 @@
 """Messages for the asker alone."""
 
 import json
-from collections import Counter
 
 from bot.render.actions import ask, share
 from bot.render.blocks import MOST_CHARACTERS, Message, actions, context, section
 from bot.render.mrkdwn import escape, link
+from diagnostics.identity import told_apart
 from diagnostics.words import sentences
 from handlers.questions import Question
 from handlers.replies import Problem
@@ -32,11 +32,8 @@ def help_message() -> Message:
 
 def problem_message(problem: Problem) -> Message:
     text = escape(sentences(problem.cause, problem.remedy))
-    repeats = Counter(app.name for app in problem.choices)
-    buttons = [
-        ask(app.qualified if repeats[app.name] > 1 else app.name, problem.verb, app, index)
-        for index, app in enumerate(problem.choices)
-    ]
+    labels = told_apart(problem.choices, brief=True)
+    buttons = [ask(labels[index], problem.verb, app, index) for index, app in enumerate(problem.choices)]
     return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])
 
 

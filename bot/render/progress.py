@@ -43,10 +43,10 @@ def card(proposal: Proposal, now: datetime) -> Message:
     plan = proposal.plan
     if proposal.stage is Stage.PENDING:
         return _request(proposal, now)
-    heading = f"*{plain(plan.app.name)}* · *{plain(plan.label)}*"
+    heading = f"*{plain(plan.app.label)}* · *{plain(plan.label)}*"
     done = [f"• {escape(write.action)}: {WRITES[write.state]}" for write in proposal.writes]
     blocks = [section(heading, *done, status(proposal)), context(*_people(proposal), f"fix `{proposal.reference}`")]
-    return Message(f"{plain(plan.app.name)}: {plain(plan.label)}. {status(proposal)}", blocks)
+    return Message(f"{plain(plan.app.label)}: {plain(plan.label)}. {status(proposal)}", blocks)
 
 
 def _request(proposal: Proposal, now: datetime) -> Message:
@@ -54,12 +54,12 @@ def _request(proposal: Proposal, now: datetime) -> Message:
     approvers = " ".join(mention(each) for each in proposal.approvers if each not in given)
     call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
     blocks = [
-        section(call, f"*{plain(plan.app.name)}* · {title(plan)}", *preview_lines(plan)),
+        section(call, f"*{plain(plan.app.label)}* · {title(plan)}", *preview_lines(plan)),
         context(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
         context(*_people(proposal), f"expires at {clock(proposal.expires, now)}"),
     ]
-    return Message(f"{call} {plain(plan.app.name)}: {plain(plan.label)}", blocks)
+    return Message(f"{call} {plain(plan.app.label)}: {plain(plan.label)}", blocks)
 
 
 def _people(proposal: Proposal) -> list[str]:
@@ -98,7 +98,7 @@ def erased_evidence(evidence: Sequence[Evidence]) -> Message:
 def reminder(proposal: Proposal, now: datetime) -> Message:
     people = " ".join(mention(each.id) for each in proposal.approvals)
     text = (
-        f"{people} Auto-sync of *{plain(proposal.plan.app.name)}* is still off, {span(now - proposal.writes[0].at)} "
+        f"{people} Auto-sync of *{plain(proposal.plan.app.label)}* is still off, {span(now - proposal.writes[0].at)} "
         "after its rollback, so no commit gets deployed."
     )
     return Message(text, [section(text)])
@@ -108,7 +108,7 @@ def moved(proposal: Proposal) -> Message:
     """Takes the place of a private answer."""
     place = proposal.place
     where = f"I go on in <#{place.channel}>." if place and not place.only_for else ""
-    text = sentences(f"*{plain(proposal.plan.app.name)}* · {plain(proposal.plan.label)}.", where)
+    text = sentences(f"*{plain(proposal.plan.app.label)}* · {plain(proposal.plan.label)}.", where)
     return Message(text, [section(text)])
 
 

@@ -19,7 +19,7 @@ _OUTCOMES = {"synced": "✅", "failed": "❌", "running": "⏳"}
 
 
 def render_diff(report: DiffReport, question: Question, now: datetime) -> tuple[Message, Message | None]:
-    name = plain(report.app.name)
+    name = plain(report.app.label)
     which = code_list((item.ref for item in report.objects), 3) if report.total == len(report.objects) else ""
     lines = [f"*{name}* · {escape(report.summary)}", escape(which), *map(escape, report.unseen)]
     headline = Message(f"{name}: {escape(report.summary)}", [section(*lines), *_footer(report, question, now)])
@@ -60,7 +60,7 @@ def _written_by(change: FieldChange, now: datetime) -> list[str]:
 
 
 def render_history(report: HistoryReport, question: Question, now: datetime) -> tuple[Message, Message | None]:
-    name = plain(report.app.name)
+    name = plain(report.app.label)
     rows = [_deploy_row(deploy, report.taken_at) for deploy in report.deploys]
     title = f"*{name}* · " + ("its last deploys, newest first" if rows else "Argo CD has no deploy of it on record.")
     blocks = [section(title, *rows[:SHOWN_IN_CHANNEL], *map(escape, report.unseen)), *_footer(report, question, now)]
@@ -85,7 +85,9 @@ def _footer(report: DiffReport | HistoryReport, question: Question, now: datetim
 def render_status(report: StatusReport, question: Question, _: datetime) -> tuple[Message, Message | None]:
     scope = f" in {escape(code(report.scope, 80))}" if report.scope else ""
     troubled = report.troubled
-    if not report.total:
+    if report.unseen and not troubled:
+        title = f"⚪ I can't tell for all. Of the {count(report.total, 'app')}{scope} that I see, none is in trouble."
+    elif not report.total:
         title = "I see no app that you may ask about. If there are some, my token lacks `applications, get`."
     elif not troubled:
         title = f"🟢 Argo CD reports no trouble with the {count(report.total, 'app')}{scope}."
@@ -97,7 +99,7 @@ def render_status(report: StatusReport, question: Question, _: datetime) -> tupl
     overview = [
         _cause_row(cause, apps, numbers[apps[0].app]) for cause, apps in list(groups.items())[:SHOWN_IN_CHANNEL]
     ]
-    blocks = [section(title, accessory=check_again(question)), *overview]
+    blocks = [section(title, *map(escape, report.unseen), accessory=check_again(question)), *overview]
     if len(troubled) == len(overview):
         return Message(title, blocks), None
     rows = [
@@ -125,13 +127,13 @@ def _cause_row(cause: str, apps: list[AppSummary], index: int) -> Block:
     first = apps[0]
     if len(apps) == 1:
         return _status_row(first, index, f"`{cause}`" if cause else "")
-    names = listing((f"*{plain(summary.app.name)}*" for summary in apps), 4)
-    example = f"{plain(first.app.name)}: {escape(first.cause_summary)}" if cause else ""
-    button = ask(f"Why {cut(first.app.name, 30)}?", Verb.WHY, first.app, index)
+    names = listing((f"*{plain(summary.app.label)}*" for summary in apps), 4)
+    example = f"{plain(first.app.label)}: {escape(first.cause_summary)}" if cause else ""
+    button = ask(f"Why {cut(first.app.label, 30)}?", Verb.WHY, first.app, index)
     return section(f"{_cause_label(cause, apps)}: {names}", example, accessory=button)
 
 
 def _status_row(summary: AppSummary, index: int, label: str = "") -> Block:
-    line = f"*{plain(summary.app.name)}* on {plain(summary.cluster)} · {', '.join(summary.troubles)}"
+    line = f"*{plain(summary.app.label)}* on {plain(summary.cluster)} · {', '.join(summary.troubles)}"
     why = ask("Why?", Verb.WHY, summary.app, index)
     return section(" · ".join(filter(None, (label, line))), escape(summary.cause_summary), accessory=why)

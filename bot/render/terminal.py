@@ -11,6 +11,7 @@ from rich.text import Text
 from bot.render import wording
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.errors import ArgoWhyError
+from diagnostics.identity import told_apart
 from diagnostics.redaction.text import without_terminal_codes
 from diagnostics.words import sentences
 from handlers.finder import WhichAppError
@@ -65,8 +66,8 @@ def print_problem(error: ArgoWhyError) -> None:
     screen = Screen(stderr=True)
     screen.say(error.cause, "bold red")
     screen.say(error.remedy)
-    for app in error.choices if isinstance(error, WhichAppError) else ():
-        screen.show(app.qualified, 2)
+    for name in told_apart(error.choices) if isinstance(error, WhichAppError) else ():
+        screen.show(name, 2)
 
 
 def print_diagnosis(diagnosis: Diagnosis) -> None:
@@ -76,7 +77,7 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
     screen.show(
         Text.assemble(
             f"{emoji} ",
-            screen.sentence(diagnosis.app.name, "bold"),
+            screen.sentence(diagnosis.app.label, "bold"),
             screen.sentence(f" on {wording.place(diagnosis)} · "),
             (verdict, f"bold {_COLOURS[diagnosis.verdict]}"),
             f" · {wording.state(diagnosis)}",
@@ -94,6 +95,7 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
             screen.say(line, indent=2)
     if diagnosis.causes:
         screen.heading("Check it by hand")
+        screen.say(wording.log_in_first(diagnosis.app), indent=2)
         for command in dict.fromkeys(command for cause in diagnosis.causes for command in cause.commands):
             screen.show(command, 2, wrap=False)
         screen.show(diagnosis.link, 2, wrap=False)
@@ -104,6 +106,7 @@ def _print_fixes(screen: Screen, diagnosis: Diagnosis) -> None:
         screen.heading(f"A fix: {fix.label} (`{fix.id}`, {fix.risk})")
         for line in (fix.summary, *fix.changes, sentences(*fix.warnings)):
             screen.say(line, indent=2)
+        screen.say(wording.log_in_first(diagnosis.app), indent=2)
         screen.show(fix.command, 2, wrap=False)
     for each in diagnosis.withheld:
         screen.heading(f"Not `{each.id}`")

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from diagnostics.context import ALL_WELL
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
-from diagnostics.words import clock, code_list, count, span
+from diagnostics.identity import DEFAULT_INSTANCE, AppId
+from diagnostics.words import clock, code, code_list, count, span
 
 VERDICTS = {
     Verdict.HEALTHY: ("🟢", "healthy"),
@@ -18,6 +19,15 @@ RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destruc
 
 def place(diagnosis: Diagnosis) -> str:
     return "/".join(filter(None, (diagnosis.cluster, diagnosis.namespace)))
+
+
+def argo_cd(instance: str) -> str:
+    return "Argo CD" if instance == DEFAULT_INSTANCE else f"Argo CD {code(instance)}"
+
+
+def log_in_first(app: AppId) -> str:
+    """A pasted command goes wherever the reader's tools point, and an app of this name may be there too."""
+    return "" if app.instance == DEFAULT_INSTANCE else f"First point your tools at {argo_cd(app.instance)}."
 
 
 def state(diagnosis: Diagnosis) -> str:

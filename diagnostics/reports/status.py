@@ -40,6 +40,7 @@ class StatusReport(Model):
     scope: str
     total: int
     troubled: tuple[AppSummary, ...]
+    unseen: tuple[str, ...] = ()
 
     @property
     def by_cause(self) -> dict[str, list[AppSummary]]:

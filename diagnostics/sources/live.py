@@ -25,6 +25,7 @@ from diagnostics.sources.controls import LiveControls
 from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
 from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.sources.watch_stream import WATCH_PATH, WATCH_QUERY
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
@@ -92,8 +93,7 @@ class LiveInstance:
         return map(self._pulse_of, self._list({}, deadline))
 
     def changes(self) -> Iterator[tuple[Pulse, bool] | None]:
-        # With any version at all, Argo CD does not begin by sending every app.
-        for event in self.client.events("/api/v1/stream/applications", {"resourceVersion": "1"}):
+        for event in self.client.events(WATCH_PATH, WATCH_QUERY):
             yield (self._pulse_of(event["application"]), event.text("type") == "DELETED") if event else None
 
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
@@ -105,7 +105,10 @@ class LiveInstance:
             raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
         redactor = Redactor(*self.client.connection.secrets)
         return LiveApp(
-            self._id_of(found), redacted_application(found, redactor, self.client.connection.token), self, redactor
+            self._id_of(found),
+            redacted_application(found, redactor, self.client.connection.current_token),
+            self,
+            redactor,
         )
 
     def controls(self, app: AppId, project: str) -> LiveControls:
@@ -144,7 +147,7 @@ class LiveApp:
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
         cluster = ClusterReads(instance.destinations, self.redactor, log_excerpts=instance.log_excerpts)
-        fleet = FleetReads(instance.client, self.redactor, instance.client.connection.token)
+        fleet = FleetReads(instance.client, self.redactor, instance.client.connection.current_token)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
             about = facts.of(read.app)

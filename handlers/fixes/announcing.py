@@ -54,7 +54,7 @@ class Reporter:
         """As if this person had asked, in the fix's thread."""
         channel = proposal.place.channel if proposal.place else proposal.channel
         asker = Asker(user=user, workspace=proposal.workspace, channel=channel)
-        question = Question(verb=Verb.WHY, subject=proposal.plan.app.qualified)
+        question = Question(verb=Verb.WHY, subject=proposal.plan.app.address)
         self.answerer.handle(
-            Request(asker=asker, text=str(question), fresh=True), self.announcer.notifier(proposal, asker)
+            Request(asker=asker, text=str(question), fresh=True, exact=True), self.announcer.notifier(proposal, asker)
         )

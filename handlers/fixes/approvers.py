@@ -28,8 +28,8 @@ class Approvers:
             return READ_ONLY
         if plan.risk == "safe":
             return ""
-        project, listed = code(plan.project), self.of(plan)
-        if plan.risk == "destructive" and not any(team.destructive_fixes for team in self._teams_of(plan.project)):
+        project, listed = code(plan.app.prefixed(plan.project)), self.of(plan)
+        if plan.risk == "destructive" and not any(team.destructive_fixes for team in self._teams_of(plan)):
             return f"Destructive fixes are off for the project {project}."
         if not listed:
             return f"No approvers are set for {'all projects' if plan.affects_all else f'the project {project}'}."
@@ -41,9 +41,9 @@ class Approvers:
         """Users and user groups."""
         teams = (
             team
-            for team in self._teams_of(plan.project)
+            for team in self._teams_of(plan)
             if (team.destructive_fixes or plan.risk != "destructive")
-            and (Projects(team.projects).is_everything or not plan.affects_all)
+            and (Projects(team.projects).has_all_of(plan.app.instance) or not plan.affects_all)
         )
         return tuple(dict.fromkeys(approver for team in teams for approver in team.approvers))
 
@@ -52,13 +52,13 @@ class Approvers:
 
     def may_reject(self, user: str, plan: FixPlan) -> bool:
         """It takes less to say no: any approver of the app's project may."""
-        return self._is_among(user, [each for team in self._teams_of(plan.project) for each in team.approvers])
+        return self._is_among(user, [each for team in self._teams_of(plan) for each in team.approvers])
 
     def home_channel(self, plan: FixPlan) -> str:
-        return next((channel for team in self._teams_of(plan.project) for channel in team.channels), "")
+        return next((channel for team in self._teams_of(plan) for channel in team.channels), "")
 
-    def _teams_of(self, project: str) -> list[Team]:
-        return [team for team in self._teams if project in Projects(team.projects)]
+    def _teams_of(self, plan: FixPlan) -> list[Team]:
+        return [team for team in self._teams if plan.app.scoped(plan.project) in Projects(team.projects)]
 
     def _is_among(self, user: str, listed: Sequence[str]) -> bool:
         if user in listed:

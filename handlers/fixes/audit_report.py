@@ -20,12 +20,13 @@ class AuditReport:
     taken_at: datetime = field(default_factory=now)
 
 
-def report_audit(audit: AuditLog, app: PastedName | None, visible: Projects) -> AuditReport:
+def report_audit(audit: AuditLog, app: PastedName | None, visible: Projects, instance: str = "") -> AuditReport:
     def wanted(entry: Entry) -> bool:
         if entry.app is None:
             # A click on a button that was never offered belongs to no team.
             return visible.is_everything
-        return entry.project in visible and (not app or app.namespace in ("", entry.app.namespace))
+        is_meant = instance in ("", entry.app.instance) and (not app or app.namespace in ("", entry.app.namespace))
+        return is_meant and entry.app.scoped(entry.project) in visible
 
     stories: dict[str, list[Entry]] = {}
     more = False

@@ -91,7 +91,7 @@ class Desk:
         if obstacle := self.approvers.obstacle(plan):
             raise NotAllowedError(obstacle, "Nothing ran.")
         approves = plan.risk != "safe" and self.approvers.may_approve(user, plan)
-        if not approves and plan.project not in self.policy.grant(click.asker).to_asker:
+        if not approves and plan.app.scoped(plan.project) not in self.policy.grant(click.asker).to_asker:
             raise NotAllowedError(*_UNKNOWN_BUTTON)
         if now() > proposal.expires:
             return self._end(click, proposal, Outcome.EXPIRED, EXPIRED)

@@ -59,7 +59,7 @@ class Jobs:
             reporter.announcer.remind(proposal)
             reporter.diagnose_anew(proposal, proposal.approvals[-1].id)
         except (SourceError, NotDeliveredError) as error:
-            log.warning("Could not remind of the paused auto-sync of %s: %s", plan.app.qualified, error)
+            log.warning("Could not remind of the paused auto-sync of %s: %s", plan.app.address, error)
         # As long again as it has been off, so the gaps double.
         gap = min(_LONGEST_SILENCE, now() - (proposal.ended_at or now()))
         reporter.ledger.change(proposal.id, lambda present: (present.but(remind_at=now() + gap), ()))

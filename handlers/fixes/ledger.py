@@ -16,6 +16,7 @@ from diagnostics.fixes.rollback import Rollback
 from diagnostics.fixes.terminate import TerminateSync
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.doc import Doc
+from handlers import metrics
 from handlers.durable import StorageError, storage
 from handlers.fixes.audit import AuditLog, Entry
 from handlers.fixes.proposal import FORMAT_VERSION, Proposal, Stage, now
@@ -61,7 +62,7 @@ class Ledger:
             return _parsed(self._redis.get(_key(proposal_id))) if _ID.fullmatch(proposal_id) else None
 
     def change(self, proposal_id: str, decide: Decide) -> Proposal:
-        def attempt(pipe: Any) -> tuple[Proposal, list[Entry]]:
+        def attempt(pipe: Any) -> tuple[Proposal, Proposal, list[Entry]]:
             old = _parsed(pipe.get(_key(proposal_id)))
             if old is None:
                 raise StorageError("Redis has lost this fix.")
@@ -73,15 +74,18 @@ class Ledger:
             staged = [entry.about(new) for entry in entries]
             for entry in staged:
                 self.audit.stage(pipe, entry)
-            return new, staged
+            return old, new, staged
 
         with storage():
-            result: tuple[Proposal, list[Entry]] = self._redis.transaction(
+            result: tuple[Proposal, Proposal, list[Entry]] = self._redis.transaction(
                 attempt, _key(proposal_id), value_from_callable=True
             )
-        for entry in result[1]:
+        before, after, entries = result
+        for entry in entries:
             self.audit.announce(entry)
-        return result[0]
+        if after.stage is Stage.ENDED and before.stage is not Stage.ENDED:
+            metrics.FIXES.labels(after.outcome).inc()
+        return after
 
     def has_the_app(self, proposal: Proposal) -> bool:
         with storage():

@@ -89,10 +89,10 @@ class Watch:
         held = self._held_for(verdict)
         if verdict is Verdict.HEALTHY and held >= _STEADY_SECONDS:
             self._learning.note(opened, healthy=True)
-            report = f"{code(app.name)} is healthy after {span(self._since - self._began)}."
+            report = f"{code(plan.app.label)} is healthy after {span(self._since - self._began)}."
             return Result(Outcome.HEALTHY, sentences(report, plan.afterword))
         if verdict is Verdict.INTERVENE and held >= self._patience(app, diagnosis):
-            report = f"It ran, but {code(app.name)} is still not in order after {span(now() - self._began)}."
+            report = f"It ran, but {code(plan.app.label)} is still not in order after {span(now() - self._began)}."
             return Result(Outcome.NOT_FIXED, report, self._finished)
         return None
 

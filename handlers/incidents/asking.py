@@ -38,7 +38,7 @@ class Asking:
     def seat(self, facts: Facts, diagnosis: Diagnosis, channel: str) -> Seat:
         """For an answer that the channel will see. Without Redis it just stands alone."""
         looker, pulse = self.looker, pulse_of(diagnosis.app, facts.app)
-        if channel not in looker.routes.channels_of(pulse.project):
+        if channel not in looker.routes.channels_of(pulse.app.scoped(pulse.project)):
             return Seat()
         try:
             now, holder = looker.books.clock(), new_id()

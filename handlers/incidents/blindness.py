@@ -15,9 +15,10 @@ log = logging.getLogger(__name__)
 
 class Blindness:
     def __init__(self, instance: str, books: Books, routes: Routes, settings: WatchSettings) -> None:
+        self._instance = instance
         self._key = f"blind {instance}"
         self._books = books
-        self._routes = routes
+        self._channels = routes.for_instance(instance)
         self._settings = settings
         self._since: datetime | None = None
         self._may_be_open = True
@@ -26,7 +27,7 @@ class Blindness:
     def failed(self, error: SourceError) -> None:
         now = self._books.clock()
         if self._since is None:
-            log.warning("The watcher cannot list the apps: %s", error)
+            log.warning("The watcher cannot list the apps of the Argo CD `%s`: %s", self._instance, error)
         since = self._since = self._since or now
         if now - since >= self._settings.broken:
             self._may_be_open = True
@@ -40,13 +41,13 @@ class Blindness:
 
     def _open(self, page: Page, since: datetime, why: str) -> None:
         filing = Filing(page, self._settings)
-        for channel in self._routes.for_the_bot:
+        for channel in self._channels:
             incident = filing.recent(channel, self._key) or filing.opened(channel, Kind.BLIND, why).but(opened_at=since)
             if incident.ended_at:
                 incident = incident.but(words=why, opened_at=since).opened_again()
-            page.point(self._key, page.save(incident))
+            page.point(self._key, page.save(incident.but(instance=self._instance)))
 
     def _end(self, page: Page) -> None:
-        for channel in self._routes.for_the_bot:
+        for channel in self._channels:
             if (incident := page.about(channel, self._key)) and not incident.ended_at:
                 page.save(incident.shown(ended_at=page.now))

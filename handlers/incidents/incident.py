@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import AwareDatetime, Field
 
-from diagnostics.identity import AppId
+from diagnostics.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.model import Model
 from handlers.durable import Stored
 from handlers.incidents.alert import Alert
@@ -116,6 +116,8 @@ class Incident(Stored):
     reopened: int = 0
     words: str = ""
     """What its apps have in common; why its alerts fit no app; or why the bot is blind."""
+    instance: str = DEFAULT_INSTANCE
+    """The Argo CD to which the bot is blind."""
     outage: str = ""
     """The key of the outage that it is about."""
     members: tuple[Member, ...] = ()

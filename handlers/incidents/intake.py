@@ -1,12 +1,9 @@
 """The jobs of the queue of looks, and the way in for alerts."""
 
 import logging
-import threading
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, SourceError
 from diagnostics.identity import AppId
 from diagnostics.reports.status import AppSummary
@@ -14,13 +11,13 @@ from diagnostics.words import code, count
 from handlers.durable import StorageError, parsed, storage
 from handlers.incidents.alert import Alert
 from handlers.incidents.alert_filing import AlertFiling
+from handlers.incidents.app_index import AppIndex
 from handlers.incidents.jobs import Job
 from handlers.incidents.looking import Looker
-from handlers.incidents.matching import apps_meant
+from handlers.incidents.matching import INSTANCE
 
 _WAIT_FOR_ARGO_CD = timedelta(minutes=1)
 _NO_APP = "I find no app that it is about. To name one, give the alert the label `argocd_app`."
-_LIST_SECONDS, _OLDEST_LIST_SECONDS, _REST_PER_LIST = 120, 300, 20
 log = logging.getLogger(__name__)
 
 
@@ -29,9 +26,7 @@ class Intake:
         self._looker = looker
         self._books = looker.books
         self.clock = looker.books.clock
-        self._lock = threading.Lock()
-        self._apps: list[AppSummary] = []
-        self._listed_at, self._rest = -float("inf"), 0.0
+        self._index = AppIndex(looker.instance)
 
     def accept(self, alerts: Sequence[Alert]) -> None:
         """Returns once they are all stored."""
@@ -54,7 +49,7 @@ class Intake:
             raise
         except Exception as error:
             # Nothing is concluded from a look that failed.
-            log.warning("Could not look at %s: %s", app.qualified, error, exc_info=not isinstance(error, SourceError))
+            log.warning("Could not look at %s: %s", app.address, error, exc_info=not isinstance(error, SourceError))
             if kind == Job.LOOK:
                 self._books.change(lambda page: page.look_by(app, page.now + self._looker.settings.broken))
         return True
@@ -65,10 +60,11 @@ class Intake:
             return True
         found: list[AppSummary] = []
         try:
-            found = self._apps_meant(alert)
+            found = self._index.apps_meant(alert.labels)
             if len(found) == 1 and self._looker.look(found[0].app, alert=alert):
                 return True
-            why = f"It fits {count(len(found), 'app')}. To name one, give it the label `cluster` or `argocd_app`."
+            label = f"`{INSTANCE}`" if len({app.app.instance for app in found}) > 1 else "`cluster` or `argocd_app`"
+            why = f"It fits {count(len(found), 'app')}. To name one, give it the label {label}."
             why = why if len(found) > 1 else _NO_APP
         except StorageError:
             raise
@@ -90,15 +86,3 @@ class Intake:
             log.warning("The alert %s is not posted: set `watch.fallback_channel`. %s", code(alert.name), why)
             return
         self._books.change(lambda page: AlertFiling(page, settings).about_no_app(alert, channel, why))
-
-    def _apps_meant(self, alert: Alert) -> list[AppSummary]:
-        """From a list that is read anew after a miss, as often as its size allows: the app may be new."""
-        with self._lock:
-            age = time.monotonic() - self._listed_at
-            if age <= _OLDEST_LIST_SECONDS and ((found := apps_meant(alert.labels, self._apps)) or age <= self._rest):
-                return found
-            began = time.monotonic()
-            self._apps = self._looker.instance.summaries(Deadline(_LIST_SECONDS))
-            self._listed_at = time.monotonic()
-            self._rest = _REST_PER_LIST * (self._listed_at - began)
-            return apps_meant(alert.labels, self._apps)

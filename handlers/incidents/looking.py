@@ -55,12 +55,12 @@ class Looker:
         channel, mute = self.routes.channel(pulse, pulse.channel), self.mutes.covering(pulse, at)
         if alert and (mute or not channel):
             why = "it is muted" if mute else "no channel is set for it: set `watch.fallback_channel`"
-            log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.qualified, why)
+            log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.address, why)
             return True
         clock = self.clocks.get(app) if self.clocks else None
         if not alert and not self.books.change(lambda page: self._is_due(page, pulse, clock, muted=bool(mute))):
             return True
-        visible = self.routes.visible_in(channel, pulse.project)
+        visible = self.routes.visible_in(channel, app.scoped(pulse.project))
         facts, diagnosis = self.reader.read(opened, explain_with_last_deploy, visible, deadline, fresh=not alert)
         sighting = self.sighting(pulse, facts, diagnosis, channel, at, old=old)
         self.books.change(lambda page: self._file(page, sighting, clock, alert, muted=bool(mute)))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from diagnostics.reports.status import AppSummary
+from diagnostics.views.application import IN_CLUSTER
 
-APP, APP_NAMESPACE = "argocd_app", "argocd_app_namespace"
+APP, APP_NAMESPACE, INSTANCE = "argocd_app", "argocd_app_namespace", "argocd_instance"
 _APP_LABELS = (APP, "argocd_application")
 _PERHAPS_APP_LABELS = ("application", "app", "app_kubernetes_io_instance", "label_app_kubernetes_io_instance", "name")
 _CLUSTER_LABELS = ("cluster", "cluster_name", "k8s_cluster")
@@ -28,14 +29,26 @@ _OBJECT_LABELS = {
     },
     "service": {"Service": ""},
 }
-TELLING_LABELS = ("namespace", *_CLUSTER_LABELS, *_APP_LABELS, *_PERHAPS_APP_LABELS, *_OBJECT_LABELS, "instance")
+TELLING_LABELS = (
+    "namespace",
+    *_CLUSTER_LABELS,
+    INSTANCE,
+    *_APP_LABELS,
+    *_PERHAPS_APP_LABELS,
+    *_OBJECT_LABELS,
+    "instance",
+)
 MATCHED_LABELS = {form for key in (*TELLING_LABELS, APP_NAMESPACE, "project") for form in (key, f"exported_{key}")}
 
 
+def instance_named(labels: Mapping[str, str]) -> str:
+    labels = _as_exported(labels)
+    return (_app_label(labels).rpartition(":")[0] or labels.get(INSTANCE, "")).lower()
+
+
 def apps_meant(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> list[AppSummary]:
-    # Prometheus renames a metric's own label when it collides with the exporter's.
-    labels = {**labels, **{k.removeprefix("exported_"): v for k, v in labels.items() if k.startswith("exported_")}}
-    if name := next((labels[key] for key in _APP_LABELS if labels.get(key)), ""):
+    labels = _as_exported(labels)
+    if name := _app_label(labels).rpartition(":")[2]:
         namespace, _, name = name.rpartition("/")
         named = _named(apps, name, namespace or labels.get(APP_NAMESPACE, ""))
         return named if len(named) == 1 else _in_its_cluster(labels, named, apps)
@@ -43,8 +56,22 @@ def apps_meant(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> list[Ap
         # Argo CD's own metrics, whose `pod` and `cluster` are those of Argo CD.
         named = [app for app in _named(apps, labels["name"]) if app.project == labels["project"]]
         if named:
-            return [app for app in named if app.app.namespace == labels.get("namespace")] or named
+            named = [app for app in named if app.app.namespace == labels.get("namespace")] or named
+            return [app for app in named if app.app.instance == _cluster_label(labels)] or named
     return _in_its_cluster(labels, _by_object(labels, apps) or _by_a_likely_name(labels, apps), apps)
+
+
+def _as_exported(labels: Mapping[str, str]) -> dict[str, str]:
+    """Prometheus renames a metric's own label when it collides with the exporter's."""
+    return {**labels, **{k.removeprefix("exported_"): v for k, v in labels.items() if k.startswith("exported_")}}
+
+
+def _app_label(labels: Mapping[str, str]) -> str:
+    return next(filter(None, map(labels.get, _APP_LABELS)), "")
+
+
+def _cluster_label(labels: Mapping[str, str]) -> str:
+    return next(filter(None, map(labels.get, _CLUSTER_LABELS)), "")
 
 
 def _named(apps: Sequence[AppSummary], name: str, namespace: str = "") -> list[AppSummary]:
@@ -85,6 +112,10 @@ def _by_a_likely_name(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> 
 
 def _in_its_cluster(labels: Mapping[str, str], found: list[AppSummary], apps: Sequence[AppSummary]) -> list[AppSummary]:
     """Prometheus may call a cluster by another name than Argo CD does, and such a name says nothing."""
-    cluster = next(filter(None, map(labels.get, _CLUSTER_LABELS)), "")
-    is_known = bool(cluster) and any(app.cluster == cluster for app in apps)
-    return [app for app in found if app.cluster == cluster] if is_known else found
+    cluster = _cluster_label(labels)
+
+    def is_there(app: AppSummary) -> bool:
+        # Each Argo CD calls its own cluster the same, so that one goes by the Argo CD's name too.
+        return app.cluster == cluster or (app.cluster == IN_CLUSTER and app.app.instance == cluster)
+
+    return list(filter(is_there, found)) if cluster and any(map(is_there, apps)) else found

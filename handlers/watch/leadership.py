@@ -8,6 +8,7 @@ from typing import Any
 
 from redis import Redis, RedisError
 
+from handlers import metrics
 from handlers.store import PREFIX
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Leadership:
                 log.info(
                     "This replica %s the Argo CD `%s`.", "watches" if held else "no longer watches", self._instance
                 )
-            self.held = held
+            self._note(held)
 
     def resign(self) -> None:
         def release(pipe: Any) -> None:
@@ -49,6 +50,10 @@ class Leadership:
             if own:
                 pipe.delete(self._key)
 
-        self.held = False
+        self._note(False)
         with suppress(RedisError):
             self._redis.transaction(release, self._key)
+
+    def _note(self, held: bool) -> None:
+        self.held = held
+        metrics.leads(self._instance, held)

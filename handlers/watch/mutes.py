@@ -3,7 +3,6 @@
 import hashlib
 from datetime import datetime, timedelta
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
 from pydantic import AwareDatetime
@@ -13,7 +12,7 @@ from diagnostics.identity import AppId
 from handlers.access import Projects
 from handlers.durable import Stored, parsed, storage
 from handlers.store import PREFIX
-from handlers.watch.routing import Located
+from handlers.watch.routing import Located, fits
 
 LONGEST = timedelta(days=30)
 _KEY = f"{PREFIX}mutes"
@@ -34,19 +33,22 @@ class Reach(StrEnum):
 class Mute(Stored):
     reach: Reach
     name: str
-    """For an app, `namespace/name`."""
+    """For an app, its address."""
     projects: tuple[str, ...]
     """Patterns for those of whoever set it: a team's mute of a cluster silences no other team."""
     by: str
     until: AwareDatetime
 
     def covers(self, found: Mutable) -> bool:
+        app = found.app
         if self.reach is Reach.GLOB:
-            fits = fnmatchcase(found.app.qualified if "/" in self.name else found.app.name, self.name)
+            is_meant = fits(found, app.qualified if "/" in self.name else app.name, self.name)
+        elif self.reach is Reach.APP:
+            is_meant = app.address == self.name
         else:
-            names = {Reach.APP: found.app.qualified, Reach.PROJECT: found.project, Reach.CLUSTER: found.cluster}
-            fits = names[self.reach].lower() == self.name
-        return fits and found.project in Projects(self.projects)
+            name = (found.project if self.reach is Reach.PROJECT else found.cluster).lower()
+            is_meant = self.name in (name, app.scoped(name))
+        return is_meant and app.scoped(found.project) in Projects(self.projects)
 
     def belongs_to(self, projects: Projects) -> bool:
         return all(each in projects.patterns or each in projects for each in self.projects)

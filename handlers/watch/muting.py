@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import InputError
-from diagnostics.identity import AppId
+from diagnostics.identity import DEFAULT_INSTANCE, AppId, told_apart
 from diagnostics.instance import Instance
+from diagnostics.instances import members_of
 from diagnostics.reports.status import AppSummary
-from diagnostics.words import code, code_list, nearest, span
-from handlers.access import Grant
-from handlers.app_names import read_name
+from diagnostics.words import code, code_list, nearest, sentences, span
+from handlers.access import Grant, Projects
+from handlers.app_names import read_name, split_instance
 from handlers.questions import Question
+from handlers.visible_apps import visible_apps
 from handlers.watch.mutes import LONGEST, Mute, Mutes, Reach
 
 _UNLESS_SAID = timedelta(hours=1)
@@ -25,6 +27,7 @@ class MuteReport:
     """Those that the added one covers now."""
     removed: tuple[Mute, ...] = ()
     standing: tuple[Mute, ...] = ()
+    unseen: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,36 +44,38 @@ class Muting:
         length, now = question.duration or _UNLESS_SAID, self.clock()
         if length > LONGEST:
             raise InputError(f"A mute lasts {span(LONGEST)} at most.", "Give a shorter time, such as `8h` or `7d`.")
-        known = [app for app in self.instance.summaries(deadline) if app.project in grant.to_asker]
+        listed = visible_apps(self.instance, grant.to_asker, deadline)
+        known = listed.found
         # In a team's channel, a glob or a cluster means that team's apps.
         for projects in filter(lambda each: each.patterns, (grant.to_channel, grant.to_asker)):
             for reach, name in _meanings(question.subject, known):
                 mute = Mute(reach=reach, name=name, projects=projects.patterns, by=user, until=now + length)
                 if apps := [app for app in known if mute.covers(app)]:
                     if reach in (Reach.APP, Reach.PROJECT):
-                        mute = mute.but(projects=(apps[0].project,))
+                        mute = mute.but(projects=self._projects_of(apps, projects))
                     self.mutes.add(mute, now)
-                    return MuteReport(added=mute, apps=tuple(app.app for app in apps)), projects is grant.to_channel
+                    report = MuteReport(added=mute, apps=tuple(app.app for app in apps), unseen=listed.remarks)
+                    return report, projects is grant.to_channel
         near = nearest(
             question.subject[:253], (n for app in known for n in (app.app.name, app.project, app.cluster)), 3
         )
         raise InputError(
             f"I find no app, project or cluster that {code(question.subject, 80)} fits, so nothing was muted.",
-            f"The nearest I know: {code_list(near)}." if near else "",
+            sentences(*listed.remarks, f"The nearest I know: {code_list(near)}." if near else ""),
         )
 
     def unmute(self, question: Question, grant: Grant) -> tuple[MuteReport, bool]:
         """It needs no Argo CD, and works for an app that is gone."""
         own = self._own(grant)
         reach, name = _with_reach(question.subject)
-        wanted = read_name(name)
-        app = "/".join(filter(None, (wanted.namespace, wanted.name)))
         named = [
             mute
             for mute in own
             if reach in (None, mute.reach)
-            and (mute.name == name or (mute.reach is Reach.APP and app in (mute.name, mute.name.partition("/")[2])))
+            and (mute.name == name or (mute.reach is Reach.APP and _is_named(_app_at(mute.name), name)))
         ]
+        # An address in full is not also that of a namesake in another Argo CD.
+        named = [mute for mute in named if "/" in name and mute.name == name] or named
         if not named:
             standing = code_list((mute.name for mute in own), 10)
             raise InputError(
@@ -79,6 +84,11 @@ class Muting:
         for mute in named:
             self.mutes.remove(mute)
         return MuteReport(removed=tuple(named)), all(mute.belongs_to(grant.to_channel) for mute in named)
+
+    def _projects_of(self, apps: list[AppSummary], granted: Projects) -> tuple[str, ...]:
+        if len(members_of(self.instance)) == 1 and apps[0].project in granted:
+            return (apps[0].project,)
+        return tuple(sorted({app.app.scoped(app.project) for app in apps}))
 
     def _own(self, grant: Grant) -> list[Mute]:
         return [mute for mute in self.mutes.active(self.clock()) if mute.belongs_to(grant.to_asker)]
@@ -94,12 +104,18 @@ def _meanings(subject: str, known: list[AppSummary]) -> list[tuple[Reach, str]]:
     reach, name = _with_reach(subject)
     if reach or "*" in name:
         return [(reach or Reach.GLOB, name)]
-    wanted = read_name(name)
-    apps = [
-        each.app.qualified
-        for each in known
-        if each.app.name == wanted.name and (wanted.namespace in ("", each.app.namespace) or wanted.names_its_kind)
-    ]
+    apps = [each.app for each in known if _is_named(each.app, name)]
     if len(apps) > 1:
-        raise InputError(f"{code(wanted.name, 80)} fits {code_list(apps)}.", "Name one of them in full.")
-    return [*((Reach.APP, app) for app in apps), (Reach.PROJECT, name), (Reach.CLUSTER, name)]
+        raise InputError(f"{code(apps[0].name, 80)} fits {code_list(told_apart(apps))}.", "Name one of them in full.")
+    return [*((Reach.APP, app.address) for app in apps), (Reach.PROJECT, name), (Reach.CLUSTER, name)]
+
+
+def _is_named(app: AppId, pasted: str) -> bool:
+    wanted = read_name(split_instance(pasted, [app.instance])[1])
+    return app.name == wanted.name and (wanted.namespace in ("", app.namespace) or wanted.names_its_kind)
+
+
+def _app_at(address: str) -> AppId:
+    instance, _, qualified = address.rpartition(":")
+    namespace, _, name = qualified.rpartition("/")
+    return AppId(instance=instance or DEFAULT_INSTANCE, namespace=namespace, name=name)

@@ -29,9 +29,10 @@ class ReplayedApp:
 
 
 class ReplayedFleet:
-    name, cache_scope = "default", "replayed"
+    cache_scope = "replayed"
 
-    def __init__(self):
+    def __init__(self, name="default"):
+        self.name = name
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.apps, self.opened, self.diagnosed = {}, [], []
         self.down = False
@@ -50,6 +51,7 @@ class ReplayedFleet:
             return f"{moment + shift:%Y-%m-%dT%H:%M:%SZ}" if moment.year > 1970 else found[0]
 
         text = _MOMENT.sub(shifted, source.model_dump_json()).replace(source.app.name, name)
+        text = text.replace('"instance":"default"', f'"instance":"{self.name}"')
         body = json.loads(text.replace(source.application["metadata"]["uid"], f"uid-of-{name}"))
         application, status = body["application"], body["application"]["status"]
         application["spec"] |= spec
