@@ -31,10 +31,12 @@ def collect(start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline) -
     """Run the plan, start the reads that it lacks, and run it again as they arrive, until it lacks none."""
     started: dict[Read, Future[Reading]] = {}
     pool = ThreadPoolExecutor(PARALLEL_READS, thread_name_prefix="read")
+    facts = Facts(start)
     try:
         while deadline.remaining:
             pending = {future for future in started.values() if not future.done()}
-            facts = Facts(_with(start, [future.result() for future in started.values() if future not in pending]))
+            arrived = [future.result() for future in started.values() if future not in pending]
+            facts = Facts(_with(start, arrived), facts)
             plan(facts)
             for read in facts.wanted:
                 if read not in started and len(started) < MOST_READS:
@@ -47,7 +49,7 @@ def collect(start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline) -
             wait(awaited, deadline.remaining, FIRST_COMPLETED)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    facts = Facts(_with(start, [f.result() for f in started.values() if f.done() and not f.cancelled()]))
+    facts = Facts(_with(start, [f.result() for f in started.values() if f.done() and not f.cancelled()]), facts)
     plan(facts)
     return _give_up(facts, plan, Outcome.TIMED_OUT, f"No answer came within {deadline}.")
 
@@ -55,7 +57,7 @@ def collect(start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline) -
 def _give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapshot:
     """Record why each read that the plan still lacks was not made, and each that it then asks for instead."""
     while facts.wanted:
-        facts = Facts(_with(facts.snapshot, [_unread(read, outcome, detail) for read in facts.wanted]))
+        facts = Facts(_with(facts.snapshot, [_unread(read, outcome, detail) for read in facts.wanted]), facts)
         plan(facts)
     return facts.snapshot
 

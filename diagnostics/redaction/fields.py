@@ -14,6 +14,7 @@ _SECRET_KINDS = ("Secret", "SealedSecret")
 _SECRET_BODIES = frozenset({"data", "stringData", "encryptedData"})
 _SETTING_LISTS = frozenset({"env", "parameters", "httpHeaders", "extVars", "tlas", "args", "params"})
 _SETTING_BLOBS = frozenset({"values", "valuesObject", "binaryData", "patch", "extraVars"})
+_SETTINGS = _SETTING_LISTS | _SETTING_BLOBS
 _HARMLESS = re.compile(
     r"true|false|yes|no|on|off|debug|info|warn|warning|error|trace|\d{1,5}(?:ms|s|m|h|[KMG]i?)?|", re.I
 )
@@ -43,6 +44,8 @@ def follows_secret_flag(items: list[object], index: int) -> bool:
 
 def may_hold_secret(path: Path, value: object) -> bool:
     """An env value, Helm value or the like: any of them can be a secret, whatever it is called."""
+    if _SETTINGS.isdisjoint(path):
+        return False
     in_list = any(
         key in _SETTING_LISTS and path[index + 2] in ("value", "string", "array", "map")
         for index, key in enumerate(path[:-2])

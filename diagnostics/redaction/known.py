@@ -30,23 +30,26 @@ def secret_values(value: Any, kind: str) -> Iterator[str]:
     return (text for path, text in texts if _is_secret(text, kind, path))
 
 
-def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    if isinstance(value, dict):
-        for key in value.keys() - fields.DROPPED:
-            yield from _texts(value[key], (*path, str(key)))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            name = "password" if fields.follows_secret_flag(value, index) else fields.step(item, index)
-            yield from _texts(item, (*path, name))
-    elif isinstance(value, str) and path:
-        yield path, value
+def _texts(root: Any, start: Path) -> Iterator[tuple[Path, str]]:
+    pending = [(start, root)]
+    while pending:
+        path, value = pending.pop()
+        if isinstance(value, str) and path:
+            yield path, value
+        elif isinstance(value, dict):
+            pending += [((*path, str(key)), item) for key, item in value.items() if key not in fields.DROPPED]
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                name = "password" if fields.follows_secret_flag(value, index) else fields.step(item, index)
+                pending.append(((*path, name), item))
 
 
 def _is_secret(text: str, kind: str, path: Path) -> bool:
-    if len(text) not in _LENGTHS or _EVERYDAY_WORD.fullmatch(text):
+    if len(text) not in _LENGTHS:
         return False
     if fields.holds_secret(kind, path):
-        return not ("secret" in fields.name_at(path).lower() and _OBJECT_NAME.fullmatch(text))
+        is_a_name = "secret" in fields.name_at(path).lower() and _OBJECT_NAME.fullmatch(text)
+        return not (is_a_name or _EVERYDAY_WORD.fullmatch(text))
     return fields.may_hold_secret(path, text) and bool(_RANDOM_LOOKING.fullmatch(text))
 
 

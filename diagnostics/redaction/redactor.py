@@ -14,6 +14,7 @@ LONGEST_TEXT = 4000
 LONGEST_LOG_LINE = 600
 _OVERREAD = 1500
 _MOST_KNOWN = 2000
+_MOST_REMEMBERED = 10_000
 _PLAIN_WORD = re.compile(r"[\w.-]{0,11}")
 """Too short for any shape of secret; most strings in an object are, and skipping them saves most of the time."""
 _NAME_FIELDS = frozenset({"image", "name", "namespace"})
@@ -24,6 +25,8 @@ class Redactor:
 
     def __init__(self, *known: str) -> None:
         self._known = frozenset(filter(None, known))
+        self._shapeless: set[str] = set()
+        """Texts in which no shape of secret was found. A large app repeats each many times."""
 
     def text(self, text: str, limit: int = LONGEST_TEXT) -> str:
         text = without_object_dumps(text)
@@ -48,8 +51,11 @@ class Redactor:
         if isinstance(value, dict):
             # Some kinds wrap another object, which may be a Secret.
             kind = "Secret" if value.get("kind") == "Secret" else kind
-            kept = (key for key in value if key not in fields.DROPPED)
-            return {without_terminal_codes(key): self.field(value[key], kind, (*path, key)) for key in kept}
+            return {
+                without_terminal_codes(key): self.field(item, kind, (*path, key))
+                for key, item in value.items()
+                if key not in fields.DROPPED
+            }
         if isinstance(value, list):
             return [
                 HIDDEN
@@ -64,14 +70,22 @@ class Redactor:
         if not isinstance(value, str) or (_PLAIN_WORD.fullmatch(value) and value not in self._known):
             return value
         # A password that happens to be a name as well must not take that name with it.
-        if not _NAME_FIELDS.isdisjoint(path[-1:]):
-            return redact(value[:LONGEST_TEXT])
+        if path and path[-1] in _NAME_FIELDS:
+            return self._without_shapes(value[:LONGEST_TEXT])
         return self.text(value)
 
     def _scrub(self, text: str) -> str:
-        for secret in sorted((secret for secret in self._known if secret in text), key=len, reverse=True):
+        for secret in sorted(filter(text.__contains__, self._known), key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
-        return redact(text)
+        return self._without_shapes(text)
+
+    def _without_shapes(self, text: str) -> str:
+        if text in self._shapeless:
+            return text
+        redacted = redact(text)
+        if redacted == text and len(self._shapeless) < _MOST_REMEMBERED:
+            self._shapeless.add(text)
+        return redacted
 
 
 def _window(text: str, limit: int, *, marked: bool = False) -> str:

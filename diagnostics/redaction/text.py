@@ -1,6 +1,7 @@
 """Secrets in free text. This is best effort: it knows the usual shapes, and cannot know every one."""
 
 import re
+from functools import lru_cache
 
 HIDDEN = "[hidden]"
 
@@ -27,6 +28,8 @@ _PASSWORD = re.compile(r"(?i)pass(?:word|wd|phrase)?$|pwd$")
 _TAG_OR_PORT = re.compile(r"(?:v?\d+(?:\.\d+)+[\w.-]*|\d{1,5}|latest)(?:[\W]|$)")
 _COUNT = re.compile(r"\d{1,3},?")
 
+_LOWER_CASE_TOKEN = r"\b(?:xox[a-z]|xapp|glpat|gldt|glrt)-[\w-]{8,}|\bsk-[\w-]{20,}|\bhvs\.[\w-]{20,}"
+_SLACK_HOOK = r"(hooks\.slack\.com/)[\w/-]+"
 _SHAPES = [
     (re.compile(pattern, flags), replacement)
     for pattern, replacement, flags in [
@@ -39,10 +42,10 @@ _SHAPES = [
         (r"(authorization\\?[\"']?[:=] ?\[?\\?[\"']?)(?:\w+ )?(?=\S*[\d=])[\w.~+/=-]{8,}", rf"\1{HIDDEN}", re.I),
         (r"\b(Bearer|Basic) (?![a-z]+\b)[\w.~+/=-]{8,}", rf"\1 {HIDDEN}", 0),
         (r"\beyJ[\w-]{8,}\.[\w-]+(?:\.[\w-]*)?", HIDDEN, 0),
-        (r"\b(?:xox[a-z]|xapp|glpat|gldt|glrt)-[\w-]{8,}|\bsk-[\w-]{20,}|\bhvs\.[\w-]{20,}", HIDDEN, 0),
+        (_LOWER_CASE_TOKEN, HIDDEN, 0),
         (r"\b(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|npm|dckr_pat)_[\w-]{16,}", HIDDEN, 0),
         (r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}", HIDDEN, 0),
-        (r"(hooks\.slack\.com/)[\w/-]+", rf"\1{HIDDEN}", 0),
+        (_SLACK_HOOK, rf"\1{HIDDEN}", 0),
         (r"([?&](?:key|code|[\w-]{0,20}signature)=)[^\s&\"']+", rf"\1{HIDDEN}", re.I),
         (r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}", 0),
         (rf"(--[\w-]{{0,30}}(?:password|passwd|secret|token|api-key) )(?!-)(?:{_VALUE})", rf"\1{HIDDEN}", re.I),
@@ -51,28 +54,36 @@ _SHAPES = [
         (r"(<(?:password|secret|token)>)[^<]+", rf"\1{HIDDEN}", re.I),
     ]
 ]
+# Most texts in a large app are names and uids, and no other shape fits in their alphabet.
+_BARE_NAME = re.compile(r"[a-z0-9./-]*")
+_SHAPE_IN_A_NAME = re.compile(f"{_LOWER_CASE_TOKEN}|{_SLACK_HOOK}")
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 
+@lru_cache(4096)
 def names_a_secret(name: str) -> bool:
     return bool(_SECRET_WORD.search(name)) and not _POINTER.search(name)
 
 
 def without_terminal_codes(text: str) -> str:
     """Colour codes can split a secret from its name, and others can rewrite the reader's screen."""
-    return _TERMINAL_CODES.sub("", text)
+    return text if text.isprintable() else _TERMINAL_CODES.sub("", text)
 
 
 def redact(text: str) -> str:
     text = without_terminal_codes(text)
+    if _BARE_NAME.fullmatch(text) and not _SHAPE_IN_A_NAME.search(text):
+        return text
     for shape, replacement in _SHAPES:
         text = shape.sub(replacement, text)
     return _hide_assignments(text)
 
 
 def _hide_assignments(text: str) -> str:
+    if "=" not in text and ":" not in text:
+        return text
     parts, position = [], 0
     while match := _ASSIGNMENT.search(text, position):
         parts.append(text[position : match.start("value")])

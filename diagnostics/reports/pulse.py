@@ -10,6 +10,20 @@ from diagnostics.views.application import Application, object_ref
 
 STUCK_AFTER, CHANNEL = "argo-why/stuck-after", "argo-why/channel"
 """Annotations on an Application."""
+PULSE_FIELDS = (
+    *(f"metadata.{field}" for field in ("name", "namespace", "uid", "resourceVersion", "deletionTimestamp")),
+    *(f"metadata.annotations.{annotation}" for annotation in (STUCK_AFTER, CHANNEL)),
+    *(f"spec.{field}" for field in ("project", "destination", "source", "sources")),
+    "status.health",
+    *(f"status.sync.{field}" for field in ("status", "revision", "revisions")),
+    *(f"status.conditions.{field}" for field in ("type", "lastTransitionTime")),
+    *(f"status.history.{field}" for field in ("id", "deployStartedAt", "deployedAt")),
+    *(f"status.resources.{field}" for field in ("group", "kind", "health.status")),
+    *(f"status.operationState.{field}" for field in ("phase", "message", "startedAt", "finishedAt")),
+    *(f"status.operationState.operation.sync.{field}" for field in ("dryRun", "revision", "revisions")),
+    *(f"status.operationState.syncResult.{field}" for field in ("revision", "revisions", "source", "sources")),
+)
+"""All that `pulse_of` reads. The watch stream is asked for no more."""
 
 
 class Ailment(StrEnum):
@@ -78,9 +92,11 @@ def pulse_of(app_id: AppId, app: Application) -> Pulse:
 
 def has_unchecked_resources(app: Application) -> bool:
     """From Argo CD 3.0, a list leaves out each resource's health, so there this is true of any custom resource."""
+    # This runs for every resource of the fleet, and most are of the core group, which Argo CD leaves unnamed.
+    grouped = app.doc.having("status.resources", "group")
     return any(
         "." in entry.text("group") and not entry["health"] and may_report(object_ref(app.cluster, entry))
-        for entry in app.doc.each("status.resources")
+        for entry in grouped
     )
 
 

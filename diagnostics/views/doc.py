@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 _LARGEST_NUMBER = 2**31
+_TEXTUAL = (str, int)
 
 
 class Doc:
@@ -22,13 +23,15 @@ class Doc:
 
     def get(self, path: str = "") -> Any:
         value = self.value
+        if path and "." not in path:
+            return value.get(path) if isinstance(value, dict) else None
         for key in path.split(".") if path else ():
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
     def text(self, path: str = "") -> str:
         value = self.get(path)
-        return str(value) if isinstance(value, str | int) else ""
+        return str(value) if isinstance(value, _TEXTUAL) else ""
 
     def number(self, path: str = "", default: int = 0) -> int:
         try:
@@ -51,6 +54,12 @@ class Doc:
     def each(self, path: str = "") -> list["Doc"]:
         value = self.get(path)
         return [Doc(item) for item in value if item is not None] if isinstance(value, list) else []
+
+    def having(self, path: str, key: str) -> list["Doc"]:
+        """The items of a list that have this key. Much quicker than `each`, where few do."""
+        value = self.get(path)
+        items = value if isinstance(value, list) else ()
+        return [Doc(item) for item in items if isinstance(item, dict) and key in item]
 
     def texts(self, path: str = "") -> list[str]:
         return [item.text() for item in self.each(path)]

@@ -25,10 +25,12 @@ class Facts:
     and did not get, and runs them again. What they still lack at the end is reported as unseen.
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, earlier: "Facts | None" = None) -> None:
+        """`earlier` is a view of the same snapshot when it had fewer readings. What has not changed is not rebuilt."""
         self.snapshot = snapshot
         self.now = snapshot.taken_at
-        self.app = Application(snapshot.application)
+        self.app: Application = earlier.app if earlier else Application(snapshot.application)
+        self._trees: dict[Read, Tree] = earlier._trees if earlier else {}
         self.asked: dict[Read, Reading] = {}
         self.left_out: list[str] = []
         """What the rules chose not to read, to keep the number of reads bounded."""
@@ -77,7 +79,15 @@ class Facts:
 
     @property
     def tree(self) -> Tree:
-        return self.derived(_tree)
+        return self.derived(Facts._tree)
+
+    def _tree(self) -> Tree:
+        reading = self.look(TREE)
+        if not reading.seen:
+            return Tree(self.app.cluster, Doc(reading.data))
+        if reading.read not in self._trees:
+            self._trees[reading.read] = Tree(self.app.cluster, Doc(reading.data))
+        return self._trees[reading.read]
 
     def live(self, ref: ObjectRef) -> Doc:
         """An object of the app's tree."""
@@ -122,7 +132,3 @@ class Facts:
             for event in self.doc(APP_EVENTS).each()
             if event.text("message").startswith(f"Updated {aspect} status")
         ]
-
-
-def _tree(facts: Facts) -> Tree:
-    return Tree(facts.app.cluster, facts.doc(TREE))

@@ -1,5 +1,6 @@
 """Which pods are worth reading: one of each kind of failure, from the revision that is being rolled out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,12 @@ from diagnostics.rules.log_excerpt import Excerpt, excerpt
 from diagnostics.views.event import Event
 from diagnostics.views.facts import Facts
 from diagnostics.views.pod import Container, Pod
-from diagnostics.views.tree import Node
+from diagnostics.views.tree import Node, Tree
 from diagnostics.words import count
 
 MOST_PODS = 10
+MOST_PODS_OF_A_LARGE_APP = 3
+_PODS_TIMES_NODES_OF_A_LARGE_APP = 100_000
 RESTARTS_OF_A_LOOP = 3
 
 
@@ -52,18 +55,52 @@ def suspects(facts: Facts) -> list[Suspect]:
 
 
 def examined_pods(facts: Facts) -> list[Suspect]:
+    stand_ins = facts.derived(_stand_ins)
+    chosen = list(dict.fromkeys(stand_ins.values()))
+    most = MOST_PODS_OF_A_LARGE_APP if _is_large(facts.tree) else MOST_PODS
+    if alike := len(stand_ins) - len(chosen):
+        others = count(alike, "more group of pods is", "more groups of pods are")
+        facts.left_out.append(f"{others} in the same state with the same images, and went unexamined.")
+    if len(chosen) > most:
+        facts.left_out.append(f"{count(len(chosen) - most, 'more group')} of failing pods went unexamined.")
+    pods = [(node, Pod(facts.live(node.ref))) for node in chosen[:most]]
+    return [Suspect(facts, node, pod, _outdated(facts, node, pod)) for node, pod in pods if pod.doc]
+
+
+def failing_alike(facts: Facts, found: Sequence[Cause]) -> set[Node]:
+    """The workloads whose pods look like one that has a lasting fault, or that is still being read."""
+    faulty = {ref for cause in found if not (cause.wait_until or cause.harmless) for ref in cause.path}
+    awaited = {read.target for read in facts.wanted}
+    return {
+        facts.tree.path(pod)[0]
+        for pod, stand_in in facts.derived(_stand_ins).items()
+        if pod is not stand_in and (stand_in.ref in faulty or stand_in.ref in awaited)
+    }
+
+
+def _stand_ins(facts: Facts) -> dict[Node, Node]:
+    """A pod of each owner and state, worst first, and the pod that is read for it: itself, unless the app is large."""
+    tree = facts.tree
     groups: dict[tuple[Node | None, str], Node] = {}
-    failing = [node for node in facts.tree.nodes if node.is_pod and _looks_wrong(facts, node)]
+    failing = [node for node in tree.nodes if node.is_pod and _looks_wrong(facts, node)]
     # The newest pod of a group: a Job's last try says most.
     for node in sorted(failing, key=lambda node: (node.age_order, node.ref.name), reverse=True):
-        groups.setdefault((facts.tree.owner(node) or node, node.status_reason), node)
-    chosen = sorted(
+        groups.setdefault((tree.owner(node) or node, node.status_reason), node)
+    pods = sorted(
         groups.values(), key=lambda node: (node.health != "Degraded", node.health == "Healthy", node.ref.name)
     )
-    if len(chosen) > MOST_PODS:
-        facts.left_out.append(f"{count(len(chosen) - MOST_PODS, 'more group')} of failing pods went unexamined.")
-    pods = [(node, Pod(facts.live(node.ref))) for node in chosen[:MOST_PODS]]
-    return [Suspect(facts, node, pod, _outdated(facts, node, pod)) for node, pod in pods if pod.doc]
+    if not _is_large(tree):
+        return {pod: pod for pod in pods}
+    first: dict[tuple[str, ...], Node] = {}
+    return {
+        pod: first.setdefault((tree.path(pod)[0].ref.kind, pod.status_reason, *sorted(pod.doc.texts("images"))), pod)
+        for pod in pods
+    }
+
+
+def _is_large(tree: Tree) -> bool:
+    """To serve one log, Argo CD searches the whole tree for the owners of each pod. Ten would miss any deadline."""
+    return sum(node.is_pod for node in tree.nodes) * len(tree.nodes) > _PODS_TIMES_NODES_OF_A_LARGE_APP
 
 
 def last_words(facts: Facts, owner: ObjectRef, *, ended: bool) -> tuple[Container | None, Excerpt | None]:
