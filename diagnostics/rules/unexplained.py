@@ -10,7 +10,7 @@ from diagnostics.linking import UNEXPLAINED, covered
 from diagnostics.rules import other_apps
 from diagnostics.rules.commands import argocd_app, describe
 from diagnostics.rules.log_excerpt import excerpt
-from diagnostics.rules.pods.suspects import Suspect, examined_pods, is_spent_hook
+from diagnostics.rules.pods.suspects import Suspect, examined_pods, failing_alike, is_spent_hook
 from diagnostics.rules.source.errors import innermost
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.commit import commit_of
@@ -56,8 +56,9 @@ def failed_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 def unhealthy_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     troubled = []
+    alike = failing_alike(facts, found)
     for root in facts.tree.roots:
-        if is_spent_hook(facts, root) or _covered(root.ref, found):
+        if root in alike or is_spent_hook(facts, root) or _covered(root.ref, found):
             continue
         # A suspended CronJob is a choice, and a finished Job's failed first try is history.
         if root.health == "Healthy" or (root.health, root.ref.kind) == ("Suspended", "CronJob"):
