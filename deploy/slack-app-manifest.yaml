@@ -1,4 +1,4 @@
-# For Socket Mode. For HTTP, see docs/install.md.
+# For Socket Mode. For HTTP, use slack-app-manifest-http.yaml.
 display_information:
   name: argo-why
   description: Names the root cause of a stuck or failed Argo CD deploy
@@ -15,7 +15,7 @@ oauth_config:
       - commands
       - app_mentions:read
       - chat:write
-      # To tell whether a conversation is shared with another workspace.
+      # To tell whether a conversation is shared with another workspace, and to find a #channel by its name.
       - channels:read
       - groups:read
       - im:read

@@ -10,7 +10,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from handlers.finder import Finder, WhichAppError
 from tests.integration.asking import collect, why
-from tests.lab import boot, clients, processes
+from tests.lab import boot, clients, processes, shipped
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
 from tests.lab.layout import has_version
@@ -22,15 +22,23 @@ POSSIBLE = [name for name, case in SCENARIOS.items() if case.possible]
 
 
 @pytest.fixture(scope="module")
+def instance(lab):
+    """With exactly the chart's service account and the shipped policy."""
+    return live_instance(shipped.environment())
+
+
+@pytest.fixture(scope="module")
 def argo_cd_alone(lab):
-    return live_instance(lab | {"KUBECONFIG": ""})
+    return live_instance(shipped.environment() | {"KUBECONFIG": ""})
 
 
 @pytest.mark.parametrize("name", POSSIBLE)
 def test_scenario(instance, name):
     case = SCENARIOS[name]
     snapshot = collect(instance, case.app, every_answer)
-    assert case.faults(json.loads(as_json.diagnosis(diagnose(snapshot)))) == []
+    answer = json.loads(as_json.diagnosis(diagnose(snapshot)))
+    assert case.faults(answer) == []
+    assert [words for words in answer["unseen"] if "Kubernetes account lacks" in words] == []
     assert [secret for secret in case.hides if secret in snapshot.model_dump_json()] == []
 
 
@@ -118,6 +126,8 @@ def test_a_provider_s_log_is_quoted_only_where_it_is_about_this_object(instance,
     app.apply(obj(api, "Provider", "provider-gcp-sql", spec={}), pod)
     app.kubectl("wait", "--for=condition=Ready", "pod/provider-gcp-sql-5d1c")
     try:
+        assert f"`get pods/log` in `{app.name}`" in " ".join(why(instance, app.name).unseen)
+        shipped.grant(logNamespaces=[app.name])
         cause = why(instance, app.name).causes[0]
     finally:
         app.kubectl("delete", "pod/provider-gcp-sql-5d1c", "provider.pkg.crossplane.io/provider-gcp-sql")

@@ -1,12 +1,12 @@
-"""Scores `argo-why why APP --json` on staged scenarios."""
+"""Scores `argo-why why APP --json` on staged scenarios, with the chart's service account and the shipped policy."""
 
 import json
 import os
 import subprocess
 
 from tests.bot_process import COMMAND
-from tests.lab.clients import environment
 from tests.lab.scenario import Scenario
+from tests.lab.shipped import environment
 
 
 def score(cases: dict[str, Scenario], *, kubernetes: bool = True) -> bool:

@@ -1,0 +1,37 @@
+# For HTTP. Put your own host into the three addresses.
+display_information:
+  name: argo-why
+  description: Names the root cause of a stuck or failed Argo CD deploy
+features:
+  bot_user:
+    display_name: argo-why
+  slash_commands:
+    - command: /argo
+      url: https://argo-why.example.com/slack/events
+      description: Ask about an Argo CD app
+      usage_hint: why APP | status | diff APP | history APP | fix APP | mute APP 2h | audit | help
+oauth_config:
+  scopes:
+    bot:
+      - commands
+      - app_mentions:read
+      - chat:write
+      # To tell whether a conversation is shared with another workspace, and to find a #channel by its name.
+      - channels:read
+      - groups:read
+      - im:read
+      - mpim:read
+      # To see whether a post arrived, when Slack answered it with an error. Without them it may be doubled.
+      - channels:history
+      - groups:history
+      # For user groups in a team's `members` and `approvers`.
+      - usergroups:read
+settings:
+  socket_mode_enabled: false
+  interactivity:
+    is_enabled: true
+    request_url: https://argo-why.example.com/slack/events
+  event_subscriptions:
+    request_url: https://argo-why.example.com/slack/events
+    bot_events:
+      - app_mention

@@ -1,0 +1,66 @@
+"""What is shipped in deploy/, put to use on the lab: the chart, its service account, and the Argo CD account."""
+
+import json
+import os
+import subprocess
+from functools import cache
+
+import yaml
+
+from diagnostics.model import Json
+from tests.lab import boot, clients
+from tests.lab.layout import KUBE_URL, KUBECONFIG, PROJECT, STATE, TOOLS, LabError
+from tests.lab.manifests import obj
+from tests.lab.programs import lab_programs
+
+DEPLOY = PROJECT / "deploy"
+IMAGE = "registry.example/platform/argo-why"
+_RIGHTS_NAMESPACE = "argo-why-rights"
+# What the manual has a user name: the groups of their own composites and providers.
+_CUSTOM_GROUPS = [
+    "platform.example.com",
+    "onboarding.corp.example.com",
+    "delivery.corp.crossplane.io",
+    "sql.gcp.upbound.io",
+]
+
+
+def render(values: Json, namespace: str = "argo-why", release: str = "argo-why") -> list[Json]:
+    command = [lab_programs() / "bin/helm", "template", release, DEPLOY / "chart", "--namespace", namespace, "-f", "-"]
+    given = json.dumps({"image": {"repository": IMAGE}} | values)
+    done = subprocess.run(command, input=given, text=True, capture_output=True)
+    if done.returncode:
+        raise LabError(done.stderr)
+    return [item for item in yaml.safe_load_all(done.stdout) if item]
+
+
+def set_up_account(*arguments: str) -> subprocess.CompletedProcess[str]:
+    own = {"PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}", "KUBECONFIG": str(KUBECONFIG), "HOME": str(STATE / "tmp")}
+    return subprocess.run([DEPLOY / "argocd-account.sh", *arguments], env=own, text=True, capture_output=True)
+
+
+@cache
+def argo_cd_token() -> str:
+    if (done := set_up_account("read")).returncode:
+        raise LabError(done.stderr)
+    return boot.new_token("argo-why")
+
+
+def service_account_token(namespace: str) -> str:
+    return clients.kubectl("--namespace", namespace, "create", "token", "argo-why", "--duration=24h").strip()
+
+
+def grant(**rbac: object) -> None:
+    """Applies the chart's service account and its rights, without the bot."""
+    rendered = render({"rbac": {"customGroups": _CUSTOM_GROUPS} | rbac}, _RIGHTS_NAMESPACE)
+    rights = [item for item in rendered if "Role" in item["kind"] or item["kind"] == "ServiceAccount"]
+    clients.apply(obj("v1", "Namespace", _RIGHTS_NAMESPACE), *rights)
+
+
+@cache
+def environment() -> dict[str, str]:
+    """As `clients.environment`, with no more rights than an install by the manual gives."""
+    grant()
+    kubeconfig = STATE / "kubeconfig-chart"
+    kubeconfig.write_text(boot.kubeconfig(KUBE_URL, service_account_token(_RIGHTS_NAMESPACE)))
+    return clients.environment() | {"ARGOCD_AUTH_TOKEN": argo_cd_token(), "KUBECONFIG": str(kubeconfig)}
