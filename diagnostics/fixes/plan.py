@@ -28,12 +28,15 @@ class Basis(Model):
     revisions: tuple[str, ...]
     settings: str
     operation: str
+    seal_key: str = ""
+    """Tells which token sealed the settings."""
 
     @classmethod
     def of(cls, app: Application) -> "Basis":
         operation = f"{app.operation.started} {'running' if app.busy else app.operation.phase}"
         settings = digest([app.doc.get("spec"), app.doc.get(SEAL)])
-        return cls(uid=app.uid, revisions=tuple(app.revisions), settings=settings, operation=operation)
+        key = app.doc.text(SEAL).partition(".")[0]
+        return cls(uid=app.uid, revisions=tuple(app.revisions), settings=settings, operation=operation, seal_key=key)
 
     def changed(self, now: "Basis") -> str:
         if now.uid != self.uid:
@@ -41,6 +44,8 @@ class Basis(Model):
         if now.revisions != self.revisions:
             old, new = (revision_label(list(basis.revisions)) for basis in (self, now))
             return f"Git has moved on from {old} to {new} since the preview."
+        if self.seal_key not in ("", now.seal_key):
+            return "My Argo CD token has changed since the preview, so I cannot tell if the app's settings have too."
         if now.settings != self.settings:
             return "The Application's settings have changed since the preview."
         return "A sync has started or ended since the preview." if now.operation != self.operation else ""
@@ -69,7 +74,9 @@ class FixPlan(Fix):
     def does_the_same_as(self, other: "FixPlan") -> bool:
         """The wording may differ: it holds times."""
         essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
-        return self.model_dump(include=essence) == other.model_dump(include=essence)
+        # Plans that were stored without the key are still good.
+        ours, theirs = (plan.model_dump(include=essence, exclude={"basis": {"seal_key"}}) for plan in (self, other))
+        return ours == theirs
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,9 @@ class _AppList:
         self._tried_at, self._rest = -float("inf"), 0.0
 
     def renew(self, oldest: float) -> None:
+        # Behind a try that will likely hang again, every worker would end up waiting.
+        if self.failure and self._lock.locked():
+            return
         with self._lock:
             began = time.monotonic()
             if began - self._tried_at <= max(self._rest, 0 if self.failure else oldest):

@@ -25,6 +25,8 @@ class SecondArgoCd:
         meta = {"namespace": self.namespace, "labels": {"app.kubernetes.io/part-of": "argocd"}}
         copies = json.loads(clients.kubectl("get", *_COPIED.split(), "-ojson"))["items"]
         copies[0]["data"] = {key: value for key, value in copies[0]["data"].items() if key.startswith("accounts.")}
+        # Or each would take the objects of the other's namesake for its own.
+        copies[0]["data"]["installationID"] = self.namespace
         clients.apply(
             obj("v1", "Namespace", self.namespace),
             *(each | {"metadata": meta | {"name": each["metadata"]["name"]}} for each in copies),

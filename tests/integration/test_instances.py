@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
@@ -30,7 +31,8 @@ def twins(bare_lab):
         well = App(f"own-{eu.namespace[-6:]}")
         running.callback(clients.kubectl, "delete", "application", well.name, "--ignore-not-found", "--wait=false")
         running.callback(clients.kubectl, "delete", "namespace", well.name, f"{well.name}-twin", "--wait=false")
-        well.deploy_healthy(deployment())
+        well.own_project()
+        well.deploy_healthy(deployment(), project=well.name)
         broken = eu.twin(well)
         bad_release(broken)
         env = {
@@ -62,7 +64,7 @@ def test_a_name_in_both_gets_a_button_for_each(twins, slack, start_process):
     assert choice.labels == [f"default:{well.name}", f"eu:{well.name}"]
     for label, expected in zip(choice.labels, (f"🟢 *{well.name}*", f"🔴 *eu:{well.name}*"), strict=True):
         choice = ask(slack, f"why {well.name}")
-        press = lambda choice=choice, label=label: slack.click(choice.first, choice.button(label))  # noqa: E731
+        press = partial(slack.click, choice.first, choice.button(label))
         assert expected in replies(slack, choice.first.channel, press).words
     assert "First point your tools at Argo CD `eu`" in ask(slack, f"why EU:{well.name}?", 2).words
     assert "1 of 1 app in `eu` needs a look" in ask(slack, "status eu").words
@@ -85,10 +87,6 @@ def test_one_that_is_out_takes_no_answer_from_the_other(twins, slack, start_proc
 
 def test_each_team_hears_of_and_mends_only_its_own(twins, slack, start_process):
     well, broken, eu = twins
-    well.own_project()
-    clients.kubectl(
-        "patch", "application", well.name, "--type=merge", "-p", json.dumps({"spec": {"project": well.name}})
-    )
     room = Room(slack)
     teams = [
         {"projects": [f"default:{well.name}"], "channels": [OTHER_CHANNEL], "approvers": [OTHER_APPROVER]},
