@@ -6,18 +6,19 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
-import httpx
+import psutil
 
 from bot.config import Config
-from bot.demo.standin.delivery import ACK_SECONDS
+from bot.demo.standin.delivery import ACK_SECONDS, SignedHttp
 from bot.demo.standin.slack import SlackStandIn, words_of
 from tests.benchmarks.bars import Bars
 from tests.benchmarks.counting_proxy import CountingProxy
 from tests.benchmarks.staging import CRASH, bot_settings, copies_of, crashing_image, temporary_apps
-from tests.bot_process import serving
+from tests.bot_process import SIGNING_SECRET, serving
 from tests.integration.conversation import bot_posts, new_channel
 from tests.lab import clients
 from tests.lab.boot import running_lab
@@ -59,6 +60,16 @@ def has_settled(argo, name):
     return done and shown and healthy == (kind_of(name) == "well")
 
 
+class SeparateConnections(SignedHttp):
+    """Slack's commands come from many machines. In one httpx pool, 200 would spend seconds waiting for each other."""
+
+    def send(self, kind, payload):
+        request = self.request(kind, payload)
+        with closing(HTTPConnection(request.url.host, request.url.port, timeout=PATIENCE)) as connection:
+            connection.request("POST", request.url.path, request.content, dict(request.headers))
+            assert connection.getresponse().status == 200
+
+
 def send_at_once(slack, commands):
     """The seconds until each was acknowledged, counted from when the first was sent."""
     began = []
@@ -69,7 +80,7 @@ def send_at_once(slack, commands):
         together.wait()
         try:
             slack.command(f"why {app}", channel=channel)
-        except (TimeoutError, httpx.HTTPError):
+        except TimeoutError:
             return float("inf")
         return time.perf_counter() - began[0]
 
@@ -97,25 +108,32 @@ def outcomes(slack, commands):
     return found
 
 
+def cpu_seconds(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
 def burst(bars, apps, folder, *, over_http):
     mode, proxy = "HTTP" if over_http else "Socket Mode", CountingProxy()
     with proxy.running() as address, SlackStandIn() as slack:
         channels = [new_channel(slack) for _ in range(CHANNELS)]
         # No channel is asked twice about one app.
         commands = [(channels[n * CHANNELS // COMMANDS], apps[n * 7 % len(apps)]) for n in range(COMMANDS)]
-        with serving(slack, bot_settings(address, folder, 14, {}), folder / "bot.log", over_http=over_http):
+        with serving(slack, bot_settings(address, folder, 14, {}), folder / "bot.log", over_http=over_http) as bot:
+            if over_http:
+                slack.delivery = SeparateConnections(slack.delivery.url, SIGNING_SECRET)
             proxy.reset()
+            cpu = -cpu_seconds(bot)
             started = time.perf_counter()
             acks = send_at_once(slack, commands)
             with suppress(LabError):
                 clients.wait("the answers", lambda: OTHER not in outcomes(slack, commands), PATIENCE)
-            took = time.perf_counter() - started
+            took, cpu = time.perf_counter() - started, cpu + cpu_seconds(bot)
         found = outcomes(slack, commands)
         private = sum(bool(post.only_for) for channel in channels for post in bot_posts(slack, channel))
     in_time = sum(seconds <= ACK_SECONDS for seconds in acks)
     bars.check(in_time == COMMANDS, f"{mode}: {in_time} acknowledged in time, the last after {max(acks):.2f} s")
     tally = ", ".join(f"{found[outcome]} {outcome}" for outcome in (DIAGNOSED, PARTIAL, TIMED_OUT, OTHER))
-    bars.check(found[DIAGNOSED] == COMMANDS, f"{mode}: {tally}, in {took:.1f} s")
+    bars.check(found[DIAGNOSED] == COMMANDS, f"{mode}: {tally}, in {took:.1f} s ({cpu:.1f} CPU s)")
     limited = sum(error == "ratelimited" for _, error in slack.api.refusals)
     bars.note(f"Slack limited {limited} calls, and {private} posts went to the asker alone")
     calls, peak = proxy.calls.value, proxy.peak.value
