@@ -28,6 +28,8 @@ def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadl
     wanted = subject.lower()
     listed = visible_apps(instance, grant.to_asker, deadline)
     apps = [app for app in listed.found if wanted in _groups(app)]
+    if not apps and (failure := listed.missed.get(wanted.partition(":")[0])):
+        raise failure
     if not apps:
         listed = visible_apps(instance, grant.to_asker, deadline, with_owners=True)
         apps = [app for app in listed.found if wanted in _groups(app)]

@@ -146,6 +146,13 @@ def test_an_outage_is_told_to_the_teams_of_that_argo_cd_alone(start, fleets, sla
     assert "I can reach Argo CD `eu` again" in words_of(threads(slack, EU)[0])
 
 
+def test_the_status_of_an_argo_cd_that_is_down_is_that_it_is_down(start, fleets, slack):
+    start(TOGETHER)
+    set_both(fleets, WELL, WELL)
+    fleets[1].down = True
+    assert ask(slack, "status eu", channel=BOTH).words.startswith("Cannot reach Argo CD")
+
+
 def fire(night, **labels):
     alert = {"status": "firing", "labels": {"alertname": "Errors", **labels}}
     night.http.post("/alertmanager", json={"alerts": [alert]}).raise_for_status()
