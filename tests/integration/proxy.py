@@ -3,6 +3,8 @@
 import threading
 from contextlib import suppress
 
+import httpx
+
 from tests.lab.clients import client
 from tests.lab.serving import Handler, serve
 
@@ -14,6 +16,8 @@ class Proxy:
         """Requests whose path holds this text wait until `release`."""
         self.page = None
         """(status, body, headers) to answer with instead."""
+        self.pages = {}
+        """The same, for single paths."""
         self.writes = []
         """The method and route of each write that was passed on."""
         self.before = self.after = lambda method, path: True
@@ -43,8 +47,8 @@ class Proxy:
         self.paths.append(request.path)
         if self.stall is not None and self.stall in request.path:
             self._released.wait(30)
-        if self.page:
-            return request.reply(*self.page)
+        if page := self.pages.get(request.path, self.page):
+            return request.reply(*page)
         method, body = request.command, request.body()
         if not self.before(method, request.path):
             return None
@@ -64,6 +68,34 @@ class Proxy:
 
     def close(self):
         self.release()
+        self._server.shutdown()
+        self._server.server_close()
+        self._upstream.close()
+
+
+class StreamingProxy:
+    """Passes an answer on while it arrives, but only in blocks of `buffer` bytes until it has ended."""
+
+    def __init__(self, upstream, *, buffer=0):
+        self._upstream = forward = client(upstream)
+
+        class Forward(Handler):
+            def do_GET(self):
+                headers = {name: self.headers[name] for name in ("Authorization", "Accept") if name in self.headers}
+                with (
+                    suppress(OSError, httpx.HTTPError),
+                    forward.stream("GET", self.path, headers=headers, timeout=10) as answer,
+                ):
+                    self.send_response(answer.status_code)
+                    self.send_header("Content-Type", answer.headers["Content-Type"])
+                    self.end_headers()
+                    for block in answer.iter_bytes(buffer or None):
+                        self.wfile.write(block)
+
+        self._server = serve(0, Forward, tls=True)
+        self.address = f"127.0.0.1:{self._server.server_port}"
+
+    def close(self):
         self._server.shutdown()
         self._server.server_close()
         self._upstream.close()

@@ -1,0 +1,137 @@
+"""One cluster: the credentials, the rights that are missing, and the one too many."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from bot.config import Config
+from bot.doctor.findings import Finding, Findings, failure, guarded, ok, unchecked, warning
+from bot.doctor.kubernetes_rights import (
+    ARGO_CD,
+    CROSSPLANE,
+    CROSSPLANE_PACKAGES,
+    NEEDS,
+    Need,
+    as_rules,
+    restart_need,
+    rule,
+)
+from diagnostics.errors import DeniedError, SourceError
+from diagnostics.sources.argocd_probes import ArgoProbe
+from diagnostics.sources.kubernetes_probes import Access, KubernetesProbe
+from diagnostics.words import code, code_list, count
+from handlers.access import Projects
+
+_PROVIDER_ENDINGS = (".crossplane.io", ".upbound.io")
+_NOT_PROVIDERS = {f"{part}.crossplane.io" for part in ("apiextensions", "pkg", "ops", "protection", "secrets")}
+_AT_ONCE = 4
+
+
+def check_no_cluster() -> Findings:
+    yield ok("None is set up, which is fine. With KUBECONFIG I also find the causes marked ☸ in docs/causes.md.")
+
+
+def check_cluster(probe: KubernetesProbe, config: Config | None, argo_cds: Sequence[ArgoProbe]) -> Findings:
+    try:
+        served, user = probe.groups(), probe.user()
+    except SourceError as error:
+        yield failure(error.cause, _remedy(probe, error))
+        yield unchecked("the account's rights")
+        return
+    yield ok(f"Reached {code(probe.address())}" + (f" as {code(user)}." if user else "."))
+    homes: set[str] = set()
+    if ARGO_CD in served:
+        for argo_cd in argo_cds:
+            with suppress(SourceError):
+                homes |= {argo_cd.own_namespace()} - {""}
+        if not homes:
+            yield unchecked("the rights in Argo CD's namespace", "Argo CD did not say which that is.")
+    yield from guarded("the account's rights", _rights(probe, served, [*NEEDS, *_in_argo_cd(homes, config)]))
+    if CROSSPLANE in served or CROSSPLANE_PACKAGES in served:
+        yield from _crossplane(probe, served, config)
+    yield from guarded("whether the account can read Secrets", _secrets(probe, homes))
+
+
+def _remedy(probe: KubernetesProbe, error: SourceError) -> str:
+    if probe.name == "in-cluster":
+        return "Check that the pod mounts its service account's token, and that no NetworkPolicy blocks the API server."
+    context = "the current context" if probe.name == "current" else f"the context {code(probe.name)}"
+    return f"{'Renew the credentials of' if isinstance(error, DeniedError) else 'Check'} {context} in KUBECONFIG."
+
+
+def _in_argo_cd(homes: set[str], config: Config | None) -> Iterator[Need]:
+    teams = config.teams if config and not config.fixes.read_only else ()
+    for home in sorted(homes):
+        if config is None or config.answers.log_excerpts:
+            yield Need("I cannot quote Argo CD's own log", rule("get", "", "pods/log", home))
+        # Only those who approve for all projects may have Argo CD restarted.
+        if any(team.approvers and Projects(team.projects).is_everything for team in teams):
+            yield restart_need(home)
+
+
+def _rights(probe: KubernetesProbe, served: set[str], needs: Sequence[Need], about: str = "") -> Findings:
+    asked = [access for need in needs for access in need.accesses if access.group in served]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        denied = {access for access, allowed in zip(asked, pool.map(probe.can, asked), strict=True) if not allowed}
+    for need in needs:
+        if missing := [access for access in need.accesses if access in denied]:
+            yield _missing(missing, need.lost)
+    if asked and not denied:
+        yield ok(f"The account has the {count(len(asked), 'right')} that I use {about or 'here'}.")
+
+
+def _missing(accesses: Sequence[Access], lost: str) -> Finding:
+    names = code_list((f"{access.verb} {access.resource}" for access in accesses), 3)
+    namespace = accesses[0].namespace
+    return warning(
+        f"The account lacks {names}{f' in {code(namespace)}' if namespace else ''}, so {lost}.",
+        f"Add to a Role in {code(namespace)} that is bound to it:" if namespace else "Add to its ClusterRole:",
+        *as_rules(accesses),
+    )
+
+
+def _crossplane(probe: KubernetesProbe, served: set[str], config: Config | None) -> Findings:
+    groups = {group for group in served - _NOT_PROVIDERS if group.endswith(_PROVIDER_ENDINGS)}
+    try:
+        groups |= probe.composite_groups() & served
+    except SourceError as error:
+        yield unchecked("the rights to your composites", error.cause)
+    yield from guarded("the rights to composites and managed resources", _custom_groups(probe, sorted(groups)))
+    if config is not None and not config.answers.log_excerpts:
+        return
+    try:
+        homes = sorted(probe.provider_namespaces())
+        needs = [Need("I cannot quote a provider's log", rule("get", "", "pods/log", home)) for home in homes]
+        yield from _rights(probe, served, needs, "for the logs of Crossplane's providers")
+    except SourceError as error:
+        yield unchecked("the right to the logs of Crossplane's providers", error.cause)
+
+
+def _custom_groups(probe: KubernetesProbe, groups: Sequence[str]) -> Findings:
+    """A provider has hundreds of kinds, so the first of a group stands for it."""
+
+    def is_closed(group: str) -> bool:
+        return not all(probe.can(Access("get", group, resource)) for resource in probe.resources(group)[:1])
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        closed = [group for group, no in zip(groups, pool.map(is_closed, groups), strict=True) if no]
+    if closed:
+        yield warning(
+            f"The account cannot read {code_list(closed, 3)}, so I cannot follow a claim to what fails below it.",
+            "Add to its ClusterRole, or name the groups in the chart's `rbac.customGroups`:",
+            *as_rules(Access("get", group, "*") for group in closed),
+        )
+    elif groups:
+        yield ok(f"The account can read {count(len(groups), 'API group')} of composites and managed resources.")
+
+
+def _secrets(probe: KubernetesProbe, homes: set[str]) -> Findings:
+    for namespace in ("", *sorted(homes)):
+        if any(map(probe.can, rule("get list watch", "", "secrets", namespace))):
+            yield warning(
+                f"The account can read Secrets in {code(namespace) if namespace else 'every namespace'}. "
+                "I never do, but whoever gets my credentials could.",
+                "Take `secrets` and `*` out of its roles, or use the service account of deploy/chart.",
+            )
+            return
+    yield ok("The account cannot read Secrets cluster-wide" + (f" or in {code_list(sorted(homes))}." if homes else "."))

@@ -1,0 +1,87 @@
+"""The Kubernetes rights that the bot uses, and what each is for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import yaml
+
+from diagnostics.sources.kubernetes_probes import Access
+
+CROSSPLANE = "apiextensions.crossplane.io"
+CROSSPLANE_PACKAGES = "pkg.crossplane.io"
+ARGO_CD = "argoproj.io"
+
+
+@dataclass(frozen=True)
+class Need:
+    lost: str
+    """Without these rights."""
+    accesses: tuple[Access, ...]
+
+
+def rule(verbs: str, group: str, resources: str, namespace: str = "") -> tuple[Access, ...]:
+    return tuple(Access(verb, group, resource, namespace) for resource in resources.split() for verb in verbs.split())
+
+
+PROOF = Need(
+    "I may fail to prove that an app is on this cluster, and then read nothing in it",
+    (*rule("get", "", "pods"), *rule("get", "apps", "replicasets"), *rule("get", ARGO_CD, "applications")),
+)
+NEEDS = (
+    PROOF,
+    Need("I cannot name a NetworkPolicy that blocks an app", rule("list", "networking.k8s.io", "networkpolicies")),
+    Need(
+        "I cannot see objects that an app needs but does not own, or suggest a near name",
+        (
+            *rule("get list", "", "configmaps namespaces persistentvolumeclaims"),
+            *rule("list", "", "serviceaccounts"),
+            *rule("list", "storage.k8s.io", "storageclasses"),
+            *rule("list", "networking.k8s.io", "ingressclasses"),
+        ),
+    ),
+    Need(
+        "I cannot say who causes a drift",
+        (
+            *rule("list", "autoscaling", "horizontalpodautoscalers"),
+            *rule("list", "admissionregistration.k8s.io", "mutatingwebhookconfigurations"),
+        ),
+    ),
+    Need(
+        "I cannot follow a chain that leaves an app's tree",
+        (
+            *rule("list", "", "events"),
+            *rule("list", CROSSPLANE, "compositeresourcedefinitions compositions"),
+            *rule("list", CROSSPLANE_PACKAGES, "providers"),
+            *rule("list", "external-secrets.io", "externalsecrets"),
+            *rule("get", "external-secrets.io", "clustersecretstores secretstores"),
+            *rule("get", "cert-manager.io", "clusterissuers issuers"),
+        ),
+    ),
+    Need("I cannot see Argo CD's and Crossplane's own health, or who uses a claim", rule("list", "", "pods")),
+)
+
+
+def restart_need(namespace: str) -> Need:
+    workloads = (("deployments", "argocd-repo-server"), ("statefulsets", "argocd-application-controller"))
+    return Need(
+        "no fix can restart Argo CD",
+        (
+            *rule("list", "apps", "deployments statefulsets", namespace),
+            *(Access(verb, "apps", kind, namespace, name) for kind, name in workloads for verb in ("get", "patch")),
+        ),
+    )
+
+
+def as_rules(accesses: Iterable[Access]) -> list[str]:
+    """As YAML, for the `rules` of a role."""
+    verbs: dict[tuple[str, str, str], list[str]] = {}
+    for access in accesses:
+        verbs.setdefault((access.group, access.resource, access.name), []).append(access.verb)
+    resources: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+    for (group, resource, name), granted in verbs.items():
+        resources.setdefault((group, name, tuple(granted)), []).append(resource)
+    rules = (
+        {"apiGroups": [group], "resources": kinds, **({"resourceNames": [name]} if name else {}), "verbs": [*granted]}
+        for (group, name, granted), kinds in resources.items()
+    )
+    return [f"- {yaml.safe_dump(each, default_flow_style=True, sort_keys=False, width=999).strip()}" for each in rules]

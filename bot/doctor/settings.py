@@ -1,0 +1,33 @@
+"""The config file, and the variables that belong to no connection."""
+
+from bot import environment
+from bot.config import Config
+from bot.doctor.findings import Findings, failed, guarded, ok
+from bot.doctor.variables import check_names
+from bot.environment import Env
+from bot.logs import wants_json
+from bot.settings import serve_settings
+from diagnostics.errors import InputError
+from diagnostics.words import code
+
+
+def check_settings(env: Env, config: Config | InputError) -> Findings:
+    if isinstance(config, InputError):
+        yield from failed(config)
+    elif path := environment.value(env, "ARGO_WHY_CONFIG"):
+        yield ok(f"The config file {code(path)} is valid.")
+    else:
+        yield ok("ARGO_WHY_CONFIG is not set, so the defaults apply.")
+    yield from check_names(env)
+    yield from guarded("", _listener(env))
+    try:
+        wants_json(env)
+    except InputError as error:
+        yield from failed(error)
+
+
+def _listener(env: Env) -> Findings:
+    # Slack's and Redis's variables are judged in their own parts.
+    own = {name: value for name, value in env.items() if name.startswith("ARGO_WHY_")}
+    if serve_settings(own | {"SLACK_BOT_TOKEN": "-", "SLACK_APP_TOKEN": "-"}).webhook_token:
+        yield ok("The webhooks are open to callers with ARGO_WHY_WEBHOOK_TOKEN.")

@@ -1,0 +1,100 @@
+"""The channels and people that the config names."""
+
+from slack_sdk import WebClient
+
+from bot.config import Config
+from bot.doctor.findings import Finding, Findings, failure, ok, unchecked, warning
+from bot.slack.client import SLACK_FAILURES, error_code
+from diagnostics.views.doc import Doc
+from diagnostics.words import code, code_list, count, nearest
+
+_SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")
+
+
+def check_channels(client: WebClient, config: Config, bot_name: str) -> Findings:
+    invite = f"/invite @{bot_name}"
+    names = [channel for channel in config.channels if channel.startswith("#")]
+    listed: dict[str, Doc] = {}
+    try:
+        listed = _by_name(client) if names else {}
+    except SLACK_FAILURES as error:
+        yield _unanswered(code_list(names), error)
+        names = []
+    found = {name: listed.get(name.lower(), Doc()) for name in names}
+    for channel in (channel for channel in config.channels if not channel.startswith("#")):
+        try:
+            found[channel] = Doc(client.conversations_info(channel=channel).get("channel"))
+        except SLACK_FAILURES as error:
+            if error_code(error) == "channel_not_found":
+                found[channel] = Doc()
+            else:
+                yield _unanswered(f"the channel {code(channel)}", error)
+    usable = []
+    for channel, about in found.items():
+        label = f"#{about.text('name')}" if about.text("name") else channel
+        if not about:
+            hint = "".join(f"Did you mean {code(near)}? " for near in nearest(channel, listed) if channel in names)
+            yield failure(
+                f"The channel {code(channel)} does not exist, or is private and I am not in it.",
+                f"{hint}Correct the config, or type in that channel:",
+                invite,
+            )
+        elif fault := _fault_of(code(label), about, invite):
+            yield fault
+        else:
+            usable.append(label)
+    if usable:
+        yield ok(f"I am a member of {code_list(dict.fromkeys(usable))}.")
+
+
+def check_people(client: WebClient, config: Config) -> Findings:
+    people = dict.fromkeys(person for team in config.teams for person in (*team.members, *team.approvers))
+    findings = {group: _group(client, group) for group in people if group.startswith("S")}
+    yield from (finding for finding in findings.values() if finding)
+    if good := [group for group, finding in findings.items() if not finding]:
+        yield ok(f"{count(len(good), 'user group')} with members: {code_list(good)}.")
+    if users := [person for person in people if person not in findings]:
+        yield unchecked(
+            f"the user {'id' if len(users) == 1 else 'ids'} {code_list(users)}",
+            "I have no scope to look people up. Compare with Copy member ID in each profile.",
+        )
+
+
+def _by_name(client: WebClient) -> dict[str, Doc]:
+    pages = client.conversations_list(types="public_channel,private_channel", limit=1000)
+    return {f"#{each.text('name')}": each for page in pages for each in Doc(page.get("channels")).each()}
+
+
+def _fault_of(label: str, channel: Doc, invite: str) -> Finding | None:
+    if channel.flag("is_archived"):
+        return failure(f"The channel {label} is archived.", "Unarchive it, or name another in the config.")
+    if not channel.flag("is_member") and not channel.flag("is_im"):
+        return failure(f"I am not in the channel {label}.", "Type there:", invite)
+    if any(map(channel.flag, _SHARED)):
+        return warning(
+            f"The channel {label} is shared with another workspace, so it gets no automatic post, "
+            "and only the asker sees an answer.",
+            "Name a channel that is not shared.",
+        )
+    return None
+
+
+def _group(client: WebClient, group: str) -> Finding | None:
+    try:
+        members = client.usergroups_users_list(usergroup=group).get("users")
+    except SLACK_FAILURES as error:
+        if error_code(error) != "no_such_subteam":
+            return _unanswered(f"the user group {code(group)}", error)
+        return failure(
+            f"The user group {code(group)} does not exist.", "Open the group in Slack, and use Copy group ID."
+        )
+    return None if members else warning(f"The user group {code(group)} has no members.", "Add some in Slack.")
+
+
+def _unanswered(what: str, error: Exception) -> Finding:
+    """What Slack will never tell the doctor, it will not tell the bot either."""
+    why = error_code(error)
+    if why != "missing_scope":
+        return unchecked(what, f"Slack answered {code(why)}.")
+    needed = Doc(getattr(getattr(error, "response", None), "data", None)).text("needed")
+    return failure(f"I cannot look up {what}.", f"Add the scope {code(needed)}, and reinstall the app.")

@@ -1,0 +1,103 @@
+"""Reads that tell what a cluster serves, and what the bot's account may do in it."""
+
+import json
+from dataclasses import dataclass
+
+from diagnostics.deadline import Deadline
+from diagnostics.errors import AbsentError, DeniedError, SourceError, TooSlowError
+from diagnostics.identity import ObjectRef
+from diagnostics.model import Json
+from diagnostics.redaction.redactor import Redactor
+from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.views.doc import Doc
+from diagnostics.words import code
+
+READ_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Access:
+    verb: str
+    group: str
+    resource: str
+    """May name a subresource, as in `pods/log`."""
+    namespace: str = ""
+    """Empty for all of them."""
+    name: str = ""
+
+
+class KubernetesProbe:
+    def __init__(self, cluster: Kubernetes) -> None:
+        self.name = cluster.name
+        self._cluster = cluster
+
+    def address(self) -> str:
+        return Redactor().text(self._cluster.connect().configuration.host)
+
+    def user(self) -> str:
+        """Empty before Kubernetes 1.28, which does not tell."""
+        try:
+            return self._review("authentication", "SelfSubjectReview", {}).text("userInfo.username")
+        except AbsentError:
+            return ""
+
+    def can(self, access: Access) -> bool:
+        resource, _, subresource = access.resource.partition("/")
+        asked = vars(access) | {"resource": resource, "subresource": subresource}
+        return self._review("authorization", "SelfSubjectAccessReview", {"resourceAttributes": asked}).flag("allowed")
+
+    def groups(self) -> set[str]:
+        return {"", *(group.text("name") for group in self._request("GET", "/apis").each("groups"))}
+
+    def resources(self, group: str) -> list[str]:
+        served = self._cluster.kinds(group, "", Deadline(READ_SECONDS)).each("resources")
+        return sorted(entry.text("name") for entry in served if "/" not in entry.text("name"))
+
+    def composite_groups(self) -> set[str]:
+        every = ObjectRef(cluster=self.name, group="apiextensions.crossplane.io", kind="CompositeResourceDefinition")
+        return {item.text("spec.group") for item in self._cluster.get(every, Deadline(READ_SECONDS)).each("items")}
+
+    def provider_namespaces(self) -> set[str]:
+        every = ObjectRef(cluster=self.name, kind="Pod")
+        found = self._cluster.get(every, Deadline(READ_SECONDS), labelSelector="pkg.crossplane.io/revision")
+        return {pod.text("metadata.namespace") for pod in found.each("items")}
+
+    def _review(self, area: str, kind: str, spec: Json) -> Doc:
+        """A POST, but Kubernetes stores no review."""
+        version = f"{area}.k8s.io/v1"
+        body = {"apiVersion": version, "kind": kind, **({"spec": spec} if spec else {})}
+        return self._request("POST", f"/apis/{version}/{kind.lower()}s", json.dumps(body))["status"]
+
+    def _request(self, method: str, path: str, body: str | None = None) -> Doc:
+        import urllib3
+
+        api = self._cluster.connect()
+        headers = {auth["key"]: auth["value"] for auth in api.configuration.auth_settings().values() if auth["value"]}
+        try:
+            answer = api.rest_client.pool_manager.request(
+                method,
+                api.configuration.host + path,
+                body=body,
+                headers=headers | {"Content-Type": "application/json"},
+                timeout=READ_SECONDS,
+                retries=False,
+            )
+        except urllib3.exceptions.ReadTimeoutError as error:
+            raise TooSlowError(f"Kubernetes did not answer within {READ_SECONDS} s.") from error
+        except urllib3.exceptions.HTTPError as error:
+            reason = Redactor().text(str(error)).rpartition(": ")[2]
+            raise SourceError(f"Cannot reach Kubernetes at {code(self.address())}: {code(reason)}.") from error
+        return _parsed(answer.status, answer.data)
+
+
+def _parsed(status: int, body: bytes) -> Doc:
+    if status == 401:
+        raise DeniedError("Kubernetes did not accept the credentials.")
+    if status == 403:
+        raise DeniedError("Kubernetes answers me not even about myself, as it does for a caller without credentials.")
+    if status not in (200, 201):
+        raise (AbsentError if status == 404 else SourceError)(f"Kubernetes answered HTTP {status}.")
+    try:
+        return Doc(json.loads(body))
+    except ValueError as error:
+        raise SourceError("Kubernetes answered with something that is not JSON.") from error
