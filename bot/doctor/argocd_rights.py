@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.config import Config
 from bot.doctor.findings import Finding, Findings, Status, ok, unchecked
 from diagnostics.sources.argocd_probes import ArgoProbe
-from diagnostics.words import code, code_list, count, listing
+from diagnostics.words import code, code_list, count
 from handlers.access import Projects
 
 READ, FIX, DESTRUCTIVE = "role:argo-why-read", "role:argo-why-fix", "role:argo-why-destructive"
@@ -21,31 +21,32 @@ class Right:
     resource: str
     action: str
     lost: str = ""
-    """Without it. Empty for a fine-grained action, about which Argo CD answers no question."""
+    """What the bot cannot do without it. Empty for a fine-grained action, about which Argo CD answers no question."""
     is_optional: bool = False
 
     def __str__(self) -> str:
-        return f"{self.resource}, {self.action}"
+        return f"{self.action} {self.resource}"
 
     def policy_line(self, subject: str, project: str) -> str:
-        return f"p, {subject}, {self}, {project if self.resource == 'projects' else f'{project}/*'}, allow"
+        target = project if self.resource == "projects" else f"{project}/*"
+        return f"p, {subject}, {self.resource}, {self.action}, {target}, allow"
 
 
 Gaps = dict[Right, list[str]]
 """The projects in which each right is missing."""
 RIGHTS = (
-    Right(READ, "applications", "get", "I can answer nothing"),
-    Right(READ, "logs", "get", "I cannot read why a container crashes"),
-    Right(READ, "applicationsets", "get", "I cannot see an ApplicationSet's errors and steps", is_optional=True),
-    Right(READ, "projects", "get", "I cannot tell when a sync window opens", is_optional=True),
-    Right(FIX, "applications", "sync", "no fix can sync, roll back or terminate"),
-    Right(FIX, "applications", "update", "no fix can pause or resume auto-sync"),
+    Right(READ, "applications", "get", "answer about an app"),
+    Right(READ, "logs", "get", "read why a container crashes"),
+    Right(READ, "applicationsets", "get", "see an ApplicationSet's errors and steps", is_optional=True),
+    Right(READ, "projects", "get", "tell when a sync window opens", is_optional=True),
+    Right(FIX, "applications", "sync", "sync, roll back or terminate"),
+    Right(FIX, "applications", "update", "pause or resume auto-sync"),
     Right(FIX, "applications", "action/apps/*/restart"),
     Right(FIX, "applications", "delete//Pod/*"),
     Right(DESTRUCTIVE, "applications", "delete/apps/StatefulSet/*"),
     Right(DESTRUCTIVE, "applications", "update/*"),
-    Right(DESTRUCTIVE, "applications", "delete", "no fix can recreate an app"),
-    Right(DESTRUCTIVE, "applications", "create", "no fix can recreate an app"),
+    Right(DESTRUCTIVE, "applications", "delete", "recreate an app"),
+    Right(DESTRUCTIVE, "applications", "create", "recreate an app"),
 )
 
 
@@ -123,10 +124,10 @@ def _missing(gaps: Gaps, user: str) -> Findings:
         role = rights[0].role
         projects = sorted({project for right in rights for project in gaps[right]})
         where = "" if _EVERY in projects else f" in {count(len(projects), 'project')}, {code_list(projects)}"
-        lost = listing(dict.fromkeys(right.lost for right in rights))
+        lost = ", nor ".join(dict.fromkeys(right.lost for right in rights))
         # The rights that cannot be asked about are most likely missing too.
         lines = [right.policy_line(user, project) for right in rights for project in gaps[right]]
         lines += [right.policy_line(user, project) for right in _fine_grained(role) for project in projects]
-        remedy = "Add these lines to the policy in `argocd-rbac-cm`, where no `deny` may outrank them"
-        remedy += f", or give {code(user)} the shipped `{role}`:" if _EVERY in projects else ":"
-        yield Finding(status, f"The token lacks {code_list(rights)}{where}, so {lost}.", remedy, tuple(lines))
+        remedy = f"Give {code(user)} the shipped `{role}`, or add" if _EVERY in projects else "Add"
+        remedy += " this to the policy in `argocd-rbac-cm`. A `deny` there would outrank it."
+        yield Finding(status, f"The token lacks {code_list(rights)}{where}, so I cannot {lost}.", remedy, tuple(lines))

@@ -17,6 +17,7 @@ from bot.doctor.kubernetes_rights import (
     rule,
 )
 from diagnostics.errors import DeniedError, SourceError
+from diagnostics.rules.argo_cd.own_health import PARTS
 from diagnostics.sources.argocd_probes import ArgoProbe
 from diagnostics.sources.kubernetes_probes import Access, KubernetesProbe
 from diagnostics.words import code, code_list, count
@@ -24,6 +25,7 @@ from handlers.access import Projects
 
 _PROVIDER_ENDINGS = (".crossplane.io", ".upbound.io")
 _NOT_PROVIDERS = {f"{part}.crossplane.io" for part in ("apiextensions", "pkg", "ops", "protection", "secrets")}
+_USUAL_WORKLOADS = (("deployments", "argocd-repo-server"), ("statefulsets", "argocd-application-controller"))
 _AT_ONCE = 4
 
 
@@ -39,17 +41,19 @@ def check_cluster(probe: KubernetesProbe, config: Config | None, argo_cds: Seque
         yield unchecked("the account's rights")
         return
     yield ok(f"Reached {code(probe.address())}" + (f" as {code(user)}." if user else "."))
-    homes: set[str] = set()
-    if ARGO_CD in served:
-        for argo_cd in argo_cds:
-            with suppress(SourceError):
-                homes |= {argo_cd.own_namespace()} - {""}
-        if not homes:
-            yield unchecked("the rights in Argo CD's namespace", "Argo CD did not say which that is.")
-    yield from guarded("the account's rights", _rights(probe, served, [*NEEDS, *_in_argo_cd(homes, config)]))
+    # Argo Rollouts and Argo Workflows use the same group.
+    if ARGO_CD in served and "applications" not in probe.resources(ARGO_CD):
+        served.remove(ARGO_CD)
+    homes: dict[str, str] = {}
+    for argo_cd in argo_cds if ARGO_CD in served else ():
+        with suppress(SourceError):
+            homes |= {argo_cd.connection.instance: home} if (home := argo_cd.own_namespace()) else {}
+    if ARGO_CD in served and len(homes) < max(1, len(argo_cds)):
+        yield unchecked("the rights in Argo CD's namespace", "Argo CD did not say which that is.")
+    yield from guarded("the account's rights", _rights(probe, served, [*NEEDS, *_in_argo_cd(probe, homes, config)]))
     if CROSSPLANE in served or CROSSPLANE_PACKAGES in served:
         yield from _crossplane(probe, served, config)
-    yield from guarded("whether the account can read Secrets", _secrets(probe, homes))
+    yield from guarded("whether the account can read Secrets", _secrets(probe, set(homes.values())))
 
 
 def _remedy(probe: KubernetesProbe, error: SourceError) -> str:
@@ -59,14 +63,29 @@ def _remedy(probe: KubernetesProbe, error: SourceError) -> str:
     return f"{'Renew the credentials of' if isinstance(error, DeniedError) else 'Check'} {context} in KUBECONFIG."
 
 
-def _in_argo_cd(homes: set[str], config: Config | None) -> Iterator[Need]:
-    teams = config.teams if config and not config.fixes.read_only else ()
-    for home in sorted(homes):
-        if config is None or config.answers.log_excerpts:
+def _in_argo_cd(probe: KubernetesProbe, homes: dict[str, str], config: Config | None) -> Iterator[Need]:
+    """`homes` is the namespace of each Argo CD."""
+    if config is None or config.answers.log_excerpts:
+        for home in sorted(set(homes.values())):
             yield Need("I cannot quote Argo CD's own log", rule("get", "", "pods/log", home))
-        # Only those who approve for all projects may have Argo CD restarted.
-        if any(team.approvers and Projects(team.projects).is_everything for team in teams):
-            yield restart_need(home)
+    teams = [team for team in config.teams if team.approvers] if config and not config.fixes.read_only else []
+    # Only those who approve for all of its projects may have an Argo CD restarted.
+    restartable = {home for name, home in homes.items() for team in teams if Projects(team.projects).has_all_of(name)}
+    for home in sorted(restartable):
+        yield restart_need(home, _own_workloads(probe, home) or _USUAL_WORKLOADS)
+
+
+def _own_workloads(probe: KubernetesProbe, home: str) -> list[tuple[str, str]]:
+    """A Helm release puts its own name in front."""
+    try:
+        return [
+            (f"{kind.lower()}s", name)
+            for kind in ("Deployment", "StatefulSet")
+            for name in probe.workloads(kind, home, PARTS)
+            if name.endswith(("repo-server", "application-controller"))
+        ]
+    except SourceError:
+        return []
 
 
 def _rights(probe: KubernetesProbe, served: set[str], needs: Sequence[Need], about: str = "") -> Findings:

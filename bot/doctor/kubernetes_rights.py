@@ -61,8 +61,8 @@ NEEDS = (
 )
 
 
-def restart_need(namespace: str) -> Need:
-    workloads = (("deployments", "argocd-repo-server"), ("statefulsets", "argocd-application-controller"))
+def restart_need(namespace: str, workloads: Iterable[tuple[str, str]]) -> Need:
+    """Each workload is a resource and a name."""
     return Need(
         "no fix can restart Argo CD",
         (

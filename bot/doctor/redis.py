@@ -30,10 +30,6 @@ def check_redis(env: Env) -> Findings:
         return
     with connect(url) as redis:
         try:
-            redis.connection_pool.make_connection()
-        except TypeError as error:
-            raise InputError("REDIS_URL holds an unknown option.", "Correct what follows `?`.") from error
-        try:
             yield from _examine(redis)
         except RedisError as error:
             raise _in_words(error, _place(redis)) from error

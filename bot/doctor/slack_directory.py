@@ -3,8 +3,9 @@
 from slack_sdk import WebClient
 
 from bot.config import Config
-from bot.doctor.findings import Finding, Findings, failure, ok, unchecked, warning
+from bot.doctor.findings import Finding, Findings, failed, failure, ok, unchecked, warning
 from bot.slack.client import SLACK_FAILURES, error_code
+from diagnostics.errors import InputError
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, count, nearest
 
@@ -45,6 +46,12 @@ def check_channels(client: WebClient, config: Config, bot_name: str) -> Findings
             usable.append(label)
     if usable:
         yield ok(f"I am a member of {code_list(dict.fromkeys(usable))}.")
+    if all(found.get(channel) for channel in config.channels):
+        try:
+            # What a name and an id have to do with each other shows only now.
+            config.with_channel_ids({name: found[name].text("id") for name in names})
+        except InputError as error:
+            yield from failed(error)
 
 
 def check_people(client: WebClient, config: Config) -> Findings:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from bot.config import Config
-from bot.doctor.findings import Findings, failure, ok, unchecked, warning
-from diagnostics.errors import SourceError
+from bot.doctor.findings import Findings, failed, failure, ok, unchecked, warning
+from diagnostics.errors import InputError, SourceError
 from diagnostics.sources.argocd_probes import ArgoProbe
 from diagnostics.words import code, code_list, count, nearest
 from handlers.access import Team, split_scope
@@ -75,19 +75,22 @@ def _patterns(key: str, team: Team, known: Known) -> Findings:
         seen = {project for projects in homes for project in projects or ()}
         if any(fnmatchcase(project, name) for project in seen):
             continue
-        if known and not homes:
-            yield failure(
-                f"{code(pattern)} in {key} names an Argo CD that I do not have.",
-                f"Use {code_list(known)}, or add it to ARGO_WHY_INSTANCES.",
-            )
-        elif not name.strip():
-            yield failure(f"{code(pattern)} in {key} names no project.", f"For all, write {code(f'{home}:*')}.")
+        if known and (refusal := _refusal_at_the_start(pattern, known)):
+            yield from failed(refusal)
         elif not known or None in homes:
             yield unchecked(f"{code(pattern)} in {key}", "Argo CD did not list its projects.")
         else:
             near = nearest(name, seen)
             hint = f"Did you mean {code(near[0])}?" if near else f"It sees {code_list(sorted(seen)) or 'none'}."
             yield warning(f"{code(pattern)} in {key} matches no project that the Argo CD token can see.", hint)
+
+
+def _refusal_at_the_start(pattern: str, known: Known) -> InputError | None:
+    try:
+        Config().model_copy(update={"teams": (Team(projects=(pattern,)),)}).check_instances(list(known))
+    except InputError as error:
+        return error
+    return None
 
 
 def _covers(other: Team, team: Team) -> bool:

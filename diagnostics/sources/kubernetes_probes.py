@@ -62,6 +62,11 @@ class KubernetesProbe:
         found = self._cluster.get(every, Deadline(READ_SECONDS), labelSelector="pkg.crossplane.io/revision")
         return {pod.text("metadata.namespace") for pod in found.each("items")}
 
+    def workloads(self, kind: str, namespace: str, labels: str) -> list[str]:
+        every = ObjectRef(cluster=self.name, group="apps", kind=kind, namespace=namespace)
+        found = self._cluster.get(every, Deadline(READ_SECONDS), labelSelector=labels)
+        return [item.text("metadata.name") for item in found.each("items")]
+
     def _review(self, area: str, kind: str, spec: Json) -> Doc:
         """A POST, but Kubernetes stores no review."""
         version = f"{area}.k8s.io/v1"

@@ -1,15 +1,18 @@
 """`argo-why doctor` against the lab, real Redis processes, the Slack stand-in and misbehaving proxies."""
 
+import json
 import re
 import secrets
 import subprocess
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 import pytest
 import yaml
 
 from bot.demo.standin.workspace import CHANNEL, Channel, RefusalError
 from bot.doctor import run_doctor
+from diagnostics.rules.argo_cd.own_health import PARTS
 from tests.bot_process import COMMAND, clean_env, free_port
 from tests.integration.conftest import RedisServer
 from tests.integration.proxy import Proxy, StreamingProxy
@@ -250,6 +253,7 @@ def test_teams(doctor, argo_cd, project):
     covered = doctor({"teams": [teams[3], team("doctor-*")]})
     assert covered.faults("Teams") == covered.entries("Teams", "ok") == []
     assert len(covered.entries("Teams", "?")) == 2
+    assert "names no project" in doctor({"teams": [team("default:")]}, **argo_cd).only("Teams", "FAIL")
     assert "nobody may ask" in doctor({"teams": []}).only("Teams", "FAIL")
 
 
@@ -279,7 +283,7 @@ def test_one_argo_cd_that_is_down_hides_no_other(doctor, argo_cd):
 
 
 @pytest.mark.parametrize(
-    ("page", "words"),
+    ("answer", "words"),
     [
         ((302, b"", {"Location": "https://sso.example.com/auth?state=private"}), "`https://sso.example.com/auth`"),
         ((302, b"", {"Location": "/oauth2/start?rd=private"}), "/oauth2/start`"),
@@ -288,8 +292,8 @@ def test_one_argo_cd_that_is_down_hides_no_other(doctor, argo_cd):
         ((401, b"Unauthorized", {}), "a refusal (HTTP 401)"),
     ],
 )
-def test_an_sso_proxy(doctor, argo_cd, proxy, page, words):
-    proxy.page = page
+def test_an_sso_proxy(doctor, argo_cd, proxy, answer, words):
+    proxy.page = answer
     found = doctor(**argo_cd | {"ARGOCD_SERVER": proxy.address}).only("Argo CD", "FAIL")
     assert "An SSO proxy" in found and words in found and "ARGOCD_HEADERS" in found and "private" not in found
 
@@ -350,7 +354,8 @@ def test_tokens_that_expire_or_may_do_too_much(doctor, argo_cd):
 )
 def test_rights_as_the_config_needs_them(doctor, argo_cd, account, config, lacking):
     report = doctor(config, **argo_cd | {"ARGOCD_AUTH_TOKEN": token(account)})
-    assert re.findall(r"`(\w+, \w+)`", "".join(report.entries("Argo CD", "FAIL"))) == lacking
+    named = re.findall(r"`(\w+) (\w+)`", "".join(report.entries("Argo CD", "FAIL")))
+    assert [f"{resource}, {action}" for action, resource in named] == lacking
     assert {f"p, {account}, {right}, */*, allow" for right in lacking} <= set(report.to_paste("Argo CD"))
     is_narrow = account in ("no-logs", "nothing")
     assert report.has("Argo CD", "WARN", f"p, {account}, projects, get, *, allow") == is_narrow
@@ -393,16 +398,44 @@ def test_an_account_without_rights_is_mended_by_the_printed_rules(doctor, argo_c
     assert report.faults("Kubernetes") == report.entries("Kubernetes", "?") == []
 
 
-def test_a_group_that_the_cluster_does_not_serve_is_skipped(doctor, account, stack, tmp_path):
-    proxy = Proxy(KUBE_URL)
+@pytest.fixture
+def cluster_proxy(account, stack):
+    """In front of Kubernetes, in the account's kubeconfig."""
+    proxy, path = Proxy(KUBE_URL), account[0]
     stack.callback(proxy.close)
-    real = yaml.safe_load(account[0].read_text())["users"][0]["user"]["token"]
-    (tmp_path / "plain").write_text(kubeconfig(f"https://{proxy.address}", real))
-    proxy.pages["/apis"] = (200, b'{"groups": [{"name": "apps"}]}', {})
-    report = doctor(KUBECONFIG=tmp_path / "plain")
+    path.write_text(path.read_text().replace(KUBE_URL, f"https://{proxy.address}"))
+    return proxy
+
+
+def page(**content):
+    return 200, json.dumps(content).encode(), {}
+
+
+def test_what_a_cluster_does_not_serve_is_skipped(doctor, argo_cd, account, cluster_proxy):
+    cluster_proxy.pages = {
+        "/apis": page(groups=[{"name": "apps"}, {"name": "argoproj.io"}]),
+        "/apis/argoproj.io/v1alpha1": page(resources=[{"name": "rollouts"}]),
+    }
+    report = doctor(**argo_cd, KUBECONFIG=account[0])
     assert {yaml.safe_load(line)[0]["apiGroups"][0] for line in report.to_paste("Kubernetes")} == {"", "apps"}
     assert report.entries("Kubernetes", "?") == [] and "pods/log" not in report.text
-    assert all(route.endswith("reviews") for _, route in proxy.writes)
+    assert cluster_proxy.writes and all(route.endswith("reviews") for _, route in cluster_proxy.writes)
+
+
+def test_the_remedy_has_the_real_names_of_argo_cd_and_crossplane(doctor, argo_cd, account, cluster_proxy):
+    def listing(path, labels, **metadata):
+        return {f"{path}?{urlencode({'limit': 500, 'labelSelector': labels})}": page(items=[{"metadata": metadata}])}
+
+    groups = [{"name": name} for name in ("apps", "argoproj.io", "pkg.crossplane.io")]
+    cluster_proxy.pages = {
+        "/apis": page(groups=groups),
+        **listing("/apis/apps/v1/namespaces/argocd/deployments", PARTS, name="cd-argocd-repo-server"),
+        **listing("/apis/apps/v1/namespaces/argocd/statefulsets", PARTS, name="cd-redis"),
+        **listing("/api/v1/pods", "pkg.crossplane.io/revision", namespace="providers"),
+    }
+    report = doctor({"teams": [team("default:*")]}, **argo_cd, KUBECONFIG=account[0])
+    assert report.has("Kubernetes", "WARN", "resourceNames: [cd-argocd-repo-server]") and "cd-redis" not in report.text
+    assert report.has("Kubernetes", "WARN", "`get pods/log` in `providers`")
 
 
 def test_each_cluster_is_judged_by_itself(doctor, bare_lab, tmp_path):
@@ -468,6 +501,13 @@ def test_slack_channels_and_people(doctor, slack, by_name):
     assert "`U0ONE` and `U0TWO`" in report.only("Slack", "?")
 
 
+def test_a_route_to_a_channel_of_no_team_shows_once_names_are_ids(doctor, slack):
+    slack.workspace.channels["C0OTHER"] = Channel(name="other")
+    assert doctor({"teams": [team("*", cluster_channels={"prod": "#deploys"})]}).faults("Slack") == []
+    report = doctor({"teams": [team("*", cluster_channels={"prod": "#other"})]})
+    assert "`channels`" in report.only("Slack", "FAIL")
+
+
 def test_a_channel_that_slack_says_nothing_about_does_not_pass(doctor, slack):
     slack.api.planned_refusals["conversations.info"] = [RefusalError("ratelimited", retry_after=60)]
     report = doctor({"watch": {"fallback_channel": CHANNEL}})
@@ -514,13 +554,22 @@ def test_a_redis_that_takes_no_write(doctor, durable_redis, command, words):
     assert words in doctor(REDIS_URL=durable_redis.url).only("Redis", "FAIL")
 
 
+def test_a_node_of_redis_cluster(doctor, start_redis):
+    server = start_redis("--cluster-enabled", "yes", "--cluster-port", str(free_port()))
+    assert "a single primary" in doctor(REDIS_URL=server.url).only("Redis", "FAIL")
+
+
+def test_a_token_pasted_into_the_wrong_variable_is_not_shown(doctor, slack):
+    assert "Cannot read" in doctor(ARGO_WHY_CONFIG=slack.api.bot_token).only("Settings", "FAIL")
+
+
 def test_the_way_to_redis(doctor, durable_redis):
     durable_redis.client.config_set("requirepass", "right-password")
     for url, words in {
         durable_redis.url: "REDIS_PASSWORD",
         durable_redis.url.replace("//", "//:wrong-password@"): "REDIS_PASSWORD",
         f"redis://:wrong-password@127.0.0.1:{free_port()}": "that Redis is running",
-        f"{durable_redis.url}?colour=red": "unknown option",
+        f"{durable_redis.url}?colour=red": "any option",
         "127.0.0.1:wrong-password": "`redis://host:6379/0`",
     }.items():
         report = doctor(REDIS_URL=url)
