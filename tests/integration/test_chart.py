@@ -25,6 +25,7 @@ from tests.lab.shipped import DEPLOY, IMAGE, render
 
 NAMESPACE = "argo-why"
 PASSWORD = 'p@ss: "w/o" $HOME\'s #1'
+SAVED_PASSWORD = f"\ufeff{PASSWORD} \r\n"
 PATIENT = {"answers": {"deadline": "30s", "cache": "0s"}, "watch": {"enabled": False}}
 RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
 MONITORING = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "monitoring"}}}]
@@ -259,7 +260,7 @@ def test_by_default_it_can_write_nothing_and_read_no_secret(synced):
     ] == []
 
 
-def redis_pod(folder, password=PASSWORD + "\r\n"):
+def redis_pod(folder, password=SAVED_PASSWORD):
     workload = one(render({}), "StatefulSet", "argo-why-redis")
     return PodProcess(workload, folder, sources={("Secret", "argo-why"): {"redis-password": password}}, addresses={})
 
@@ -337,14 +338,17 @@ def credentials(slack, **more):
     given = {
         "slack-bot-token": slack.api.bot_token,
         "argocd-token": shipped.argo_cd_token(),
-        "redis-password": PASSWORD,
+        "redis-password": SAVED_PASSWORD,
     }
     return {key: text + "\n" for key, text in (given | {key.replace("_", "-"): more[key] for key in more}).items()}
 
 
 def assert_passes_doctor(pod):
+    """It only warns of a Kubernetes right that is missing or too many, and of a Redis that can lose data."""
     done = pod.run("argo-why", "doctor")
     assert done.returncode == 0, done.stdout + done.stderr
+    for words in ("rights that I use here", "cannot read Secrets", "each write on disk", "evicts no key"):
+        assert words in done.stdout
 
 
 def revoke(token):

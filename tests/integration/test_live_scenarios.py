@@ -8,12 +8,14 @@ from bot.render import as_json
 from bot.settings import live_instance
 from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
+from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.sources.live import LiveInstance
 from handlers.finder import Finder, WhichAppError
 from tests.integration.asking import collect, why
 from tests.lab import boot, clients, processes, shipped
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
-from tests.lab.layout import has_version
+from tests.lab.layout import KUBECONFIG, has_version
 from tests.lab.manifests import chart, config_map, config_map_yaml, deployment, obj, probe, template
 from tests.lab.record import every_answer
 from tests.lab.scenarios import SCENARIOS, crossplane
@@ -141,16 +143,13 @@ def test_a_remote_app_is_not_explained_with_a_local_object(instance):
     app.application["spec"]["destination"] = {"name": "prod-eu", "namespace": app.id.name}
     assert diagnose(app.collect(explain, Deadline(30))).causes[0].id == "network-policy"
 
-    real_get = instance.kubernetes.get
-
-    class LookAlikeCluster:
+    class LookAlikeCluster(Kubernetes):
         def get(self, ref, deadline):
-            found = real_get(ref, deadline)
+            found = super().get(ref, deadline)
             found.value["metadata"]["uid"] = "another"
             return found
 
-    elsewhere = live_instance(clients.environment())
-    elsewhere.kubernetes = LookAlikeCluster()
+    elsewhere = LiveInstance(instance.client.connection, kubernetes=LookAlikeCluster(str(KUBECONFIG)))
     diagnosis = diagnose(collect(elsewhere, app.id.name))
     assert diagnosis.causes[0].id == "crash-loop"
     assert "not to this app's cluster" in diagnosis.unseen[0]

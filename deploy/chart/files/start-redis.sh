@@ -1,6 +1,8 @@
 # Starts a Redis that forgets nothing. Redis gets only the password's hash, which needs no quoting and is safe to list.
 set -eu
-password=$(tr -d '\r\n' <"$REDIS_PASSWORD_FILE")
+# Trimmed as the bot trims it: an editor may add a byte order mark, blanks and line ends.
+mark=$(printf '\357\273\277')
+password=$(sed -e "1s/^$mark//" -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d' "$REDIS_PASSWORD_FILE")
 if [ -z "$password" ]; then
   echo "The Redis password in $REDIS_PASSWORD_FILE is empty." >&2
   exit 1

@@ -53,11 +53,12 @@ spec:
             httpGet: {path: /readyz, port: 3000}
             timeoutSeconds: 5
           {{- if eq .Values.slack.mode "http" }}
-          {{- /* Slack does not send a command again, so the pod listens until it has left the Service. */}}
+          {{- /* Slack does not send a command again, so the pod listens until it has left the Service. The rest of
+          the grace period is the bot's, which needs up to 55 s. */}}
           lifecycle:
             preStop:
               exec:
-                command: [sleep, "5"]
+                command: [sleep, "4"]
           {{- end }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext: {{- include "argo-why.containerSecurity" . | nindent 12 }}
