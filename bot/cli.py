@@ -33,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     set_up_logging(logging.WARNING)
     try:
-        arguments.json_log = wants_json(os.environ)
+        # The doctor reports a wrong format itself, beside its other findings.
+        arguments.json_log = arguments.run is not _doctor and wants_json(os.environ)
         set_up_logging(logging.WARNING, as_json=arguments.json_log)
         return int(arguments.run(arguments))
     except ArgoWhyError as error:

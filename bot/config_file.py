@@ -90,6 +90,8 @@ def _complaint(error: ErrorDetails) -> str:
         near = [spelling] if spelling in keys else nearest(spelling, keys)
         hint = f"Did you mean `{near[0]}`?" if near else f"The keys here are {code_list(keys, 12)}."
         return f"{code(place)} is not a setting. {hint}"
+    if error["input"] is None and error["type"] == "string_type":
+        return f"{code(place)} has no value. Give it one, or take it out."
     if error["type"] == "greater_than_equal":
         return f"{code(place)} is wrong: it must be at least {error['ctx']['ge']}."
     why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ")

@@ -37,17 +37,18 @@ def slips_in(node: yaml.Node | None, text: str) -> Iterator[Slip]:
 
 def slips_behind(error: yaml.MarkedYAMLError, text: str) -> Iterator[Slip]:
     """A parser often stumbles some lines after the cause."""
-    lines, last = text.splitlines(), error.problem_mark.line if error.problem_mark else 0
-    first = error.context_mark.line if error.context_mark else last
-    for number, line in list(enumerate(lines))[first : last + 1]:
-        if line.lstrip(" ").startswith("\t"):
-            yield Slip(number, "it is indented with a tab. Use spaces.")
-        if "flow" in (error.context or ""):
-            yield from unquoted_name(number, line)
-        if "alias" in (error.context or error.problem or ""):
-            yield Slip(number, 'YAML takes a leading `*` for a reference. Put the pattern in quotes: `"*-prod"`.')
-    for number, line in enumerate(lines[: last + 1]):
+    last = error.problem_mark.line if error.problem_mark else 0
+    read = list(enumerate(text.splitlines()))[: last + 1]
+    if "'\\t'" in (error.problem or ""):
+        yield Slip(last, "it is indented with a tab. Use spaces.")
+    if "alias" in (error.context or error.problem or ""):
+        yield Slip(last, 'YAML takes a leading `*` for a reference. Put the pattern in quotes: `"*-prod"`.')
+    for number, line in read:
         yield from _odd_characters(number, line.partition("#")[0].partition(": ")[0])
+    for number, line in read if "flow" in (error.context or "") else ():
+        # The comment has swallowed the closing bracket.
+        if re.search(r"#.*[\]}]", line):
+            yield from unquoted_name(number, line)
 
 
 def unquoted_name(number: int, line: str) -> Iterator[Slip]:

@@ -1,6 +1,6 @@
 """Makes a Redis client."""
 
-from redis import Redis
+from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -14,12 +14,17 @@ def redis_client(url: str, timeout_seconds: float, *, as_text: bool) -> Redis:
 
         return FakeRedis(server=FakeServer(), decode_responses=as_text)
     try:
-        return Redis.from_url(
+        client = Redis.from_url(
             url,
             decode_responses=as_text,
             retry=Retry(NoBackoff(), 0),
             socket_timeout=timeout_seconds,
             socket_connect_timeout=timeout_seconds,
         )
-    except ValueError as error:
-        raise InputError("REDIS_URL is not a Redis address.", "Write it as `redis://host:6379/0`.") from error
+        # This opens no socket. Without it, a misspelt option would break each call instead of the start.
+        client.connection_pool.make_connection()
+    except (ValueError, TypeError, RedisError) as error:
+        raise InputError(
+            "REDIS_URL is not a Redis address.", "Write it as `redis://host:6379/0`, and check any option after a `?`."
+        ) from error
+    return client

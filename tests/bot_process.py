@@ -18,7 +18,7 @@ SIGNING_SECRET = "test-signing-secret"
 
 def clean_env(**settings):
     """Nothing of the developer's own Argo CD, cluster or Slack leaks into a test."""
-    ours = ("ARGOCD_", "ARGO_WHY_", "SLACK_", "KUBE", "REDIS_URL", "PYTHONPATH", "FORCE_COLOR")
+    ours = ("ARGOCD_", "ARGO_WHY_", "SLACK_", "KUBE", "REDIS_", "PYTHONPATH", "FORCE_COLOR")
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
     return inherited | {key: str(value) for key, value in settings.items() if value is not None}
 
@@ -30,10 +30,11 @@ def free_port():
 
 @contextmanager
 def serving(slack, settings, log_path, *, over_http):
-    """Runs `argo-why serve` against the stand-in, and points the stand-in at it."""
+    """Runs `argo-why serve` against the stand-in, and points the stand-in at it. A `NAME_FILE` replaces `NAME`."""
     port = free_port()
     own = {"SLACK_BOT_TOKEN": slack.api.bot_token, "SLACK_API_URL": slack.api_url}
     own |= {"SLACK_SIGNING_SECRET": SIGNING_SECRET} if over_http else {"SLACK_APP_TOKEN": slack.api.app_token}
+    own = {name: value for name, value in own.items() if f"{name}_FILE" not in settings}
     env = clean_env(**settings, **own, ARGO_WHY_LISTEN=f"127.0.0.1:{port}")
     with log_path.open("w") as log, subprocess.Popen([*COMMAND, "serve"], env=env, stdout=log, stderr=log) as process:
         try:

@@ -18,6 +18,7 @@ from diagnostics.views.doc import Doc
 
 Query = Mapping[str, Any]
 _LONGEST_SILENCE = 45
+_PIECE = 16 * 1024
 _STATUS_OF_GRPC_CODE = {5: 404, 7: 403, 16: 401}
 
 
@@ -49,7 +50,9 @@ class ArgoClient:
         """One by one: Argo CD pages no list, and a large fleet's would not fit in memory."""
         try:
             with closing(self._chunks(path, query, deadline, None)) as chunks:
-                found = ijson.items(ijson.from_iter(chunks), "items.item", use_float=True)
+                # One compressed chunk can hold dozens of apps, and building them all at once takes twice as long.
+                pieces = (chunk[start : start + _PIECE] for chunk in chunks for start in range(0, len(chunk), _PIECE))
+                found = ijson.items(ijson.from_iter(pieces), "items.item", use_float=True)
                 yield from (Doc(item) for item in found if item is not None)
         except ijson.JSONError as error:
             raise self._failures.not_json() from error
