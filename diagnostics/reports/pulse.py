@@ -11,7 +11,7 @@ from diagnostics.views.application import Application, object_ref
 STUCK_AFTER, CHANNEL = "argo-why/stuck-after", "argo-why/channel"
 """Annotations on an Application."""
 PULSE_FIELDS = (
-    *(f"metadata.{field}" for field in ("name", "namespace", "uid", "resourceVersion", "deletionTimestamp")),
+    *(f"metadata.{field}" for field in ("name", "namespace", "uid", "deletionTimestamp")),
     *(f"metadata.annotations.{annotation}" for annotation in (STUCK_AFTER, CHANNEL)),
     *(f"spec.{field}" for field in ("project", "destination", "source", "sources")),
     "status.health",
@@ -23,7 +23,7 @@ PULSE_FIELDS = (
     *(f"status.operationState.operation.sync.{field}" for field in ("dryRun", "revision", "revisions")),
     *(f"status.operationState.syncResult.{field}" for field in ("revision", "revisions", "source", "sources")),
 )
-"""All that `pulse_of` reads. The watch stream is asked for no more."""
+"""All that the watch stream is asked for. None of them changes when Argo CD merely looks at an app again."""
 
 
 class Ailment(StrEnum):
@@ -46,7 +46,7 @@ class Pulse:
     app: AppId
     uid: str
     version: int
-    """Its resourceVersion, which tells the newer of two."""
+    """Its resourceVersion; 0 from the watch stream."""
     project: str
     cluster: str
     health: str

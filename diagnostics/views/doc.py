@@ -61,6 +61,12 @@ class Doc:
         items = value if isinstance(value, list) else ()
         return [Doc(item) for item in items if isinstance(item, dict) and key in item]
 
+    def where(self, path: str, key: str, wanted: tuple[str, ...]) -> list["Doc"]:
+        """The items of a list whose `key` has one of these values. As quick as `having`."""
+        value = self.get(path)
+        items = value if isinstance(value, list) else ()
+        return [Doc(item) for item in items if isinstance(item, dict) and item.get(key) in wanted]
+
     def texts(self, path: str = "") -> list[str]:
         return [item.text() for item in self.each(path)]
 

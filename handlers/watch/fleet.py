@@ -6,7 +6,7 @@ import time
 from datetime import datetime, timedelta
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import SourceError
+from diagnostics.errors import SourceError, TooSlowError
 from diagnostics.identity import AppId
 from diagnostics.instance import WatchableInstance
 from diagnostics.reports.pulse import Pulse
@@ -49,29 +49,34 @@ class Fleet:
             self._has_gap, self._listed_at, self._streamed = False, None, set()
         listed = {pulse.app: pulse for pulse in self._instance.pulses(Deadline(_LIST_SECONDS))}
         with self._lock:
+            # Where the list is the newer of the two, the stream has yet to say the same.
             for app in self._streamed:
-                if app not in self._pulses:
-                    listed.pop(app, None)
-                elif app not in listed or listed[app].version <= self._pulses[app].version:
+                if app in self._pulses:
                     listed[app] = self._pulses[app]
+                else:
+                    listed.pop(app, None)
             self._pulses, self._listed_at = listed, now
         self._rest = min(self._list_every, timedelta(seconds=_REST_PER_LIST * (time.monotonic() - began)))
 
     def _follow(self) -> None:
         complained = False
         while not self._closed.is_set():
+            has_begun = False
             try:
                 for change in self._instance.changes():
                     if self._closed.is_set():
                         return
-                    complained = False
+                    complained, has_begun = False, True
                     if change:
                         self._apply(*change)
             except Exception as error:
-                if not complained and not self._closed.is_set():
+                # Argo CD sends no sign of life before its first event. A proxy that buffers the stream looks the
+                # same as a quiet fleet, so the list is still due.
+                may_be_quiet = isinstance(error, TooSlowError) and not has_begun
+                if not (complained or may_be_quiet or self._closed.is_set()):
                     why = error.cause if isinstance(error, SourceError) else type(error).__name__
                     log.warning("Argo CD's watch stream broke, so I list the apps until it works. %s", why)
-                complained = True
+                    complained = True
             self._closed.wait(_RECONNECT_SECONDS)
             # Only now, so that the list which closes the gap comes after the new stream's start.
             self._has_gap = True
@@ -79,8 +84,7 @@ class Fleet:
     def _apply(self, pulse: Pulse, gone: bool) -> None:
         with self._lock:
             self._streamed.add(pulse.app)
-            known = self._pulses.get(pulse.app)
             if gone:
                 self._pulses.pop(pulse.app, None)
-            elif not known or known.version <= pulse.version:
+            else:
                 self._pulses[pulse.app] = pulse

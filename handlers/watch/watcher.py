@@ -11,6 +11,7 @@ from diagnostics.errors import SourceError
 from diagnostics.identity import AppId
 from diagnostics.instance import WatchableInstance
 from diagnostics.reports.pulse import Pulse
+from handlers import metrics
 from handlers.durable import StorageError
 from handlers.incidents.blindness import Blindness
 from handlers.incidents.jobs import Job, about_app
@@ -41,6 +42,7 @@ class Watcher:
         looks: WorkQueue,
         blindness: Blindness,
     ) -> None:
+        self._name = instance.name
         self._clock = instance.clock
         self._settings = settings
         self._routes = routes
@@ -68,6 +70,7 @@ class Watcher:
                 return self._blindness.failed(error)
             self._blindness.sees()
             self._order_looks(pulses, self._clock())
+            metrics.watched(self._name, len(pulses))
         except (RedisError, StorageError) as error:
             log.warning("The watcher waits: %s", error)
         return None

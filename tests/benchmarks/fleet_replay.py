@@ -10,7 +10,7 @@ import zlib
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from itertools import cycle
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.benchmarks.own_process import SHARED, serving_apart
@@ -43,8 +43,8 @@ class Replay:
 
     def __init__(self, originals):
         self.originals = originals
-        self.reconciling = SHARED.Event()
-        self.events_sent, self._breaks = SHARED.Value("q"), SHARED.Value("q")
+        self._reconciles, self._lap_is_over = SHARED.Value("q"), SHARED.Event()
+        self._events, self._breaks = SHARED.Value("q"), SHARED.Value("q")
         self._log = SHARED.Queue()
         self._requests = []
 
@@ -56,6 +56,15 @@ class Replay:
 
     def break_the_stream(self):
         self._breaks.value += 1
+
+    def skip_the_first_lap(self):
+        """As if the stream had been open for long enough to tell of each app once."""
+        self._lap_is_over.set()
+
+    @property
+    def counts(self):
+        """How many apps were reconciled, and how many of those events were sent."""
+        return self._reconciles.value, self._events.value
 
     @property
     def requests(self):
@@ -96,21 +105,26 @@ class Replay:
     def _stream(self, handler, request):
         """Like Argo CD, it leaves out an event that says the same as that app's last."""
         breaks, last_said, last_sent = self._breaks.value, {}, time.monotonic()
-        pause, due = RECONCILE_SECONDS / len(self.originals), time.monotonic()
+        size, fields = len(self.originals), request.query.get("fields", "")
+        due = time.monotonic()
+
+        def event(number):
+            return _copied(_event(self.originals[number], fields), self.originals[number], number)
+
         with _chunked(handler, {"Content-Type": "text/event-stream"}) as send:
-            for turn in count():
-                due += pause
+            for number in cycle(range(size)):
+                due += RECONCILE_SECONDS / size
                 time.sleep(max(0, due - time.monotonic()))
                 if self._breaks.value != breaks:
                     return
-                if self.reconciling.is_set():
-                    number = turn % len(self.originals)
-                    original = self.originals[number]
-                    event = _copied(_event(original, request.query.get("fields", "")), original, number)
-                    if last_said.get(number) != hash(event):
-                        last_said[number] = hash(event)
-                        send(b"data: " + event + b" \n\n\n")
-                        self.events_sent.value += 1
+                if self._lap_is_over.is_set():
+                    self._lap_is_over.clear()
+                    last_said = {each: hash(event(each)) for each in range(size)}
+                self._reconciles.value += 1
+                if last_said.get(number) != hash(data := event(number)):
+                    last_said[number] = hash(data)
+                    send(b"data: " + data + b" \n\n\n")
+                    self._events.value += 1
                 if time.monotonic() - last_sent > _KEEPALIVE_SECONDS:
                     last_sent = time.monotonic()
                     send(b":\n")

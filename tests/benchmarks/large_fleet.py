@@ -32,14 +32,23 @@ WATCH = WatchSettings()
 ROUND, LIST_EVERY = WATCH.interval.total_seconds(), WATCH.list_every.total_seconds()
 
 
+@dataclass
+class Window:
+    load: float
+    """As a share of one core."""
+    reconciles: float
+    events: float
+    """Both in a second."""
+
+    def __str__(self):
+        return f"{self.load:.2%} with {self.reconciles:.1f} reconciles and {self.events:.1f} events a second"
+
+
 @dataclass(kw_only=True)
 class Costs:
-    """The loads are shares of one core."""
-
     megabytes: float
-    silent_load: float
-    streaming_load: float
-    events_a_second: float
+    first_lap: Window
+    steady: Window
     list_seconds: float
     rounds: int
     swept_apps: int
@@ -48,7 +57,7 @@ class Costs:
 
     @property
     def idle_load(self):
-        return self.streaming_load + self.list_seconds / LIST_EVERY
+        return self.steady.load + self.list_seconds / LIST_EVERY
 
 
 class CpuLog:
@@ -105,25 +114,29 @@ def after_full_list(replay, number):
     return wait("a full list", lambda: (found := moments())[1] and found, LIST_EVERY + 120)
 
 
+def window(replay, cpu, seconds):
+    start, before = time.monotonic(), replay.counts
+    load = cpu.between(start, start + seconds) / seconds
+    rates = ((now - then) / (time.monotonic() - start) for then, now in zip(before, replay.counts, strict=True))
+    return Window(load, *rates)
+
+
 def watch(replay, process):
     cpu = CpuLog(process.pid)
     began, listed = after_full_list(replay, 0)
     # Each window is of whole rounds, and begins when the first round's work is done.
-    start = listed + ROUND / 3
-    silent = cpu.between(start, start + ROUND) / ROUND
-    replay.reconciling.set()
-    start = time.monotonic()
-    streaming = cpu.between(start, start + 2 * ROUND) / (2 * ROUND)
-    events = replay.events_sent.value / (time.monotonic() - start)
+    time.sleep(max(0, listed + ROUND / 3 - time.monotonic()))
+    first_lap = window(replay, cpu, ROUND)
+    replay.skip_the_first_lap()
+    steady = window(replay, cpu, 2 * ROUND)
     replay.break_the_stream()
     list_seconds = cpu.between(*after_full_list(replay, 1))
     assert sum(each.path == STREAM for each in replay.requests) == 2, "the stream did not reconnect once"
     sweep = [each.app for each in replay.requests if "-custom-" in each.app]
     return Costs(
         megabytes=peak_megabytes(process.pid),
-        silent_load=silent,
-        streaming_load=streaming,
-        events_a_second=events,
+        first_lap=first_lap,
+        steady=steady,
         list_seconds=list_seconds,
         rounds=1 + int((time.monotonic() - began) / ROUND),
         swept_apps=len(set(sweep)),
@@ -161,9 +174,9 @@ def measure(size, apps, database):
 def report(bars, size, costs):
     bars.check(costs.megabytes < MOST_MEGABYTES, f"{size:,} apps: peak memory {costs.megabytes:.0f} MB")
     bars.check(costs.idle_load < MOST_OF_A_CORE, f"{size:,} apps: idle at {costs.idle_load:.2%} of a core")
-    bars.note(f"{costs.silent_load:.2%} for rounds, the sweep and polls of Redis, with a silent stream")
-    bars.note(f"{costs.streaming_load - costs.silent_load:.2%} more with {costs.events_a_second:.1f} events a second")
+    bars.note(f"{costs.steady}")
     bars.note(f"{costs.list_seconds / LIST_EVERY:.2%} for a list of {costs.list_seconds:.1f} CPU s in {LIST_EVERY:g} s")
+    bars.note(f"after a connect, until each app was reconciled once: {costs.first_lap}")
     bars.check(
         not costs.needless_requests and 0 < costs.swept_apps <= WATCH.sweep_apps * costs.rounds,
         f"{size:,} apps: {costs.needless_requests} requests for healthy apps, besides a sweep of {costs.swept_apps} "

@@ -12,8 +12,10 @@ from diagnostics.engine import diagnose, explain
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.text import HIDDEN, redact
 from diagnostics.reports.pulse import CHANNEL, PULSE_FIELDS, STUCK_AFTER, pulse_of
+from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import Application
+from diagnostics.views.facts import Facts
 from tests.recordings import NAMES, Edit, recorded
 
 CRASH = "crash_with_a_password_in_the_log"
@@ -37,7 +39,7 @@ def with_more_workloads(number, *, pods, images=lambda _: None):
     return edit.snapshot()
 
 
-def reads_for(snapshot):
+def reads_for(snapshot, plan=explain):
     """All that the collector asks for, on partial sight too."""
     known, asked = {reading.read: reading.data for reading in snapshot.readings}, []
 
@@ -45,7 +47,7 @@ def reads_for(snapshot):
         asked.append(read)
         return lambda: known.get(read)
 
-    collector.collect(snapshot.but(readings=()), explain, prepare, Deadline(60))
+    collector.collect(snapshot.but(readings=()), plan, prepare, Deadline(60))
     return asked
 
 
@@ -133,5 +135,18 @@ def test_the_fields_of_the_stream_give_the_same_pulse_as_the_whole_app():
     for snapshot in map(recorded, NAMES):
         whole = copy.deepcopy(snapshot.application)
         whole["metadata"]["annotations"] = {STUCK_AFTER: "20m", CHANNEL: "C0SHOP", "note": "none"}
+        del whole["metadata"]["resourceVersion"]
         trimmed = only(whole, PULSE_FIELDS)
         assert pulse_of(snapshot.app, Application(trimmed)) == pulse_of(snapshot.app, Application(whole)), snapshot.app
+
+
+def test_a_sweep_has_nothing_rendered_for_a_healthy_app():
+    healthy = recorded("resource_is_ready_and_has_harmless_false_conditions")
+    assert Topic.PENDING_RENDER in {read.topic for read in reads_for(healthy)}
+    assert {read.topic for read in reads_for(healthy, explain_for_a_sweep)} == {Topic.TREE, Topic.OBJECT}
+
+
+def test_a_sweep_finds_what_a_question_would():
+    failing = recorded("resource_fails_and_argo_cd_has_no_check")
+    assert explain_for_a_sweep(Facts(failing)) == diagnose(failing)
+    assert diagnose(failing).causes[0].id == "custom-resource-not-ready"
