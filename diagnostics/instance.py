@@ -52,6 +52,14 @@ class WritableInstance(Instance, Protocol):
 
 
 @runtime_checkable
+class LinkedInstance(Instance, Protocol):
+    """One with a web page, to which people paste links."""
+
+    @property
+    def addresses(self) -> list[str]: ...
+
+
+@runtime_checkable
 class WatchableInstance(Instance, Protocol):
     """One whose apps change."""
 

@@ -45,6 +45,15 @@ def split_instance(pasted: str, instances: Collection[str]) -> tuple[str, str]:
     return (instance.lower(), rest) if is_prefix else ("", pasted)
 
 
+def is_link_to(pasted: str, address: str) -> bool:
+    site, found, _ = unwrap(pasted.strip()).partition("/applications/")
+    return bool(found) and _bare(site) == _bare(address)
+
+
+def _bare(address: str) -> str:
+    return re.sub(r"^https?://|:(?:443|80)(?=/|$)|/+$", "", address.lower())
+
+
 def read_name(pasted: str) -> PastedName:
     text = unwrap(pasted.strip()).lower().replace("–", "-").replace("‑", "-")
     if url := _ARGO_CD_URL.search(text):

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError
 from diagnostics.identity import DEFAULT_INSTANCE, AppId
-from diagnostics.instance import Instance, OpenApp
+from diagnostics.instance import Instance, LinkedInstance, OpenApp
 from diagnostics.instances import members_of, survey
 from diagnostics.reports.status import AppSummary
 from diagnostics.views.application import Application
 from diagnostics.words import code, nearest, sentences
 from handlers.access import EVERYTHING, Projects
-from handlers.app_names import PastedName, read_name, split_instance
+from handlers.app_names import PastedName, is_link_to, read_name, split_instance
 from handlers.visible_apps import only_visible, visible_members
 
 MOST_CHOICES = 5
@@ -51,7 +51,7 @@ class Finder:
         """Also says where it could not look. With `exact`, a name without a prefix is the default Argo CD's."""
         members = visible_members(self._instance, visible)
         prefix, name = split_instance(pasted, [member.name for member in members])
-        home = prefix or (DEFAULT_INSTANCE if exact else "")
+        home = prefix or _linked(members, pasted) or (DEFAULT_INSTANCE if exact else "")
         members = [member for member in members_of(self._instance) if member.name == home] or members
         wanted = read_name(name)
         opened = survey(members, lambda member: self._namesakes(member, wanted, deadline), deadline)
@@ -82,6 +82,13 @@ class Finder:
         else:
             ids = [app for app in self._ids_in(member, deadline) if app.name == wanted.name]
         return [app for each in ids if (app := member.open(each, deadline))]
+
+
+def _linked(members: list[Instance], pasted: str) -> str:
+    """The name of the one Argo CD to which this is a link."""
+    linked = (member for member in members if isinstance(member, LinkedInstance))
+    names = [member.name for member in linked if any(is_link_to(pasted, address) for address in member.addresses)]
+    return names[0] if len(names) == 1 else ""
 
 
 def _meant(wanted: PastedName, known: list[AppSummary]) -> list[AppId]:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -69,6 +70,10 @@ class LiveInstance:
         set_up = repr((name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts))
         self.cache_scope = hashlib.sha256(set_up.encode()).hexdigest()[:12]
 
+    @property
+    def addresses(self) -> list[str]:
+        return [address for address in (self.client.connection.url, self._ui_url) if address]
+
     def warm_up(self) -> None:
         """Pays for the Kubernetes import now, so that no question has to. A source that is down is only logged."""
         for cluster in self.clusters:
@@ -78,6 +83,7 @@ class LiveInstance:
                 log.warning("%s", error)
         try:
             self.client.get("/api/v1/applications", only(_ID_FIELDS), Deadline(3))
+            self._web_address(Deadline(3))
         except SourceError as error:
             log.warning("%s", error)
 
@@ -117,15 +123,15 @@ class LiveInstance:
         return LiveControls(self.client, self.destinations, app, project)
 
     def link(self, app: AppId, deadline: Deadline) -> str:
-        base = self._ui_url
-        if not base:
-            try:
-                setting = self.client.get("/api/v1/settings", {}, Deadline(min(1.0, deadline.remaining))).text("url")
-                base = self._ui_url = setting if setting.startswith("http") else self.client.connection.url
-            except SourceError:
-                base = self.client.connection.url
         path = f"/applications/{quote(app.namespace, safe='')}/{quote(app.name, safe='')}"
-        return Redactor().text(base.rstrip("/")) + path
+        return Redactor().text(self._web_address(deadline).rstrip("/")) + path
+
+    def _web_address(self, deadline: Deadline) -> str:
+        if not self._ui_url:
+            with suppress(SourceError):
+                setting = self.client.get("/api/v1/settings", {}, Deadline(min(1.0, deadline.remaining))).text("url")
+                self._ui_url = setting if setting.startswith("http") else self.client.connection.url
+        return self._ui_url or self.client.connection.url
 
     def _list(self, query: Query, deadline: Deadline) -> Iterator[Doc]:
         return self.client.items("/api/v1/applications", query, deadline)

@@ -67,6 +67,7 @@ def test_a_name_in_both_gets_a_button_for_each(twins, slack, start_process):
         press = partial(slack.click, choice.first, choice.button(label))
         assert expected in replies(slack, choice.first.channel, press).words
     assert "First point your tools at Argo CD `eu`" in ask(slack, f"why EU:{well.name}?", 2).words
+    assert "🔴 *eu:" in ask(slack, f"why <{eu['ARGOCD_EU_SERVER']}/applications/{well.name}>").words
     assert "1 of 1 app in `eu` needs a look" in ask(slack, "status eu").words
 
 

@@ -11,7 +11,7 @@ from diagnostics.instances import Instances, survey
 from diagnostics.reports.finding import finding_of
 from diagnostics.views.facts import Facts
 from handlers.access import Projects, Team
-from handlers.app_names import read_name, split_instance
+from handlers.app_names import is_link_to, read_name, split_instance
 from handlers.fixes.approvers import Approvers
 from handlers.fixes.offers import plans_in
 from tests.recordings import recorded
@@ -59,6 +59,20 @@ def test_choices_differ(apps, brief):
 @pytest.mark.parametrize("pasted", ["http://argo.example/applications/shop", "us:shop", "eu:", "shop"])
 def test_other_colons_are_no_prefix(pasted):
     assert split_instance(pasted, ["eu", "http"]) == ("", pasted)
+
+
+@pytest.mark.parametrize(
+    ("address", "fits"),
+    [
+        ("https://argo.example/eu", True),
+        ("https://Argo.example:443/eu/", True),
+        ("https://argo.example", False),
+        ("https://argo.example:8443/eu", False),
+        ("https://argo.example/eu-2", False),
+    ],
+)
+def test_which_argo_cd_a_link_is_to(address, fits):
+    assert is_link_to("<https://argo.example/eu/applications/argocd/shop?view=tree>", address) is fits
 
 
 def test_who_may_restart_one_argo_cd():
