@@ -29,6 +29,7 @@ from handlers.questions import Question, Verb, parse
 from handlers.reading import AppReader
 from handlers.replies import Answer, Notifier, Problem, Report
 from handlers.store import Store
+from handlers.turns import Turns
 from handlers.watch.muting import Muting
 
 PLANS: dict[Verb, Callable[[Facts], Report]] = {
@@ -76,6 +77,7 @@ class Answerer:
         self._asking = asking
         self._muting = muting
         self._deadline_seconds = deadline_seconds
+        self._turns = Turns()
         self._reader = AppReader(instance, store, cache_seconds)
         self._names = Cache(store, list[AppId], lambda _: cache_seconds)
         self._finder = Finder(instance, ids_in=self._ids_in)
@@ -101,8 +103,14 @@ class Answerer:
 
     def _answer(self, question: Question, request: Request, notifier: Notifier) -> None:
         grant = self._policy.grant(request.asker)
+        # Waiting for Slack takes no turn, and waiting for a turn costs nothing of the deadline.
+        with self._turns.taken():
+            answer, seat = self._compose(question, request, grant)
+        if thread := notifier.answer(answer):
+            seat.posted(thread)
+
+    def _compose(self, question: Question, request: Request, grant: Grant) -> tuple[Answer, Seat]:
         deadline = Deadline(self._deadline_seconds * (_FIX_DEADLINES if question.verb is Verb.FIX else 1))
-        seat = Seat()
         if question.verb is Verb.AUDIT:
             audit = self._audit(question, grant, deadline)
             answer = Answer(report=audit, question=question, privacy_reason="" if request.share else _NAMES_PEOPLE)
@@ -113,9 +121,8 @@ class Answerer:
             reason = "" if for_channel or request.share else grant.privacy_reason
             answer = Answer(report=report, question=question, privacy_reason=reason, remarks=self._remarks())
         else:
-            answer, seat = self._about_app(question, request, grant, deadline)
-        if thread := notifier.answer(answer):
-            seat.posted(thread)
+            return self._about_app(question, request, grant, deadline)
+        return answer, Seat()
 
     def _offered(self, report: Report, asker: Asker, grant: Grant) -> tuple[Offer, ...]:
         plans = plans_in(report)

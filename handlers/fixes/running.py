@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from diagnostics.diagnosis import Diagnosis, Evidence
-from diagnostics.errors import SourceError
+from diagnostics.errors import OutOfReachError, SourceError
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import Controls, GuardError
 from diagnostics.fixes.steps.syncs import StartSync
@@ -42,7 +42,10 @@ class Runner:
         """False when there is more to do later."""
         journal = Journal(self.reporter.ledger, proposal_id)
         plan = journal.proposal.plan
-        controls = self.recheck.instance.controls(plan.app, plan.project)
+        try:
+            controls = self.recheck.instance.controls(plan.app, plan.project)
+        except OutOfReachError as error:
+            return self._give_up(journal, error)
         try:
             if journal.proposal.stage is Stage.RUNNING:
                 self._write(journal, controls)
@@ -51,6 +54,18 @@ class Runner:
             return journal.proposal.stage is Stage.ENDED and self._tell(journal)
         except TakenOverError:
             return False
+
+    def _give_up(self, journal: Journal, error: OutOfReachError) -> bool:
+        """Its Argo CD is unknown here. During a rollout another replica may know it, so that one gets time first."""
+        proposal = journal.proposal
+        if proposal.stage is not Stage.ENDED:
+            if now() - (proposal.approved_at or proposal.expires) < self.settings.watch_for:
+                return False
+            report = f"I cannot tell what came of it. {error}" if proposal.writes else f"Nothing ran. {error}"
+            self._end(
+                journal, Result(Outcome.UNCERTAIN if proposal.writes else Outcome.REFUSED, report, complete=False)
+            )
+        return self._tell(journal)
 
     def _write(self, journal: Journal, controls: Controls) -> None:
         writer = Writer(journal, controls, self.settings)

@@ -310,3 +310,19 @@ def test_the_result_waits_out_a_slack_outage(app, room, slack):
     here.click(button)
     assert HEALTHY in here.result()
     assert HEALTHY in words_of(button.post)
+
+
+def test_a_fix_whose_argo_cd_is_no_longer_configured_runs_on_no_other(app, slack, start_replica, start_process, proxy):
+    unsynced_commit(app)
+    first, here = start_replica()[0], Room(slack)
+    button, held = here.button(f"why {app.name}", "sync"), threading.Event()
+    proxy.before = lambda *_: held.set() or first.kill()
+    here.click(button)
+    assert held.wait(30)
+    first.wait()
+    proxy.before = lambda *_: True
+    renamed = {key.replace("ARGOCD_", "ARGOCD_EU_"): value for key, value in through(proxy, "destroyer").items()}
+    without_default = {"ARGOCD_SERVER": None, "ARGOCD_AUTH_TOKEN": None, "ARGOCD_CA_FILE": None}
+    start_process(settings(watch_for="2s"), ARGO_WHY_INSTANCES="eu", **renamed, **without_default)
+    assert "Nothing ran. I am no longer set up for Argo CD `default`." in here.result()
+    assert proxy.writes == []
