@@ -50,7 +50,7 @@ def impact(facts: Facts, cause: Cause) -> str:
         return ""
     tree = facts.tree
     hit = [node for ref in cause.workloads if (node := tree.find(ref)) and ref.kind in _SERVING_KINDS and ref.uid]
-    pods = [pod for node in hit or tree.roots for pod in tree.descendants(node) if _is_server(facts, pod)]
+    pods = [pod for node in hit or tree.judged_roots for pod in tree.descendants(node) if _is_server(facts, pod)]
     ready = [pod for pod in pods if pod.health == "Healthy" and pod.status_reason == "Running"]
     if hit and not ready:
         return f"No pod of {code(hit[0].ref.name) if len(hit) == 1 else 'these workloads'} is serving."

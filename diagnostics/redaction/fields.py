@@ -1,6 +1,7 @@
 """Which fields of an object are hidden whole, by where they stand."""
 
 import re
+from functools import lru_cache
 
 from diagnostics.redaction.text import names_a_secret
 
@@ -52,6 +53,19 @@ def may_hold_secret(path: Path, value: object) -> bool:
     )
     in_blob = not _SETTING_BLOBS.isdisjoint(path) and "matchExpressions" not in path and "matchFields" not in path
     return (in_list or in_blob) and not _HARMLESS.fullmatch(str(value))
+
+
+def ordinary_keys(kind: str, path: Path, holder: dict[str, object]) -> frozenset[str]:
+    """Those under which only a text's own shape can make it a secret. A large app has the same few thousands of times."""
+    if kind in _SECRET_KINDS or not _SETTINGS.isdisjoint(path):
+        return frozenset()
+    return _ordinary(tuple(holder))
+
+
+@lru_cache(1024)
+def _ordinary(keys: tuple[str, ...]) -> frozenset[str]:
+    special = {*_SETTINGS, *DROPPED, "value", "string"}
+    return frozenset(key for key in keys if key not in special and not names_a_secret(name_at((str(key),))))
 
 
 def step(item: object, index: int) -> str:

@@ -21,23 +21,29 @@ _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[^\s/:.]{12,}")
 
 
 def secret_values(value: Any, kind: str) -> Iterator[str]:
-    texts = list(_texts(value, ()))
+    texts = list(_texts(value, kind, ()))
     # An Application repeats its Helm values in its status and in each entry of its history.
     values_files = {text for path, text in texts if path[-2:] == _HELM_VALUES}
     texts = [(path, text) for path, text in texts if path[-2:] != _HELM_VALUES]
     for values in values_files:
-        texts += _texts(_parsed(values), (*_HELM_VALUES, "parsed"))
+        texts += _texts(_parsed(values), kind, (*_HELM_VALUES, "parsed"))
     return (text for path, text in texts if _is_secret(text, kind, path))
 
 
-def _texts(root: Any, start: Path) -> Iterator[tuple[Path, str]]:
+def _texts(root: Any, kind: str, start: Path) -> Iterator[tuple[Path, str]]:
+    """All whose place could make them a secret."""
     pending = [(start, root)]
     while pending:
         path, value = pending.pop()
         if isinstance(value, str) and path:
             yield path, value
         elif isinstance(value, dict):
-            pending += [((*path, str(key)), item) for key, item in value.items() if key not in fields.DROPPED]
+            ordinary = fields.ordinary_keys(kind, path, value)
+            pending += [
+                ((*path, str(key)), item)
+                for key, item in value.items()
+                if not (key in ordinary and isinstance(item, str)) and key not in fields.DROPPED
+            ]
         elif isinstance(value, list):
             for index, item in enumerate(value):
                 name = "password" if fields.follows_secret_flag(value, index) else fields.step(item, index)

@@ -1,6 +1,7 @@
 """Redacts all that is read about one app."""
 
 import re
+import threading
 from typing import Any
 
 from diagnostics.redaction import fields
@@ -14,7 +15,6 @@ LONGEST_TEXT = 4000
 LONGEST_LOG_LINE = 600
 _OVERREAD = 1500
 _MOST_KNOWN = 2000
-_MOST_REMEMBERED = 10_000
 _PLAIN_WORD = re.compile(r"[\w.-]{0,11}")
 """Too short for any shape of secret; most strings in an object are, and skipping them saves most of the time."""
 _NAME_FIELDS = frozenset({"image", "name", "namespace"})
@@ -25,8 +25,9 @@ class Redactor:
 
     def __init__(self, *known: str) -> None:
         self._known = frozenset(filter(None, known))
-        self._shapeless: set[str] = set()
-        """Texts in which no shape of secret was found. A large app repeats each many times."""
+        self._learning = threading.Lock()
+        self._harmless: set[str] = set()
+        """Texts that hold no secret known so far. A large app repeats each many times."""
 
     def text(self, text: str, limit: int = LONGEST_TEXT) -> str:
         text = without_object_dumps(text)
@@ -43,16 +44,21 @@ class Redactor:
         return self.field(value, kind, ())
 
     def learn(self, value: Any, kind: str) -> None:
-        if len(self._known) < _MOST_KNOWN:
-            self._known |= set(secret_values(value, kind))
+        if len(self._known) < _MOST_KNOWN and (found := set(secret_values(value, kind)) - self._known):
+            with self._learning:
+                self._known |= found
+                self._harmless = set()
 
     def field(self, value: Any, kind: str, path: Path) -> Any:
         """A copy of the value at `path` in an object of this kind, safe to keep."""
         if isinstance(value, dict):
             # Some kinds wrap another object, which may be a Secret.
             kind = "Secret" if value.get("kind") == "Secret" else kind
+            ordinary = fields.ordinary_keys(kind, path, value)
             return {
-                without_terminal_codes(key): self.field(item, kind, (*path, key))
+                without_terminal_codes(key): item
+                if key in ordinary and isinstance(item, str) and (item in self._harmless or self._is_harmless(item))
+                else self.field(item, kind, (*path, key))
                 for key, item in value.items()
                 if key not in fields.DROPPED
             }
@@ -71,21 +77,21 @@ class Redactor:
             return value
         # A password that happens to be a name as well must not take that name with it.
         if path and path[-1] in _NAME_FIELDS:
-            return self._without_shapes(value[:LONGEST_TEXT])
+            return redact(value[:LONGEST_TEXT])
         return self.text(value)
 
     def _scrub(self, text: str) -> str:
         for secret in sorted(filter(text.__contains__, self._known), key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
-        return self._without_shapes(text)
+        return redact(text)
 
-    def _without_shapes(self, text: str) -> str:
-        if text in self._shapeless:
-            return text
-        redacted = redact(text)
-        if redacted == text and len(self._shapeless) < _MOST_REMEMBERED:
-            self._shapeless.add(text)
-        return redacted
+    def _is_harmless(self, text: str) -> bool:
+        # Taken first, so that a verdict from before a new secret was learned goes into the set that was dropped.
+        remembered = self._harmless
+        if self.text(text) != text:
+            return False
+        remembered.add(text)
+        return True
 
 
 def _window(text: str, limit: int, *, marked: bool = False) -> str:

@@ -66,7 +66,7 @@ def troubles_of(app: Application) -> tuple[str, ...]:
 
 
 def summarise(app_id: AppId, app: Application) -> AppSummary:
-    resources = app.doc.each("status.resources")
+    resources = app.doc.where("status.resources", "kind", _ALERTED_KINDS)
     return AppSummary(
         app=app_id,
         project=app.project,
@@ -75,11 +75,7 @@ def summarise(app_id: AppId, app: Application) -> AppSummary:
         workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),
         troubles=troubles_of(app),
         namespace=app.destination_namespace,
-        objects=tuple(
-            (entry.text("kind"), entry.text("namespace"), entry.text("name"))
-            for entry in resources
-            if entry.text("kind") in _ALERTED_KINDS
-        ),
+        objects=tuple((entry.text("kind"), entry.text("namespace"), entry.text("name")) for entry in resources),
     )
 
 

@@ -57,7 +57,7 @@ def failed_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 def unhealthy_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     troubled = []
     alike = failing_alike(facts, found)
-    for root in facts.tree.roots:
+    for root in facts.tree.judged_roots:
         if root in alike or is_spent_hook(facts, root) or _covered(root.ref, found):
             continue
         # A suspended CronJob is a choice, and a finished Job's failed first try is history.

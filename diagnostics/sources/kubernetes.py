@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
 from cachetools import TTLCache
@@ -37,6 +37,8 @@ _LOG_LINES = 2000
 _LOG_BYTES = 2_000_000
 _GROUP = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _VERSION = re.compile(r"[a-z0-9]*")
+_CONTENT_TYPES = {"PATCH": "application/merge-patch+json", "POST": "application/json"}
+Review = Literal["SelfSubjectReview", "SelfSubjectAccessReview"]
 
 
 class Kubernetes:
@@ -101,6 +103,15 @@ class Kubernetes:
             self._served[group, version] = found
         return found
 
+    def api_groups(self, deadline: Deadline) -> tuple[int, bytes]:
+        return self._send("GET", "/apis", deadline, None)
+
+    def review(self, area: str, kind: Review, spec: Json, deadline: Deadline) -> tuple[int, bytes]:
+        """Asks about the bot's own account. A POST, but Kubernetes stores no review."""
+        version = f"{area}.k8s.io/v1"
+        body = {"apiVersion": version, "kind": kind, **({"spec": spec} if spec else {})}
+        return self._send("POST", f"/apis/{version}/{kind.lower()}s", deadline, body)
+
     def _locate(self, ref: ObjectRef, deadline: Deadline) -> tuple[str, str, str]:
         """The API path, resource and namespace."""
         if ref.kind in READABLE and (not ref.group or READABLE[ref.kind][0].startswith(f"apis/{ref.group}/")):
@@ -117,7 +128,7 @@ class Kubernetes:
         return f"apis/{served.text('groupVersion')}", _segment(resource.text("name")), namespace
 
     def _read(self, path: str, what: str, right: str, deadline: Deadline, patch: Json | None = None) -> bytes:
-        status, body = self._request(path, deadline, patch)
+        status, body = self._send("PATCH" if patch else "GET", path, deadline, patch)
         if status == 200:
             return body
         # A proxy's 404 proves no absence.
@@ -129,20 +140,19 @@ class Kubernetes:
             raise SourceError("Kubernetes did not accept the bot's credentials.", _CHECK)
         raise SourceError(f"Kubernetes answered HTTP {status}.")
 
-    def _request(self, path: str, deadline: Deadline, patch: Json | None) -> tuple[int, bytes]:
+    def _send(self, method: str, path: str, deadline: Deadline, sent: Json | None) -> tuple[int, bytes]:
         import urllib3
 
         api = self.connect()
         settings = api.configuration
         # Asked anew each time, because that is when the library refreshes a token.
         headers = {auth["key"]: auth["value"] for auth in settings.auth_settings().values() if auth["value"]}
-        method, body = ("PATCH", json.dumps(patch)) if patch else ("GET", None)
-        headers |= {"Content-Type": "application/merge-patch+json"} if patch else {}
+        headers |= {"Content-Type": _CONTENT_TYPES[method]} if sent else {}
         try:
             response = api.rest_client.pool_manager.request(
                 method,
                 settings.host + path,
-                body=body,
+                body=json.dumps(sent) if sent else None,
                 headers=headers,
                 timeout=deadline.remaining or 0.001,
                 retries=False,

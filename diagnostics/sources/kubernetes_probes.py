@@ -4,13 +4,12 @@ import json
 from dataclasses import dataclass
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, SourceError, TooSlowError
+from diagnostics.errors import AbsentError, DeniedError, SourceError
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.sources.kubernetes import Kubernetes, Review
 from diagnostics.views.doc import Doc
-from diagnostics.words import code
 
 READ_SECONDS = 10
 
@@ -47,7 +46,8 @@ class KubernetesProbe:
         return self._review("authorization", "SelfSubjectAccessReview", {"resourceAttributes": asked}).flag("allowed")
 
     def groups(self) -> set[str]:
-        return {"", *(group.text("name") for group in self._request("GET", "/apis").each("groups"))}
+        served = _parsed(*self._cluster.api_groups(Deadline(READ_SECONDS)))
+        return {"", *(group.text("name") for group in served.each("groups"))}
 
     def resources(self, group: str) -> list[str]:
         served = self._cluster.kinds(group, "", Deadline(READ_SECONDS)).each("resources")
@@ -67,32 +67,8 @@ class KubernetesProbe:
         found = self._cluster.get(every, Deadline(READ_SECONDS), labelSelector=labels)
         return [item.text("metadata.name") for item in found.each("items")]
 
-    def _review(self, area: str, kind: str, spec: Json) -> Doc:
-        """A POST, but Kubernetes stores no review."""
-        version = f"{area}.k8s.io/v1"
-        body = {"apiVersion": version, "kind": kind, **({"spec": spec} if spec else {})}
-        return self._request("POST", f"/apis/{version}/{kind.lower()}s", json.dumps(body))["status"]
-
-    def _request(self, method: str, path: str, body: str | None = None) -> Doc:
-        import urllib3
-
-        api = self._cluster.connect()
-        headers = {auth["key"]: auth["value"] for auth in api.configuration.auth_settings().values() if auth["value"]}
-        try:
-            answer = api.rest_client.pool_manager.request(
-                method,
-                api.configuration.host + path,
-                body=body,
-                headers=headers | {"Content-Type": "application/json"},
-                timeout=READ_SECONDS,
-                retries=False,
-            )
-        except urllib3.exceptions.ReadTimeoutError as error:
-            raise TooSlowError(f"Kubernetes did not answer within {READ_SECONDS} s.") from error
-        except urllib3.exceptions.HTTPError as error:
-            reason = Redactor().text(str(error)).rpartition(": ")[2]
-            raise SourceError(f"Cannot reach Kubernetes at {code(self.address())}: {code(reason)}.") from error
-        return _parsed(answer.status, answer.data)
+    def _review(self, area: str, kind: Review, spec: Json) -> Doc:
+        return _parsed(*self._cluster.review(area, kind, spec, Deadline(READ_SECONDS)))["status"]
 
 
 def _parsed(status: int, body: bytes) -> Doc:

@@ -61,14 +61,24 @@ class LiveInstance:
     ) -> None:
         self.name = name
         self.client = ArgoClient(connection)
+        self._more_clusters = more_clusters
         self.kubernetes = kubernetes
-        self.clusters = (*([kubernetes] if kubernetes else []), *more_clusters)
-        self.destinations = Destinations(self.clusters)
         self.log_excerpts = log_excerpts
         self.clock = clock
         self._ui_url = connection.public_url
         set_up = repr((name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts))
         self.cache_scope = hashlib.sha256(set_up.encode()).hexdigest()[:12]
+
+    @property
+    def kubernetes(self) -> Kubernetes | None:
+        """The first of its clusters."""
+        return self._kubernetes
+
+    @kubernetes.setter
+    def kubernetes(self, first: Kubernetes | None) -> None:
+        self._kubernetes = first
+        self.clusters = (*([first] if first else []), *self._more_clusters)
+        self.destinations = Destinations(self.clusters)
 
     @property
     def addresses(self) -> list[str]:

@@ -17,7 +17,7 @@ class Node:
         self.message = doc.text("health.message")
 
     def info(self, name: str) -> Doc:
-        return self.doc.find("info", "name", name)["value"]
+        return next(iter(self.doc.where("info", "name", (name,))), Doc())["value"]
 
     @property
     def is_pod(self) -> bool:
@@ -27,12 +27,12 @@ class Node:
     def deleting(self) -> bool:
         return self.message == "Pending deletion"
 
-    @property
+    @cached_property
     def status_reason(self) -> str:
         """The STATUS column of `kubectl get pods`."""
         return self.info("Status Reason").text()
 
-    @property
+    @cached_property
     def age_order(self) -> tuple[int, str]:
         """Sorts oldest first. A rollback reuses an old ReplicaSet, so its revision outranks its birth."""
         return Doc(self.info("Revision").text().removeprefix("Rev:")).number(), self.doc.text("createdAt")
@@ -87,6 +87,11 @@ class Tree:
     @cached_property
     def roots(self) -> list[Node]:
         return [node for node in self.nodes if node not in self._owners]
+
+    @cached_property
+    def judged_roots(self) -> list[Node]:
+        """Without those that have no health and own nothing, which are most of a large app."""
+        return [node for node in self.roots if node.health or node in self._children]
 
     @cached_property
     def superseded(self) -> set[Node]:

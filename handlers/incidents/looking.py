@@ -10,6 +10,7 @@ from diagnostics.identity import AppId
 from diagnostics.instance import Instance
 from diagnostics.reports.finding import explain_with_last_deploy, finding_of
 from diagnostics.reports.pulse import CHANNEL, STUCK_AFTER, Pulse, pulse_of
+from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
@@ -61,7 +62,9 @@ class Looker:
         if not alert and not self.books.change(lambda page: self._is_due(page, pulse, clock, muted=bool(mute))):
             return True
         visible = self.routes.visible_in(channel, app.scoped(pulse.project))
-        facts, diagnosis = self.reader.read(opened, explain_with_last_deploy, visible, deadline, fresh=not alert)
+        suspected = alert or pulse.ailments or self.books.change(lambda page: self._is_suspected(page, app))
+        plan = explain_with_last_deploy if suspected else explain_for_a_sweep
+        facts, diagnosis = self.reader.read(opened, plan, visible, deadline, fresh=not alert)
         sighting = self.sighting(pulse, facts, diagnosis, channel, at, old=old)
         self.books.change(lambda page: self._file(page, sighting, clock, alert, muted=bool(mute)))
         return True
@@ -88,6 +91,9 @@ class Looker:
             old=old or bool(clock and clock.old),
             remarks=tuple(filter(None, remarks)),
         )
+
+    def _is_suspected(self, page: Page, app: AppId) -> bool:
+        return Filing(page, self.settings).is_sick(app) or bool(page.track(app).suspected_since)
 
     def _is_due(self, page: Page, pulse: Pulse, clock: Clock | None, *, muted: bool) -> bool:
         """Whether it needs a diagnosis now. If it may later, that look is ordered."""

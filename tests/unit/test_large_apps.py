@@ -1,14 +1,16 @@
 """What keeps an answer about a very large app, and a watch on a very large fleet, cheap."""
 
 import copy
+from unittest import mock
 
 import pytest
-from hypothesis import given, seed
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from diagnostics import collector
 from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
+from diagnostics.redaction import fields
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.text import HIDDEN, redact
 from diagnostics.reports.pulse import CHANNEL, PULSE_FIELDS, STUCK_AFTER, pulse_of
@@ -118,16 +120,30 @@ def test_a_secret_that_looks_like_a_name_is_hidden(secret):
 
 def test_a_text_that_passed_once_is_hidden_after_it_turns_out_to_be_a_secret():
     redactor, text = Redactor(), "correct horse battery"
-    assert redactor.text(text) == text
+    assert redactor.field({"message": text}, "", ()) == {"message": text}
     redactor.learn({"password": text}, "ConfigMap")
-    assert redactor.text(text) == HIDDEN
+    assert redactor.field({"message": text}, "", ()) == {"message": HIDDEN}
 
 
-def only(value, fields):
+KEYS = st.sampled_from("name message value string password [token] env values labels data kind managedFields".split())
+TEXTS = st.sampled_from(["web", "Secret", "token", "Zq7aaaaaaaaaaaa", "xoxb-0123456789", "--password", "pwd=abc"])
+DOCUMENTS = st.recursive(TEXTS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4))
+
+
+@seed(6)
+@settings(max_examples=300)
+@given(DOCUMENTS)
+def test_the_short_cut_for_ordinary_keys_changes_no_result(document):
+    quick = Redactor().document(document)
+    with mock.patch.object(fields, "ordinary_keys", lambda *_: frozenset()):
+        assert quick == Redactor().document(document)
+
+
+def only(value, paths):
     """As Argo CD's `fields` leaves it."""
     if isinstance(value, list):
-        return [only(item, fields) for item in value]
-    inner = {key: [field.partition(".")[2] for field in fields if field.partition(".")[0] == key] for key in value}
+        return [only(item, paths) for item in value]
+    inner = {key: [field.partition(".")[2] for field in paths if field.partition(".")[0] == key] for key in value}
     return {key: value[key] if "" in rest else only(value[key], rest) for key, rest in inner.items() if rest}
 
 
