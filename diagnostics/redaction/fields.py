@@ -56,7 +56,7 @@ def may_hold_secret(path: Path, value: object) -> bool:
 
 
 def ordinary_keys(kind: str, path: Path, holder: dict[str, object]) -> frozenset[str]:
-    """Those under which only a text's own shape can make it a secret. A large app has the same few thousands of times."""
+    """Those under which only a text's own shape can make it a secret. A large app repeats the same few keys."""
     if kind in _SECRET_KINDS or not _SETTINGS.isdisjoint(path):
         return frozenset()
     return _ordinary(tuple(holder))

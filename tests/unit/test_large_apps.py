@@ -125,7 +125,22 @@ def test_a_text_that_passed_once_is_hidden_after_it_turns_out_to_be_a_secret():
     assert redactor.field({"message": text}, "", ()) == {"message": HIDDEN}
 
 
-KEYS = st.sampled_from("name message value string password [token] env values labels data kind managedFields".split())
+KEYS = st.sampled_from(
+    [
+        "name",
+        "message",
+        "value",
+        "string",
+        "password",
+        "[token]",
+        "env",
+        "values",
+        "labels",
+        "data",
+        "kind",
+        "managedFields",
+    ]
+)
 TEXTS = st.sampled_from(["web", "Secret", "token", "Zq7aaaaaaaaaaaa", "xoxb-0123456789", "--password", "pwd=abc"])
 DOCUMENTS = st.recursive(TEXTS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4))
 
