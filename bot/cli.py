@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `why` does not wait for Slack's libraries."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ from handlers.finder import Finder
 
 COULD_NOT = 2
 EXIT_STATUS = {Verdict.HEALTHY: 0, Verdict.INTERVENE: 1, Verdict.UNKNOWN: COULD_NOT, Verdict.WAIT: 3}
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _LAST_THREADS_SECONDS = 3
 log = logging.getLogger(__name__)
 
@@ -139,6 +141,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     set_up_logging(logging.INFO, lambda: [*settings.secrets, *_secrets_of(instances)], as_json=arguments.json_log)
     for instance in instances:
         instance.warm_up()
+    _collect_less_garbage()
     with Service(combined(instances), settings, config) as service:
         # A signal that another thread receives does not end this one's wait.
         while not stop.wait(0.5):
@@ -149,6 +152,12 @@ def _serve(arguments: argparse.Namespace) -> int:
     last_resort.daemon = True
     last_resort.start()
     return status
+
+
+def _collect_less_garbage() -> None:
+    """Python's garbage collector would go through every imported module several times while a large app is parsed."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _doctor(_: argparse.Namespace) -> int:

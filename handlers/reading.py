@@ -1,6 +1,7 @@
 """Reads an app as one reader may see it."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import TypeVar
 
 from diagnostics.child_apps import child_apps, without_children
@@ -29,9 +30,19 @@ class AppReader:
     def read(
         self, app: OpenApp, plan: Callable[[Facts], R], visible: Projects, deadline: Deadline, *, fresh: bool = False
     ) -> tuple[Facts, R]:
-        whole = self._snapshots.get(app, plan, deadline, fresh=fresh, history=self._learning.history(app))
-        facts = Facts(self._as_seen_by(visible, whole, Deadline(deadline.seconds)))
-        hides_children = facts.snapshot is not whole
+        last_view: Facts | None = None
+
+        @wraps(plan)
+        def keeping_its_view(facts: Facts) -> R:
+            nonlocal last_view
+            last_view = facts
+            return plan(facts)
+
+        whole = self._snapshots.get(app, keeping_its_view, deadline, fresh=fresh, history=self._learning.history(app))
+        shown = self._as_seen_by(visible, whole, Deadline(deadline.seconds))
+        hides_children = shown is not whole
+        # A large app's views take long to build again.
+        facts = Facts(shown, None if hides_children else last_view)
         report = plan(facts)
         if hides_children and plans_in(report):
             report = with_only(report, plans_in(plan(Facts(whole))))

@@ -54,9 +54,9 @@ _SHAPES = [
         (r"(<(?:password|secret|token)>)[^<]+", rf"\1{HIDDEN}", re.I),
     ]
 ]
-# Most texts in a large app are names and uids, and no other shape fits in their alphabet.
-_BARE_NAME = re.compile(r"[a-z0-9./-]*")
-_SHAPE_IN_A_NAME = re.compile(f"{_LOWER_CASE_TOKEN}|{_SLACK_HOOK}")
+# Most texts in a large app are names, uids and lower-case words, and no other shape fits in their alphabet.
+_PLAIN = re.compile(r"[a-z0-9./ -]*")
+_PLAIN_SHAPE = re.compile(f"{_LOWER_CASE_TOKEN}|{_SLACK_HOOK}|--|password|identified by")
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -74,7 +74,7 @@ def without_terminal_codes(text: str) -> str:
 
 def redact(text: str) -> str:
     text = without_terminal_codes(text)
-    if _BARE_NAME.fullmatch(text) and not _SHAPE_IN_A_NAME.search(text):
+    if _PLAIN.fullmatch(text) and not _PLAIN_SHAPE.search(text):
         return text
     for shape, replacement in _SHAPES:
         text = shape.sub(replacement, text)

@@ -22,7 +22,7 @@ _REFERENCES = (
 
 
 def pick(doc: Doc, fields: Iterable[str]) -> Json:
-    return {field: doc.get(field) for field in fields if doc.get(field) is not None}
+    return {field: value for field in fields if (value := doc.get(field)) is not None}
 
 
 def sync_options(objects: Iterable[tuple[tuple[str, ...], Doc]]) -> list[Json]:

@@ -108,13 +108,26 @@ PIECES = (
 
 
 @seed(6)
-@given(st.lists(st.sampled_from(PIECES.split()), max_size=8).map("".join))
-def test_a_bare_name_is_redacted_as_it_would_be_in_a_sentence(name):
-    assert f"( {redact(name)})" == redact(f"( {name})")
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from([*PIECES.split(), " ", "identified by ", "password ", "token "]), max_size=8).map("".join)
+)
+def test_a_plain_text_is_redacted_as_it_would_be_in_a_sentence(name):
+    assert f"( {redact(name)}" == redact(f"( {name}")
 
 
-@pytest.mark.parametrize("secret", ["xoxb-0123456789", "a/sk-0123456789abcdefghijk", "hooks.slack.com/services/t0/b0"])
-def test_a_secret_that_looks_like_a_name_is_hidden(secret):
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "xoxb-0123456789",
+        "a/sk-0123456789abcdefghijk",
+        "hooks.slack.com/services/t0/b0",
+        "run --token abc",
+        "password hunter22",
+        "identified by hunter22",
+    ],
+)
+def test_a_secret_in_a_plain_text_is_hidden(secret):
     assert HIDDEN in redact(secret)
 
 

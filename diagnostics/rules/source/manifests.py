@@ -14,8 +14,10 @@ from diagnostics.words import code, code_list
 
 def empty_source(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     app = facts.app
+    if app.sync != "OutOfSync":
+        return
     own = {ref: entry for ref, entry in app.resources.items() if not entry.flag("hook")}
-    if app.sync != "OutOfSync" or not own or not all(entry.flag("requiresPruning") for entry in own.values()):
+    if not own or not all(entry.flag("requiresPruning") for entry in own.values()):
         return
     refusal = next((text for c in app.conditions("SyncError") if "wipe out" in (text := c.text("message"))), "")
     paths = code_list(source.text("path") or source.text("chart") or source.text("repoURL") for source in app.sources)
