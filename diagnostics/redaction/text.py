@@ -10,6 +10,8 @@ SECRET_WORDS = (
     r"|(?:api|access|account|private|signing|encryption|licen[cs]e|master|session|client|ssh|app)[_.-]?key"
     r"|(?<=_)key(?![a-z_])|cookie|(?<![a-z])(?:dsn|sig|salt)(?![a-z])"
 )
+_SECRET_WORD_CLUES = ("pass", "pwd", "secret", "token", "credential", "auth", "key", "cookie", "dsn", "sig", "salt")
+"""Each of those words holds one of these."""
 _SECRET_WORD = re.compile(SECRET_WORDS, re.IGNORECASE)
 # Names such as secretName and TOKEN_FILE hold a pointer to a secret, not a secret.
 _POINTER = re.compile(r"(?i)(?:name|ref|file|path|dir|ttl|seconds|enabled|method|mode|type)s?$|existing|pull_?secret")
@@ -28,35 +30,58 @@ _PASSWORD = re.compile(r"(?i)pass(?:word|wd|phrase)?$|pwd$")
 _TAG_OR_PORT = re.compile(r"(?:v?\d+(?:\.\d+)+[\w.-]*|\d{1,5}|latest)(?:[\W]|$)")
 _COUNT = re.compile(r"\d{1,3},?")
 
-_LOWER_CASE_TOKEN = r"\b(?:xox[a-z]|xapp|glpat|gldt|glrt)-[\w-]{8,}|\bsk-[\w-]{20,}|\bhvs\.[\w-]{20,}"
-_SLACK_HOOK = r"(hooks\.slack\.com/)[\w/-]+"
+
+class _Shape:
+    def __init__(self, clues: str, pattern: str, replacement: str) -> None:
+        """Every match holds one of the `|`-separated clues, in either case. Most of a large app's texts hold none."""
+        self.clues = clues.split("|")
+        self.pattern = re.compile(pattern)
+        self.replacement = replacement
+
+
 _SHAPES = [
-    (re.compile(pattern, flags), replacement)
-    for pattern, replacement, flags in [
-        (r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)", HIDDEN, re.DOTALL),
-        # The body of a key whose first line is out of view.
-        (r"^[ \t]*(?=\S*[A-Z])(?=\S*[a-z])[A-Za-z0-9+/]{60,}={0,2}$", HIDDEN, re.MULTILINE),
-        # Up to the last @, since passwords hold unescaped ones. An image digest is no password.
-        (r"://(?:[^\s/:@\"']{0,200}:(?!\d{1,5}/)\S{1,2000}|(?!git@)[^\s/\"']{1,2000})@(?!sha256:)", f"://{HIDDEN}@", 0),
-        (r":[^\s:]{1,200}@(tcp|unix)\(", rf":{HIDDEN}@\1(", 0),
-        (r"(authorization\\?[\"']?[:=] ?\[?\\?[\"']?)(?:\w+ )?(?=\S*[\d=])[\w.~+/=-]{8,}", rf"\1{HIDDEN}", re.I),
-        (r"\b(Bearer|Basic) (?![a-z]+\b)[\w.~+/=-]{8,}", rf"\1 {HIDDEN}", 0),
-        (r"\beyJ[\w-]{8,}\.[\w-]+(?:\.[\w-]*)?", HIDDEN, 0),
-        (_LOWER_CASE_TOKEN, HIDDEN, 0),
-        (r"\b(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|npm|dckr_pat)_[\w-]{16,}", HIDDEN, 0),
-        (r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}", HIDDEN, 0),
-        (_SLACK_HOOK, rf"\1{HIDDEN}", 0),
-        (r"([?&](?:key|code|[\w-]{0,20}signature)=)[^\s&\"']+", rf"\1{HIDDEN}", re.I),
-        (r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}", 0),
-        (rf"(--[\w-]{{0,30}}(?:password|passwd|secret|token|api-key) )(?!-)(?:{_VALUE})", rf"\1{HIDDEN}", re.I),
-        (r"((?:\s-u|--user) [^\s:]{1,100}:)\S+", rf"\1{HIDDEN}", 0),
-        (r"(\b(?:password|identified by) (?:is )?)(?:'[^'\n]*'|\"[^\"\n]*\"|(?=\S*\d)\S{6,})", rf"\1{HIDDEN}", re.I),
-        (r"(<(?:password|secret|token)>)[^<]+", rf"\1{HIDDEN}", re.I),
-    ]
+    _Shape(
+        "private key",
+        r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)",
+        HIDDEN,
+    ),
+    # The body of a key whose first line is out of view.
+    _Shape("", r"(?m)^[ \t]*(?=\S*[A-Z])(?=\S*[a-z])[A-Za-z0-9+/]{60,}={0,2}$", HIDDEN),
+    # Up to the last @, since passwords hold unescaped ones. An image digest is no password.
+    _Shape(
+        "://",
+        r"://(?:[^\s/:@\"']{0,200}:(?!\d{1,5}/)\S{1,2000}|(?!git@)[^\s/\"']{1,2000})@(?!sha256:)",
+        f"://{HIDDEN}@",
+    ),
+    _Shape("@", r":[^\s:]{1,200}@(tcp|unix)\(", rf":{HIDDEN}@\1("),
+    _Shape(
+        "authorization",
+        r"(?i)(authorization\\?[\"']?[:=] ?\[?\\?[\"']?)(?:\w+ )?(?=\S*[\d=])[\w.~+/=-]{8,}",
+        rf"\1{HIDDEN}",
+    ),
+    _Shape("bearer|basic", r"\b(Bearer|Basic) (?![a-z]+\b)[\w.~+/=-]{8,}", rf"\1 {HIDDEN}"),
+    _Shape("eyj", r"\beyJ[\w-]{8,}\.[\w-]+(?:\.[\w-]*)?", HIDDEN),
+    _Shape(
+        "xox|xapp|gl|sk-|hvs.",
+        r"\b(?:xox[a-z]|xapp|glpat|gldt|glrt)-[\w-]{8,}|\bsk-[\w-]{20,}|\bhvs\.[\w-]{20,}",
+        HIDDEN,
+    ),
+    _Shape("_", r"\b(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|npm|dckr_pat)_[\w-]{16,}", HIDDEN),
+    _Shape("akia|asia|aiza", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}", HIDDEN),
+    _Shape("hooks.", r"(hooks\.slack\.com/)[\w/-]+", rf"\1{HIDDEN}"),
+    _Shape("?|&", r"(?i)([?&](?:key|code|[\w-]{0,20}signature)=)[^\s&\"']+", rf"\1{HIDDEN}"),
+    _Shape("--set", r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}"),
+    _Shape("--", rf"(?i)(--[\w-]{{0,30}}(?:password|passwd|secret|token|api-key) )(?!-)(?:{_VALUE})", rf"\1{HIDDEN}"),
+    _Shape("-u", r"((?:\s-u|--user) [^\s:]{1,100}:)\S+", rf"\1{HIDDEN}"),
+    _Shape(
+        "password|identified",
+        r"(?i)(\b(?:password|identified by) (?:is )?)(?:'[^'\n]*'|\"[^\"\n]*\"|(?=\S*\d)\S{6,})",
+        rf"\1{HIDDEN}",
+    ),
+    _Shape("<", r"(?i)(<(?:password|secret|token)>)[^<]+", rf"\1{HIDDEN}"),
 ]
-# Most texts in a large app are names, uids and lower-case words, and no other shape fits in their alphabet.
-_PLAIN = re.compile(r"[a-z0-9./ -]*")
-_PLAIN_SHAPE = re.compile(f"{_LOWER_CASE_TOKEN}|{_SLACK_HOOK}|--|password|identified by")
+_SHAPES_BY_CLUE = [(clue, shape) for shape in _SHAPES for clue in shape.clues]
+_EVERY_CLUE = " ".join([*_SECRET_WORD_CLUES, *(clue for clue, _ in _SHAPES_BY_CLUE)])
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -74,16 +99,15 @@ def without_terminal_codes(text: str) -> str:
 
 def redact(text: str) -> str:
     text = without_terminal_codes(text)
-    if _PLAIN.fullmatch(text) and not _PLAIN_SHAPE.search(text):
-        return text
-    for shape, replacement in _SHAPES:
-        text = shape.sub(replacement, text)
-    return _hide_assignments(text)
+    # Some other letters match an ASCII one when case is ignored.
+    lower = text.lower() if text.isascii() else _EVERY_CLUE
+    for shape in dict.fromkeys([shape for clue, shape in _SHAPES_BY_CLUE if clue in lower]):
+        text = shape.pattern.sub(shape.replacement, text)
+    may_assign = ("=" in text or ":" in text) and any(clue in lower for clue in _SECRET_WORD_CLUES)
+    return _hide_assignments(text) if may_assign else text
 
 
 def _hide_assignments(text: str) -> str:
-    if "=" not in text and ":" not in text:
-        return text
     parts, position = [], 0
     while match := _ASSIGNMENT.search(text, position):
         parts.append(text[position : match.start("value")])

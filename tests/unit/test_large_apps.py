@@ -4,7 +4,7 @@ import copy
 from unittest import mock
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from diagnostics import collector
@@ -12,7 +12,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from diagnostics.redaction import fields
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.redaction.text import HIDDEN, redact
+from diagnostics.redaction.text import _SECRET_WORD, _SECRET_WORD_CLUES, _SHAPES, HIDDEN, redact
 from diagnostics.reports.pulse import CHANNEL, PULSE_FIELDS, STUCK_AFTER, pulse_of
 from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.snapshot import Read, Topic
@@ -102,18 +102,16 @@ def test_the_collector_builds_the_app_and_its_tree_once_and_still_notes_the_look
     assert noted
 
 
-PIECES = (
-    "xoxb- xapp- glpat- gldt- glrt- sk- hvs. hooks.slack.com/ password token key eyj -- -u . - / 0123456789 abcdefghijk"
-)
+CLUES = {shape.pattern: shape.clues for shape in _SHAPES if "" not in shape.clues} | {_SECRET_WORD: _SECRET_WORD_CLUES}
 
 
+@pytest.mark.parametrize("pattern", CLUES, ids=lambda pattern: CLUES[pattern][0])
 @seed(6)
-@settings(max_examples=500)
-@given(
-    st.lists(st.sampled_from([*PIECES.split(), " ", "identified by ", "password ", "token "]), max_size=8).map("".join)
-)
-def test_a_plain_text_is_redacted_as_it_would_be_in_a_sentence(name):
-    assert f"( {redact(name)}" == redact(f"( {name}")
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_no_secret_is_skipped_for_lack_of_a_clue(pattern, data):
+    text = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii")))
+    assert any(clue in text.lower() for clue in CLUES[pattern])
 
 
 @pytest.mark.parametrize(
@@ -125,6 +123,8 @@ def test_a_plain_text_is_redacted_as_it_would_be_in_a_sentence(name):
         "run --token abc",
         "password hunter22",
         "identified by hunter22",
+        "to\N{KELVIN SIGN}en=hunter22",
+        "pa\N{LATIN SMALL LETTER LONG S}sword=hunter22",
     ],
 )
 def test_a_secret_in_a_plain_text_is_hidden(secret):
