@@ -23,10 +23,10 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
-bench-scale: $(READY) ## Measure a large fleet, a large app and many commands at once
+bench-scale: $(READY) ## Measure a large fleet, many commands at once and a large app
 	$(BIN)/python -m tests.benchmarks.large_fleet
-	$(BIN)/python -m tests.benchmarks.large_app
 	$(BIN)/python -m tests.benchmarks.many_commands
+	$(BIN)/python -m tests.benchmarks.large_app
 
 record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` anew
 	$(BIN)/python -m tests.lab record

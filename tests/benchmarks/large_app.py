@@ -22,7 +22,7 @@ from tests.lab.boot import running_lab
 from tests.lab.manifests import config_map, deployment
 
 RESOURCES, WORKLOADS, REPLICAS = 2000, 50, 10
-ROUNDS, MOST_OF_FLOOR = 7, 3.0
+ROUNDS, MOST_OF_FLOOR = 21, 3.0
 
 
 def stage(app):
