@@ -2,6 +2,7 @@ import secrets
 import subprocess
 from contextlib import ExitStack
 
+import httpx
 import pytest
 import yaml
 from redis import Redis, RedisError
@@ -10,9 +11,13 @@ from bot.config import Config
 from bot.demo.standin.slack import SlackStandIn
 from bot.service import Service
 from bot.settings import ServeSettings, live_instance
+from bot.watching import Watching
 from tests.bot_process import free_port, serving
+from tests.integration.conversation import new_channel
 from tests.integration.fixing import Room, settings, through
+from tests.integration.night import TOKEN, Night, ReplayedFleet
 from tests.integration.proxy import Proxy
+from tests.integration.shop_at_night import OPS, OTHER, PROD, SHOP, TEAMS
 from tests.lab.app import App
 from tests.lab.boot import running_lab
 from tests.lab.clients import environment, kubectl, token, wait
@@ -104,6 +109,56 @@ def durable_redis(stack, tmp_path):
     return server
 
 
+def socket_mode(slack, redis, **more):
+    tokens = {"bot_token": slack.api.bot_token, "app_token": slack.api.app_token}
+    return ServeSettings(**tokens, slack_api_url=slack.api_url, redis_url=redis.url, **more)
+
+
+@pytest.fixture
+def start_night(slack, redis, stack, monkeypatch):
+    """Starts the bot on the fleet's clock, with its timers off. `instance` holds that fleet, and may hold more."""
+
+    def start(instance, fleet, channels, teams, **watch):
+        built = []
+        monkeypatch.setattr(Watching, "start", lambda self, _: built.append(self))
+        for channel in channels:
+            new_channel(slack, channel)
+        slack.workspace.clock = lambda: fleet.now.timestamp()
+        watch = {key: value for key, value in ({"list_every": "1s"} | watch).items() if value is not None}
+        config = Config.model_validate({"teams": teams, "answers": {"cache": "0s"}, "watch": watch})
+        listening = socket_mode(slack, redis, listen=("127.0.0.1", 0), webhook_token=TOKEN)
+        service = stack.enter_context(Service(instance, listening, config))
+        night = Night(fleet, slack, built[0], config.watch.interval)
+        stack.callback(lambda: night.watcher.close())
+        url, login = f"http://127.0.0.1:{service.port}/webhooks", {"Authorization": f"Bearer {TOKEN}"}
+        night.http = stack.enter_context(httpx.Client(base_url=url, headers=login))
+        return night
+
+    return start
+
+
+@pytest.fixture
+def fleet(stack):
+    replayed = ReplayedFleet()
+    stack.callback(replayed.closed.set)
+    return replayed
+
+
+@pytest.fixture
+def start_shop(start_night, fleet):
+    def start(teams=TEAMS, **watch):
+        return start_night(fleet, fleet, (SHOP, PROD, OTHER, OPS), teams, **{"fallback_channel": OPS} | watch)
+
+    return start
+
+
+@pytest.fixture
+def night(start_shop):
+    started = start_shop()
+    started.passes(seconds=30)
+    return started
+
+
 @pytest.fixture
 def start_bare_bot(bare_lab, slack, redis, stack):
     """Starts the whole bot in this process, over Socket Mode. Keywords override its environment."""
@@ -112,13 +167,7 @@ def start_bare_bot(bare_lab, slack, redis, stack):
         parsed = Config.model_validate(config or {})
         instance = live_instance(bare_lab | env, log_excerpts=parsed.answers.log_excerpts)
         stack.callback(instance.client.close)
-        serving = ServeSettings(
-            bot_token=slack.api.bot_token,
-            app_token=slack.api.app_token,
-            slack_api_url=slack.api_url,
-            redis_url=redis.url,
-        )
-        return stack.enter_context(Service(instance, serving, parsed))
+        return stack.enter_context(Service(instance, socket_mode(slack, redis), parsed))
 
     return start
 

@@ -15,6 +15,8 @@ from diagnostics.views.application import Application
 from tests.integration.conversation import bot_posts
 from tests.recordings import recorded
 
+TOKEN = "webhook-token"
+
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 
 

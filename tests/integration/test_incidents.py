@@ -1,97 +1,31 @@
-"""What gets posted over a night, and what does not."""
+"""What the watcher posts over a night, and what it does not."""
 
-import socket
 from datetime import timedelta
 
-import httpx
 import pytest
 
-from bot.config import Config
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import words_of
 from bot.demo.standin.workspace import RefusalError
-from bot.service import Service
-from bot.settings import ServeSettings
-from bot.watching import Watching
 from diagnostics.engine import diagnose
 from tests.integration.conversation import ask, bot_posts, new_channel
-from tests.integration.night import Night, ReplayedFleet, labels_of, replies_to, threads
+from tests.integration.night import labels_of, replies_to, threads
+from tests.integration.shop_at_night import (
+    CLAIM,
+    CRASH,
+    FAILED,
+    GIT_DOWN,
+    OPS,
+    OTHER,
+    PROD,
+    SHOP,
+    TYPO,
+    WELL,
+    alert,
+    only_thread,
+    press,
+    send,
+)
 from tests.lab.clients import wait
-from tests.lab.scenarios.hostile import MARKUP
-
-SHOP, PROD, OTHER, OPS = "C0SHOP", "C0PROD", "C0OTHER", "C0OPS"
-TYPO, CRASH, WELL = "image_tag_typo", "crash_with_a_password_in_the_log", "healthy"
-FAILED, GIT_DOWN, CLAIM = "migration_fails", "git_host_is_down", "cloud_refuses_the_provider_while_argo_says_healthy"
-TOKEN = "webhook-token"
-TEAMS = [
-    {"projects": ["default"], "channels": [SHOP, PROD], "cluster_channels": {"prod-*": PROD}, "approvers": ["U0BOSS"]},
-    {"projects": ["other"], "channels": [OTHER]},
-]
-
-
-@pytest.fixture
-def fleet(stack):
-    replayed = ReplayedFleet()
-    stack.callback(replayed.closed.set)
-    return replayed
-
-
-@pytest.fixture
-def start(fleet, slack, redis, stack, monkeypatch):
-    def start_night(teams=TEAMS, **watch):
-        built = []
-        monkeypatch.setattr(Watching, "start", lambda self, _: built.append(self))
-        for channel in (SHOP, PROD, OTHER, OPS):
-            new_channel(slack, channel)
-        slack.workspace.clock = lambda: fleet.now.timestamp()
-        watch = {"list_every": "1s", "fallback_channel": OPS} | watch
-        config = {
-            "teams": teams,
-            "answers": {"cache": "0s"},
-            "watch": {k: v for k, v in watch.items() if v is not None},
-        }
-        settings = ServeSettings(
-            bot_token=slack.api.bot_token,
-            app_token=slack.api.app_token,
-            slack_api_url=slack.api_url,
-            redis_url=redis.url,
-            listen=("127.0.0.1", 0),
-            webhook_token=TOKEN,
-        )
-        service = stack.enter_context(Service(fleet, settings, parsed := Config.model_validate(config)))
-        night = Night(fleet, slack, built[0], parsed.watch.interval)
-        night.http = httpx.Client(
-            base_url=f"http://127.0.0.1:{service.port}/webhooks", headers={"Authorization": f"Bearer {TOKEN}"}
-        )
-        stack.callback(lambda: night.watcher.close())
-        return night
-
-    return start_night
-
-
-@pytest.fixture
-def night(start):
-    started = start()
-    started.passes(seconds=30)
-    return started
-
-
-def only_thread(slack, channel=SHOP):
-    (first,) = threads(slack, channel)
-    return first
-
-
-def press(slack, post, label, **who):
-    slack.click(post, buttons_of(post)[labels_of(post).index(label)], **who)
-
-
-def alert(name="HighErrorRate", status="firing", summary="5% of requests fail", **labels):
-    return {"status": status, "labels": {"alertname": name} | labels, "annotations": {"summary": summary}}
-
-
-def send(night, *alerts, seconds=10, **more):
-    night.fleet.now += timedelta(seconds=1)
-    night.http.post("/alertmanager", json={"version": "4", "alerts": alerts} | more).raise_for_status()
-    night.passes(seconds=seconds)
 
 
 def test_a_stuck_app_is_posted_once_and_its_recovery_is_an_edit(night, fleet, slack):
@@ -273,10 +207,10 @@ def test_a_question_that_comes_second_goes_into_the_thread(night, fleet, slack):
     assert f"/archives/{SHOP}/p{first.ts.replace('.', '')}|" in words_of(said.posts[1])
 
 
-def test_a_first_start_on_200_old_problems_is_one_digest(start, fleet, slack):
+def test_a_first_start_on_200_old_problems_is_one_digest(start_shop, fleet, slack):
     for number in range(200):
         fleet.set(f"old-{number}", (TYPO, CRASH, FAILED, GIT_DOWN)[number % 4], ago=timedelta(days=3))
-    night = start(remind_after="1m")
+    night = start_shop(remind_after="1m")
     night.passes(minutes=3)
     (digest,) = bot_posts(slack, SHOP)
     assert "*200 apps* were in trouble" in words_of(digest)
@@ -346,8 +280,8 @@ def test_a_parent_and_its_child_are_one_incident(night, fleet, slack):
     assert "one fault, in `child-child`" in words_of(only_thread(slack))
 
 
-def test_the_sweep_finds_a_failing_claim_a_few_apps_at_a_time(start, fleet, slack):
-    night = start(sweep_apps=2)
+def test_the_sweep_finds_a_failing_claim_a_few_apps_at_a_time(start_shop, fleet, slack):
+    night = start_shop(sweep_apps=2)
     night.passes(seconds=30)
     fleet.set("plain", WELL)
     for number in range(5):
@@ -375,9 +309,9 @@ def test_the_sweep_finds_a_failing_claim_a_few_apps_at_a_time(start, fleet, slac
         ({}, PROD, {"trial_channel": OTHER}, OTHER),
     ],
 )
-def test_routing(start, fleet, slack, spec, wish, watch, channel):
+def test_routing(start_shop, fleet, slack, spec, wish, watch, channel):
     fleet.set("catalog", GIT_DOWN, annotations={"argo-why/channel": wish}, **spec)
-    start(**watch).passes(minutes=4)
+    start_shop(**watch).passes(minutes=4)
     assert [each for each in (SHOP, PROD, OTHER, OPS) if bot_posts(slack, each)] == [channel] * bool(channel)
 
 
@@ -480,140 +414,6 @@ def test_only_a_healthy_app_has_recovered(night, fleet, slack, outcome):
     night.passes(minutes=15)
     words = {"gone": "is gone from Argo CD", "unreadable": "step in", "missing": "is now Missing"}[outcome]
     assert words in words_of(only_thread(slack))
-
-
-def test_an_alert_on_a_healthy_app(night, fleet, slack):
-    fleet.set("storefront", WELL, ago=timedelta(minutes=20))
-    firing = alert(namespace="storefront", deployment="web")
-    for _ in range(2):
-        send(night, firing)
-    first, posts = only_thread(slack), len(bot_posts(slack, SHOP))
-    for words in ("HighErrorRate", "5% of requests fail", "Argo CD sees no fault", "Last deploy: `", "min ago"):
-        assert words in words_of(first)
-    send(night, firing | {"status": "resolved"})
-    assert words_of(first).startswith("✅ Resolved: *HighErrorRate*")
-    for _ in range(5):
-        send(night, firing)
-        send(night, firing | {"status": "resolved"})
-    assert (only_thread(slack), len(bot_posts(slack, SHOP))) == (first, posts + 1)
-
-
-@pytest.mark.parametrize("alert_first", [True, False])
-def test_an_alert_and_the_watcher_share_a_thread(night, fleet, slack, alert_first):
-    fleet.set("checkout", TYPO)
-    night.passes(minutes=0 if alert_first else 11)
-    send(night, alert("KubePodNotReady", namespace="checkout", pod="web-58455fb8b4-9v7zm"))
-    night.http.post("/argocd", json={"app": "checkout", "namespace": "argocd"}).raise_for_status()
-    night.passes(minutes=11)
-    first = only_thread(slack)
-    assert "does not exist" in words_of(first)
-    assert "KubePodNotReady" in words_of(first)
-    assert len(replies_to(slack, first)) == (1 if alert_first else 2)
-    fleet.set("checkout", WELL)
-    night.passes(minutes=2)
-    assert "recovered" in words_of(first)
-    assert "🔔 *KubePodNotReady*" in words_of(first)
-    night.passes(minutes=1)
-    fleet.now += timedelta(hours=25)
-    night.passes(minutes=1)
-    assert "No longer repeated" in words_of(first)
-
-
-def test_a_notification_only_asks_for_a_look(night, fleet, slack):
-    for name, scenario in (
-        ("fine", WELL),
-        ("search", "still_within_its_startup_allowance"),
-        ("catalog", FAILED),
-        ("unknown", None),
-    ):
-        if scenario:
-            fleet.set(name, scenario)
-    for name in ("fine", "search", "catalog", "unknown"):
-        night.http.post("/argocd", json={"app": name}).raise_for_status()
-    night.passes(seconds=10)
-    assert "*catalog*" in words_of(only_thread(slack))
-    assert "`unknown`" in words_of(only_thread(slack, OPS))
-
-
-def test_alerts_that_fit_no_app_share_a_thread_by_name(night, slack):
-    send(
-        night,
-        *(alert("NodeDown", summary=f"node-{n} is down.", instance=f"node-{n}") for n in range(40)),
-        truncatedAlerts=7,
-    )
-    cut, nodes = sorted(threads(slack, OPS), key=lambda post: post.text)
-    assert "I find no app" in words_of(nodes)
-    everything = " ".join([words_of(nodes), *replies_to(slack, nodes)])
-    assert [everything.count(f"node-{n} is down.") for n in range(40)] == [1] * 40
-    assert "left 7 alerts out" in words_of(cut)
-
-
-def test_an_alert_with_no_channel_at_all_is_logged(start, slack, caplog):
-    send(start(fallback_channel=None), alert("NodeDown"))
-    assert "The alert `NodeDown` is not posted: set `watch.fallback_channel`" in caplog.text
-
-
-def test_an_alert_is_posted_though_argo_cd_is_down(night, fleet, slack):
-    fleet.down = True
-    send(night, alert(argocd_app="checkout"), seconds=100)
-    assert "I could not look into it. Cannot reach Argo CD" in words_of(only_thread(slack, OPS))
-
-
-def test_a_resolution_that_overtakes_its_alert_does_not_hide_it(night, fleet, slack):
-    for status in ("firing", "resolved"):
-        fleet.now += timedelta(seconds=1)
-        night.http.post("/alertmanager", json={"alerts": [alert(status=status)]})
-    queue = night.watching.books.looks
-    for entry, fields in queue.redis.xrevrange(queue.stream):
-        assert night.watching.intake(fields["job"])
-        queue.redis.xdel(queue.stream, entry)
-    night.passes(seconds=10)
-    assert words_of(only_thread(slack, OPS)).startswith("✅ Resolved")
-
-
-def test_an_alert_s_text_stays_text_and_keeps_no_secret(night, slack, redis):
-    secret = "Zq7plantedAlert4Xw"
-    hostile = alert(MARKUP, summary=f"{MARKUP} postgres://shop:{secret}@db", instance=MARKUP, password=secret)
-    hostile["annotations"]["runbook_url"] = f"https://me:{secret}@wiki.example/x"
-    night.http.post("/alertmanager", json={"alerts": [hostile]}).raise_for_status()
-    assert secret not in str(redis.client.xrange("argo-why:looks:jobs"))
-    night.passes(seconds=10)
-    post = only_thread(slack, OPS)
-    assert "<" not in words_of(post) + post.text
-    assert "postgres://[hidden]@db" in words_of(post)
-
-
-@pytest.mark.parametrize(
-    ("route", "request_", "status", "words"),
-    [
-        ("alertmanager", {"headers": {"Authorization": "Bearer wrong"}, "json": {"alerts": [alert()]}}, 401, "Bearer"),
-        ("argocd", {"headers": {"Authorization": "Bearer é".encode()}, "json": {"app": "a"}}, 401, "Bearer"),
-        ("alertmanager", {"content": '{"alerts": ['}, 400, "not JSON: Expecting value at character 12"),
-        ("alertmanager", {"content": b"\xff\xfe\x00"}, 400, "not JSON"),
-        ("alertmanager", {"content": "[" * 100_000}, 400, "not JSON"),
-        ("alertmanager", {"json": {"app": "a"}}, 400, "no list `alerts`"),
-        ("alertmanager", {"json": {"alerts": [alert(), {"status": "firing"}]}}, 400, "`alerts[1]` has no `labels`"),
-        ("argocd", {"json": []}, 400, "not a JSON object"),
-        ("argocd", {"json": {"app": "../x"}}, 400, "no name of an app"),
-    ],
-)
-def test_a_wrong_request_is_refused_whole(night, redis, route, request_, status, words):
-    answer = night.http.post(f"/{route}", **request_)
-    assert (answer.status_code, words in answer.text) == (status, True), answer.text
-    assert redis.client.xlen("argo-why:looks:jobs") == 0
-
-
-def test_a_body_over_the_limit_is_refused_before_it_is_sent(night):
-    url = night.http.base_url
-    with socket.create_connection((url.host, url.port), 5) as connection:
-        connection.sendall(b"POST /webhooks/alertmanager HTTP/1.1\r\nHost: a\r\nContent-Length: 1048577\r\n\r\n")
-        assert connection.recv(100).split()[1] == b"413"
-
-
-def test_what_cannot_be_stored_is_not_accepted(night, redis):
-    redis.stop()
-    answer = night.http.post("/alertmanager", json={"alerts": [alert()]})
-    assert (answer.status_code, "nothing was stored" in answer.text) == (503, True)
 
 
 @pytest.mark.parametrize(

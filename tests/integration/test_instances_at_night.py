@@ -1,16 +1,11 @@
 """Two Argo CDs whose apps have the same namespace and name, on a test clock."""
 
-import httpx
 import pytest
 
-from bot.config import Config
 from bot.demo.standin.slack import buttons_of, words_of
-from bot.service import Service
-from bot.settings import ServeSettings
-from bot.watching import Watching
 from diagnostics.instances import combined
-from tests.integration.conversation import ask, new_channel, replies
-from tests.integration.night import Night, ReplayedFleet, threads
+from tests.integration.conversation import ask, replies
+from tests.integration.night import ReplayedFleet, threads
 
 HOME, EU, BOTH = "C0HOME", "C0EU", "C0BOTH"
 TYPO, CRASH, WELL = "image_tag_typo", "crash_with_a_password_in_the_log", "healthy"
@@ -33,6 +28,10 @@ class Watchers(list):
         for watcher in self:
             watcher.round()
 
+    def close(self):
+        for watcher in self:
+            watcher.close()
+
 
 @pytest.fixture
 def fleets(stack):
@@ -44,33 +43,14 @@ def fleets(stack):
 
 
 @pytest.fixture
-def start(fleets, slack, redis, stack, monkeypatch):
-    def start_night(teams):
-        built = []
-        monkeypatch.setattr(Watching, "start", lambda self, _: built.append(self))
-        for channel in (HOME, EU, BOTH):
-            new_channel(slack, channel)
-        slack.workspace.clock = lambda: fleets[0].now.timestamp()
-        config = Config.model_validate({"teams": teams, "answers": {"cache": "0s"}, "watch": {"list_every": "1s"}})
-        settings = ServeSettings(
-            bot_token=slack.api.bot_token,
-            app_token=slack.api.app_token,
-            slack_api_url=slack.api_url,
-            redis_url=redis.url,
-            listen=("127.0.0.1", 0),
-            webhook_token="token",
-        )
-        service = stack.enter_context(Service(combined(fleets), settings, config))
-        night = Night(fleets[0], slack, built[0], config.watch.interval)
-        night.watcher = Watchers([night.watcher, built[0].new_watcher(fleets[1])])
-        for watcher in night.watcher:
-            stack.callback(watcher.close)
-        url, login = f"http://127.0.0.1:{service.port}/webhooks", {"Authorization": "Bearer token"}
-        night.http = stack.enter_context(httpx.Client(base_url=url, headers=login))
+def start(fleets, start_night):
+    def start_both(teams):
+        night = start_night(combined(fleets), fleets[0], (HOME, EU, BOTH), teams)
+        night.watcher = Watchers([night.watcher, night.watching.new_watcher(fleets[1])])
         night.passes(seconds=30)
         return night
 
-    return start_night
+    return start_both
 
 
 def set_both(fleets, at_home, in_eu):
