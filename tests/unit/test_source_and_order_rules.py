@@ -1,6 +1,7 @@
 import pytest
 
 from diagnostics.rules.source_errors import classify
+from diagnostics.views.revisions import SEAL
 from tests.recordings import Edit
 
 WRAPPING = (
@@ -49,6 +50,15 @@ def test_other_outages_are_not_blamed_on_git(message):
 
 def test_a_changed_helm_parameter_is_not_an_unstable_render():
     edit = Edit("chart_makes_a_random_password")
+    # A parameter whose value is hidden shows only in the seal.
+    edit.body["application"][SEAL] += "-changed"
+    assert edit.first().id == "manual-sync-needed"
+
+
+def test_a_changed_helm_parameter_is_seen_in_a_snapshot_without_seals():
+    edit = Edit("chart_makes_a_random_password")
+    del edit.body["application"][SEAL]
+    assert edit.first().id == "render-unstable"
     edit.body["application"]["spec"]["source"]["helm"] = {"parameters": [{"name": "size", "value": "2"}]}
     assert edit.first().id == "manual-sync-needed"
 
