@@ -134,6 +134,12 @@ def host(stack, handler, port=0):
     return server.server_port, stop
 
 
+def assert_one_short_thread(slack, post):
+    assert threads(slack, CHANNEL) == [post]
+    said = [words_of(each) for each in bot_posts(slack, CHANNEL)]
+    assert len(said) <= 3, "\n---\n".join(said)
+
+
 def test_30_apps_and_one_git_outage_give_one_message(app, team, slack, stack, start_bare_bot):
     app.push(config_map())
     port, stop = host(stack, Git)
@@ -150,8 +156,7 @@ def test_30_apps_and_one_git_outage_give_one_message(app, team, slack, stack, st
     host(stack, Git, port)
     fleet.refresh()
     assert thread_saying(slack, "All 30 apps recovered") is post
-    assert threads(slack, CHANNEL) == [post]
-    assert len(bot_posts(slack, CHANNEL)) <= 3
+    assert_one_short_thread(slack, post)
 
 
 class Charts(Handler):
@@ -188,5 +193,4 @@ def test_40_apps_that_fail_one_by_one_from_a_chart_bump_give_one_message(team, s
     assert "the chart `shop` `2.0.0`" in words_of(post)
     fleet.set(["1.0.0"] * 10 + ["2.0.0"] * 30)
     assert thread_saying(slack, "Recovered (10)") is post
-    assert threads(slack, CHANNEL) == [post]
-    assert len(bot_posts(slack, CHANNEL)) <= 3
+    assert_one_short_thread(slack, post)
