@@ -12,7 +12,7 @@ from bot.demo.standin.slack import words_of
 from tests.integration.conversation import bot_posts, new_channel
 from tests.integration.fixing import CHANNEL, Button, Room, bad_release, through
 from tests.integration.night import labels_of, threads
-from tests.integration.watching import config, thread_saying
+from tests.integration.watching import config, thread_saying, transcript
 from tests.lab import clients
 from tests.lab.hosts import Git
 from tests.lab.layout import STATE
@@ -136,8 +136,7 @@ def host(stack, handler, port=0):
 
 def assert_one_short_thread(slack, post):
     assert threads(slack, CHANNEL) == [post]
-    said = [words_of(each) for each in bot_posts(slack, CHANNEL)]
-    assert len(said) <= 3, "\n---\n".join(said)
+    assert len(bot_posts(slack, CHANNEL)) <= 3, transcript(slack, CHANNEL)
 
 
 def test_30_apps_and_one_git_outage_give_one_message(app, team, slack, stack, start_bare_bot):

@@ -15,9 +15,12 @@ def config(project, **watch):
     return {"teams": [team], "watch": watch, "fixes": {"takeover_after": "3s"}}
 
 
+def transcript(slack, channel):
+    return "\n---\n".join(map(words_of, bot_posts(slack, channel)))
+
+
 def thread_saying(slack, text, channel=CHANNEL, seconds=150):
     try:
         return slack.workspace.wait_for(lambda: [p for p in threads(slack, channel) if text in words_of(p)], seconds)[0]
     except TimeoutError:
-        said = "\n---\n".join(map(words_of, bot_posts(slack, channel)))
-        raise AssertionError(f"No thread says {text!r}, but:\n{said}") from None
+        raise AssertionError(f"No thread says {text!r}, but:\n{transcript(slack, channel)}") from None
