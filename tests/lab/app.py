@@ -7,13 +7,16 @@ import json
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
+
+import httpx
 
 from diagnostics.model import Json
 from tests.lab import clients
 from tests.lab.clients import wait
-from tests.lab.layout import ADMISSION, CERT, GIT_URL, KUBE_URL, STATE
+from tests.lab.layout import ADMISSION, CERT, GIT_URL, KUBE_URL, STATE, LabError
 from tests.lab.manifests import WEB, obj, stamp
 from tests.lab.node.image import Image
 
@@ -81,6 +84,22 @@ class App:
         self.deploy(*objects, **spec)
         self.settle("Synced", "Healthy", "Succeeded")
 
+    def sync_and_render_anew(self) -> None:
+        """For a chart that never renders the same twice. It is Synced for a moment, and then OutOfSync.
+
+        A new CRD anywhere in the cluster makes Argo CD render every chart again, which can take that moment away.
+        """
+
+        def matches_after_a_sync() -> bool:
+            self.sync()
+            self.wait("the sync's end", lambda: "operation" not in self.argo.get(self.path).json())
+            self.refresh()
+            return self.state()[0] == "Synced"
+
+        wait(f"{self.name} Synced", matches_after_a_sync, 480)
+        self.refresh("hard")
+        self.settle("OutOfSync", "Healthy", "Succeeded")
+
     def status(self) -> Json:
         return self.argo.get(self.path).json()["status"]
 
@@ -100,7 +119,12 @@ class App:
     def wait(self, what: str, probe: Callable[[], object]) -> None:
         """Under load Argo CD can miss a change until its next poll, so a long wait is helped by a refresh."""
         tries = itertools.count(1)
-        wait(f"{self.name} {what}", lambda: probe() or (next(tries) % 12 == 0 and self.refresh()), 240)
+        try:
+            wait(f"{self.name} {what}", lambda: probe() or (next(tries) % 12 == 0 and self.refresh()), 240)
+        except LabError as error:
+            with suppress(httpx.HTTPError, KeyError):
+                error.add_note(f"Its state is now {self.state()}")
+            raise
 
     def until(self, *texts: str, events: bool = True) -> None:
         """Wait until one of these shows in the app, its resource tree or its namespace's events."""

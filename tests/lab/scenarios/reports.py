@@ -202,10 +202,7 @@ webhooks:
 """
     app.push(files=chart(certificate=text, injector=json.dumps(deployment("injector"), indent=1)))
     app.create()
-    app.sync()
-    app.settle("Synced", "Healthy", "Succeeded")
-    app.refresh("hard")
-    app.settle("OutOfSync", "Healthy", "Succeeded")
+    app.sync_and_render_anew()
 
 
 # Argo CD

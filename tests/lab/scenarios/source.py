@@ -99,10 +99,7 @@ def chart_makes_a_random_password(app: App) -> None:
     secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: {{ randAlpha 16 | b64enc }}\n"
     app.push(files=chart(secret=secret))
     app.create()
-    app.sync()
-    app.settle("Synced", "Healthy", "Succeeded")
-    app.refresh("hard")
-    app.settle("OutOfSync")
+    app.sync_and_render_anew()
 
 
 @scenario("duplicate-resource", "ConfigMap/settings")
@@ -157,10 +154,7 @@ def chart_stamps_the_time_under_server_side_apply(app: App) -> None:
     web["spec"]["template"]["metadata"]["annotations"] = {"rolled-at": "at {{ now | unixEpoch }}{{ randAlpha 4 }}"}
     app.push(files=chart(web=json.dumps(web)))
     app.create(syncPolicy={"syncOptions": ["ServerSideApply=true"]})
-    app.sync()
-    app.settle("Synced", "Healthy", "Succeeded")
-    app.refresh("hard")
-    app.settle("OutOfSync")
+    app.sync_and_render_anew()
 
 
 @scenario("source-empty", "ConfigMap/settings")
