@@ -120,3 +120,20 @@ def test_a_diff_saved_without_its_writers_blames_nobody():
     edit = Edit("edited_by_hand")
     edit.readings("diff")[0]["data"]["objects"][0].pop("writersKnown")
     assert edit.first().id == "unexplained"
+
+
+def test_without_a_copy_of_what_was_applied_a_chart_is_as_suspect_as_a_webhook():
+    """Argo CD's events, which show that the app was once Synced, last about an hour."""
+    edit = Edit("chart_stamps_the_time_under_server_side_apply").answer("app-events", None, [])
+    edit.status["reconciledAt"] = edit.later(hours=2).ago(5)
+    cause = edit.first()
+    assert "either" in cause.summary
+    assert "I cannot tell which" in cause.detail
+    assert "random or time function" in cause.advice
+    assert cause.patches == ()
+
+
+def test_plain_manifests_cannot_render_differently():
+    edit = Edit("chart_stamps_the_time_under_server_side_apply").answer("app-events", None, [])
+    edit.status |= {"reconciledAt": edit.later(hours=2).ago(5), "sourceType": "Directory"}
+    assert edit.first().summary.startswith("Something rewrites")

@@ -12,7 +12,7 @@ from diagnostics.linking import outranked
 from diagnostics.redaction.text import HIDDEN
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.ignoring import ignore_patches
-from diagnostics.rules.drift.sorting import DEFAULTS, HPA, MANUAL, MUTATED, UNSET, Drift, drifts
+from diagnostics.rules.drift.sorting import DEFAULTS, HPA, MANUAL, MUTATED, UNSET, Drift, drifts, may_be_rendered_anew
 from diagnostics.rules.drift.webhooks import webhooks_for
 from diagnostics.rules.workloads.autoscalers import autoscaler_of
 from diagnostics.views.differences import FieldChange
@@ -95,6 +95,8 @@ def fight_over_replicas(facts: Facts, group: list[Drift], scaler: ObjectRef | No
 
 def _mutated(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
     ref = group[0].object.ref
+    if may_be_rendered_anew(facts, field):
+        return _mutated_or_rendered_anew(facts, group, field)
     if field.writer and not field.writer.is_argo_cd:
         summary = f"The controller {code(field.writer.manager, 60)} rewrites {_where(group)}."
         suspicion = ""
@@ -119,6 +121,21 @@ def _mutated(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
         patch = ignore_patches(facts, group)
     return Cause(
         id=MUTATED, summary=summary, detail=sentences(_values(field), suspicion, _FUTILE), advice=advice, patches=patch
+    )
+
+
+def _mutated_or_rendered_anew(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
+    hooks = webhooks_for(facts, group[0].object.ref)
+    return Cause(
+        id=MUTATED,
+        summary=f"{_where(group)} is either rewritten while it is being applied, or different at each render.",
+        detail=sentences(
+            _values(field),
+            "I cannot tell which: server-side apply keeps no copy of what was sent.",
+            f"The mutating webhook {code_list(hooks, 3)} acts on this object." if hooks else "",
+        ),
+        advice="Do not just sync: that could overwrite the value now in use. If the field's template has a random or "
+        "time function, give it a fixed value. If not, write the cluster's value in Git, or stop what rewrites it.",
     )
 
 

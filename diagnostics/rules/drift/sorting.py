@@ -75,6 +75,14 @@ def has_caught_up(facts: Facts) -> bool:
     return was_synced_since(facts) or not facts.look(APP_EVENTS).seen
 
 
+def may_be_rendered_anew(facts: Facts, field: FieldChange) -> bool:
+    """Argo CD wrote it from a template, and kept no copy that would show whether the template's value has moved."""
+    templated = not {"Directory"}.issuperset(facts.app.source_types)
+    no_copy = field.changed_in_git is None and not field.live_is_last_applied
+    by_argo_cd = field.writer is not None and field.writer.is_argo_cd
+    return templated and no_copy and by_argo_cd and None not in (field.live, field.desired)
+
+
 def is_a_persons_tool(manager: str) -> bool:
     return bool(_USED_BY_PEOPLE.match(manager))
 

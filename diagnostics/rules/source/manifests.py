@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.commands import argocd_app
-from diagnostics.rules.drift.sorting import has_caught_up, was_synced_since
+from diagnostics.rules.drift.sorting import has_caught_up, may_be_rendered_anew, was_synced_since
 from diagnostics.views.differences import FieldChange, differing_objects
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label
@@ -89,5 +89,4 @@ def _is_as_synced(facts: Facts, change: FieldChange) -> bool:
     if change.changed_in_git is not None or change.live_is_last_applied:
         return change.live_is_last_applied
     # Server-side apply keeps no copy. A webhook's rewrite leaves the same trace, but never lets the app be Synced.
-    templated = not {"Directory"}.issuperset(facts.app.source_types)
-    return templated and change.writer is not None and change.writer.is_argo_cd and was_synced_since(facts)
+    return may_be_rendered_anew(facts, change) and was_synced_since(facts)
