@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from diagnostics.allowance import wait_until
+from diagnostics.allowance import DEFAULT_DEADLINE, grace, wait_until
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import UNEXPLAINED, covered
@@ -144,11 +144,18 @@ def unsettled_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         evidence = Evidence(source="The sync", text=app.operation.message)
         yield _unexplained("A sync is running.", evidence, command, until=wait_until(facts))
     elif app.sync == "OutOfSync":
-        yield _out_of_sync(facts)
+        yield _queued_sync(facts, command) if app.sync_is_queued else _out_of_sync(facts)
     elif app.sync != "Synced" or app.health not in ("Healthy", "Suspended"):
         evidence = Evidence(source="Argo CD's status", text=f"sync {app.sync}, health {app.health}")
         until = None if app.health == "Degraded" else wait_until(facts)
         yield _unexplained("The app is not yet Synced and Healthy.", evidence, command, until=until)
+
+
+def _queued_sync(facts: Facts, command: str) -> Cause:
+    # The request itself bears no time.
+    until = grace(facts, facts.app.reconciled or facts.app.created, DEFAULT_DEADLINE)
+    cause = _unexplained("A sync has been asked for, and has yet to start.", command, until=until)
+    return cause.but(detail="Argo CD's controller runs only so many syncs at once, and this one waits its turn.")
 
 
 def _out_of_sync(facts: Facts) -> Cause:

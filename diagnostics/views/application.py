@@ -64,6 +64,10 @@ class Application:
         return self.operation.running or bool(self.doc["operation"])
 
     @property
+    def sync_is_queued(self) -> bool:
+        return self.busy and not self.operation.running
+
+    @property
     def awaits_refresh(self) -> bool:
         return REFRESH in self.doc.mapping("metadata.annotations")
 

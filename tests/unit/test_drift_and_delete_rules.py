@@ -137,3 +137,17 @@ def test_plain_manifests_cannot_render_differently():
     edit = Edit("chart_stamps_the_time_under_server_side_apply").answer("app-events", None, [])
     edit.status |= {"reconciledAt": edit.later(hours=2).ago(5), "sourceType": "Directory"}
     assert edit.first().summary.startswith("Something rewrites")
+
+
+@pytest.mark.parametrize("policy", [{}, {"automated": {}}])
+def test_a_sync_that_is_queued_is_worth_waiting_for(policy):
+    """Argo CD drops the last sync's record when it is asked for the next."""
+    edit = Edit("nobody_pressed_sync")
+    edit.body["application"]["spec"]["syncPolicy"] = policy
+    edit.body["application"]["operation"] = edit.status.pop("operationState")["operation"]
+    edit.status["reconciledAt"] = edit.later(hours=2).ago(170)
+    assert (edit.diagnosis().verdict, edit.first().summary) == (
+        "wait",
+        "A sync has been asked for, and has yet to start.",
+    )
+    assert edit.later(minutes=10).first().id == "argocd-unhealthy"

@@ -77,7 +77,7 @@ def silent_controller(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         return
     if facts.now - last <= (_LATE if app.reconciled else _FIRST_LOOK) or app.conditions("InvalidSpecError"):
         return
-    asked = app.awaits_refresh or (app.doc["operation"] and not app.operation.running)
+    asked = app.awaits_refresh or app.sync_is_queued
     if asked or not app.reconciled or any(map(ailment, _pods(facts, "application-controller"))):
         ago = span(facts.now - last)
         when = (

@@ -27,7 +27,7 @@ def awaiting_a_sync(facts: Facts, found: Sequence[Cause]) -> list[ObjectRef]:
     """The objects that Git has changed or added, while no sync has them in hand."""
     app = facts.app
     stopped_by_hand = app.operation.terminated and not app.operation.timed_out
-    if app.sync != "OutOfSync" or app.deleted or (app.operation_matters and not stopped_by_hand):
+    if app.sync != "OutOfSync" or app.deleted or app.sync_is_queued or (app.operation_matters and not stopped_by_hand):
         return []
     hopeless = {ref.key for cause in found if cause.id in _NO_SYNC_WOULD_HELP for ref in cause.workloads}
     return [ref for ref in facts.derived(changed_in_git) if ref.key not in hopeless]
