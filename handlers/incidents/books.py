@@ -34,6 +34,8 @@ class Track(Stored):
     """Of a fault behind a green status."""
     outage_since: AwareDatetime | None = None
     """Of one that hides the cause which its thread is about."""
+    other_cause_since: AwareDatetime | None = None
+    """Of the looks in a row that found another cause than its thread names."""
 
 
 class Heard(Stored):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnostics.identity import AppId
+from diagnostics.linking import UNEXPLAINED
 from handlers.incidents.books import Page
 from handlers.incidents.incident import Ending, Incident, Kind, Topic
 from handlers.incidents.sighting import Sighting
@@ -40,6 +41,8 @@ class Filing:
         if incident is None:
             return self._save(self._admit(sighting), sighting)
         if (sighting.unreadable and self.is_sick(app)) or self._is_hidden_by_an_outage(incident, sighting):
+            return self.page.keep(incident)
+        if self._may_be_passing(incident, sighting):
             return self.page.keep(incident)
         return self._save(self._update(incident, sighting, quietly=quietly), sighting)
 
@@ -111,6 +114,19 @@ class Filing:
         own = self.page.about(sighting.channel, outage.key)
         time_to_show = self.settings.broken + 2 * self.settings.interval
         return bool(own and own.id != incident.id and not own.ended_at) or self.page.now - since < time_to_show
+
+    def _may_be_passing(self, incident: Incident, sighting: Sighting) -> bool:
+        """An app that is being changed goes through brief states, so a named cause gives way only to one that lasts."""
+        app = sighting.pulse.app
+        track, member = self.page.track(app), incident.member(app)
+        differs = member and member.is_sick and member.cause not in ("", UNEXPLAINED, sighting.cause)
+        since = (track.other_cause_since or self.page.now) if differs and not sighting.finding.outage else None
+        again = since + self.settings.interval if since else self.page.now
+        waits = again > self.page.now
+        self.page.set_track(app, track.but(other_cause_since=since if waits else None))
+        if waits:
+            self.page.look_by(app, again)
+        return waits
 
     def _save(self, incident: Incident, sighting: Sighting) -> Incident:
         incident = self.page.save(incident.settled(self.page.now))

@@ -157,6 +157,7 @@ def _after(track: Track, sighting: Sighting) -> Track:
         looked_at=sighting.at,
         unreadable=track.unreadable + 1 if sighting.unreadable else 0,
         suspected_since=(track.suspected_since or sighting.at) if suspected else None,
+        other_cause_since=track.other_cause_since if sighting.sick else None,
     )
 
 

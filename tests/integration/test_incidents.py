@@ -148,6 +148,21 @@ def test_a_changed_cause_is_one_reply(night, fleet, slack):
     assert "keeps crashing" in words_of(first)
 
 
+@pytest.mark.parametrize("blips", [1, 3])
+def test_a_cause_that_shows_for_one_look_is_no_news(night, fleet, slack, blips):
+    fleet.set("checkout", TYPO)
+    night.passes(minutes=11)
+    for _ in range(blips):
+        fleet.diagnosed.clear()
+        fleet.set("checkout", CRASH)
+        while not fleet.diagnosed:
+            night.passes(seconds=1)
+        fleet.set("checkout", TYPO)
+        night.passes(minutes=2)
+        assert "does not exist" in words_of(only_thread(slack))
+    assert len(bot_posts(slack, SHOP)) == 2
+
+
 def reminders(slack):
     return [post for post in bot_posts(slack, SHOP) if "still in trouble" in words_of(post)]
 
