@@ -154,7 +154,10 @@ def unsettled_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 def _queued_sync(facts: Facts, command: str) -> Cause:
     # The request itself bears no time.
     until = grace(facts, facts.app.reconciled or facts.app.created, DEFAULT_DEADLINE)
-    cause = _unexplained("A sync has been asked for, and has yet to start.", command, until=until)
+    asker = facts.app.doc["operation.initiatedBy"]
+    name = "auto-sync" if asker.flag("automated") else asker.text("username") or "an unnamed user"
+    evidence = Evidence(source="The app's pending operation", text=f"sync, asked for by {name}")
+    cause = _unexplained("A sync has been asked for, and has yet to start.", evidence, command, until=until)
     return cause.but(detail="Argo CD's controller runs only so many syncs at once, and this one waits its turn.")
 
 

@@ -150,4 +150,5 @@ def test_a_sync_that_is_queued_is_worth_waiting_for(policy):
         "wait",
         "A sync has been asked for, and has yet to start.",
     )
+    assert [item.text for item in edit.first().evidence] == ["sync, asked for by admin"]
     assert edit.later(minutes=10).first().id == "argocd-unhealthy"
