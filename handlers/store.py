@@ -3,9 +3,10 @@
 import logging
 import time
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
-from redis import Redis, RedisError
+from redis import Redis, RedisError, WatchError
 
 from handlers.redis_client import redis_client
 
@@ -13,6 +14,7 @@ T = TypeVar("T")
 PREFIX = "argo-why:"
 _TIMEOUT_SECONDS = 0.3
 _REST_SECONDS = 3.0
+_MOST_REWRITES = 5
 log = logging.getLogger(__name__)
 
 
@@ -39,6 +41,26 @@ class Store:
 
     def put(self, key: str, value: bytes, seconds: float) -> None:
         self._attempt(lambda: self._redis.set(PREFIX + key, value, px=_milliseconds(seconds)), None)
+
+    def rewrite(self, key: str, change: Callable[[bytes | None], bytes | None], seconds: float) -> None:
+        """`change` runs at least once, and again if the value was written meanwhile. Its None keeps the value."""
+        has_run = False
+
+        def until_undisturbed(pipe: Any) -> None:
+            nonlocal has_run
+            for _ in range(_MOST_REWRITES):
+                with suppress(WatchError), pipe:
+                    pipe.watch(PREFIX + key)
+                    old = pipe.get(PREFIX + key)
+                    has_run = True
+                    if (new := change(old)) is not None:
+                        pipe.multi()
+                        pipe.set(PREFIX + key, new, px=_milliseconds(seconds)).execute()
+                    return
+
+        self._attempt(lambda: until_undisturbed(self._redis.pipeline()), None)
+        if not has_run:
+            change(None)
 
     def claim(self, key: str, seconds: float) -> bool:
         """False only when it is known that someone else was first."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from slack_sdk import WebClient
 
@@ -56,10 +57,13 @@ class SlackAnnouncer:
         return SlackNotifier(self._slack, Origin(asker=asker, thread_ts=_place(proposal).thread_ts), self._posted)
 
     def _mark_source(self, proposal: Proposal) -> None:
-        source = self._posted.get(proposal.channel, proposal.source_ts) if proposal.source_ts else None
-        if source and (marked := progress.with_status(source, proposal)) != source:
-            sending.edit(self._slack.prompt, proposal.channel, proposal.source_ts, marked)
-            self._posted.edited(proposal.channel, proposal.source_ts, marked)
+        def marked(source: Message | None) -> Message | None:
+            changed = progress.with_status(source, proposal) if source else None
+            return None if changed == source else changed
+
+        if ts := proposal.source_ts:
+            send = partial(sending.edit, self._slack.prompt, proposal.channel, ts)
+            self._posted.revise(proposal.channel, ts, marked, send)
 
 
 class SlackClicker:

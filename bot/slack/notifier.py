@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from bot.render import notices
 from bot.render.answers import render
@@ -65,11 +66,13 @@ class SlackNotifier:
         parent_ts = incident_ts or origin.thread_ts or origin.mention_ts
         if not (ts := origin.replace_ts):
             return Thread(channel=self._channel, ts=self._post(headline, parent_ts), parent_ts=parent_ts)
-        if self._posted and (earlier := self._posted.get(self._channel, ts)):
-            headline = in_the_frame_of(earlier, headline)
-        sending.edit(self._slack.prompt, self._channel, ts, headline)
+        send = partial(sending.edit, self._slack.prompt, self._channel, ts)
         if self._posted:
-            self._posted.edited(self._channel, ts, headline)
+            self._posted.revise(
+                self._channel, ts, lambda earlier: in_the_frame_of(earlier, headline) if earlier else headline, send
+            )
+        else:
+            send(headline)
         return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
 
     def _post_details(self, details: Message | None, thread: Thread) -> bool:

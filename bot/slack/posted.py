@@ -1,5 +1,6 @@
 """Remembers the messages that will be edited. Slack edits only a whole message, and gives none back unasked."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from pydantic import TypeAdapter
@@ -22,9 +23,38 @@ class PostedMessages:
 
     def edited(self, channel: str, ts: str, message: Message) -> None:
         """With or without buttons, so that an old answer never comes back over a new one."""
-        kept = Message(message.text, message.blocks)
-        self._store.put(f"posted:{channel}:{ts}", _CODEC.dump_json(kept), _KEPT_FOR.total_seconds())
+        self._store.put(_key(channel, ts), _encoded(message), _KEPT_FOR.total_seconds())
 
     def get(self, channel: str, ts: str) -> Message | None:
-        stored = self._store.get(f"posted:{channel}:{ts}")
-        return _CODEC.validate_json(stored) if stored else None
+        return _decoded(self._store.get(_key(channel, ts)))
+
+    def revise(
+        self, channel: str, ts: str, change: Callable[[Message | None], Message | None], send: Callable[[Message], None]
+    ) -> None:
+        """An edit that another overlaps is made again on top of that one. `change` gives None for no edit."""
+        has_sent = False
+
+        def attempt(stored: bytes | None) -> bytes | None:
+            nonlocal has_sent
+            earlier = _decoded(stored)
+            # Even with nothing left to change, Slack may show this edit's last try.
+            message = change(earlier) or (earlier if has_sent else None)
+            if message is None:
+                return None
+            send(message)
+            has_sent = True
+            return _encoded(message)
+
+        self._store.rewrite(_key(channel, ts), attempt, _KEPT_FOR.total_seconds())
+
+
+def _key(channel: str, ts: str) -> str:
+    return f"posted:{channel}:{ts}"
+
+
+def _encoded(message: Message) -> bytes:
+    return _CODEC.dump_json(Message(message.text, message.blocks))
+
+
+def _decoded(stored: bytes | None) -> Message | None:
+    return _CODEC.validate_json(stored) if stored else None

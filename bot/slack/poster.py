@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from http.client import HTTPException
 
 from slack_sdk.errors import SlackApiError
@@ -54,11 +55,14 @@ class SlackPoster:
         incident = view.incident
         ts = incident.thread.ts if incident.thread else ""
         same_face = incident.face and incident.face == incident.delivery.shown_face
-        message = incidents.first_message(view, self._posted.get(view.channel, ts) if same_face else None)
+
+        def brought_up_to_date(earlier: Message | None) -> Message:
+            return incidents.first_message(view, earlier if same_face else None)
+
         with _in_plain_words(view.channel, harmless=(*_BEYOND_EDITING, *_REFUSED_BLOCKS)):
-            sending.edit(self._client, view.channel, ts, message)
+            send = partial(sending.edit, self._client, view.channel, ts)
+            self._posted.revise(view.channel, ts, brought_up_to_date, send)
             metrics.AUTOMATIC_POSTS.labels("edit").inc()
-            self._posted.edited(view.channel, ts, message)
 
     def reply(self, view: View, note: Note) -> None:
         if view.incident.thread and (message := incident_notes.reply(view, note)):

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
 from diagnostics.diagnosis import Evidence
 from handlers.access import Asker
 from handlers.answering import Answerer, Request
+from handlers.durable import StorageError
 from handlers.fixes.ledger import Ledger
-from handlers.fixes.proposal import Proposal
+from handlers.fixes.proposal import Proposal, Stage
 from handlers.questions import Question, Verb
 from handlers.replies import NotDeliveredError, Notifier
 
@@ -40,12 +42,11 @@ class Reporter:
     def show(self, proposal: Proposal) -> Proposal:
         """Progress that Slack will not take holds nothing up."""
         try:
+            shown = proposal
             if card := self.announcer.show(proposal):
-                shown = proposal
                 proposal = self.ledger.change(proposal.id, lambda p: (p.but(cards=(*p.cards, card)), ()))
-                # Someone may have clicked while the card was on its way.
-                if (proposal.stage, proposal.approvals) != (shown.stage, shown.approvals):
-                    self.announcer.show(proposal)
+            if card or (shown.cards and shown.is_open):
+                self._catch_up(shown)
         except NotDeliveredError as error:
             log.warning("%s", error)
         return proposal
@@ -58,3 +59,14 @@ class Reporter:
         self.answerer.handle(
             Request(asker=asker, text=str(question), fresh=True, exact=True), self.announcer.notifier(proposal, asker)
         )
+
+    def _catch_up(self, shown: Proposal) -> None:
+        """Someone may have clicked while the card was on its way. Without Redis, nobody can have."""
+        with suppress(StorageError):
+            while (latest := self.ledger.get(shown.id)) and _standing(latest) != _standing(shown):
+                self.announcer.show(latest)
+                shown = latest
+
+
+def _standing(proposal: Proposal) -> tuple[Stage, int]:
+    return proposal.stage, len(proposal.approvals)
