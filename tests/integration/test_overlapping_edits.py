@@ -10,16 +10,21 @@ from bot.render.fixes import PREVIEW
 from bot.slack import sending
 from bot.slack.announcer import SlackAnnouncer
 from bot.slack.client import SlackClient
+from bot.slack.incoming import Origin
+from bot.slack.notifier import SlackNotifier
 from bot.slack.posted import PostedMessages
 from diagnostics.engine import diagnose
+from handlers.access import Asker
 from handlers.fixes.announcing import Reporter
 from handlers.fixes.ledger import Ledger
 from handlers.fixes.offers import plans_in
 from handlers.fixes.proposal import Outcome, Proposal, Stage, now
+from handlers.questions import Question, Verb
 from handlers.redis_client import redis_client
+from handlers.replies import Answer
 from handlers.store import Store
 from tests.integration.conversation import bot_posts
-from tests.integration.shop_at_night import SHOP, TYPO, WELL, alert, only_thread, send
+from tests.integration.shop_at_night import CRASH, SHOP, TYPO, WELL, alert, only_thread, send
 from tests.recordings import recorded
 
 
@@ -90,6 +95,16 @@ def test_an_alert_does_not_undo_a_fix_s_status(night, first, proposal, announcer
     said = words_of(first)
     assert ("HighErrorRate" in said, "It was rejected." in said, "Its preview" in said) == (True, True, False)
     assert posted.get(SHOP, first.ts).text == first.text
+
+
+def test_check_again_does_not_undo_an_alert(night, slack, first, posted, during_next_edit):
+    origin = Origin(asker=Asker(user="U0ONCALL", workspace="T0DEMO", channel=SHOP), replace_ts=first.ts)
+    notifier = SlackNotifier(SlackClient(slack.api.bot_token, slack.api_url), origin, posted)
+    during_next_edit(lambda: send(night, alert(app="checkout")))
+    newer = diagnose(recorded(CRASH))
+    notifier.answer(Answer(report=newer, question=Question(verb=Verb.WHY, subject="checkout")))
+    assert "HighErrorRate" in words_of(first)
+    assert newer.app.name in first.text
 
 
 def test_a_card_does_not_go_back_to_waiting(slack, redis, proposal, announcer, during_next_edit):
