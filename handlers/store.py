@@ -48,6 +48,7 @@ class Store:
 
         def until_undisturbed(pipe: Any) -> None:
             nonlocal has_run
+            # redis-py's `transaction` retries for ever, and each try may call Slack.
             for _ in range(_MOST_REWRITES):
                 with suppress(WatchError), pipe:
                     pipe.watch(PREFIX + key)
