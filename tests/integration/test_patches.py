@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -62,7 +62,11 @@ def heal(instance, name):
 def healing(instance):
     """Side by side, since most of the time goes to waiting."""
     with ThreadPoolExecutor(6) as pool:
-        yield {name: pool.submit(heal, instance, name) for name in HEALED}
+        alone = {}
+        for name in (name for name in HEALED if SCENARIOS[name].edits_settings):
+            alone[name] = pool.submit(heal, instance, name)
+            wait([alone[name]])
+        yield alone | {name: pool.submit(heal, instance, name) for name in HEALED if name not in alone}
 
 
 @pytest.mark.parametrize("name", HEALED)

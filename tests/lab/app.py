@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from diagnostics.model import Json
-from tests.lab import clients
+from tests.lab import clients, cluster_cache
 from tests.lab.clients import wait
 from tests.lab.layout import ADMISSION, CERT, GIT_URL, KUBE_URL, STATE, LabError
 from tests.lab.manifests import WEB, obj, stamp
@@ -103,6 +103,10 @@ class App:
     def status(self) -> Json:
         return self.argo.get(self.path).json()["status"]
 
+    def refreshed_nodes(self) -> list[Json]:
+        self.refresh()
+        return self.argo.get(f"{self.path}/resource-tree").json().get("nodes") or []
+
     def state(self) -> tuple[str, str, str]:
         status = self.status()
         phase = status.get("operationState", {}).get("phase", "")
@@ -117,10 +121,18 @@ class App:
         self.wait("a failed sync", lambda: self.state()[::2] == ("OutOfSync", "Failed"))
 
     def wait(self, what: str, probe: Callable[[], object]) -> None:
-        """Under load Argo CD can miss a change until its next poll, so a long wait is helped by a refresh."""
+        """Under load Argo CD can miss a change, so a long wait is helped by a refresh or a rebuilt cache."""
         tries = itertools.count(1)
+
+        def nudge() -> None:
+            attempt = next(tries)
+            if attempt % 12 == 0:
+                self.refresh()
+            if attempt % 48 == 0 and cluster_cache.stale_objects(self.refreshed_nodes):
+                cluster_cache.rebuild()
+
         try:
-            wait(f"{self.name} {what}", lambda: probe() or (next(tries) % 12 == 0 and self.refresh()), 240)
+            wait(f"{self.name} {what}", lambda: probe() or nudge(), 240)
         except LabError as error:
             with suppress(httpx.HTTPError, KeyError):
                 error.add_note(f"Its state is now {self.state()}")

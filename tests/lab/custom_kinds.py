@@ -1,6 +1,5 @@
-"""Custom kinds, and their health checks."""
+"""Custom kinds."""
 
-import json
 import time
 
 from diagnostics.model import Json
@@ -25,8 +24,3 @@ def install_definitions(*definitions: Json) -> str:
 def own_group(app: App) -> str:
     """So that a change to its kinds or their checks reaches no other app."""
     return f"{app.name}.example.com"
-
-
-def set_health_check(group_kind: str, script: str) -> None:
-    data = {f"resource.customizations.health.{group_kind}": script}
-    clients.kubectl("patch", "cm/argocd-cm", "-p", json.dumps({"data": data}))

@@ -31,6 +31,8 @@ class Scenario:
     since: str = "0"
     """The first Argo CD version in which it can be staged."""
     recorded: bool = True
+    edits_settings: bool = False
+    """It edits `argocd-cm`, so it is staged alone: Argo CD could lose track of whatever else was changing."""
 
     def stage(self) -> None:
         done = STATE / "staged" / self.app
@@ -72,6 +74,7 @@ def scenario(
     unlike: str = "",
     since: str = "0",
     recorded: bool = True,
+    edits_settings: bool = False,
 ) -> Callable[[Build], Build]:
     def register(build: Build) -> Build:
         SCENARIOS[build.__name__] = Scenario(
@@ -86,6 +89,7 @@ def scenario(
             unlike=tuple(unlike.split()),
             since=since,
             recorded=recorded,
+            edits_settings=edits_settings,
         )
         return build
 
@@ -93,5 +97,9 @@ def scenario(
 
 
 def stage_all(cases: Iterable[Scenario]) -> None:
+    possible = [case for case in cases if case.possible]
+    for case in possible:
+        if case.edits_settings:
+            case.stage()
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(Scenario.stage, (case for case in cases if case.possible)))
+        list(pool.map(Scenario.stage, (case for case in possible if not case.edits_settings)))

@@ -1,7 +1,8 @@
 """The Custom family. The lab runs no operator: statuses are written as their operators write them."""
 
 from tests.lab.app import App
-from tests.lab.custom_kinds import install, own_group, set_health_check
+from tests.lab.cluster_cache import set_health_check
+from tests.lab.custom_kinds import install, own_group
 from tests.lab.manifests import condition, deployment, obj
 from tests.lab.scenario import scenario
 
@@ -25,20 +26,20 @@ end
 return {status = "Progressing"}"""
 
 
-@scenario("health-check-broken", "Queue", unlike="custom-resource-not-ready")
+@scenario("health-check-broken", "Queue", unlike="custom-resource-not-ready", edits_settings=True)
 def health_check_reads_the_wrong_field(app: App) -> None:
     queue(app, READY, BY_PHASE)
     app.settle("Synced", "Progressing")
 
 
-@scenario("health-check-broken", "Queue", "attempt to index")
+@scenario("health-check-broken", "Queue", "attempt to index", edits_settings=True)
 def health_check_crashes(app: App) -> None:
     queue(app, READY, "return {status = obj.status.summary.health}")
     app.until("attempt to index")
     app.settle("Synced")
 
 
-@scenario("custom-resource-not-ready", "quota of 10 queues", unlike="health-check-broken")
+@scenario("custom-resource-not-ready", "quota of 10 queues", unlike="health-check-broken", edits_settings=True)
 def health_check_is_right_to_wait(app: App) -> None:
     queue(app, {"conditions": [condition("Ready", False, "CreateFailed", "quota of 10 queues is used up")]}, BY_PHASE)
     app.settle("Synced", "Progressing")

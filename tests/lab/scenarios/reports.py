@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from diagnostics.model import Json
 from tests.lab import clients
 from tests.lab.app import App
-from tests.lab.custom_kinds import install_definitions, set_health_check
+from tests.lab.cluster_cache import set_health_check
+from tests.lab.custom_kinds import install_definitions
 from tests.lab.manifests import (
     WEB,
     argo,
@@ -349,7 +350,7 @@ def object_left_git_but_forbids_its_own_pruning(app: App) -> None:
 # Custom
 
 
-@scenario("health-check-broken", "Directory")
+@scenario("health-check-broken", "Directory", edits_settings=True)
 def health_check_sorts_conditions_by_a_time_they_lack(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/22897"""
     install_definitions(crd("people.corp.example.com", "Directory"))
