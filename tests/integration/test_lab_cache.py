@@ -3,12 +3,13 @@
 from tests.lab import cluster_cache
 from tests.lab.clients import wait
 from tests.lab.layout import STATE
-from tests.lab.manifests import config_map, deployment
+from tests.lab.manifests import config_map
 
 
 def test_only_an_object_that_argo_cd_stays_behind_on_is_stale(app):
-    app.deploy_healthy(deployment(), config_map("settings"))
+    app.deploy_healthy(config_map("settings"), config_map("unchanged"), config_map("deleted"))
     before = app.refreshed_nodes()
+    app.kubectl("delete", "configmap/deleted")
     app.kubectl("annotate", "configmap/settings", "touched=yes")
     assert cluster_cache.stale_objects(lambda: before) == ["ConfigMap/settings"]
 

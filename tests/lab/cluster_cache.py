@@ -30,7 +30,8 @@ def stale_objects(refreshed_nodes: Callable[[], list[Json]]) -> list[str]:
     """The objects in an app's resource tree whose last change Argo CD does not catch up with."""
     # Argo CD drops every change of Endpoints on purpose.
     nodes = [node for node in refreshed_nodes() if "resourceVersion" in node and node["kind"] != "Endpoints"]
-    behind = [node for node in nodes if node["resourceVersion"] != _live_version(node)]
+    # An object that is deleted during a rebuild stays in the tree, and another rebuild would not remove it.
+    behind = [node for node in nodes if _live_version(node) not in ("", node["resourceVersion"])]
     if not behind:
         return []
     time.sleep(_USUAL_LAG_SECONDS)
