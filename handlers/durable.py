@@ -21,6 +21,10 @@ class StorageError(ArgoWhyError):
     """Redis gave no answer, or what it holds cannot be read."""
 
 
+class DamagedError(StorageError):
+    """A record in Redis cannot be read, and waiting will not change that."""
+
+
 class Stored(Model):
     """What must open whole in every later release."""
 

@@ -20,3 +20,7 @@ class Alert(Stored):
     """From Argo CD itself: a reason to look at an app now, with nothing of its own to say."""
     lapsed: bool = False
     """It was never resolved, but is no longer repeated."""
+    is_overflow: bool = False
+    """It is no alert itself, and stands for those that a full thread does not list."""
+    count: int = 1
+    """How many alerts it stands for while it fires."""
