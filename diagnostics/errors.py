@@ -29,6 +29,11 @@ class DeniedError(SourceError):
 class RefusedError(SourceError):
     """The server understood the request and answered with an error of its own."""
 
+    def __init__(self, cause: str, remedy: str = "", *, message: str = "") -> None:
+        super().__init__(cause, remedy)
+        self.message = message
+        """The server's own words, redacted but not cut short."""
+
 
 class TooSlowError(SourceError):
     """No answer came before the deadline."""

@@ -22,6 +22,7 @@ from tests.lab.app import App
 from tests.lab.boot import running_lab
 from tests.lab.clients import environment, kubectl, token, wait
 from tests.lab.layout import ARGO_URL
+from tests.lab.monorepo import Monorepo
 from tests.lab.programs import lab_programs
 from tests.lab.scenario import stage_all
 from tests.lab.scenarios import SCENARIOS
@@ -210,6 +211,13 @@ def room(start_bare_bot, slack, proxy):
 def app(fresh_name):
     yield App(fresh_name)
     kubectl("delete", "application,namespace", fresh_name, "--ignore-not-found", "--wait=false")
+
+
+@pytest.fixture
+def monorepo(fresh_name):
+    repository = Monorepo(fresh_name)
+    yield repository
+    repository.remove_apps()
 
 
 @pytest.fixture

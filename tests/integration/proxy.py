@@ -1,6 +1,7 @@
 """A proxy in front of the lab's Argo CD or Kubernetes, which counts requests and can misbehave."""
 
 import threading
+import time
 from contextlib import suppress
 
 import httpx
@@ -14,6 +15,8 @@ class Proxy:
         self.paths = []
         self.stall = None
         """Requests whose path holds this text wait until `release`."""
+        self.delay = {}
+        """Seconds to add to each request whose path holds this text. An empty text is in every path."""
         self.page = None
         """(status, body, headers) to answer with instead."""
         self.pages = {}
@@ -45,6 +48,7 @@ class Proxy:
 
     def _handle(self, request):
         self.paths.append(request.path)
+        time.sleep(sum(seconds for text, seconds in self.delay.items() if text in request.path))
         if self.stall is not None and self.stall in request.path:
             self._released.wait(30)
         if page := self.pages.get(request.path, self.page):

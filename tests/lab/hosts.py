@@ -1,10 +1,14 @@
-"""A Git host (/private/ wants credentials), a Helm repository, an OCI registry and admission webhooks."""
+"""A Git host (/private/ wants credentials), a Helm repository, an OCI registry and admission webhooks.
+
+A repository answers late by as many seconds as its file `.git/delay` says.
+"""
 
 import base64
 import hashlib
 import json
 import os
 import subprocess
+import time
 from urllib.parse import urlsplit
 
 from tests.lab.layout import ADMISSION, GIT, STATE
@@ -22,6 +26,8 @@ class Git(Handler):
             return self.reply(200, _CHART_INDEX)
         if url.path.startswith("/v2/"):
             return self.registry(url.path)
+        if (delay := STATE / "git" / url.path.split("/")[1] / ".git/delay").is_file():
+            time.sleep(float(delay.read_text()))
         env = os.environ | {
             "GIT_PROJECT_ROOT": str(STATE / "git"),
             "GIT_HTTP_EXPORT_ALL": "1",
