@@ -1,4 +1,4 @@
-"""Reads what an answer calls for, in parallel and under one deadline."""
+"""Reads what an answer calls for, in parallel and within its time limits."""
 
 import logging
 from collections.abc import Callable
@@ -7,11 +7,13 @@ from typing import Any
 
 from diagnostics import errors
 from diagnostics.deadline import Deadline
-from diagnostics.snapshot import Outcome, Read, Reading, Snapshot
+from diagnostics.snapshot import SLOW, Outcome, Read, Reading, Snapshot
 from diagnostics.views.facts import Facts
 
 MOST_READS = 80
 PARALLEL_READS = 8
+SLOW_SECONDS = 60.0
+"""As long as Argo CD itself waits for its repo server by default."""
 
 Plan = Callable[[Facts], object]
 """A pure function that builds an answer. Whatever it looks up is what gets read."""
@@ -27,34 +29,60 @@ _OUTCOMES = {
 log = logging.getLogger(__name__)
 
 
-def collect(start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline) -> Snapshot:
-    """Run the plan, start the reads that it lacks, and run it again as they arrive, until it lacks none."""
-    started: dict[Read, Future[Reading]] = {}
-    pool = ThreadPoolExecutor(PARALLEL_READS, thread_name_prefix="read")
+class TimeLimits:
+    """How long each read of one answer may take. The slow reads share one limit, and the others the deadline."""
+
+    def __init__(self, deadline: Deadline, slow_seconds: float = SLOW_SECONDS) -> None:
+        self._quick = deadline
+        self._slow = Deadline(max(slow_seconds, deadline.seconds))
+
+    def of(self, read: Read) -> Deadline:
+        return self._slow if read.topic in SLOW else self._quick
+
+    def renew(self) -> None:
+        """A slow read has ended. What it leads to must not fail for the time that it took."""
+        self._quick = Deadline(self._quick.seconds)
+
+
+def collect(
+    start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline, *, limits: TimeLimits | None = None
+) -> Snapshot:
+    """Run the plan, start the reads that it lacks, and run it again as they arrive, until it lacks none.
+
+    Without `limits`, the deadline holds for the slow reads too.
+    """
+    started: dict[Read, tuple[Future[Reading], Deadline]] = {}
+    ended: dict[Read, Reading] = {}
+    # Two pools, so that no quick read waits behind slow ones.
+    quick, slow = (ThreadPoolExecutor(PARALLEL_READS, thread_name_prefix=name) for name in ("read", "slow-read"))
     facts = Facts(start)
     try:
-        while deadline.remaining:
-            pending = {future for future in started.values() if not future.done()}
-            arrived = [future.result() for future in started.values() if future not in pending]
-            facts = Facts(_with(start, arrived), facts)
+        while True:
+            for read, (future, limit) in started.items():
+                if read not in ended and (future.done() or not limit.remaining):
+                    ended[read] = future.result() if future.done() else _timed_out(read, limit)
+                    if limits and read.topic in SLOW:
+                        limits.renew()
+            facts = Facts(_with(start, [ended[read] for read in started if read in ended]), facts)
             plan(facts)
             for read in facts.wanted:
                 if read not in started and len(started) < MOST_READS:
-                    started[read] = pool.submit(_reading, read, prepare(read, facts))
+                    limit = limits.of(read) if limits else deadline
+                    pool = slow if read.topic in SLOW else quick
+                    future = pool.submit(_reading, read, prepare(read, facts)) if limit.remaining else Future()
+                    started[read] = future, limit
             # A read that was asked for on partial sight, and is no longer, is not waited for.
             awaited = [started[read] for read in facts.wanted if read in started]
             if not awaited:
                 spent = f"The limit of {MOST_READS} reads for one answer was reached."
-                return _give_up(facts, plan, Outcome.NOT_ASKED, spent)
-            wait(awaited, deadline.remaining, FIRST_COMPLETED)
+                return give_up(facts, plan, Outcome.NOT_ASKED, spent)
+            wait([future for future, _ in awaited], min(limit.remaining for _, limit in awaited), FIRST_COMPLETED)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    facts = Facts(_with(start, [f.result() for f in started.values() if f.done() and not f.cancelled()]), facts)
-    plan(facts)
-    return _give_up(facts, plan, Outcome.TIMED_OUT, f"No answer came within {deadline}.")
+        for pool in (quick, slow):
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapshot:
+def give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapshot:
     """Record why each read that the plan still lacks was not made, and each that it then asks for instead."""
     while facts.wanted:
         facts = Facts(_with(facts.snapshot, [_unread(read, outcome, detail) for read in facts.wanted]), facts)
@@ -68,6 +96,10 @@ def _with(snapshot: Snapshot, readings: list[Reading]) -> Snapshot:
 
 def _unread(read: Read, outcome: Outcome, detail: str) -> Reading:
     return Reading(read=read, outcome=outcome, detail=detail)
+
+
+def _timed_out(read: Read, limit: Deadline) -> Reading:
+    return _unread(read, Outcome.TIMED_OUT, f"No answer came within {limit}.")
 
 
 def _reading(read: Read, perform: Callable[[], Any]) -> Reading:

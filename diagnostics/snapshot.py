@@ -39,6 +39,9 @@ class Topic(StrEnum):
 
 
 THROUGH_KUBERNETES = (Topic.CLUSTER, Topic.CLUSTER_EVENTS, Topic.CLUSTER_LOG, Topic.CLUSTER_KINDS)
+RENDERS = (Topic.RENDERED, Topic.PENDING_RENDER, Topic.CHANGE)
+SLOW = (*RENDERS, Topic.COMMIT, Topic.PEERS)
+"""These wait for Git, a render or many other apps, so they have a time limit of their own."""
 
 
 class Read(Model):

@@ -18,7 +18,7 @@ from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.reports.pulse import Pulse, pulse_of
 from diagnostics.reports.status import AppSummary, summarise
-from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot, Topic
+from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot
 from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
 from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads, witnesses
@@ -26,6 +26,7 @@ from diagnostics.sources.controls import LiveControls
 from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
 from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.sources.slow_reads import SlowReads
 from diagnostics.sources.watch_stream import WATCH_PATH, WATCH_QUERY
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -42,9 +43,6 @@ _SUMMARY_FIELDS = (
     "status.resources",
     "status.operationState.phase",
 )
-_EXTRAS = (Topic.CHANGE, Topic.PENDING_RENDER, Topic.PEERS)
-_EXTRAS_SHARE = 0.16
-"""Of the deadline. These reads can be slow, and an answer is good without them."""
 log = logging.getLogger(__name__)
 
 
@@ -61,6 +59,7 @@ class LiveInstance:
     ) -> None:
         self.name = name
         self.client = ArgoClient(connection)
+        self.slow_reads = SlowReads(connection.parallel_calls)
         self._more_clusters = more_clusters
         self.kubernetes = kubernetes
         self.log_excerpts = log_excerpts
@@ -164,14 +163,13 @@ class LiveApp:
         instance = self.instance
         cluster = ClusterReads(instance.destinations, self.redactor, log_excerpts=instance.log_excerpts)
         fleet = FleetReads(instance.client, self.redactor, instance.client.connection.current_token)
+        limits = collector.TimeLimits(deadline, instance.slow_reads.seconds)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
-            about = facts.of(read.app)
-            limit = (
-                Deadline(min(deadline.remaining, deadline.seconds * _EXTRAS_SHARE))
-                if read.topic in _EXTRAS
-                else deadline
-            )
+            limit = limits.of(read)
+            return partial(instance.slow_reads.perform, read, call_for(read, facts.of(read.app), limit), limit)
+
+        def call_for(read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
             if read.topic in THROUGH_KUBERNETES:
                 return partial(cluster.answer, read, about.derived(witnesses), limit)
             if read.topic in fleet.readers:
@@ -182,4 +180,4 @@ class LiveApp:
 
         link = instance.link(self.id, deadline)
         start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)
-        return collector.collect(start, plan, prepare, deadline)
+        return collector.collect(start, plan, prepare, deadline, limits=limits)
