@@ -2,12 +2,12 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from diagnostics import collector
@@ -26,6 +26,7 @@ from diagnostics.sources.controls import LiveControls
 from diagnostics.sources.destinations import Destinations
 from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
 from diagnostics.sources.kubernetes import Kubernetes
+from diagnostics.sources.skipping import skipped_on_error
 from diagnostics.sources.slow_reads import SlowReads
 from diagnostics.sources.watch_stream import WATCH_PATH, WATCH_QUERY
 from diagnostics.views.application import Application
@@ -33,6 +34,7 @@ from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
 
+T = TypeVar("T")
 _ID_FIELDS = ("metadata.name", "metadata.namespace")
 _SUMMARY_FIELDS = (
     *_ID_FIELDS,
@@ -101,15 +103,19 @@ class LiveInstance:
 
     def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
         items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
-        return [summarise(self._id_of(item), Application(item.value)) for item in items]
+        return list(self._each(items, summarise))
 
     def pulses(self, deadline: Deadline) -> Iterator[Pulse]:
         # Whole, since `fields` offers neither conditions nor history.
-        return map(self._pulse_of, self._list({}, deadline))
+        return self._each(self._list({}, deadline), pulse_of)
 
     def changes(self) -> Iterator[tuple[Pulse, bool] | None]:
         for event in self.client.events(WATCH_PATH, WATCH_QUERY):
-            yield (self._pulse_of(event["application"]), event.text("type") == "DELETED") if event else None
+            if not event:
+                yield None
+                continue
+            for pulse in self._each([event["application"]], pulse_of):
+                yield pulse, event.text("type") == "DELETED"
 
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
         # Redis may still hold the id of an app in an Argo CD that is no longer configured.
@@ -145,8 +151,10 @@ class LiveInstance:
     def _list(self, query: Query, deadline: Deadline) -> Iterator[Doc]:
         return self.client.items("/api/v1/applications", query, deadline)
 
-    def _pulse_of(self, item: Doc) -> Pulse:
-        return pulse_of(self._id_of(item), Application(item.value))
+    def _each(self, items: Iterable[Doc], view: Callable[[AppId, Application], T]) -> Iterator[T]:
+        for item in items:
+            with skipped_on_error(app := self._id_of(item)):
+                yield view(app, Application(item.value))
 
     def _id_of(self, item: Doc) -> AppId:
         return AppId(instance=self.name, namespace=item.text("metadata.namespace"), name=item.text("metadata.name"))
