@@ -179,6 +179,7 @@ def start_argocd_part(name: str) -> None:
     flags = {
         "repo-server": [redis, *local, f"--port={layout.REPO}", f"--metrics-port={layout.METRICS[0]}"],
         "server": [redis, *local, repo, f"--port={layout.ARGO}", f"--metrics-port={layout.METRICS[1]}"],
+        "commit-server": [*local, f"--port={layout.COMMIT}", f"--metrics-port={layout.COMMIT_METRICS}"],
         "application-controller": [redis, repo, f"--metrics-port={layout.METRICS[2]}"],
         "notifications": [f"--argocd-repo-server=127.0.0.1:{layout.REPO}", "--metrics-port=0"],
         "applicationset-controller": [
@@ -187,11 +188,15 @@ def start_argocd_part(name: str) -> None:
             *(f"--{use}-addr=127.0.0.1:{port}" for use, port in addresses),
         ],
     }
+    if name == "application-controller" and layout.has_version(layout.FIRST_WITH_HYDRATOR):
+        flags[name] += ["--hydrator-enabled", f"--commit-server=127.0.0.1:{layout.COMMIT}"]
     start(name, "argocd", *flags[name], **env)
 
 
 def _start_argocd() -> None:
     start("redis", "redis-server", "--port", layout.REDIS, "--bind", "127.0.0.1", "--save", "")
+    if layout.has_version(layout.FIRST_WITH_HYDRATOR):
+        start_argocd_part("commit-server")
     for name in ("repo-server", "server", "application-controller", "applicationset-controller"):
         start_argocd_part(name)
     login = {"username": "admin", "password": ADMIN_PASSWORD}
