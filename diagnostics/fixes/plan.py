@@ -75,7 +75,8 @@ class FixPlan(Fix):
         """The wording may differ: it holds times."""
         essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
         # Plans that were stored without the key are still good.
-        ours, theirs = (plan.model_dump(include=essence, exclude={"basis": {"seal_key"}}) for plan in (self, other))
+        aside: dict[str, Any] = {"basis": {"seal_key"}, "steps": {"__all__": {"fault"}}}
+        ours, theirs = (plan.model_dump(include=essence, exclude=aside) for plan in (self, other))
         return ours == theirs
 
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
 from diagnostics.views.doc import Doc
+from diagnostics.views.hydration import Hydration
 from diagnostics.views.operation import FAILED_PHASES, Operation, SyncStep
 from diagnostics.views.references import object_ref, referenced
 from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
@@ -52,6 +53,27 @@ class Application:
         self.revisions = revisions_of(doc["status.sync"])
         self.deploys = doc.each("status.history")
         self.operation = Operation(self.cluster, doc["status.operationState"], doc["status.resources"])
+
+    @property
+    def is_hydrated(self) -> bool:
+        """Whether it uses the source hydrator. `sources` and all revisions are then those of the hydrated branch."""
+        return bool(self.doc["spec.sourceHydrator"])
+
+    @cached_property
+    def hydration(self) -> Hydration:
+        return Hydration(self.doc)
+
+    @property
+    def authored_sources(self) -> list[Doc]:
+        """Those that people edit, and that Argo CD's `manifests` route renders."""
+        return [self.hydration.dry_source] if self.is_hydrated else self.sources
+
+    def authored_revisions(self, revisions: list[str]) -> list[str] | None:
+        """The revisions of `authored_sources` behind these synced ones. None where Argo CD does not say."""
+        if not self.is_hydrated or not revisions:
+            return revisions
+        hydration = self.hydration
+        return [hydration.last_dry_revision] if revisions == [hydration.last_hydrated_revision] else None
 
     @property
     def auto_sync(self) -> bool:

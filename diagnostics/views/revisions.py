@@ -13,6 +13,14 @@ def revisions_of(holder: Doc) -> list[str]:
 
 
 def sources_of(holder: Doc) -> list[Doc]:
+    """Those that are synced. Under the source hydrator that is the hydrated branch, as Argo CD records it in a sync."""
+    if hydrator := holder["sourceHydrator"]:
+        synced = {
+            "repoURL": hydrator.text("syncSource.repoURL") or hydrator.text("drySource.repoURL"),
+            "path": hydrator.text("syncSource.path"),
+            "targetRevision": hydrator.text("syncSource.targetBranch"),
+        }
+        return [Doc({field: value for field, value in synced.items() if value})]
     return holder.each("sources") or [source for source in [holder["source"]] if source]
 
 

@@ -16,6 +16,7 @@ from diagnostics.words import code_list
 
 APPROVERS, MARK, INSTEAD_OF = "Approved in Slack by", "argo-why fix", "Rolled back from"
 """The names of what a sync's record in Argo CD is given."""
+FAULT = "Rolled back for"
 CLOSED_WINDOW = "A sync window of its project forbids a sync now, and I never go around one."
 _TAKE_UP_SECONDS = 20
 
@@ -30,6 +31,8 @@ class StartSync(Step):
     replace: bool = False
     history_id: int | None = None
     """Set for a rollback."""
+    fault: str = ""
+    """What a rollback is for, in words."""
 
     @property
     def action(self) -> str:
@@ -46,8 +49,9 @@ class StartSync(Step):
         if not controls.get("/syncwindows", {}).flag("canSync"):
             raise GuardError(CLOSED_WINDOW)
         controls.require("sync")
-        # Fails if that revision does not render.
-        controls.get("/manifests", self._pinned(app))
+        # Fails if that revision does not render. A hydrated one is plain manifests, which this route cannot show.
+        if not app.is_hydrated:
+            controls.get("/manifests", self._pinned(app))
 
     def send(self, controls: Controls, signature: Signature) -> None:
         app = existing(controls)
@@ -101,10 +105,11 @@ class StartSync(Step):
         if self.history_id is not None:
             request["strategy"] = {"apply": {}}
             infos[INSTEAD_OF] = " ".join(app.revisions)
+            infos |= {FAULT: self.fault} if self.fault else {}
         return request | {"infos": [{"name": name, "value": value} for name, value in infos.items()]}
 
     def _pinned(self, app: Application) -> Json:
-        if not app.doc["spec.sources"]:
+        if app.is_hydrated or not app.doc["spec.sources"]:
             return {"revision": self.revisions[0]}
         return {"revisions": list(self.revisions), "sourcePositions": list(range(1, len(self.revisions) + 1))}
 
