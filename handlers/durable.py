@@ -12,6 +12,7 @@ from diagnostics.errors import ArgoWhyError
 from diagnostics.model import Model
 from diagnostics.views.doc import Doc
 from handlers.redis_client import redis_client
+from handlers.store import PREFIX
 
 _TIMEOUT_SECONDS = 2.0
 log = logging.getLogger(__name__)
@@ -50,6 +51,12 @@ def parsed(shape: type[S], stored: str | None) -> S | None:
 def connect(url: str) -> Redis:
     """Without a URL, an embedded one."""
     return redis_client(url, _TIMEOUT_SECONDS, as_text=True)
+
+
+def probe_write(redis: Redis) -> None:
+    """Raises the RedisError that a write would get, and changes nothing."""
+    # With XX an absent key is not set, but Redis first refuses it for whatever it would refuse a write for.
+    redis.set(f"{PREFIX}doctor:absent", 1, xx=True)
 
 
 @contextmanager

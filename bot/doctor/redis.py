@@ -12,7 +12,7 @@ from bot.settings import redis_url
 from diagnostics.errors import InputError
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
-from handlers.durable import connect
+from handlers.durable import connect, probe_write
 from handlers.store import PREFIX
 
 OLDEST = (6, 2)
@@ -69,8 +69,7 @@ def _writes(redis: Redis, info: Doc) -> Finding:
     if info.number("cluster_enabled") or info.text("redis_mode") == "sentinel":
         return failure("It is a node of Redis Cluster, or a Sentinel.", "Set REDIS_URL to a single primary.")
     try:
-        # With XX an absent key is not set, but Redis first refuses it for whatever it would refuse a write for.
-        redis.set(f"{PREFIX}doctor:absent", 1, xx=True)
+        probe_write(redis)
     except ReadOnlyError:
         return replica
     except OutOfMemoryError:
@@ -78,7 +77,8 @@ def _writes(redis: Redis, info: Doc) -> Finding:
     except NoPermissionError:
         return failure("My Redis user may not write.", "Add to that user's ACL:", f"~{PREFIX}* +@all -@admin")
     except ResponseError as error:
-        return failure(f"It refuses writes: {code(error)}.", "Look at its log; a full disk is the usual cause.")
+        usual = "too few of its replicas are up" if "NOREPLICAS" in str(error) else "a full disk is the usual cause"
+        return failure(f"It refuses writes: {code(error)}.", f"Look at its log; {usual}.")
     return ok("It takes writes.")
 
 
