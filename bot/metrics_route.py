@@ -1,6 +1,7 @@
 """`/metrics`: the process's counters, and what Redis says at the time of the scrape."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flask import Blueprint, Response
@@ -8,6 +9,7 @@ from prometheus_client import REGISTRY, disable_created_metrics, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from redis import Redis, RedisError
 
+from handlers.durable import probe_write
 from handlers.work_queue import WorkQueue
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
@@ -20,15 +22,18 @@ class _RedisState:
 
     def collect(self) -> Iterator[Metric]:
         depth = GaugeMetricFamily("argo_why_queue_jobs", "Jobs that are due or under way.", labels=["queue"])
-        try:
-            self.redis.ping()
+        aside = GaugeMetricFamily("argo_why_queue_set_aside_jobs", "Jobs that keep failing.", labels=["queue"])
+        up = False
+        with suppress(RedisError):
+            # Reads first: a Redis that refuses writes still answers them.
             for queue in self.queues:
                 depth.add_metric([queue.name], queue.redis.xlen(queue.stream))
+                aside.add_metric([queue.name], queue.failed.set_aside)
+            probe_write(self.redis)
             up = True
-        except RedisError:
-            up = False
-        yield GaugeMetricFamily("argo_why_redis_up", "1 if Redis answers.", value=up)
+        yield GaugeMetricFamily("argo_why_redis_up", "1 if Redis takes writes.", value=up)
         yield depth
+        yield aside
 
 
 def metrics_route(redis: Redis, queues: Sequence[WorkQueue]) -> Blueprint:

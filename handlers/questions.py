@@ -7,7 +7,7 @@ from diagnostics.errors import InputError
 from diagnostics.model import Model
 from diagnostics.words import code, code_list, nearest, sentences
 from handlers.app_names import unwrap
-from handlers.durations import parse_duration
+from handlers.durations import LONGEST, TooLongError, parse_duration
 
 _AROUND_A_GLOB = "`'\"“”‘’«».,!"
 _FILLERS = frozenset(
@@ -90,5 +90,7 @@ def _about_a_mute(verb: Verb, text: str) -> Question:
 def _length(words: list[str]) -> timedelta | None:
     try:
         return timedelta(seconds=round(parse_duration(" ".join(words)).total_seconds())) or None
+    except TooLongError:
+        return LONGEST  # Refused later, with the limit for a mute.
     except ValueError:
         return None

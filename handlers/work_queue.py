@@ -11,7 +11,9 @@ from typing import Any
 from redis import Redis, RedisError, ResponseError
 from redis.client import Pipeline
 
-from handlers.durable import StorageError
+from diagnostics.words import code, span
+from handlers import metrics
+from handlers.failed_jobs import GIVE_UP_AFTER, RETRY_EVERY, FailedJobs, Fate, is_outage
 from handlers.store import PREFIX
 
 _GROUP = "bots"
@@ -28,6 +30,7 @@ class WorkQueue:
         self.redis: Any = redis
         self.stream = f"{PREFIX}{name}:jobs"
         self._later = f"{PREFIX}{name}:later"
+        self.failed = FailedJobs(redis, name)
 
     def add(self, pipe: Pipeline, job: str) -> None:
         pipe.xadd(self.stream, {"job": job})
@@ -53,7 +56,10 @@ class WorkQueue:
 
 
 class Worker:
-    """A job is delivered again, here or elsewhere, until `handle` has returned True for it."""
+    """A job is delivered again, here or elsewhere, until `handle` has returned True for it.
+
+    One that keeps raising an error, other than in an outage, is set aside: it leaves the stream, and is tried seldom.
+    """
 
     def __init__(self, queue: WorkQueue, handle: Callable[[str], bool], lease: timedelta, threads: int = 32) -> None:
         self._queue = queue
@@ -128,19 +134,48 @@ class Worker:
         for entry_id, fields in entries:
             if fields and entry_id not in self._in_hand:
                 self._in_hand.add(entry_id)
-                self._pool.submit(self._work, entry_id, fields["job"])
+                self._pool.submit(self._work, entry_id, fields.get("job", ""))
 
     def _work(self, entry_id: str, job: str) -> None:
-        stream = self._queue.stream
         try:
-            if self._handle(job):
-                self._queue.redis.pipeline().xack(stream, _GROUP, entry_id).xdel(stream, entry_id).execute()
-        except (RedisError, StorageError) as error:
+            self._run(entry_id, job)
+        except Exception as error:
             log.warning("One of the %s waits: %s", self._queue.name, error)
-        except Exception:
-            log.exception("A job failed, and will be tried again")
         finally:
             with self._lock:
                 self._in_hand.discard(entry_id)
         # A backlog must not move at the pace of the polls.
         self._attempt(self._take_new)
+
+    def _run(self, entry_id: str, job: str) -> None:
+        try:
+            done = self._handle(job)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            self._fail(entry_id, job, error)
+        else:
+            if done:
+                self._remove(entry_id, job)
+
+    def _fail(self, entry_id: str, job: str, error: Exception) -> None:
+        queue, now = self._queue, self._queue.clock()
+        metrics.JOB_FAILURES.labels(queue.name).inc()
+        which = f"The job {code(job, 200)} of the {queue.name}"
+        log.error("%s failed.", which, exc_info=error)
+        fate = queue.failed.record(job, now)
+        if fate is Fate.SET_ASIDE:
+            self._remove(entry_id, job, again_at=now + RETRY_EVERY)
+            log.error("%s keeps failing, so it is set aside. I try it again in %s.", which, span(RETRY_EVERY))
+        elif fate is Fate.DROP:
+            self._remove(entry_id, job)
+            log.error("%s has failed for %s, so it is dropped.", which, span(GIVE_UP_AFTER))
+
+    def _remove(self, entry_id: str, job: str, *, again_at: datetime | None = None) -> None:
+        queue = self._queue
+        pipe = queue.redis.pipeline().xack(queue.stream, _GROUP, entry_id).xdel(queue.stream, entry_id)
+        if again_at:
+            queue.add_by(pipe, job, again_at)
+        else:
+            queue.failed.forget(pipe, job)
+        pipe.execute()

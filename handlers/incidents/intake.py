@@ -45,11 +45,9 @@ class Intake:
         app = AppId.model_validate_json(body)
         try:
             self._looker.look(app, old=kind == Job.FIRST_SWEEP)
-        except StorageError:
-            raise
-        except Exception as error:
+        except SourceError as error:
             # Nothing is concluded from a look that failed.
-            log.warning("Could not look at %s: %s", app.address, error, exc_info=not isinstance(error, SourceError))
+            log.warning("Could not look at %s: %s", app.address, error)
             if kind == Job.LOOK:
                 self._books.change(lambda page: page.look_by(app, page.now + self._looker.settings.broken))
         return True

@@ -6,6 +6,7 @@ from itertools import islice
 
 from diagnostics.identity import AppId
 from diagnostics.reports.pulse import Pulse
+from diagnostics.sources.skipping import skipped_on_error
 from handlers.learning import Learning
 
 _MOST_AT_ONCE = 200
@@ -24,7 +25,8 @@ class DeployTimes:
         self._stuck |= {pulses[app].uid: pulses[app].deploy for app in overdue if app in pulses}
         new = (pulse for pulse in pulses.values() if pulse.deploy != self._noted.get(pulse.uid))
         for pulse in islice((pulse for pulse in new if self._has_settled(pulse, now)), _MOST_AT_ONCE):
-            self._learning.note_settled(pulse, self._took(pulse))
+            with skipped_on_error(pulse.app):
+                self._learning.note_settled(pulse, self._took(pulse))
             self._noted[pulse.uid] = pulse.deploy
             self._stuck.pop(pulse.uid, None)
         if len(self._noted) + len(self._stuck) > 3 * len(pulses):

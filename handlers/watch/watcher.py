@@ -11,6 +11,7 @@ from diagnostics.errors import SourceError
 from diagnostics.identity import AppId
 from diagnostics.instance import WatchableInstance
 from diagnostics.reports.pulse import Pulse
+from diagnostics.sources.skipping import skipped_on_error
 from handlers import metrics
 from handlers.durable import StorageError
 from handlers.incidents.blindness import Blindness
@@ -81,18 +82,20 @@ class Watcher:
         changed: dict[AppId, Clock | None] = {}
         jobs = []
         for app, clock in clocks.items():
-            pulse = pulses.get(app)
-            after = self._advanced(clock, pulse, now)
-            if after is None:
-                jobs += [about_app(Job.LOOK, app)] * bool(clock.looked_at_state)
-            elif pulse and self._needs_a_look(after, pulse, now) and not any(mute.covers(pulse) for mute in mutes):
-                after = after.but(looked_at_state=pulse.state)
-                jobs.append(about_app(Job.LOOK, app))
-            if after != stored.get(app):
-                changed[app] = after
+            with skipped_on_error(app):
+                pulse = pulses.get(app)
+                after = self._advanced(clock, pulse, now)
+                if after is None:
+                    jobs += [about_app(Job.LOOK, app)] * bool(clock.looked_at_state)
+                elif pulse and self._needs_a_look(after, pulse, now) and not any(mute.covers(pulse) for mute in mutes):
+                    after = after.but(looked_at_state=pulse.state)
+                    jobs.append(about_app(Job.LOOK, app))
+                if after != stored.get(app):
+                    changed[app] = after
         for pulse in self._sweep.next_apps(pulses.values(), now):
-            if self._routes.channel(pulse):
-                jobs.append(about_app(Job.FIRST_SWEEP if pulse.app in self._unswept else Job.SWEEP, pulse.app))
+            with skipped_on_error(pulse.app):
+                if self._routes.channel(pulse):
+                    jobs.append(about_app(Job.FIRST_SWEEP if pulse.app in self._unswept else Job.SWEEP, pulse.app))
             self._unswept.discard(pulse.app)
         pipe = self._looks.redis.pipeline()
         self._clocks.stage(pipe, changed)
@@ -105,16 +108,19 @@ class Watcher:
     def _with_new_clocks(
         self, stored: Mapping[AppId, Clock], pulses: Mapping[AppId, Pulse], now: datetime
     ) -> dict[AppId, Clock]:
-        ailing = (pulse for pulse in pulses.values() if pulse.ailments and pulse.app not in stored)
-        new = [(pulse, channel) for pulse in ailing if (channel := self._routes.channel(pulse, pulse.channel))]
-        crowded = set()
+        new: list[tuple[Clock, str]] = []
+        overdue: Counter[str] = Counter()
+        for pulse in (pulse for pulse in pulses.values() if pulse.ailments and pulse.app not in stored):
+            with skipped_on_error(pulse.app):
+                if channel := self._routes.channel(pulse, pulse.channel):
+                    clock = Clock(app=pulse.app, since=start_of(pulse, now))
+                    overdue[channel] += self._is_first_round and self._patience.ends(pulse, clock.since) <= now
+                    new.append((clock, channel))
         if self._is_first_round:
-            overdue = Counter(channel for p, channel in new if self._patience.ends(p, start_of(p, now)) <= now)
-            crowded = {channel for channel, apps in overdue.items() if apps >= FEWEST_FOR_A_DIGEST}
             self._unswept = {app for app, pulse in pulses.items() if pulse.has_custom_resources}
         return {
             **stored,
-            **{p.app: Clock(app=p.app, since=start_of(p, now), old=channel in crowded) for p, channel in new},
+            **{clock.app: clock.but(old=overdue[channel] >= FEWEST_FOR_A_DIGEST) for clock, channel in new},
         }
 
     def _advanced(self, clock: Clock, pulse: Pulse | None, now: datetime) -> Clock | None:
