@@ -104,7 +104,16 @@ def argo_connection(
         instance=instance,
         token_file=token_file,
         parallel_calls=parallel_calls,
+        renew_refs=_is_on(env, named("RENEW_REFS")),
     )
+
+
+def _is_on(env: Env, name: str) -> bool:
+    """A switch that is on unless it is set."""
+    word = environment.value(env, name).lower() or "true"
+    if word not in ("true", "false"):
+        raise InputError(f"{name} is neither `true` nor `false`.", "Set it to one of them, or leave it out.")
+    return word == "true"
 
 
 def _instance(connection: ArgoConnection, reachable: list[Kubernetes], log_excerpts: bool) -> LiveInstance:

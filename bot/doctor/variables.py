@@ -23,7 +23,17 @@ _WITH_A_FILE = (
     "REDIS_PASSWORD",
 )
 _OWN = ("CONFIG", "INSTANCES", "KUBE_CONTEXTS", "LISTEN", "LOG_FORMAT")
-_OF_AN_ARGO_CD = ("SERVER", "AUTH_TOKEN", "AUTH_TOKEN_FILE", "CA_FILE", "OPTS", "HEADERS", "HEADERS_FILE", "PUBLIC_URL")
+_OF_AN_ARGO_CD = (
+    "SERVER",
+    "AUTH_TOKEN",
+    "AUTH_TOKEN_FILE",
+    "CA_FILE",
+    "OPTS",
+    "HEADERS",
+    "HEADERS_FILE",
+    "PUBLIC_URL",
+    "RENEW_REFS",
+)
 _OWN_PREFIX = "ARGO_WHY_"
 _LIKENESS = 0.85
 # Kubernetes sets these for each Service in the namespace, and NAME_PORT=tcp://… too.

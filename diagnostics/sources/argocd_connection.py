@@ -30,6 +30,8 @@ class ArgoConnection:
     instance: str = DEFAULT_INSTANCE
     token_file: SecretFile | None = field(default=None, repr=False, compare=False)
     parallel_calls: int = PARALLEL_CALLS
+    renew_refs: bool = True
+    """Whether the bot may have Argo CD list a repository's branches again, to see a push at once."""
 
     @property
     def current_token(self) -> str:

@@ -61,7 +61,8 @@ class ArgoFailures:
 
     def refusal(self, status: int, message: str, redactor: Redactor | None) -> SourceError:
         # The app's redactor may be older than the token.
-        said = code(self._redacted(redactor.text(message) if redactor else message), 300)
+        whole = self._redacted(redactor.text(message) if redactor else message)
+        said = code(whole, 300)
         if status == 401:
             problem = "has expired" if "expired" in message else f"was not accepted: {said}"
             return SourceError(f"The {self._who} token {problem}.", self._connection.renewal)
@@ -69,7 +70,7 @@ class ArgoFailures:
             return DeniedError(f"{self._who} refused: {said}.")
         if status == 404:
             return AbsentError(f"{self._who} answered {said}.")
-        return RefusedError(f"{self._who} answered {said}.")
+        return RefusedError(f"{self._who} answered {said}.", message=whole)
 
     def unreachable(self, error: httpx.HTTPError) -> SourceError:
         reason = self._redacted(str(error)) or type(error).__name__

@@ -36,6 +36,12 @@ class Track(Stored):
     """Of one that hides the cause which its thread is about."""
     other_cause_since: AwareDatetime | None = None
     """Of the looks in a row that found another cause than its thread names."""
+    fingerprint: str = ""
+    """Of the Application at the last diagnosis."""
+    diagnose_at: AwareDatetime | None = None
+    """Until then, a look that finds the same fingerprint makes no diagnosis."""
+    rolled_back_in: str = ""
+    """The incident whose message says that the app is rolled back."""
 
 
 class Heard(Stored):
