@@ -86,7 +86,11 @@ def _alert_title(incident: Incident) -> str:
 
 def _alerts(incident: Incident) -> list[Block]:
     shown, rest = incident.alerts[:ALERTS_IN_FIRST_MESSAGE], incident.alerts[ALERTS_IN_FIRST_MESSAGE:]
-    more = f"More alerts are in the thread, {sum(alert.firing for alert in rest):,} of them firing." if rest else ""
+    more = (
+        f"More alerts are in the thread, {sum(alert.count for alert in rest if alert.firing):,} of them firing."
+        if rest
+        else ""
+    )
     return [section(*map(alert_line, shown), more)] if shown else []
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from diagnostics.errors import SourceError
 from diagnostics.views.pause import pause_of
-from handlers.durable import StorageError
+from handlers.durable import DamagedError, StorageError
 from handlers.fixes.audit import Entry, Event
 from handlers.fixes.desk import EXPIRED
 from handlers.fixes.ledger import Job
@@ -31,6 +31,8 @@ class Jobs:
             if kind == Job.RUN:
                 return self.runner.run(proposal.id)
             (self._expire if kind == Job.EXPIRE else self._remind)(proposal)
+        except DamagedError:
+            raise
         except StorageError as error:
             log.warning("The job `%s` waits: %s", kind, error.cause)
             return False

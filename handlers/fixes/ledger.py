@@ -17,7 +17,7 @@ from diagnostics.fixes.terminate import TerminateSync
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.doc import Doc
 from handlers import metrics
-from handlers.durable import StorageError, storage
+from handlers.durable import DamagedError, StorageError, storage
 from handlers.fixes.audit import AuditLog, Entry
 from handlers.fixes.proposal import FORMAT_VERSION, Proposal, Stage, now
 from handlers.store import PREFIX
@@ -135,7 +135,7 @@ def _parsed(stored: str | None) -> Proposal | None:
         if Doc(json.loads(stored)).number("format") <= FORMAT_VERSION:
             return Proposal.model_validate_json(stored)
     except (ValueError, ValidationError) as error:
-        raise StorageError("What Redis holds of this fix is damaged.", "Ask again for a new button.") from error
+        raise DamagedError("What Redis holds of this fix is damaged.", "Ask again for a new button.") from error
     raise StorageError("This fix was stored by a newer release of me.", "Try again when all replicas are upgraded.")
 
 

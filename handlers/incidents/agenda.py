@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from handlers.incidents.books import Page
-from handlers.incidents.incident import Incident, Kind, Note
+from handlers.incidents.incident import Incident, Kind, Note, Topic
 
 _QUIET_BEFORE_POSTING = {Kind.DIGEST: (5, 120), Kind.BLIND: (0, 0)}
 _USUALLY_QUIET = (2, 20)
@@ -45,7 +45,9 @@ def next_step(page: Page, incident: Incident, channel: str) -> Step | None:
     waits = []
     for step, earliest in _wanted(incident, channel, page.now):
         turn = page.pace(step.lane)
-        ready = max(earliest, incident.delivery.not_before or earliest, turn - _BURST * step.spacing)
+        # A long list of alerts leaves room for other news.
+        burst = _BURST - 1 if step.note and step.note.topic is Topic.ALERTS else _BURST
+        ready = max(earliest, incident.delivery.not_before or earliest, turn - burst * step.spacing)
         if ready <= page.now:
             page.set_pace(step.lane, turn + step.spacing)
             return step

@@ -76,7 +76,9 @@ class Looker:
         wrong_limit = pulse.stuck_after and not own_limit(pulse)
         wrong_channel = pulse.channel and self.routes.channel(pulse, pulse.channel) != pulse.channel
         remarks = (
-            f"I ignore its annotation `{STUCK_AFTER}`: it takes a duration, such as `20m`." if wrong_limit else "",
+            f"I ignore its annotation `{STUCK_AFTER}`: it takes a duration, such as `20m`, of at most 290 years."
+            if wrong_limit
+            else "",
             f"I ignore its annotation `{CHANNEL}`: it takes the id of one of its team's channels."
             if wrong_channel and not self.settings.trial_channel
             else "",
