@@ -7,10 +7,11 @@ from datetime import datetime
 from bot.render.actions import check_again
 from bot.render.blocks import Message, fit, section
 from bot.render.mrkdwn import escape, mention, plain
-from bot.render.progress import OUTCOMES, WRITES
+from bot.render.progress import OUTCOMES, WRITES, roles
 from diagnostics.words import clock, code, count, listing
 from handlers.fixes.audit import Entry, Event
 from handlers.fixes.audit_report import AuditReport
+from handlers.fixes.proposal import Outcome
 from handlers.questions import Question
 
 
@@ -26,16 +27,18 @@ def render_audit(report: AuditReport, question: Question, now: datetime) -> tupl
 def _story(entries: Sequence[Entry], now: datetime) -> list[str]:
     first = entries[0]
     what = f"*{plain(first.app.label)}* · `{first.fix}` · fix `{first.proposal}`" if first.app else "An unknown button"
-    approvers = listing(mention(entry.user) for entry in entries if entry.event is Event.APPROVED)
-    asked_by = entries[-1].asked_by
-    people = [f"asked by {mention(asked_by)}" if asked_by else "", f"approved by {approvers}" if approvers else ""]
     writes = {entry.detail: entry.result for entry in entries if entry.event in (Event.SENDING, Event.SENT)}
     refused: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         if entry.event is Event.REFUSED:
             refused[entry.detail].append(entry.user)
     return [
-        " · ".join(filter(None, (clock(first.at, now), what, *people))),
+        " · ".join(filter(None, (clock(first.at, now), what, *_people(entries)))),
+        *(
+            f"• The approval of {mention(entry.user)} lapsed: no longer an approver."
+            for entry in entries
+            if entry.event is Event.LAPSED
+        ),
         *(f"• {escape(action)}: {_WRITES.get(state, state)}" for action, state in writes.items()),
         *(_ending(entry) for entry in entries if entry.event is Event.ENDED),
         *(
@@ -45,9 +48,17 @@ def _story(entries: Sequence[Entry], now: datetime) -> list[str]:
     ]
 
 
+def _people(entries: Sequence[Entry]) -> list[str]:
+    """By their clicks, since an old entry's `asked_by` may be whoever typed the question."""
+    requester = next((entry.user for entry in entries if entry.event in (Event.ASKED, Event.APPROVED)), "")
+    last_word = {entry.user: entry.event for entry in entries if entry.event in (Event.APPROVED, Event.LAPSED)}
+    return roles(requester, [user for user, event in last_word.items() if event is Event.APPROVED], entries[-1].risk)
+
+
 _WRITES: dict[str, str] = {state.value: words for state, words in WRITES.items()}
 
 
 def _ending(entry: Entry) -> str:
     emoji = next((sign for outcome, sign in OUTCOMES.items() if outcome == entry.result), "⛔")
-    return f"{emoji} {escape(entry.detail)}" + (f" ({mention(entry.user)})" if entry.user else "")
+    verb = "rejected" if entry.result == Outcome.REJECTED else "pressed"
+    return f"{emoji} {escape(entry.detail)}" + (f" ({verb} by {mention(entry.user)})" if entry.user else "")

@@ -45,7 +45,7 @@ def card(proposal: Proposal, now: datetime) -> Message:
         return _request(proposal, now)
     heading = f"*{plain(plan.app.label)}* · *{plain(plan.label)}*"
     done = [f"• {escape(write.action)}: {WRITES[write.state]}" for write in proposal.writes]
-    blocks = [section(heading, *done, status(proposal)), context(*_people(proposal), f"fix `{proposal.reference}`")]
+    blocks = [section(heading, *done, status(proposal)), context(f"Fix `{proposal.reference}`", *_people(proposal))]
     return Message(f"{plain(plan.app.label)}: {plain(plan.label)}. {status(proposal)}", blocks)
 
 
@@ -57,21 +57,28 @@ def _request(proposal: Proposal, now: datetime) -> Message:
         section(call, f"*{plain(plan.app.label)}* · {title(plan)}", *preview_lines(plan)),
         context(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
-        context(*_people(proposal), f"expires at {clock(proposal.expires, now)}"),
+        context(f"Expires at {clock(proposal.expires, now)}", *_people(proposal)),
     ]
     return Message(f"{call} {plain(plan.app.label)}: {plain(plan.label)}", blocks)
 
 
 def _people(proposal: Proposal) -> list[str]:
-    approvers = listing(mention(each.id) for each in proposal.approvals)
-    verb = "pressed" if proposal.plan.risk == "safe" else "approved"
-    asker = f"Asked by {mention(proposal.asked_by)}" if proposal.asked_by else "Offered by me"
-    return [asker, f"{verb} by {approvers}" if approvers else ""]
+    return roles(proposal.requester, [each.id for each in proposal.approvals], proposal.plan.risk)
+
+
+def roles(requester: str, approvers: Sequence[str], risk: str) -> list[str]:
+    """Who did what for a fix. Nobody approves a safe one: it runs at the press."""
+    named = listing(map(mention, approvers))
+    if approvers and risk == "safe":
+        return [f"pressed by {named}"]
+    if list(approvers) == [requester]:
+        return [f"asked for and approved by {named}"]
+    return [f"asked by {mention(requester)}" if requester else "", f"approved by {named}" if approvers else ""]
 
 
 def result(proposal: Proposal) -> Message:
     """A message of its own, since an edit notifies nobody."""
-    involved = dict.fromkeys(filter(None, [proposal.asked_by, *(each.id for each in proposal.approvals)]))
+    involved = dict.fromkeys(filter(None, [proposal.requester, *(each.id for each in proposal.approvals)]))
     people = " ".join(map(mention, involved))
     text = f"{people} {status(proposal)}"
     blocks = [section(text, *(f"*To restore:* {escape(line)}" for line in proposal.restore))]

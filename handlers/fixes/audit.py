@@ -24,6 +24,8 @@ log = logging.getLogger("argo_why.audit")
 class Event(StrEnum):
     ASKED = "asked"
     APPROVED = "approved"
+    LAPSED = "lapsed"
+    """An approval whose giver lost the right to approve before the fix ran."""
     REFUSED = "refused"
     """A click that came to nothing."""
     SENDING = "sending"
@@ -44,7 +46,9 @@ class Entry(Model):
     project: str = ""
     fix: str = ""
     proposal: str = ""
+    risk: str = ""
     asked_by: str = ""
+    """Whoever first pressed the button. In an entry without `risk`, it may be whoever typed the question."""
 
     def about(self, proposal: Proposal) -> "Entry":
         plan = proposal.plan
@@ -53,7 +57,8 @@ class Entry(Model):
             project=plan.project,
             fix=plan.id,
             proposal=proposal.reference,
-            asked_by=proposal.asked_by,
+            risk=plan.risk,
+            asked_by=proposal.requester,
             channel=self.channel or proposal.channel,
         )
 

@@ -85,7 +85,7 @@ class Desk:
         user, plan = click.asker.user, proposal.plan
         _require_open(proposal)
         if click.action is Action.REJECT:
-            if user != proposal.asked_by and not self.approvers.may_reject(user, plan):
+            if user != proposal.requester and not self.approvers.may_reject(user, plan):
                 raise NotAllowedError("Only an approver, or whoever asked for it, may reject this.")
             return self._end(click, proposal, Outcome.REJECTED, "It was rejected, so nothing ran.")
         if obstacle := self.approvers.obstacle(plan):
@@ -103,8 +103,7 @@ class Desk:
         def ask(present: Proposal) -> tuple[Proposal, list[Entry]]:
             if present.stage is not Stage.OFFERED:
                 raise NotAllowedError("You may not approve this fix.", "Its approvers have been asked.")
-            asked = self._pending(click, present).but(asked_by=click.asker.user)
-            return asked, [_entry(Event.ASKED, click, present.plan.summary)]
+            return self._pending(click, present), [_entry(Event.ASKED, click, present.plan.summary)]
 
         return self._if_current(click, proposal, ask) if proposal.stage is Stage.OFFERED else ask(proposal)[0]
 
@@ -125,7 +124,8 @@ class Desk:
                 changed = self._pending(click, present)
             else:
                 changed = self._placed(click, present).but(stage=Stage.RUNNING, approved_at=now())
-            return changed.but(approvals=approvals), [_entry(Event.APPROVED, click, present.plan.summary)]
+            lapses = (Entry(event=Event.LAPSED, user=each.id) for each in present.approvals if each in lapsed)
+            return changed.but(approvals=approvals), [*lapses, _entry(Event.APPROVED, click, present.plan.summary)]
 
         # The worker checks again before it writes. A second person should not be woken for a stale plan either.
         if approve(proposal)[0].stage is Stage.PENDING:
@@ -173,7 +173,8 @@ class Desk:
             place = Place(channel=home)
         else:
             place = Place(channel=proposal.channel, thread_ts=click.thread_ts, only_for=click.asker.user)
-        return proposal.but(place=place, source_ts=click.message_ts)
+        # Only the first press gets this far.
+        return proposal.but(place=place, source_ts=click.message_ts, asked_by=click.asker.user, asked_at=now())
 
 
 def _belonging(click: Click, proposal: Proposal | None) -> Proposal:

@@ -51,7 +51,7 @@ class Offers:
             plan=plan,
             channel=asker.channel,
             workspace=asker.workspace,
-            asked_by=asker.user,
+            asked_by="",
             expires=now() + self._expire_after,
         )
         return Offer(plan, proposal)

@@ -78,6 +78,9 @@ class Proposal(Model):
     channel: str
     workspace: str
     asked_by: str
+    """Read `requester`: without `asked_at`, this may be whoever typed the question."""
+    asked_at: AwareDatetime | None = None
+    """Of the first press of its button."""
     expires: AwareDatetime
     stage: Stage = Stage.OFFERED
     approvals: tuple[Person, ...] = ()
@@ -107,6 +110,13 @@ class Proposal(Model):
     @property
     def needs(self) -> int:
         return 2 if self.plan.risk == "destructive" else 1
+
+    @property
+    def requester(self) -> str:
+        """Whoever first pressed its button. Empty before that, and where an old record does not tell."""
+        # An old record has the right person only if it waited for approval before any approver had pressed.
+        waited_unapproved = self.approvers and (self.needs == 1 or not self.approvals)
+        return self.asked_by if self.asked_at or waited_unapproved else ""
 
     @property
     def is_open(self) -> bool:

@@ -92,7 +92,7 @@ def test_sync_is_pinned_names_its_approver_and_leaves_a_record(app, room, redis,
     ]  # fmt: skip
     assert [json.loads(r.getMessage()) for r in caplog.records if r.name == "argo_why.audit"] == entries
     story = here.ask(f"audit {app.name}")
-    for told in (f"asked by <@{DEVELOPER}>", f"approved by <@{APPROVER}>", "sync the app at", HEALTHY):
+    for told in (f"asked for and approved by <@{APPROVER}>", "sync the app at", HEALTHY):
         assert told in story
 
 
