@@ -17,6 +17,7 @@ from bot.slack import sending
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory
 from bot.slack.posted import PostedMessages
+from bot.slack.refusals import FINAL
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
 from handlers import metrics
@@ -25,7 +26,6 @@ from handlers.incidents.posting import ChannelError, NotNowError, View
 from handlers.replies import NotDeliveredError
 
 EVENT_TYPE = "argo_why_incident"
-_CLOSED_CHANNEL = ("not_in_channel", "channel_not_found", "is_archived", "restricted_action")
 _REFUSED_BLOCKS = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long")
 _BEYOND_EDITING = ("message_not_found", "cant_update_message", "edit_window_closed")
 _CLOCKS_MAY_DIFFER = timedelta(minutes=2)
@@ -72,7 +72,7 @@ class SlackPoster:
 
     def find(self, channel: str, mark: str, since: datetime, thread_ts: str = "") -> str:
         oldest = f"{(since - _CLOCKS_MAY_DIFFER).timestamp():.6f}"
-        with _in_plain_words(channel, harmless=("missing_scope", "thread_not_found", *_CLOSED_CHANNEL)):
+        with _in_plain_words(channel, harmless=("missing_scope", "thread_not_found", *FINAL)):
             pages = (
                 self._client.conversations_replies(
                     channel=channel, ts=thread_ts, oldest=oldest, limit=200, include_all_metadata=True
@@ -118,7 +118,7 @@ def _in_plain_words(channel: str, harmless: tuple[str, ...] = ()) -> Iterator[No
         elif why == "ratelimited" and isinstance(error, SlackApiError):
             waits = (str(value) for name, value in error.response.headers.items() if name.lower() == "retry-after")
             raise NotNowError(timedelta(seconds=min(3600, Doc(next(waits, "")).number(default=5)))) from error
-        elif why in _CLOSED_CHANNEL:
-            raise ChannelError(f"I cannot post in {code(channel)}: {code(why)}.", "Invite me there.") from error
+        elif why in FINAL:
+            raise ChannelError(f"I cannot post in {code(channel)}: {code(why)}.", FINAL[why]) from error
         else:
             raise NotDeliveredError(f"Slack answered {code(why)} about {code(channel)}.") from error

@@ -38,6 +38,8 @@ class Reporter:
     announcer: Announcer
     ledger: Ledger
     answerer: Answerer
+    workspace: str = ""
+    """The bot's own. Whoever pressed a button was admitted then."""
 
     def show(self, proposal: Proposal) -> Proposal:
         """Progress that Slack will not take holds nothing up."""
@@ -54,7 +56,7 @@ class Reporter:
     def diagnose_anew(self, proposal: Proposal, user: str) -> None:
         """As if this person had asked, in the fix's thread."""
         channel = proposal.place.channel if proposal.place else proposal.channel
-        asker = Asker(user=user, workspace=proposal.workspace, channel=channel)
+        asker = Asker(user=user, workspace=self.workspace or proposal.workspace, channel=channel)
         question = Question(verb=Verb.WHY, subject=proposal.plan.app.address)
         self.answerer.handle(
             Request(asker=asker, text=str(question), fresh=True, exact=True), self.announcer.notifier(proposal, asker)
