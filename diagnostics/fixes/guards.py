@@ -64,17 +64,6 @@ def require_syncable(case: Case) -> None:
         raise GuardError(CLOSED_WINDOW)
 
 
-def require_not_hydrated(case: Case) -> None:
-    """For a fix whose preview compares two revisions."""
-    if case.app.is_hydrated:
-        source = case.app.hydration.dry_source
-        raise GuardError(
-            "It uses the source hydrator, and Argo CD cannot show me an earlier hydrated commit to preview.",
-            f"Undo the change in {code(source.text('path') or '.')} on {code(source.text('targetRevision') or 'HEAD')}"
-            f" of {code(source.text('repoURL'))} instead.",
-        )
-
-
 def sync_options(case: Case, *reads: Read) -> Options:
     """As the live objects, Git and these further renders have them."""
     options: Options = defaultdict(set)
