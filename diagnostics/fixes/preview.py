@@ -1,11 +1,12 @@
 """What a sync would do, for the person who is to approve it."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from diagnostics.fixes.plan import Case, digest
 from diagnostics.identity import ObjectRef
 from diagnostics.rules.commands import argocd_app
-from diagnostics.views.differences import ObjectDiff, differing_objects
+from diagnostics.views.differences import FieldChange, ObjectDiff, differing_objects
 from diagnostics.words import code, count
 
 MOST_CHANGES = 4
@@ -20,22 +21,26 @@ def shown(diffs: Sequence[ObjectDiff]) -> dict[str, object]:
     """A plan's `changes`, and the `diff` that binds it to them."""
     lines = [line for item in diffs for line in _lines(item)]
     more = [f"and {count(len(lines) - MOST_CHANGES, 'more change')}"] if len(lines) > MOST_CHANGES else []
-    essence = [(item.ref.key, item.action, [(c.path, c.live, c.desired) for c in item.changes]) for item in diffs]
-    return {"changes": (*lines[:MOST_CHANGES], *more), "diff": digest(sorted(essence, key=lambda item: item[0]))}
+    essence = sorted(map(_essence, diffs), key=lambda item: item[0])
+    return {"changes": (*lines[:MOST_CHANGES], *more), "diff": digest(essence)}
+
+
+def _essence(item: ObjectDiff) -> tuple[Any, ...]:
+    """The seal stands for the values that are hidden."""
+    values = [(change.path, change.live, change.desired) for change in item.changes]
+    return item.ref.key, item.action, values, *filter(None, [item.seal])
 
 
 def _lines(item: ObjectDiff) -> list[str]:
     if item.action == "create":
         return [f"{code(item.ref, 80)} is created"]
-    return [
-        f"{code(item.ref, 80)} {code(change.short_path, 80)}: "
-        + (
-            "a hidden value changes"
-            if change.live == change.desired
-            else f"{_value(change.live)} → {_value(change.desired)}"
-        )
-        for change in item.changes
-    ]
+    return [f"{code(item.ref, 80)} {code(change.short_path, 80)}: {_effect(change)}" for change in item.changes]
+
+
+def _effect(change: FieldChange) -> str:
+    if not change.hidden:
+        return f"{_value(change.live)} → {_value(change.desired)}"
+    return "a hidden value " + ("is set" if not change.live else "changes" if change.desired else "is removed")
 
 
 def _value(value: str | None) -> str:

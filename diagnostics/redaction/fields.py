@@ -71,3 +71,8 @@ def _ordinary(keys: tuple[str, ...]) -> frozenset[str]:
 def step(item: object, index: int) -> str:
     name = item.get("name") if isinstance(item, dict) else None
     return f"[{name if isinstance(name, str) else index}]"
+
+
+def dotted(path: Path) -> str:
+    """As in `spec.containers[web].image`."""
+    return ".".join(path).replace(".[", "[")

@@ -1,5 +1,7 @@
 """Redacts all that is read about one app."""
 
+import hmac
+import json
 import re
 import threading
 from typing import Any
@@ -23,7 +25,8 @@ _NAME_FIELDS = frozenset({"image", "name", "namespace"})
 class Redactor:
     """Remembers the secrets that it hid by name, so that it can also find them bare in a log or an error."""
 
-    def __init__(self, *known: str) -> None:
+    def __init__(self, *known: str, seal_key: str = "") -> None:
+        self._seal_key = seal_key
         self._known = frozenset(filter(None, known))
         self._learning = threading.Lock()
         self._harmless: set[str] = set()
@@ -75,10 +78,18 @@ class Redactor:
             return HIDDEN
         if not isinstance(value, str) or (_PLAIN_WORD.fullmatch(value) and value not in self._known):
             return value
+        return self.allowed(value, path)
+
+    def allowed(self, text: str, path: Path) -> str:
+        """The text of a field that may be kept, less any secret that was put there all the same."""
         # A password that happens to be a name as well must not take that name with it.
-        if path and path[-1] in _NAME_FIELDS:
-            return redact(value[:LONGEST_TEXT])
-        return self.text(value)
+        return redact(text[:LONGEST_TEXT]) if path and path[-1] in _NAME_FIELDS else self.text(text)
+
+    def seal(self, value: Any) -> str:
+        """A digest that changes with a hidden value. Empty without a key, since the value could then be guessed."""
+        if not self._seal_key:
+            return ""
+        return hmac.new(self._seal_key.encode(), json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()[:16]
 
     def _scrub(self, text: str) -> str:
         for secret in sorted(filter(text.__contains__, self._known), key=len, reverse=True):

@@ -1,6 +1,5 @@
 """The fields in which a live object differs from Git. They are compared raw, so a hidden value can still differ."""
 
-import difflib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from diagnostics.amounts import same_meaning
 from diagnostics.model import Json
 from diagnostics.redaction import fields
+from diagnostics.redaction.allow_list import is_harmless_value
 from diagnostics.redaction.fields import LAST_APPLIED, Path
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.text import HIDDEN
@@ -16,7 +16,6 @@ from diagnostics.views.differences import ARGO_CD_MANAGERS
 from diagnostics.views.doc import Doc
 
 MOST_FIELDS = 30
-_LONGEST_FILE = 200_000
 
 
 def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, declared: Doc | None = None) -> Json:
@@ -28,11 +27,13 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, d
     redactor.learn(desired.value, kind)
     differences = list(_differences(live.value, desired.value, ()))
     applied = _applied_by_argo_cd(as_stored)
-    changes = []
+    changes, withheld = [], differences[MOST_FIELDS:]
     for path, old, new in differences[:MOST_FIELDS]:
-        shown_old, shown_new = _shown(old, new, _kind_around(path, live, desired), path, redactor)
+        shown_old, shown_new = _shown((old, new), _kind_around(path, live, desired), path, redactor)
+        if any(HIDDEN in side for side in (shown_old, shown_new) if side):
+            withheld.append((path, old, new))
         untouched = applied is not None and _at(applied, path) == old
-        place = redactor.text(".".join(path).replace(".[", "["))
+        place = redactor.text(fields.dotted(path))
         item = _lacking_item(live.value, desired.value, path)
         marks = {
             "liveIsLastApplied": untouched,
@@ -47,6 +48,7 @@ def changes_of(*, live: Doc, desired: Doc, as_stored: Doc, redactor: Redactor, d
     return {
         "action": "update",
         "changes": changes,
+        "seal": redactor.seal(sorted(withheld, key=lambda difference: difference[0])) if withheld else "",
         "total": len(differences),
         "writersKnown": bool(managers),
         "adopted": not managers.isdisjoint(ARGO_CD_MANAGERS) or _is_tracked(as_stored),
@@ -113,25 +115,15 @@ def _at(value: Any, path: Path) -> Any:
     return value
 
 
-def _shown(old: Any, new: Any, kind: str, path: Path, redactor: Redactor) -> tuple[str | None, str | None]:
-    hidden = any(fields.holds_secret(kind, path) or fields.may_hold_secret(path, side) for side in (old, new))
-    if isinstance(old, str) and isinstance(new, str) and "\n" in old + new and not hidden:
-        return _differing_lines(redactor.text(old, _LONGEST_FILE), redactor.text(new, _LONGEST_FILE))
-    old, new = (redactor.field(side, kind, path) for side in (old, new))
-    return _as_text(old), _as_text(new)
+def _shown(sides: tuple[Any, Any], kind: str, path: Path, redactor: Redactor) -> list[str | None]:
+    """Both values if the field is known to be harmless. If not, only which side has one."""
+    if all(is_harmless_value(kind, fields.dotted(path), side) for side in sides):
+        return [None if side is None else redactor.allowed(_as_text(side), path) for side in sides]
+    return [side if side in (None, "") else HIDDEN for side in sides]
 
 
-def _as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _differing_lines(old: str, new: str) -> tuple[str, str]:
-    """Of a file in a ConfigMap, only the lines that differ."""
-    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
-    if not lines:
-        return (HIDDEN, HIDDEN) if old == new else ("(other line ends)", "(the same lines)")
-    removed, added = ("\n".join(line[1:] for line in lines if line[0] == sign)[:2000] for sign in "-+")
-    return removed, added
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _applied_by_argo_cd(stored: Doc) -> Any:

@@ -4,9 +4,11 @@ from datetime import datetime
 
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Model
+from diagnostics.redaction.text import HIDDEN
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.harmless import is_harmless
 from diagnostics.views.references import object_ref
 from diagnostics.words import code, span
 
@@ -44,6 +46,11 @@ class FieldChange(Model):
     """The keys down to the field, or to that item. `[name]` or `[index]` is an item of a list."""
 
     @property
+    def hidden(self) -> bool:
+        """Whether its values are withheld. Two hidden values read the same, and yet differ."""
+        return HIDDEN in (self.live, self.desired)
+
+    @property
     def short_path(self) -> str:
         return self.path.removeprefix("spec.template.spec.")
 
@@ -60,6 +67,8 @@ class ObjectDiff(Model):
     """False for a live object that shows no write by Argo CD."""
     edited: bool = True
     """False where its spec is surely as it was created."""
+    seal: str = ""
+    """A keyed digest of the differences that are hidden or omitted."""
 
     def reversed(self) -> "ObjectDiff":
         action = {"create": "prune", "prune": "create"}.get(self.action, self.action)
@@ -74,16 +83,24 @@ def differing_objects(facts: Facts) -> list[ObjectDiff]:
 def object_diffs(cluster: str, found: Doc) -> list[ObjectDiff]:
     return [
         ObjectDiff(
-            ref=object_ref(cluster, entry),
+            ref=(ref := object_ref(cluster, entry)),
             action=entry.text("action"),
-            changes=tuple(map(_field_change, entry.each("changes"))),
+            changes=tuple(_fit_to_show(ref, _field_change(change)) for change in entry.each("changes")),
             omitted=max(0, entry.number("total") - len(entry.each("changes"))),
             writers_known=entry.flag("writersKnown"),
             adopted=entry.get("adopted") is not False,
             edited=entry.get("edited") is not False,
+            seal=entry.text("seal"),
         )
         for entry in found.each("objects")
     ]
+
+
+def _fit_to_show(ref: ObjectRef, change: FieldChange) -> FieldChange:
+    """A snapshot that an earlier release saved or cached holds more values than may be shown."""
+    if is_harmless(ref, change):
+        return change
+    return change.but(live=change.live and HIDDEN, desired=change.desired and HIDDEN)
 
 
 def _field_change(entry: Doc) -> FieldChange:

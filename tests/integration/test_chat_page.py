@@ -90,7 +90,7 @@ def page(browser):
         ("self-heal", f"why {app('self_heal_undid_a_hand_edit')}", "Self-heal undid a change", "Objects that"),
         ("cannot-tell", f"why {app('healthy')}", "I can't tell", "resource tree"),
         ("status", "status", "need a look", "Why?"),
-        ("diff", f"diff {app('secrets_in_every_place')}", "differ from Git", "+ live-next"),
+        ("diff", f"diff {app('secrets_in_every_place')}", "differ from Git", "data.mode: differs in a hidden value"),
         ("history", "history catalog", "Add SKUs to products", ""),
         ("unknown-app", "why chekout", "Did you mean", ""),
         ("help", "help", "/argo why APP", ""),

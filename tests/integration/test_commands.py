@@ -12,7 +12,7 @@ def test_diff(slack, start_bot):
     start_bot()
     said = ask(slack, f"diff {app('nobody_pressed_sync')}", 2)
     assert "1 object differs from Git" in said.words
-    assert "data.mode\n- live\n+ maintenance" in said.words
+    assert "data.mode: differs in a hidden value" in said.words
     assert "no longer in Git" in ask(slack, f"diff {app('removed_from_git_but_not_pruned')}", 2).words
     assert "matches Git" in ask(slack, f"diff {app('healthy')}").words
     assert "cannot compare" in ask(slack, f"diff {app('path_absent')}").words

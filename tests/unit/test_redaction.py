@@ -139,6 +139,6 @@ def test_a_diff_shows_that_a_hidden_value_changed_but_not_to_what():
     }
 
 
-def test_a_diff_of_a_file_shows_only_its_changed_lines():
+def test_a_diff_of_a_file_shows_none_of_its_lines():
     old, new = ({"data": {"f": f"a=1\npool={pool}\npassword=s3cret{pool}\n"}} for pool in (4, 8))
-    assert diff(old, new) == {"data.f": ("pool=4", "pool=8")}
+    assert diff(old, new) == {"data.f": ("[hidden]", "[hidden]")}

@@ -66,10 +66,10 @@ def immutable(refusal: Refusal) -> Cause | None:
     values = [
         f"{code(c.live or 'nothing', 80)} would become {code(c.desired or 'nothing', 80)}"
         for c in changes[:1]
-        if c.live != c.desired
+        if not c.hidden
     ]
     differences = [
-        Evidence(source=c.path, text=f"live: {c.live}\nGit:  {c.desired}") for c in changes[:3] if c.live != c.desired
+        Evidence(source=c.path, text=f"live: {c.live}\nGit:  {c.desired}") for c in changes[:3] if not c.hidden
     ]
     return refusal.cause(
         id="immutable-field",

@@ -70,6 +70,8 @@ def _where(group: list[Drift]) -> str:
 def _values(field: FieldChange) -> str:
     if field.live == field.desired:
         return "The values differ, and are hidden here."
+    if field.hidden:
+        return f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here."
     live, desired = (code(value, 80) if value is not None else "nothing" for value in (field.live, field.desired))
     return f"Git says {desired}, and the cluster has {live}."
 

@@ -34,7 +34,7 @@ def webhook_rewrites_the_image(app: App) -> None:
     app.settle("OutOfSync", "Healthy", "Succeeded")
 
 
-@scenario("drift-manual", "kubectl", "debug", "live", unlike="manual-sync-needed")
+@scenario("drift-manual", "kubectl", "data.mode", unlike="manual-sync-needed")
 def edited_by_hand(app: App) -> None:
     app.deploy_healthy(config_map())
     app.kubectl("patch", "cm/settings", "-p", json.dumps({"data": {"mode": "debug"}}))
