@@ -13,6 +13,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd_connection import ArgoConnection as ArgoConnection
 from diagnostics.sources.argocd_failures import ArgoFailures
 from diagnostics.sources.argocd_metrics import CALL_SECONDS, WAITING, counted
+from diagnostics.sources.argocd_transport import REPEATABLE, ArgoTransport, Until
 from diagnostics.sources.call_slots import CallSlots
 from diagnostics.views.doc import Doc
 
@@ -28,12 +29,13 @@ class ArgoClient:
         self._failures = ArgoFailures(connection)
         self._slots = slots = CallSlots(connection.parallel_calls)
         WAITING.labels(connection.instance).set_function(lambda: slots.waiting)
-        self._http = httpx.Client(
-            base_url=connection.url,
-            verify=connection.trust(),
-            headers=connection.headers,
-            limits=httpx.Limits(max_keepalive_connections=connection.parallel_calls + 1, keepalive_expiry=50),
-        )
+        limits = httpx.Limits(max_keepalive_connections=connection.parallel_calls + 1, keepalive_expiry=50)
+        try:
+            transport = ArgoTransport(verify=connection.trust(), limits=limits, proxy=connection.proxy)
+        except (ValueError, ImportError, httpx.InvalidURL):
+            # Without its cause, which may quote the proxy's password.
+            raise self._failures.unusable_proxy() from None
+        self._http = httpx.Client(base_url=connection.url, headers=connection.headers, transport=transport)
 
     def close(self) -> None:
         self._http.close()
@@ -62,6 +64,7 @@ class ArgoClient:
         request = self._http.build_request(
             "GET", path, params=query, headers={"Accept": "text/event-stream"}, timeout=_LONGEST_SILENCE
         )
+        request.extensions[REPEATABLE] = True
         # It takes no slot, since it would never give it back.
         with counted(self.connection.instance), self._response(request, Deadline(_LONGEST_SILENCE), None) as response:
             # Not iter_lines, which also breaks at the Unicode separators that JSON may hold.
@@ -98,7 +101,7 @@ class ArgoClient:
         query: Query,
         deadline: Deadline,
         redactor: Redactor | None,
-        method: str = "GET",
+        write_method: str = "",
         body: Any = None,
     ) -> Generator[bytes, None, None]:
         instance = self.connection.instance
@@ -106,14 +109,15 @@ class ArgoClient:
             if not has_turn:
                 raise self._failures.no_turn(deadline)
             request = self._http.build_request(
-                method, path, params=query, json=body, timeout=deadline.remaining or 0.001
+                write_method or "GET",
+                path,
+                params=query,
+                json=body,
+                timeout=Until(deadline),
+                extensions={REPEATABLE: not write_method},
             )
             with CALL_SECONDS.labels(instance).time(), self._response(request, deadline, redactor) as response:
-                for chunk in response.iter_bytes():
-                    # httpx times each wait by itself, so a slow drip would never end.
-                    if not deadline.remaining:
-                        raise self._failures.too_slow(deadline)
-                    yield chunk
+                yield from response.iter_bytes()
 
     @contextmanager
     def _response(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from diagnostics.errors import InputError
 from diagnostics.identity import DEFAULT_INSTANCE
+from diagnostics.sources.proxies import proxy_for
 from diagnostics.sources.secret_file import SecretFile
 from diagnostics.words import code
 
@@ -36,6 +37,11 @@ class ArgoConnection:
     @property
     def current_token(self) -> str:
         return self.token_file.current() if self.token_file else self.token
+
+    @property
+    def proxy(self) -> str:
+        """The outbound proxy's URL, with any credentials, or empty."""
+        return proxy_for(self.url)
 
     @property
     def secrets(self) -> list[str]:

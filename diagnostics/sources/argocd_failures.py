@@ -5,10 +5,11 @@ import json
 import httpx
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError, TooSlowError
+from diagnostics.errors import AbsentError, DeniedError, InputError, RefusedError, SourceError, TooSlowError
 from diagnostics.identity import DEFAULT_INSTANCE
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd_connection import ArgoConnection
+from diagnostics.sources.proxies import bypass_advice, through
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, count
 
@@ -17,16 +18,25 @@ class ArgoFailures:
     def __init__(self, connection: ArgoConnection) -> None:
         self._connection = connection
         self._who = "Argo CD" if connection.instance == DEFAULT_INSTANCE else f"Argo CD {code(connection.instance)}"
-        self._where = f"{self._who} at {code(Redactor().text(connection.url))}"
+        self._through = through(connection.proxy)
+        self._where = f"{self._who} at {code(Redactor().text(connection.url))}{self._through}"
+        self._bypass = bypass_advice(connection.url) if self._through else ""
         self._server = connection.variable("SERVER")
         self._check_address = (
             f"Check that {self._server} is Argo CD's address; "
-            f"behind a login proxy, set {connection.variable('HEADERS')}."
-        )
+            f"behind a login proxy, set {connection.variable('HEADERS')}. {self._bypass}"
+        ).strip()
 
     def too_slow(self, deadline: Deadline) -> SourceError:
         return TooSlowError(
-            f"{self._who} did not answer within {deadline}.", "Try again; if it stays slow, look at `argocd-server`."
+            f"{self._who} did not answer{self._through} within {deadline}.",
+            f"Try again; if it stays slow, look at `argocd-server`. {self._bypass}".strip(),
+        )
+
+    def unusable_proxy(self) -> InputError:
+        return InputError(
+            f"Cannot reach {self._where}: I cannot use the proxy's address.",
+            f"Write HTTPS_PROXY or HTTP_PROXY as `http://host:port`, with any password URL-encoded. {self._bypass}",
         )
 
     def no_turn(self, deadline: Deadline) -> SourceError:
@@ -54,7 +64,7 @@ class ArgoFailures:
         what = "a web page" if "html" in response.headers.get("content-type", "") else "an error"
         return SourceError(
             f"{self._where} answered with {what} (HTTP {status}) that is not from its API.",
-            "A proxy in front of it cannot reach it: look at `argocd-server`."
+            f"A proxy in front of it cannot reach it: look at `argocd-server`. {self._bypass}".strip()
             if status >= 502
             else self._check_address,
         )
@@ -85,7 +95,7 @@ class ArgoFailures:
             return SourceError(f"{self._where} does not speak TLS.", f"Begin {self._server} with `http://`.")
         return SourceError(
             f"Cannot reach {self._where}: {code(reason)}.",
-            f"Check {self._server}, and that `argocd-server` is running.",
+            f"Check {self._server}, and that `argocd-server` is running. {self._bypass}".strip(),
         )
 
     def _redacted(self, text: str) -> str:

@@ -10,6 +10,7 @@ import httpx
 from diagnostics.deadline import Deadline
 from diagnostics.errors import SourceError
 from diagnostics.sources.argocd_client import ArgoClient
+from diagnostics.sources.argocd_transport import ArgoTransport, Until
 from diagnostics.sources.fleet_reads import only
 from diagnostics.sources.watch_stream import WATCH_PATH
 from diagnostics.views.doc import Doc
@@ -54,7 +55,9 @@ class ArgoProbe:
         headers = httpx.Headers({"Authorization": f"Bearer {connection.current_token}"})
         headers.update(connection.headers)
         try:
-            answer = httpx.get(connection.url + _USER, headers=headers, verify=connection.trust(), timeout=READ_SECONDS)
+            transport = ArgoTransport(verify=connection.trust(), limits=httpx.Limits(), proxy=connection.proxy)
+            with httpx.Client(transport=transport, timeout=Until(Deadline(READ_SECONDS))) as http:
+                answer = http.get(connection.url + _USER, headers=headers)
             target = answer.url.join(answer.headers["location"]) if answer.has_redirect_location else None
         except (httpx.HTTPError, httpx.InvalidURL):
             return None

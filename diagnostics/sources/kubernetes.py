@@ -13,6 +13,7 @@ from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, Source
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.sources.proxies import bypass_advice, through
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
 
@@ -49,6 +50,7 @@ class Kubernetes:
         self._context = context or None
         self._lock = threading.Lock()
         self._api: Any = None
+        self._transport: Any = None
         self._served: TTLCache[tuple[str, str], Doc] = TTLCache(500, 600)
 
     def connect(self) -> Any:
@@ -56,6 +58,8 @@ class Kubernetes:
         with self._lock:
             if self._api is None:
                 from kubernetes import client, config
+
+                from diagnostics.sources.kubernetes_transport import KubernetesTransport
 
                 settings = client.Configuration()
                 try:
@@ -68,7 +72,17 @@ class Kubernetes:
                     why = str(error) if isinstance(error, config.ConfigException) else type(error).__name__
                     raise SourceError(f"The Kubernetes settings cannot be used: {code(why)}.", _CHECK) from error
                 settings.retries = False
-                self._api = client.ApiClient(settings)
+                try:
+                    api = client.ApiClient(settings)
+                except Exception:
+                    if not settings.proxy:
+                        raise
+                    # Without its cause, which may quote the proxy's password.
+                    raise SourceError(
+                        f"Cannot reach Kubernetes{through(settings.proxy)}: I cannot use the proxy's address.",
+                        f"Write it as `http://host:port`. {bypass_advice(settings.host)}",
+                    ) from None
+                self._api, self._transport = api, KubernetesTransport(api.rest_client.pool_manager)
             return self._api
 
     def get(self, ref: ObjectRef, deadline: Deadline, **selectors: str) -> Doc:
@@ -143,27 +157,23 @@ class Kubernetes:
     def _send(self, method: str, path: str, deadline: Deadline, sent: Json | None) -> tuple[int, bytes]:
         import urllib3
 
-        api = self.connect()
-        settings = api.configuration
+        settings = self.connect().configuration
         # Asked anew each time, because that is when the library refreshes a token.
         headers = {auth["key"]: auth["value"] for auth in settings.auth_settings().values() if auth["value"]}
         headers |= {"Content-Type": _CONTENT_TYPES[method]} if sent else {}
+        body = json.dumps(sent) if sent else None
         try:
-            response = api.rest_client.pool_manager.request(
-                method,
-                settings.host + path,
-                body=json.dumps(sent) if sent else None,
-                headers=headers,
-                timeout=deadline.remaining or 0.001,
-                retries=False,
-            )
-            return response.status, response.data
+            answer: tuple[int, bytes] = self._transport.request(method, settings.host + path, body, headers, deadline)
         except urllib3.exceptions.HTTPError as error:
-            refused = isinstance(error, urllib3.exceptions.NewConnectionError)
-            if isinstance(error, urllib3.exceptions.TimeoutError) and not refused:
-                raise TooSlowError(f"Kubernetes did not answer within {deadline}.") from error
-            reason = Redactor().text(str(error)).rpartition(": ")[2]
-            raise SourceError(f"Cannot reach Kubernetes: {code(reason)}.", _CHECK) from error
+            route = through(self._transport.proxy)
+            bypass = bypass_advice(settings.host) if route else ""
+            cause = error.original_error if isinstance(error, urllib3.exceptions.ProxyError) else error
+            refused = isinstance(cause, urllib3.exceptions.NewConnectionError)
+            if isinstance(cause, urllib3.exceptions.TimeoutError | TimeoutError) and not refused:
+                raise TooSlowError(f"Kubernetes did not answer{route} within {deadline}.", bypass) from error
+            reason = Redactor().text(str(cause)).rpartition(": ")[2]
+            raise SourceError(f"Cannot reach Kubernetes{route}: {code(reason)}.", bypass or _CHECK) from error
+        return answer
 
 
 def _resource_of(served: Doc, kind: str) -> Doc:

@@ -1,6 +1,5 @@
 """Real Redis servers that stop taking writes."""
 
-import select
 import socket
 import socketserver
 import threading
@@ -13,6 +12,7 @@ from redis import ReadOnlyError
 from bot.doctor.redis import check_redis
 from handlers.durable import connect
 from tests.integration.conftest import RedisServer
+from tests.integration.relay import relay
 from tests.integration.shop_at_night import OPS, alert, only_thread, send
 from tests.lab.clients import wait
 
@@ -30,8 +30,7 @@ class Endpoint(socketserver.ThreadingTCPServer):
 
     def finish_request(self, client, _):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.primary.port)) as server:
-            while data := (sender := select.select([client, server], [], [])[0][0]).recv(65536):
-                (server if sender is client else client).sendall(data)
+            relay(client, server)
 
 
 @pytest.fixture
