@@ -22,6 +22,9 @@ from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.instances import combined
 from diagnostics.snapshot import Snapshot
 from diagnostics.sources.live import LiveInstance
+from diagnostics.unseen import subjects_of
+from diagnostics.views.facts import Facts
+from diagnostics.words import code, listing
 from handlers.finder import Finder
 
 COULD_NOT = 2
@@ -121,7 +124,14 @@ def _collect(arguments: argparse.Namespace) -> Snapshot:
     )
     set_up_logging(logging.WARNING, lambda: _secrets_of(instances), as_json=arguments.json_log)
     deadline = Deadline(answers.deadline.total_seconds())
-    return Finder(combined(instances)).find(arguments.app, deadline).collect(explain, deadline)
+    with terminal.progress_line(f"Looking for {code(arguments.app, 80)}") as show:
+
+        def explain_with_progress(facts: Facts) -> None:
+            explain(facts)
+            if facts.wanted:
+                show(f"Reading {listing(subjects_of(facts.wanted), 2)}")
+
+        return Finder(combined(instances)).find(arguments.app, deadline).collect(explain_with_progress, deadline)
 
 
 def _secrets_of(instances: Sequence[LiveInstance]) -> list[str]:

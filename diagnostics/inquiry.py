@@ -20,14 +20,19 @@ log = logging.getLogger(__name__)
 
 
 def find_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
+    causes = list(unblamed_causes(facts, rules))
+    with _reported(facts, with_change.__name__):
+        causes[:MOST_BLAMED] = [with_change(facts, cause) for cause in causes[:MOST_BLAMED]]
+    return tuple(causes)
+
+
+def unblamed_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
+    """Without the deploy that brought each, which takes renders to find."""
     findings: list[Cause] = []
     for rule in rules:
         with _reported(facts, rule.__name__):
             findings += list(rule(facts, standing(findings)))
-    causes = list(link(findings))
-    with _reported(facts, with_change.__name__):
-        causes[:MOST_BLAMED] = [with_change(facts, cause) for cause in causes[:MOST_BLAMED]]
-    return tuple(causes)
+    return link(findings)
 
 
 @contextmanager

@@ -72,6 +72,8 @@ class Outcome(StrEnum):
     TIMED_OUT = "timed-out"
     FAILED = "failed"
     NOT_ASKED = "not-asked"
+    PENDING = "pending"
+    """Still on its way. Only the first step of an answer has these, and it is never stored."""
 
 
 class Reading(Model):
@@ -83,6 +85,11 @@ class Reading(Model):
     @property
     def seen(self) -> bool:
         return self.outcome in (Outcome.FOUND, Outcome.ABSENT)
+
+    @property
+    def missed(self) -> bool:
+        """It was tried, and trying again or waiting could show more."""
+        return self.outcome in (Outcome.TIMED_OUT, Outcome.FAILED, Outcome.PENDING)
 
 
 class History(Model):
@@ -105,4 +112,4 @@ class Snapshot(Model):
     @property
     def complete(self) -> bool:
         """False when asking again could show more."""
-        return all(reading.outcome not in (Outcome.TIMED_OUT, Outcome.FAILED) for reading in self.readings)
+        return not any(reading.missed for reading in self.readings)

@@ -1,11 +1,13 @@
 """What an answer asked for and did not get."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from diagnostics.snapshot import Read, Topic
+from diagnostics.snapshot import SLOW, Outcome, Read, Reading, Topic
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, listing, short
+from diagnostics.words import code, listing, sentences, short
 
+NO_BLAME = "Without that I cannot say which deploy brought the fault, or offer a rollback."
 _SUBJECTS = {
     Topic.TREE: "the app's resource tree",
     Topic.OBJECT: "{target}",
@@ -33,11 +35,28 @@ _SUBJECTS = {
 
 def unseen_reads(facts: Facts) -> tuple[str, ...]:
     """One sentence for each reason."""
-    subjects: dict[str, list[str]] = defaultdict(list)
+    by_reason: dict[str, list[Reading]] = defaultdict(list)
     for reading in facts.asked.values():
-        if not reading.seen:
-            subjects[reading.detail or "It is not in this snapshot."].append(_subject(reading.read))
-    return tuple(f"Could not read {listing(dict.fromkeys(found), 3)}. {why}" for why, found in subjects.items())
+        if not reading.seen and reading.outcome is not Outcome.PENDING:
+            by_reason[reading.detail or "It is not in this snapshot."].append(reading)
+    return tuple(_sentence(readings, why) for why, readings in by_reason.items())
+
+
+def pending_reads(facts: Facts) -> tuple[str, ...]:
+    """What the first step of an answer still waits for."""
+    reads = [each.read for each in facts.asked.values() if each.outcome is Outcome.PENDING and each.read.topic in SLOW]
+    return subjects_of(reads)
+
+
+def subjects_of(reads: Iterable[Read]) -> tuple[str, ...]:
+    """Each completes "Reading…"."""
+    return tuple(dict.fromkeys("who made each commit" if r.topic is Topic.COMMIT else _subject(r) for r in reads))
+
+
+def _sentence(readings: list[Reading], why: str) -> str:
+    subjects = listing(dict.fromkeys(_subject(reading.read) for reading in readings), 3)
+    costs_the_blame = any(reading.missed and reading.read.topic is Topic.CHANGE for reading in readings)
+    return sentences(f"Could not read {subjects}.", why, NO_BLAME if costs_the_blame else "")
 
 
 def _subject(read: Read) -> str:

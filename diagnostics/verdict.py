@@ -19,6 +19,8 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
         return Verdict.INTERVENE, ""
     if any(map(_blinds, facts.asked.values())) or not all_rules_ran or any(cause.doubtful for cause in causes):
         return Verdict.UNKNOWN, "Too little could be read to say whether it needs you."
+    if not causes and any(each.missed and each.read.topic is Topic.PENDING_RENDER for each in facts.asked.values()):
+        return Verdict.UNKNOWN, "What is deployed looks fine, but I could not check for a newer push."
     if not causes:
         return Verdict.HEALTHY, ""
     until = min(cause.wait_until for cause in causes if cause.wait_until)

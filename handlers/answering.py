@@ -1,9 +1,12 @@
 """The use case of a question: check who asks, find the app, read it, answer."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
+from diagnostics.collector import SLOW_SECONDS
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.engine import explain
@@ -11,23 +14,29 @@ from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.identity import AppId
 from diagnostics.instance import Instance
 from diagnostics.instances import members_of
+from diagnostics.reports.brief import explain_briefly
 from diagnostics.reports.diff import report_diff
 from diagnostics.reports.fixes import report_fixes
 from diagnostics.reports.history import report_history
+from diagnostics.reports.status import StatusReport
+from diagnostics.unseen import pending_reads
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from handlers import metrics
 from handlers.access import NOT_A_MEMBER, AccessPolicy, Asker, Grant
 from handlers.app_names import PastedName, read_name, split_instance
+from handlers.background import Background
 from handlers.cache import Cache
 from handlers.finder import Finder, WhichAppError
 from handlers.fixes.audit_report import AuditReport, report_audit
 from handlers.fixes.offers import REDIS_IS_DOWN, Offer, Offers, plans_in
 from handlers.fleet_status import fleet_status, with_causes
 from handlers.incidents.asking import Asking, Seat
+from handlers.incidents.incident import Thread
 from handlers.questions import Question, Verb, parse
-from handlers.reading import AppReader
-from handlers.replies import Answer, Notifier, Problem, Report
+from handlers.reading import AppReader, Underway
+from handlers.replies import Answer, Notifier, Problem, Report, TwoStepNotifier
+from handlers.second_steps import SecondSteps, Step
 from handlers.store import Store
 from handlers.turns import Turns
 from handlers.watch.muting import Muting
@@ -41,7 +50,13 @@ PLANS: dict[Verb, Callable[[Facts], Report]] = {
 _UNCACHED = "Redis is down, so answers are not cached. Tell whoever runs me."
 _NAMES_PEOPLE = "It names people, and a post would notify them all."
 _FIX_DEADLINES = 3
-"""`fix` reads far more than `why`, and may have to wait for the render of an old revision."""
+"""`fix` reads far more than `why`."""
+_ONE_STEP_SHARE = 0.2
+"""Of the deadline. Slow reads that arrive within it need no second step."""
+_SLOW_READS_IN_TURN_SECONDS = 0.25
+"""Enough for a quick render, so that a crowd's renders are paced too. A slower one must not hold up the line."""
+Seated = tuple[Answer, Seat]
+Send = Callable[[Answer], Thread | None]
 log = logging.getLogger(__name__)
 
 
@@ -78,38 +93,48 @@ class Answerer:
         self._muting = muting
         self._deadline_seconds = deadline_seconds
         self._turns = Turns()
+        self._second_steps = SecondSteps()
         self._reader = AppReader(instance, store, cache_seconds)
         self._names = Cache(store, list[AppId], lambda _: cache_seconds)
         self._finder = Finder(instance, ids_in=self._ids_in)
 
     def handle(self, request: Request, notifier: Notifier) -> None:
-        """Always says something."""
+        """Always says something. The second step of an answer may come after it has returned."""
         question = Question(verb=Verb.HELP)
-        try:
-            with metrics.question(lambda: question.verb):
-                self._policy.check_workspace(request.asker)
-                question = parse(request.text)
-                if question.verb is Verb.HELP:
-                    notifier.help()
-                else:
-                    self._answer(question, request, notifier)
-        except ArgoWhyError as error:
-            choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
-            notifier.problem(Problem(cause=error.cause, remedy=error.remedy, verb=question.verb, choices=choices))
-        except Exception:
-            log.exception("Could not answer a `%s` question", question.verb)
-            remedy = "Try again, and tell whoever runs me: my log has the details."
-            notifier.problem(Problem(cause="Something broke inside me, so I have no answer.", remedy=remedy))
+        with _failures_told(notifier, lambda: question.verb), metrics.question(lambda: question.verb):
+            self._policy.check_workspace(request.asker)
+            question = parse(request.text)
+            if question.verb is Verb.HELP:
+                notifier.help()
+            else:
+                self._answer(question, request, notifier)
+
+    def close(self) -> None:
+        """Ends every answer that still waits for slow reads."""
+        self._second_steps.close()
 
     def _answer(self, question: Question, request: Request, notifier: Notifier) -> None:
         grant = self._policy.grant(request.asker)
         # Waiting for Slack takes no turn, and waiting for a turn costs nothing of the deadline.
         with self._turns.taken():
-            answer, seat = self._compose(question, request, grant)
-        if thread := notifier.answer(answer):
-            seat.posted(thread)
+            draft = self._compose(question, request, grant)
+            one_step = Deadline(self._deadline_seconds * _ONE_STEP_SHARE)
+            if isinstance(draft, Underway) and draft.reads.ends_within(Deadline(_SLOW_READS_IN_TURN_SECONDS)):
+                draft = draft.at(Step.WHOLE)
+        if not isinstance(draft, Underway):
+            _deliver(notifier.answer, *draft)
+        elif draft.reads.ends_within(one_step) or not isinstance(notifier, TwoStepNotifier):
+            _deliver(notifier.answer, *draft.at(Step.WHOLE))
+        else:
+            revise = notifier.first_step(draft.at(Step.FIRST)[0])
+            self._second_steps.start(partial(self._finish, draft, revise, notifier, question.verb))
 
-    def _compose(self, question: Question, request: Request, grant: Grant) -> tuple[Answer, Seat]:
+    def _finish(self, draft: Underway[Seated], revise: Send, notifier: Notifier, verb: Verb) -> None:
+        with _failures_told(notifier, lambda: verb):
+            ended = draft.reads.ends_before(self._second_steps.stop)
+            _deliver(revise, *draft.at(Step.WHOLE if ended else Step.CUT_SHORT))
+
+    def _compose(self, question: Question, request: Request, grant: Grant) -> Seated | Underway[Seated]:
         deadline = Deadline(self._deadline_seconds * (_FIX_DEADLINES if question.verb is Verb.FIX else 1))
         if question.verb is Verb.AUDIT:
             audit = self._audit(question, grant, deadline)
@@ -117,9 +142,7 @@ class Answerer:
         elif question.verb in (Verb.MUTE, Verb.UNMUTE):
             answer = self._about_mutes(question, request, grant, deadline)
         elif question.verb is Verb.STATUS:
-            report, for_channel = self._about_fleet(question, grant, deadline, fresh=request.fresh)
-            reason = "" if for_channel or request.share else grant.privacy_reason
-            answer = Answer(report=report, question=question, privacy_reason=reason, remarks=self._remarks())
+            return self._about_fleet(question, request, grant, deadline)
         else:
             return self._about_app(question, request, grant, deadline)
         return answer, Seat()
@@ -158,34 +181,65 @@ class Answerer:
             report, for_channel = self._muting.unmute(question, grant)
         return Answer(report=report, question=listing, privacy_reason="" if for_channel else grant.privacy_reason)
 
-    def _about_fleet(self, question: Question, grant: Grant, deadline: Deadline, *, fresh: bool) -> tuple[Report, bool]:
-        report, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
+    def _about_fleet(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> Underway[Seated]:
+        listed, for_channel = fleet_status(self._instance, question.subject, grant, deadline)
         visible = grant.to_channel if for_channel else grant.to_asker
-        patience = Deadline(deadline.remaining / 2)
+        reads = Background[StatusReport]()
 
         def diagnose_one(app_id: AppId) -> Diagnosis | None:
-            app = self._instance.open(app_id, deadline)
-            return self._reader.read(app, explain, visible, deadline, fresh=fresh)[1] if app else None
+            own = Deadline(self._deadline_seconds)
+            app = None if self._second_steps.stop.is_set() else self._instance.open(app_id, own)
+            return self._reader.read(app, explain_briefly, visible, own, fresh=request.fresh)[1] if app else None
 
-        return with_causes(report, diagnose_one, patience), for_channel
+        def fill_in_causes() -> StatusReport:
+            progress = partial(reads.report, worth_showing=True)
+            progress(listed)
+            reuses = not (request.fresh or self._store.down)
+            known = self._asking.diagnosed(listed.troubled, visible) if self._asking and reuses else {}
+            return with_causes(listed, diagnose_one, Deadline(SLOW_SECONDS), known=known, progress=progress)
 
-    def _about_app(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> tuple[Answer, Seat]:
+        def at(step: Step) -> Seated:
+            answer = Answer(
+                report=reads.result.result() if step is Step.WHOLE else reads.so_far or listed,
+                question=question,
+                privacy_reason="" if for_channel or request.share else grant.privacy_reason,
+                remarks=self._remarks(),
+                still_reading=("the causes",) if step is Step.FIRST else (),
+            )
+            return answer, Seat()
+
+        reads.start(fill_in_causes)
+        return Underway(reads, at)
+
+    def _about_app(self, question: Question, request: Request, grant: Grant, deadline: Deadline) -> Underway[Seated]:
         app, unsearched = self._finder.search(question.subject, deadline, grant.to_asker, exact=request.exact)
         for_channel = app.id.scoped(Application(app.application).project) in grant.to_channel
         visible = grant.to_channel if for_channel else grant.to_asker
-        facts, report = self._reader.read(app, PLANS[question.verb], visible, deadline, fresh=request.fresh)
-        seat = Seat()
-        if self._asking and isinstance(report, Diagnosis) and for_channel and not self._store.down:
-            seat = self._asking.seat(facts, report, request.asker.channel)
-        answer = Answer(
-            report=report,
-            question=Question(verb=question.verb, subject=app.id.address),
-            privacy_reason="" if for_channel or request.share else grant.privacy_reason,
-            remarks=(*unsearched, *self._remarks(), *seat.remarks),
-            offers=self._offered(report, request.asker, grant),
-            incident_ts=seat.thread_ts,
-        )
-        return answer, seat
+        reading = self._reader.start(app, PLANS[question.verb], visible, deadline, fresh=request.fresh)
+
+        def at(step: Step) -> Seated:
+            facts, report = reading.at(step)
+            seat = self._seat(facts, report, request.asker.channel, step) if for_channel else Seat()
+            is_first = step is Step.FIRST
+            answer = Answer(
+                report=report,
+                question=Question(verb=question.verb, subject=app.id.address),
+                privacy_reason="" if for_channel or request.share else grant.privacy_reason,
+                remarks=(*unsearched, *self._remarks(), *seat.remarks),
+                offers=() if is_first else self._offered(report, request.asker, grant),
+                incident_ts=seat.thread_ts,
+                still_reading=(pending_reads(facts) or ("the last details",)) if is_first else (),
+            )
+            return answer, seat
+
+        return Underway(reading.reads, at)
+
+    def _seat(self, facts: Facts, report: Report, channel: str, step: Step) -> Seat:
+        if not self._asking or not isinstance(report, Diagnosis) or self._store.down:
+            return Seat()
+        if step is Step.WHOLE:
+            return self._asking.seat(facts, report, channel)
+        return self._asking.existing_seat(report.app, facts.app.project, channel)
 
     def _remarks(self) -> tuple[str, ...]:
         return (_UNCACHED,) if self._store.down else ()
@@ -193,3 +247,21 @@ class Answerer:
     def _ids_in(self, member: Instance, deadline: Deadline) -> list[AppId]:
         key = f"names:{member.name}:{member.cache_scope}"
         return self._names.get(key, lambda: member.app_ids(deadline), deadline)
+
+
+def _deliver(send: Send, answer: Answer, seat: Seat) -> None:
+    if thread := send(answer):
+        seat.posted(thread)
+
+
+@contextmanager
+def _failures_told(notifier: Notifier, verb: Callable[[], Verb]) -> Iterator[None]:
+    try:
+        yield
+    except ArgoWhyError as error:
+        choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
+        notifier.problem(Problem(cause=error.cause, remedy=error.remedy, verb=verb(), choices=choices))
+    except Exception:
+        log.exception("Could not answer a `%s` question", verb())
+        remedy = "Try again, and tell whoever runs me: my log has the details."
+        notifier.problem(Problem(cause="Something broke inside me, so I have no answer.", remedy=remedy))

@@ -38,10 +38,14 @@ class Cache(Generic[T]):
                     del self._flights[key, fresh]
         return flight.result()
 
+    def let_others_make(self, key: str) -> None:
+        """Making it takes long, so other replicas should not wait for this one."""
+        self._store.release(_claim(key))
+
     def _load_or_make(self, key: str, make: Callable[[], T], deadline: Deadline) -> T:
         # Another replica gets half the time: if it has died, the other half must do.
         patience = Deadline(deadline.remaining / 2)
-        claim = f"making:{key}"
+        claim = _claim(key)
         while (value := self._load(key)) is None:
             if self._store.claim(claim, deadline.remaining):
                 try:
@@ -67,3 +71,7 @@ class Cache(Generic[T]):
         if seconds := self._seconds_to_keep(value):
             self._store.put(key, self._codec.dump_json(value), seconds)
         return value
+
+
+def _claim(key: str) -> str:
+    return f"making:{key}"

@@ -1,8 +1,9 @@
 """The use case of `status`: which apps it is about, whether the channel may see them all, and what ails each."""
 
 import logging
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis, Verdict
@@ -52,24 +53,35 @@ def _groups(app: AppSummary, *, scoped: bool = True) -> tuple[str, ...]:
 
 
 def with_causes(
-    report: StatusReport, diagnose: Callable[[AppId], Diagnosis | None], deadline: Deadline
+    report: StatusReport,
+    diagnose: Callable[[AppId], Diagnosis | None],
+    deadline: Deadline,
+    *,
+    known: Mapping[AppId, Diagnosis] | None = None,
+    progress: Callable[[StatusReport], None] = lambda _: None,
 ) -> StatusReport:
-    """The worst apps are diagnosed, as many as the time allows. The rest are listed without a cause."""
+    """The worst apps that are not `known` are diagnosed, as many as the time allows. The rest get no cause."""
+    found: dict[AppId, Diagnosis | None] = dict(known or {})
+
+    def so_far() -> StatusReport:
+        return report.but(troubled=tuple(_named(summary, found.get(summary.app)) for summary in report.troubled))
+
     pool = ThreadPoolExecutor(PARALLEL_DIAGNOSES, thread_name_prefix="status")
-    started = {each.app: pool.submit(diagnose, each.app) for each in report.troubled[:MOST_DIAGNOSED]}
-    done, _ = wait(started.values(), deadline.remaining)
+    unknown = [each.app for each in report.troubled if each.app not in found]
+    started = {pool.submit(diagnose, app): app for app in unknown[:MOST_DIAGNOSED]}
+    with suppress(TimeoutError):
+        progress(so_far())
+        for future in as_completed(started, deadline.remaining):
+            if error := future.exception():
+                log.warning("Could not diagnose %s for a status: %s", started[future].address, error)
+            else:
+                found[started[future]] = future.result()
+                progress(so_far())
     pool.shutdown(wait=False, cancel_futures=True)
+    return so_far()
 
-    def named(summary: AppSummary) -> AppSummary:
-        future = started.get(summary.app)
-        if future is None or future not in done:
-            return summary
-        if error := future.exception():
-            log.warning("Could not diagnose %s for a status: %s", summary.app.address, error)
-            return summary
-        diagnosis = future.result()
-        if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
-            return summary
-        return summary.but(cause=diagnosis.causes[0].id, cause_summary=diagnosis.causes[0].summary)
 
-    return report.but(troubled=tuple(map(named, report.troubled)))
+def _named(summary: AppSummary, diagnosis: Diagnosis | None) -> AppSummary:
+    if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
+        return summary
+    return summary.but(cause=diagnosis.causes[0].id, cause_summary=diagnosis.causes[0].summary)

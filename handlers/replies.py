@@ -1,7 +1,8 @@
 """What the handlers say, and the seam through which they say it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.errors import ArgoWhyError
@@ -35,6 +36,8 @@ class Answer:
     """The report's fixes, each with its button or the reason that it has none."""
     incident_ts: str = ""
     """The thread that its incident has in this channel."""
+    still_reading: tuple[str, ...] = ()
+    """What a first step waits for. Empty in a whole answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,3 +57,11 @@ class Notifier(Protocol):
     def problem(self, problem: Problem) -> None: ...
 
     def help(self) -> None: ...
+
+
+@runtime_checkable
+class TwoStepNotifier(Notifier, Protocol):
+    """One that can give an answer before its slow reads have arrived. Any other gets only the whole answer."""
+
+    def first_step(self, answer: Answer) -> Callable[[Answer], Thread | None]:
+        """Returns the way to deliver the whole answer in its place."""

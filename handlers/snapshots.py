@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import threading
+from functools import wraps
 
 from diagnostics.collector import Plan
 from diagnostics.deadline import Deadline
 from diagnostics.instance import OpenApp
-from diagnostics.snapshot import FORMAT_VERSION, History, Snapshot
+from diagnostics.snapshot import FORMAT_VERSION, SLOW, History, Snapshot
 from diagnostics.views.application import SEAL
 from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
 from diagnostics.views.pause import PAUSE
+from handlers.background import Background
 from handlers.cache import Cache
 from handlers.store import Store
 
@@ -20,24 +24,52 @@ _PARTIAL_SECONDS = 2.0
 class SnapshotCache:
     def __init__(self, store: Store, scope: str, seconds: float) -> None:
         self._scope = scope
+        self._lock = threading.Lock()
+        self._under_way: dict[tuple[str, bool], Background[Snapshot]] = {}
         self._cache = Cache(store, Snapshot, lambda made: seconds if made.complete else min(seconds, _PARTIAL_SECONDS))
 
     def get(
         self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool = False, history: History | None = None
     ) -> Snapshot:
-        parts = (
-            FORMAT_VERSION,
-            app.id.instance,
-            app.id.namespace,
-            app.id.name,
-            plan.__name__,
-            self._scope,
-            _state(app),
-        )
-        key = "snapshot:" + ":".join(map(str, parts))
-        return self._cache.get(
-            key, lambda: app.collect(lambda facts: plan(facts.knowing(history)), deadline), deadline, fresh=fresh
-        )
+        """Waits for the slow reads too."""
+
+        def collect() -> Snapshot:
+            return app.collect(lambda facts: plan(facts.knowing(history)), deadline)
+
+        return self._cache.get(self._key(app, plan), collect, deadline, fresh=fresh)
+
+    def start(
+        self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool = False, history: History | None = None
+    ) -> Background[Snapshot]:
+        """Shared by all who ask while it lasts. It is worth showing whenever only slow reads are outstanding."""
+        key, mine = (self._key(app, plan), fresh), Background[Snapshot]()
+        with self._lock:
+            shared = self._under_way.setdefault(key, mine)
+
+        @wraps(plan)
+        def reporting(facts: Facts) -> None:
+            plan(facts)
+            slow = [read.topic in SLOW for read in facts.wanted]
+            mine.report(facts.snapshot, worth_showing=bool(slow) and all(slow))
+
+        def collect() -> Snapshot:
+            try:
+                return self.get(app, reporting, deadline, fresh=fresh, history=history)
+            finally:
+                with self._lock:
+                    del self._under_way[key]
+
+        if shared is mine:
+            mine.start(collect)
+        return shared
+
+    def let_others_collect(self, app: OpenApp, plan: Plan) -> None:
+        """A first step is not stored, so another replica can only get one by reading for itself."""
+        self._cache.let_others_make(self._key(app, plan))
+
+    def _key(self, app: OpenApp, plan: Plan) -> str:
+        names = (app.id.instance, app.id.namespace, app.id.name, plan.__name__)
+        return "snapshot:" + ":".join((str(FORMAT_VERSION), *names, self._scope, _state(app)))
 
 
 def _state(app: OpenApp) -> str:

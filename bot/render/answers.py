@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 from bot.render.audit import render_audit
 from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
+from bot.render.first_step import first_diagnosis, first_fixes, saying_what_is_read
 from bot.render.fixes import render_fixes
 from bot.render.mrkdwn import escape
 from bot.render.mutes import render_mutes
@@ -18,7 +20,7 @@ from diagnostics.reports.history import HistoryReport
 from diagnostics.reports.status import StatusReport
 from handlers.fixes.audit_report import AuditReport
 from handlers.questions import Question
-from handlers.replies import Answer
+from handlers.replies import Answer, Report
 from handlers.watch.muting import MuteReport
 
 _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
@@ -33,7 +35,10 @@ _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Messag
 def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
     """The message for the channel, and the one for its thread if there is more to say."""
     report, question = answer.report, answer.question
-    if isinstance(report, Diagnosis):
+    if answer.still_reading:
+        headline, details = _first_step(report, question, now)
+        headline = saying_what_is_read(headline, answer.still_reading, uuid4().hex)
+    elif isinstance(report, Diagnosis):
         headline, details = render_diagnosis(report, question, now, answer.offers)
     elif isinstance(report, FixReport):
         headline, details = render_fixes(report, question, now, answer.offers)
@@ -42,3 +47,12 @@ def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
     if answer.remarks:
         headline = Message(headline.text, [*headline.blocks, context(*map(escape, answer.remarks))])
     return headline, details
+
+
+def _first_step(report: Report, question: Question, now: datetime) -> tuple[Message, Message | None]:
+    """Only a diagnosis has its thread at once. Every other waits, since it would have to be written again."""
+    if isinstance(report, Diagnosis):
+        return first_diagnosis(report, question, now)
+    if isinstance(report, FixReport):
+        return first_fixes(report, question, now), None
+    return _RENDERERS[type(report)](report, question, now)[0], None

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rich.console import Console
@@ -56,6 +58,17 @@ class Screen:
     def heading(self, text: str) -> None:
         self.show()
         self.say(text, "bold")
+
+
+@contextmanager
+def progress_line(text: str) -> Iterator[Callable[[str], None]]:
+    """A spinner with a line that can be replaced. It leaves no trace, and shows only if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    screen = Screen(stderr=True)
+    with _Console(stderr=True).status(screen.sentence(text)) as status:
+        yield lambda line: status.update(screen.sentence(line))
 
 
 def print_verbatim(text: str) -> None:

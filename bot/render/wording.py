@@ -5,7 +5,8 @@ from datetime import datetime
 from diagnostics.context import ALL_WELL
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.identity import DEFAULT_INSTANCE, AppId
-from diagnostics.words import clock, code, code_list, count, span
+from diagnostics.unseen import NO_BLAME
+from diagnostics.words import clock, code, code_list, count, sentences, span
 
 VERDICTS = {
     Verdict.HEALTHY: ("🟢", "healthy"),
@@ -61,5 +62,7 @@ def manual_entry(cause: Cause) -> str:
 
 
 def origin(diagnosis: Diagnosis, cause: Cause) -> str:
-    """The deploy that brought the leading cause or, where none is to blame, just the last one."""
-    return cause.change.summary if cause.change else diagnosis.last_deploy
+    """The deploy that brought the leading cause or, where none is to blame, just the last one, and any reason why."""
+    if cause.change:
+        return cause.change.summary
+    return sentences(diagnosis.last_deploy, *(line for line in diagnosis.unseen if line.endswith(NO_BLAME)))

@@ -1,14 +1,16 @@
 """Delivers to Slack: in the channel where it may, and else to the asker alone."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
 from bot.render import notices
 from bot.render.answers import render
 from bot.render.blocks import Message
+from bot.render.first_step import first_step_mark
 from bot.render.incident_frame import in_the_frame_of
 from bot.slack import sending
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
@@ -28,6 +30,16 @@ _POST_FAILURES = {
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Shown:
+    """An answer as the channel got it."""
+
+    thread: Thread
+    headline: Message
+    details: Message | None
+    details_ts: str
+
+
 class SlackNotifier:
     def __init__(self, slack: SlackClient, origin: Origin, posted: PostedMessages | None = None) -> None:
         self._posted = posted
@@ -42,23 +54,66 @@ class SlackNotifier:
         self.whisper(notices.problem_message(problem))
 
     def answer(self, answer: Answer) -> Thread | None:
+        shown = self._show(answer)
+        return shown.thread if shown else None
+
+    def first_step(self, answer: Answer) -> Callable[[Answer], Thread | None]:
+        shown = self._show(answer)
+        if shown is None:
+            # Slack lets only a click on a private message replace it. Otherwise the whole answer comes below.
+            return self.answer
+        mark = first_step_mark(shown.headline)
+        stored = self._posted.get(self._channel, shown.thread.ts) if self._posted else None
+        # Where Redis missed the first step, nothing tells whether a later edit has replaced it.
+        return partial(self._complete, shown, mark if stored and first_step_mark(stored) == mark else "")
+
+    def _show(self, answer: Answer) -> _Shown | None:
+        """None when only the asker got it."""
         headline, details = render(answer, datetime.now(UTC))
+        private_details = None if answer.still_reading else details
         if answer.privacy_reason:
-            shareable = answer.privacy_reason != NOT_A_MEMBER
+            shareable = answer.privacy_reason != NOT_A_MEMBER and not answer.still_reading
             share = answer.question if shareable else None
-            self.whisper(notices.private_answer(headline, details, answer.privacy_reason, share))
+            self.whisper(notices.private_answer(headline, private_details, answer.privacy_reason, share))
             return None
         # An answer that has a place of its own stays there.
         incident_ts = "" if self._origin.thread_ts or self._origin.replace_ts else answer.incident_ts
         try:
             thread = self._post_headline(headline, incident_ts)
         except SLACK_FAILURES as error:
-            self.whisper(notices.private_answer(headline, details, _why_not_posted(error), None))
+            self.whisper(notices.private_answer(headline, private_details, _why_not_posted(error), None))
             return None
         if incident_ts:
             self.whisper(notices.pointer_to_thread(headline, self._channel, incident_ts))
-        if self._post_details(details, thread) and not incident_ts and self._origin.from_private:
+        details_ts = self._post_details(details, thread)
+        if (details_ts or not details) and not incident_ts and self._origin.from_private:
             self._remove_the_private_one()
+        return _Shown(thread, headline, details, details_ts)
+
+    def _complete(self, first: _Shown, mark: str, answer: Answer) -> Thread | None:
+        """Edits a first step into the whole answer. With its `mark`, it leaves alone whatever has replaced it."""
+        headline, details = render(answer, datetime.now(UTC))
+        thread = first.thread
+
+        def whole(earlier: Message | None) -> Message | None:
+            if earlier and mark and first_step_mark(earlier) != mark:
+                return None
+            return in_the_frame_of(earlier, headline) if earlier else headline
+
+        edit = partial(sending.edit, self._slack.patient, self._channel)
+        try:
+            if not first.details_ts and details != first.details:
+                self._post_details(details, thread)
+            elif details and details != first.details:
+                edit(first.details_ts, details)
+            if self._posted:
+                self._posted.revise(self._channel, thread.ts, whole, partial(edit, thread.ts))
+            else:
+                edit(thread.ts, headline)
+        except SLACK_FAILURES as error:
+            log.warning("A first step could not be edited, so the whole answer is a reply: %s", error_code(error))
+            below = replace(self._origin, thread_ts=thread.root, replace_ts="", from_private=False)
+            return SlackNotifier(self._slack, below, self._posted).answer(answer)
         return thread
 
     def _post_headline(self, headline: Message, incident_ts: str) -> Thread:
@@ -75,15 +130,17 @@ class SlackNotifier:
             send(headline)
         return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
 
-    def _post_details(self, details: Message | None, thread: Thread) -> bool:
+    def _post_details(self, details: Message | None, thread: Thread) -> str:
+        """Returns the ts of its last message. Empty when the channel did not get it all."""
+        ts = ""
         while details:
             try:
-                self._post(details, thread.root)
+                ts = self._post(details, thread.root)
             except SLACK_FAILURES as error:
                 self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
-                return False
+                return ""
             details = details.sequel
-        return True
+        return ts
 
     def _remove_the_private_one(self) -> None:
         if self._origin.response_url:

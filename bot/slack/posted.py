@@ -6,6 +6,7 @@ from datetime import timedelta
 from pydantic import TypeAdapter
 
 from bot.render.blocks import Message
+from bot.render.first_step import STILL_READING
 from bot.render.fixes import PREVIEW
 from handlers.store import Store
 
@@ -18,7 +19,7 @@ class PostedMessages:
         self._store = store
 
     def posted(self, channel: str, ts: str, message: Message) -> None:
-        if any(block.get("block_id", "").startswith(PREVIEW) for block in message.blocks):
+        if any(block.get("block_id", "").startswith((PREVIEW, STILL_READING)) for block in message.blocks):
             self.edited(channel, ts, message)
 
     def edited(self, channel: str, ts: str, message: Message) -> None:

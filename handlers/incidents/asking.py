@@ -1,20 +1,26 @@
 """A question shares its incident's thread: its answer starts that thread, or goes into it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from redis import RedisError
 
-from diagnostics.diagnosis import Diagnosis
+from diagnostics.diagnosis import Diagnosis, Verdict
+from diagnostics.identity import AppId
+from diagnostics.reports.finding import Finding
 from diagnostics.reports.pulse import pulse_of
+from diagnostics.reports.status import AppSummary
 from diagnostics.views.facts import Facts
 from diagnostics.words import clock
+from handlers.access import Projects
 from handlers.durable import StorageError
 from handlers.incidents.books import Page
 from handlers.incidents.filing import Filing
 from handlers.incidents.incident import Incident, Thread, new_id
-from handlers.incidents.looking import Looker
+from handlers.incidents.looking import LONGEST_GAP, Looker
 from handlers.incidents.sighting import Sighting
 from handlers.incidents.telling import HOLD
 
@@ -54,6 +60,40 @@ class Asking:
         if incident and incident.delivery.holder == holder:
             return Seat(posted=lambda thread: self._adopt(incident.id, thread), remarks=remarks)
         return Seat(remarks=remarks)
+
+    def existing_seat(self, app: AppId, project: str, channel: str) -> Seat:
+        """For an answer that is not whole. It files nothing, since the blame can decide which incident it joins."""
+        if channel not in self.looker.routes.channels_of(app.scoped(project)):
+            return Seat()
+        try:
+            incident = self.looker.books.change(lambda page: Filing(page, self.looker.settings).holding(app))
+        except (StorageError, RedisError):
+            return Seat()
+        thread = incident.thread if incident else None
+        return Seat(thread.root) if thread and thread.channel == channel else Seat()
+
+    def diagnosed(self, apps: Sequence[AppSummary], visible: Projects) -> dict[AppId, Diagnosis]:
+        """What the watcher has lately found wrong with these apps, where that names nothing beyond `visible`."""
+        books, found = self.looker.books, {}
+        with suppress(StorageError, RedisError):
+            for each in apps:
+                if (finding := books.finding(each.app)) and books.change(partial(self._holds, each, finding, visible)):
+                    found[each.app] = finding.diagnosis
+        return found
+
+    def _holds(self, summary: AppSummary, finding: Finding, visible: Projects, page: Page) -> bool:
+        filing, app, track = Filing(page, self.looker.settings), summary.app, page.track(summary.app)
+        incident = filing.holding(app)
+        if not (incident and filing.is_sick(app) and track.looked_at) or track.other_cause_since or track.outage_since:
+            return False
+        is_recent = page.now - finding.diagnosis.taken_at <= LONGEST_GAP
+        # A later look that could not tell, or found it worth waiting for, stores no finding.
+        is_overtaken = track.looked_at > finding.diagnosis.taken_at
+        read_with = self.looker.routes.visible_in(incident.channel, app.scoped(summary.project))
+        may_see = visible.has_all_of(app.instance) or all(
+            pattern in visible.patterns or pattern == app.scoped(summary.project) for pattern in read_with.patterns
+        )
+        return is_recent and may_see and not is_overtaken and finding.diagnosis.verdict is Verdict.INTERVENE
 
     def _file(self, page: Page, sighting: Sighting, holder: str, *, starts: bool) -> Incident | None:
         filing, app = Filing(page, self.looker.settings), sighting.pulse.app

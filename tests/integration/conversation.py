@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.demo.standin.slack import buttons_of, words_of
 from bot.demo.standin.workspace import BOT_USER, Channel, Post
+from bot.render.first_step import first_step_mark
 from tests.lab.scenarios import SCENARIOS
 
 _numbers = itertools.count()
@@ -20,8 +21,15 @@ def new_channel(slack, name="", **traits):
     return name
 
 
+def is_first_step(post):
+    return bool(first_step_mark(post))
+
+
 def bot_posts(slack, channel):
-    return [post for post in slack.workspace.posts(channel) if post.user == BOT_USER]
+    """Whole answers only. A first step in the channel holds back what follows it, until it has been edited."""
+    posts = (post for post in slack.workspace.posts(channel) if post.user == BOT_USER)
+    lasting = (post for post in posts if not (post.only_for and is_first_step(post)))
+    return list(itertools.takewhile(lambda post: not is_first_step(post), lasting))
 
 
 @dataclass

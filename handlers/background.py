@@ -1,0 +1,51 @@
+"""Work on a thread of its own, whose result so far can be shown before it ends."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
+
+from diagnostics.deadline import Deadline
+
+T = TypeVar("T")
+_POLL_SECONDS = 0.1
+
+
+class Background(Generic[T]):
+    """Any number of threads may wait for it."""
+
+    def __init__(self) -> None:
+        self.result: Future[T] = Future()
+        self.so_far: T | None = None
+        self._worth_showing = False
+        self._changed = threading.Condition()
+
+    def start(self, work: Callable[[], T]) -> None:
+        # A daemon, since whoever waits for it at shutdown gives up, and nothing else needs it.
+        threading.Thread(target=self._run, args=[work], name="background", daemon=True).start()
+
+    def report(self, so_far: T, *, worth_showing: bool) -> None:
+        with self._changed:
+            self.so_far, self._worth_showing = so_far, worth_showing
+            self._changed.notify_all()
+
+    def ends_within(self, patience: Deadline) -> bool:
+        """False once the patience has run out and there is something worth showing."""
+        wait([self.result], patience.remaining)
+        with self._changed:
+            self._changed.wait_for(lambda: self.result.done() or self._worth_showing)
+        return self.result.done()
+
+    def ends_before(self, stop: threading.Event) -> bool:
+        """False once `stop` is set and there is anything to show."""
+        while not (self.result.done() or (stop.is_set() and self.so_far is not None)):
+            wait([self.result], _POLL_SECONDS)
+        return self.result.done()
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            self.result.set_result(work())
+        except Exception as error:
+            self.result.set_exception(error)
+        with self._changed:
+            self._changed.notify_all()
