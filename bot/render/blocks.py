@@ -15,15 +15,62 @@ LONGEST_BUTTON_LABEL = 75
 # Slack allows 50 blocks. The rest is room for a headline when both halves of an answer go in one message.
 MOST_BLOCKS = 40
 MOST_CHARACTERS = 10_000
+LONGEST_MESSAGE = 11_000
+"""Of its blocks, as JSON. Slack publishes no figure, and has refused messages from about this size."""
+_LONGEST_TEXT = 4000
+"""chat.update refuses more."""
+_MOST_BLOCKS_IN_A_MESSAGE = 50
+_SHORTEST_CUT = 200
 
 
 @dataclass(frozen=True)
 class Message:
+    """One Slack message. Slack refuses one that is too large, so it is shortened as it is made."""
+
     text: str
     """For notifications and screen readers."""
     blocks: list[Block]
     sequel: "Message | None" = None
     """What does not fit, and must not be cut."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", clip(self.text, _LONGEST_TEXT))
+        object.__setattr__(self, "blocks", _shortened(self.blocks))
+
+
+def is_one_message(blocks: Sequence[Block]) -> bool:
+    return len(blocks) <= _MOST_BLOCKS_IN_A_MESSAGE and _size(blocks) <= LONGEST_MESSAGE
+
+
+def _size(blocks: Sequence[Block]) -> int:
+    return len(json.dumps(blocks, ensure_ascii=False))
+
+
+def _shortened(blocks: list[Block]) -> list[Block]:
+    """The longest texts are cut first, and then blocks go from the end. What has a button is spared longest."""
+    if is_one_message(blocks):
+        return blocks
+    for spare_buttons in (True, False):
+        for limit in range(LONGEST_SECTION, _SHORTEST_CUT - 1, -100):
+            kept = [block if spare_buttons and _has_button(block) else _clipped(block, limit) for block in blocks]
+            if is_one_message(kept):
+                return kept
+    notice = context("Cut to fit Slack.")
+    while not is_one_message([*kept, notice]):
+        del kept[max(range(1, len(kept)), key=lambda index: (not _has_button(kept[index]), index), default=0)]
+    return [*kept, notice]
+
+
+def _has_button(block: Block) -> bool:
+    return "accessory" in block or block.get("type") == "actions"
+
+
+def _clipped(block: Block, limit: int) -> Block:
+    if block.get("type") == "mrkdwn":
+        return block | {"text": clip(block["text"], limit)}
+    if "elements" in block:
+        return block | {"elements": [_clipped(element, limit) for element in block["elements"]]}
+    return block | {"text": _clipped(block["text"], limit)} if isinstance(block.get("text"), dict) else block
 
 
 def _mrkdwn(lines: Sequence[str], separator: str) -> Block:
@@ -31,7 +78,9 @@ def _mrkdwn(lines: Sequence[str], separator: str) -> Block:
 
 
 def section(*lines: str, accessory: Block | None = None) -> Block:
-    return {"type": "section", "text": _mrkdwn(lines, "\n")} | ({"accessory": accessory} if accessory else {})
+    # Without `expand`, Slack folds a tall section behind "Show more", and the advice with it.
+    block = {"type": "section", "text": _mrkdwn(lines, "\n"), "expand": True}
+    return block | ({"accessory": accessory} if accessory else {})
 
 
 def context(*parts: str) -> Block:
@@ -63,7 +112,7 @@ def pages(text: str, groups: Sequence[list[Block]]) -> Message | None:
 
 
 def _overflows(blocks: list[Block]) -> bool:
-    return len(blocks) >= MOST_BLOCKS or len(json.dumps(blocks, ensure_ascii=False)) > MOST_CHARACTERS
+    return len(blocks) >= MOST_BLOCKS or _size(blocks) > MOST_CHARACTERS
 
 
 def fit(

@@ -1,16 +1,13 @@
 """Messages for the asker alone."""
 
-import json
-
 from bot.render.actions import ask, share
-from bot.render.blocks import MOST_CHARACTERS, Message, actions, context, section
+from bot.render.blocks import Message, actions, context, is_one_message, section
 from bot.render.mrkdwn import escape, link
 from diagnostics.identity import told_apart
 from diagnostics.words import sentences
 from handlers.questions import Question
 from handlers.replies import Problem
 
-_LONGEST_PRIVATE = MOST_CHARACTERS + 3000
 _HELP = (
     "*I name the root cause of a stuck or failed Argo CD deploy.*",
     "`/argo why APP` what is wrong, the evidence, and whether to wait or step in",
@@ -42,7 +39,7 @@ def private_answer(headline: Message, details: Message | None, reason: str, shar
     note = f"Only you see this. {escape(reason)}"
     closing = section(note, accessory=share(shareable)) if shareable else context(note)
     both = [*headline.blocks, *(details.blocks if details else [])]
-    if details and len(json.dumps(both, ensure_ascii=False)) > _LONGEST_PRIVATE:
+    if details and not is_one_message([*both, closing]):
         return Message(headline.text, [*headline.blocks, closing], details)
     return Message(headline.text, [*both, closing], details.sequel if details else None)
 

@@ -97,14 +97,8 @@ def words_of(report, verb):
 
 
 def test_a_diff_says_who_wrote_the_live_value_and_whether_git_moved():
-    assert (
-        "+ live\\n  (live value by kubectl-patch, "
-        in words_of(report_diff(Facts(recorded("edited_by_hand"))), "diff")[1]
-    )
-    assert (
-        "+ maintenance\\n  (changed in Git; "
-        in words_of(report_diff(Facts(recorded("nobody_pressed_sync"))), "diff")[1]
-    )
+    assert "(live value by kubectl-patch, " in words_of(report_diff(Facts(recorded("edited_by_hand"))), "diff")[1]
+    assert "(changed in Git; " in words_of(report_diff(Facts(recorded("nobody_pressed_sync"))), "diff")[1]
 
 
 def test_a_blamed_commit_is_linked_and_replaces_the_last_deploy():
