@@ -71,6 +71,18 @@ class TeamSection(Team, Section):
                 raise ValueError(f"{route} must be one of this team's `channels` too")
         return routes
 
+    def without_channels(self, unknown: Collection[str], ids: Mapping[str, str]) -> Self:
+        """A team with no other channel keeps the names, which match nobody's channel.
+
+        With none at all, its apps' posts would go to another team that shares their project.
+        """
+        if not any(channel in unknown for channel in (*self.channels, *self.cluster_channels.values())):
+            return self
+        channels = tuple(channel for channel in self.channels if channel not in unknown)
+        left = {ids.get(channel, channel) for channel in channels}
+        routes = {cluster: route for cluster, route in self.cluster_channels.items() if ids.get(route, route) in left}
+        return self.but(channels=channels or self.channels, cluster_channels=routes)
+
     def with_channel_ids(self, ids: Mapping[str, str]) -> Self:
         channels = tuple(dict.fromkeys(ids.get(channel, channel) for channel in self.channels))
         for route in self.cluster_channels.values():

@@ -7,7 +7,6 @@ from typing import Self
 
 from redis import Redis
 from slack_bolt import App
-from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 
 from bot.config import Config
 from bot.fixing import start_fixing
@@ -18,17 +17,20 @@ from bot.settings import ServeSettings
 from bot.shutdown import Shutdown
 from bot.slack.announcer import SlackAnnouncer
 from bot.slack.bolt_app import bolt_app
-from bot.slack.channel_names import resolve_channels
+from bot.slack.channel_names import resolve_known_channels
 from bot.slack.client import SlackClient, plain_words
 from bot.slack.directory import SlackDirectory
 from bot.slack.listeners import Listeners
+from bot.slack.organization import SlackOrganization
 from bot.slack.posted import PostedMessages
 from bot.slack.poster import SlackPoster
+from bot.slack.socket_mode import SocketConnection
 from bot.watching import Watching
 from bot.webhooks import webhook_routes
 from diagnostics.instance import Instance, WritableInstance
 from diagnostics.instances import is_watchable, members_of
 from diagnostics.views.doc import Doc
+from handlers import metrics
 from handlers.access import AccessPolicy
 from handlers.answering import Answerer
 from handlers.durable import connect
@@ -54,7 +56,7 @@ class Service:
         self._instance = instance
         self._settings = settings
         self._config = config
-        self._socket: SocketModeHandler | None = None
+        self._socket: SocketConnection | None = None
         self._shutdown = Shutdown()
         self._queues: list[WorkQueue] = []
         self.port: int | None = None
@@ -87,11 +89,13 @@ class Service:
             log.info("No `teams` are configured, so everyone in the workspace may ask about every app.")
         slack = SlackClient(settings.following("bot_token"), settings.slack_api_url)
         with plain_words("SLACK_BOT_TOKEN"):
-            identity = Doc(slack.patient.auth_test().data)
-        self._config = resolve_channels(self._config, slack.patient)
+            identity = Doc(slack.starting.auth_test().data)
+        self._resolve_channels(slack)
         directory = SlackDirectory(slack.prompt, identity.text("team_id"))
+        organization = SlackOrganization(slack.prompt, identity.text("enterprise_id"))
+        policy = AccessPolicy(self._config.access, directory, organization)
         posted, first_sight = PostedMessages(store), FirstSight(store)
-        answerer, desk, watching = self._use_cases(redis, store, slack, directory, posted)
+        answerer, desk, watching = self._use_cases(redis, store, slack, directory, posted, policy)
         pool = shutdown.answers.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
         responder = watching.responder if watching else None
         bolt = bolt_app(identity, settings.following("bot_token"), settings.slack_api_url)
@@ -109,22 +113,33 @@ class Service:
             self.port = server.port
             log.info("Listening on %s:%s.", settings.listen[0], server.port)
 
+    def _resolve_channels(self, slack: SlackClient) -> None:
+        self._config, unknown = resolve_known_channels(self._config, slack.starting)
+        metrics.UNKNOWN_CHANNELS.set(len(unknown))
+        for fault in unknown.values():
+            log.error("A team's channel is disabled until I am restarted with it. %s", fault)
+
     def _connect(self, bolt: App, slack: SlackClient) -> None:
         opener = slack.socket_opener(self._settings.following("app_token"))
-        # Not Bolt's built-in client, which is deaf for up to 3 s each time Slack recycles the connection.
-        self._socket = SocketModeHandler(bolt, self._settings.app_token, web_client=opener)
+        self._socket = SocketConnection(bolt, self._settings.app_token, opener)
         self._shutdown.answers.callback(self._socket.close)
         with plain_words("SLACK_APP_TOKEN"):
-            self._socket.client.connect()
+            self._socket.open()
         log.info("Connected to Slack in Socket Mode.")
 
     def _use_cases(
-        self, redis: Redis, store: Store, slack: SlackClient, directory: SlackDirectory, posted: PostedMessages
+        self,
+        redis: Redis,
+        store: Store,
+        slack: SlackClient,
+        directory: SlackDirectory,
+        posted: PostedMessages,
+        policy: AccessPolicy,
     ) -> tuple[Answerer, Desk | None, Watching | None]:
         config, instance = self._config, self._instance
         writable = instance if isinstance(instance, WritableInstance) else None
-        policy = AccessPolicy(config.access, directory)
-        approvers = Approvers(config.access, directory, read_only=config.fixes.read_only or not writable)
+        read_only = config.fixes.read_only or not writable
+        approvers = Approvers(config.access, directory, read_only=read_only, read_groups=directory.groups_now)
         ledger = Ledger(redis)
         self._queues.append(ledger.queue)
         offers = Offers(ledger, approvers, config.fixes.expire_after)
@@ -151,7 +166,7 @@ class Service:
             policy=policy,
             approvers=approvers,
             recheck=Recheck(writable, Learning(store)),
-            reporter=Reporter(SlackAnnouncer(slack, posted), ledger, answerer),
+            reporter=Reporter(SlackAnnouncer(slack, posted), ledger, answerer, workspace=policy.workspace),
             settings=config.fixes,
         )
         return answerer, desk, watching
@@ -167,4 +182,4 @@ class Service:
         return Store.embedded()
 
     def _ready(self) -> bool:
-        return self._socket is None or self._socket.client.is_connected()
+        return self._socket is None or self._socket.is_alive

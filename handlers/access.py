@@ -31,6 +31,17 @@ class Asker(Model):
     user: str
     workspace: str
     channel: str
+    organization: str = ""
+    """The Enterprise Grid organization that the request names. Alone it proves nothing: a guest's may be the host's."""
+    is_out_of_guests_reach: bool = False
+    """Asked in a way that Slack Connect does not share: by a slash command, or a button of a private answer."""
+
+
+class Organization(Protocol):
+    """The Enterprise Grid organization of the bot's workspace."""
+
+    def includes(self, asker: Asker) -> bool:
+        """Raises ArgoWhyError when it cannot be told."""
 
 
 class Directory(Protocol):
@@ -89,17 +100,20 @@ class Grant:
 
 
 class AccessPolicy:
-    def __init__(self, teams: Sequence[Team] | None, directory: Directory) -> None:
+    def __init__(
+        self, teams: Sequence[Team] | None, directory: Directory, organization: Organization | None = None
+    ) -> None:
         """Without teams, the whole workspace may read. With them, whatever is not granted is denied."""
         self._teams = teams
         self._directory = directory
+        self._organization = organization
 
     @property
     def workspace(self) -> str:
         return self._directory.workspace
 
     def check_workspace(self, asker: Asker) -> None:
-        if asker.workspace != self._directory.workspace:
+        if asker.workspace != self.workspace and not (self._organization and self._organization.includes(asker)):
             raise NotAllowedError("I answer only people of the workspace in which I am installed.")
 
     def grant(self, asker: Asker) -> Grant:

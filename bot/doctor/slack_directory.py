@@ -5,11 +5,11 @@ from slack_sdk import WebClient
 from bot.config import Config
 from bot.doctor.findings import Finding, Findings, failed, failure, ok, unchecked, warning
 from bot.slack.client import SLACK_FAILURES, error_code
+from bot.slack.organization import is_shared_outside
+from bot.slack.user_groups import UserGroups
 from diagnostics.errors import InputError
 from diagnostics.views.doc import Doc
 from diagnostics.words import code, code_list, count, nearest
-
-_SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 
 
 def check_channels(client: WebClient, config: Config, bot_name: str) -> Findings:
@@ -56,7 +56,8 @@ def check_channels(client: WebClient, config: Config, bot_name: str) -> Findings
 
 def check_people(client: WebClient, config: Config) -> Findings:
     people = dict.fromkeys(person for team in config.teams for person in (*team.members, *team.approvers))
-    findings = {group: _group(client, group) for group in people if group.startswith("S")}
+    groups = UserGroups(client)
+    findings = {group: _group(groups, group) for group in people if group.startswith("S")}
     yield from (finding for finding in findings.values() if finding)
     if good := [group for group, finding in findings.items() if not finding]:
         yield ok(f"{count(len(good), 'user group')} with members: {code_list(good)}.")
@@ -77,7 +78,7 @@ def _fault_of(label: str, channel: Doc, invite: str) -> Finding | None:
         return failure(f"The channel {label} is archived.", "Unarchive it, or name another in the config.")
     if not channel.flag("is_member") and not channel.flag("is_im"):
         return failure(f"I am not in the channel {label}.", "Type there:", invite)
-    if any(map(channel.flag, _SHARED)):
+    if is_shared_outside(channel):
         return warning(
             f"The channel {label} is shared with another workspace, so it gets no automatic post, "
             "and only the asker sees an answer.",
@@ -86,9 +87,9 @@ def _fault_of(label: str, channel: Doc, invite: str) -> Finding | None:
     return None
 
 
-def _group(client: WebClient, group: str) -> Finding | None:
+def _group(groups: UserGroups, group: str) -> Finding | None:
     try:
-        members = client.usergroups_users_list(usergroup=group).get("users")
+        members = groups.members(group)
     except SLACK_FAILURES as error:
         if error_code(error) != "no_such_subteam":
             return _unanswered(f"the user group {code(group)}", error)

@@ -16,32 +16,56 @@ _BY_ID = "or give the channel's id, which is at the foot of its About tab"
 
 
 def resolve_channels(config: Config, web_client: WebClient) -> Config:
+    """The config with ids for its names. Raises InputError for any name that is not found."""
+    ids, faults = _look_up(config, web_client)
+    for fault in faults.values():
+        raise fault
+    return config.with_channel_ids(ids) if ids else config
+
+
+def resolve_known_channels(config: Config, web_client: WebClient) -> tuple[Config, dict[str, InputError]]:
+    """The same, but a team's channel that is not found is only disabled. Also gives each such name's fault."""
+    ids, faults = _look_up(config, web_client)
+    for name in (config.watch.fallback_channel, config.watch.trial_channel):
+        if name in faults:
+            raise faults[name]
+    if faults:
+        teams = tuple(team.without_channels(faults, ids) for team in config.teams)
+        config = config.model_copy(update={"teams": teams})
+    return config.with_channel_ids(ids) if ids else config, faults
+
+
+def _look_up(config: Config, client: WebClient) -> tuple[dict[str, str], dict[str, InputError]]:
     """Slack is asked only if a name is used, and only until each is found."""
     wanted = {channel for channel in config.channels if channel.startswith("#")}
     known: dict[str, str] = {}
     # One kind at a time, so that a workspace with only public channels needs no scope for private ones.
     for kind in _SCOPES:
-        if missing := wanted - known.keys():
-            known |= _listed(web_client, kind, missing)
-    if missing := wanted - known.keys():
-        near = [name for wrong in sorted(missing) for name in nearest(wrong, known)[:1]]
-        raise InputError(
-            f"The config names {code_list(sorted(missing))}, but I see no such channel in Slack.",
-            (f"Did you mean {code_list(near)}? " if near else "")
-            + "I see a private channel only once I am invited to it, and no archived one.",
-        )
-    return config.with_channel_ids(known) if wanted else config
+        missing = sorted(wanted - known.keys())
+        try:
+            known |= _listed(client, kind, missing) if missing else {}
+        except SLACK_FAILURES as error:
+            why = error_code(error)
+            if (kind, why) != (_PRIVATE, "missing_scope"):
+                raise _not_listed(why, kind, missing) from error
+            return known, {name: _not_listed(why, kind, [name]) for name in missing}
+    return known, {name: _not_found(name, known) for name in sorted(wanted - known.keys())}
+
+
+def _not_found(name: str, known: Collection[str]) -> InputError:
+    return InputError(
+        f"The config names {code(name)}, but I see no such channel in Slack.",
+        "".join(f"Did you mean {code(near)}? " for near in nearest(name, known)[:1])
+        + "I see a private channel only once I am invited to it, and no archived one.",
+    )
 
 
 def _listed(client: WebClient, kind: str, wanted: Collection[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     cursor = None
     while True:
-        try:
-            # The SDK's own paging bypasses `api_call`, which follows the token and counts the calls.
-            page = Doc(client.conversations_list(types=kind, exclude_archived=True, limit=1000, cursor=cursor).data)
-        except SLACK_FAILURES as error:
-            raise _not_listed(error_code(error), kind, wanted) from error
+        # The SDK's own paging bypasses `api_call`, which follows the token and counts the calls.
+        page = Doc(client.conversations_list(types=kind, exclude_archived=True, limit=1000, cursor=cursor).data)
         found |= {f"#{channel.text('name').lower()}": channel.text("id") for channel in page.each("channels")}
         cursor = page.text("response_metadata.next_cursor")
         if not cursor or all(name in found for name in wanted):

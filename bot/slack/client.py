@@ -1,5 +1,6 @@
 """Slack's Web API, with a policy for its rate limits."""
 
+import logging
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ Token = str | Callable[[], str]
 """A function is asked at each use, so that the token can be rotated."""
 SLACK_FAILURES = (SlackClientError, OSError)
 _TIMEOUT_SECONDS = 10
+log = logging.getLogger(__name__)
 
 
 class _WaitOutRateLimit(RateLimitErrorRetryHandler):
@@ -32,6 +34,19 @@ class _WaitOutRateLimit(RateLimitErrorRetryHandler):
             return False
         waits = [str(values[0]) for name, values in response.headers.items() if name.lower() == "retry-after"]
         return all(wait.isdigit() and int(wait) <= self._longest_wait for wait in waits)
+
+
+class _WaitOutServerError(RetryHandler):
+    """For calls that do no harm when repeated. The waits double from 0.5 s, to about a minute in all."""
+
+    def __init__(self) -> None:
+        super().__init__(max_retry_count=7)
+
+    def _can_retry(self, *, response: HttpResponse | None = None, **_: Any) -> bool:
+        if response is None or response.status_code < 500:
+            return False
+        log.warning("Slack answered HTTP %s, so I will try again.", response.status_code)
+        return True
 
 
 class _CountRateLimits(RetryHandler):
@@ -90,15 +105,17 @@ class SlackClient:
         """For the last way."""
         self.once: WebClient = _Web(token, base_url=api_url, **self._options(None))
         """For a post that must not be doubled: even a broken connection may have delivered it."""
+        self.starting: WebClient = _Web(token, base_url=api_url, **self._options(_patience(), _WaitOutServerError()))
+        """For the reads without which the bot cannot start."""
 
     def responder(self, response_url: str) -> WebhookClient:
         return _Responder(response_url, **self._options(_patience()))
 
     def socket_opener(self, app_token: Token) -> WebClient:
-        return _SocketOpener(app_token, base_url=self.api_url, **self._options(_patience()))
+        return _SocketOpener(app_token, base_url=self.api_url, **self._options(_patience(), _WaitOutServerError()))
 
-    def _options(self, on_rate_limit: RetryHandler | None) -> dict[str, Any]:
-        retries = [ConnectionErrorRetryHandler(), on_rate_limit] if on_rate_limit else []
+    def _options(self, on_rate_limit: RetryHandler | None, *more: RetryHandler) -> dict[str, Any]:
+        retries = [ConnectionErrorRetryHandler(), on_rate_limit, *more] if on_rate_limit else []
         return {"timeout": _TIMEOUT_SECONDS, "ssl": self._tls, "retry_handlers": [_CountRateLimits(), *retries]}
 
 
@@ -126,6 +143,10 @@ def plain_words(setting: str) -> Iterator[None]:
     try:
         yield
     except SlackClientError as error:
+        if (status := getattr(getattr(error, "response", None), "status_code", 200)) >= 500:
+            raise InputError(
+                f"Slack keeps answering HTTP {status}, so I could not try {setting}.", "Start me again when it is back."
+            ) from error
         raise InputError(f"Slack did not accept {setting}: {code(error_code(error))}.", "Copy it again.") from error
     except OSError as error:
         why = code(getattr(error, "reason", error))

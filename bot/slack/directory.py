@@ -1,11 +1,16 @@
 """What Slack knows of channels and user groups, remembered for a short while."""
 
 import threading
+import time
+from collections.abc import Callable
+from functools import partial
 
 from cachetools import TTLCache, cached
 from slack_sdk import WebClient
 
 from bot.slack.client import SLACK_FAILURES, error_code
+from bot.slack.organization import is_shared_outside
+from bot.slack.user_groups import UserGroups
 from diagnostics.errors import ArgoWhyError
 from diagnostics.views.doc import Doc
 from diagnostics.words import code
@@ -13,6 +18,7 @@ from handlers.access import NOT_A_MEMBER
 
 __all__ = ["NOT_A_MEMBER", "SlackDirectory"]
 _SECONDS = 30
+_SECONDS_AFTER_A_FAILURE = 3
 
 
 class SlackDirectory:
@@ -21,11 +27,12 @@ class SlackDirectory:
         self._client = client
         # The condition makes a crowd wait for one look-up.
         self._channel = cached(TTLCache(4096, _SECONDS), condition=threading.Condition())(self._fetch_channel)
-        self._group = cached(TTLCache(1024, _SECONDS), condition=threading.Condition())(self._fetch_group)
+        self._groups, self._groups_since = UserGroups(client), time.monotonic()
+        self._lock = threading.Lock()
 
     def is_in_group(self, user: str, group: str) -> bool:
         try:
-            return user in self._group(group)
+            return user in self._recent_groups().members(group)
         except SLACK_FAILURES as error:
             raise ArgoWhyError(
                 f"I cannot tell which team you are in: Slack answered {code(error_code(error))} about a user group.",
@@ -34,8 +41,15 @@ class SlackDirectory:
             ) from error
 
     def members_now(self, group: str) -> frozenset[str]:
+        return self.groups_now()(group)
+
+    def groups_now(self) -> Callable[[str], frozenset[str]]:
+        """Gives any group's members from one new reading, for a decision that must not rest on an old one."""
+        return partial(self._approvers_in, UserGroups(self._client))
+
+    def _approvers_in(self, groups: UserGroups, group: str) -> frozenset[str]:
         try:
-            return self._fetch_group(group)
+            return groups.members(group)
         except SLACK_FAILURES as error:
             raise ArgoWhyError(
                 f"I cannot tell who may approve: Slack answered {code(error_code(error))} about a user group.",
@@ -55,11 +69,14 @@ class SlackDirectory:
 
     def is_shared(self, channel: str) -> bool:
         """Lets Slack's failures through."""
-        found = self._channel(channel)
-        return any(found.flag(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared"))
+        return is_shared_outside(self._channel(channel))
 
     def _fetch_channel(self, channel: str) -> Doc:
         return Doc(self._client.conversations_info(channel=channel).get("channel"))
 
-    def _fetch_group(self, group: str) -> frozenset[str]:
-        return frozenset(Doc(self._client.usergroups_users_list(usergroup=group).get("users")).texts())
+    def _recent_groups(self) -> UserGroups:
+        with self._lock:
+            now, failed_at = time.monotonic(), self._groups.failed_at
+            if now > (failed_at + _SECONDS_AFTER_A_FAILURE if failed_at else self._groups_since + _SECONDS):
+                self._groups, self._groups_since = UserGroups(self._client), now
+            return self._groups

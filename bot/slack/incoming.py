@@ -42,7 +42,13 @@ def typed_text(text: str) -> str:
 
 
 def from_command(body: Doc) -> tuple[Request, Origin]:
-    asker = Asker(user=body.text("user_id"), workspace=body.text("team_id"), channel=body.text("channel_id"))
+    asker = Asker(
+        user=body.text("user_id"),
+        workspace=body.text("team_id"),
+        channel=body.text("channel_id"),
+        organization=body.text("enterprise_id"),
+        is_out_of_guests_reach=True,
+    )
     request = Request(asker=asker, text=typed_text(body.text("text")))
     return request, Origin(asker=asker, response_url=body.text("response_url"))
 
@@ -53,7 +59,12 @@ def from_mention(body: Doc, bot_user: str) -> tuple[Request, Origin]:
     workspace = event.text("user_team") or event.text("team")
     if not workspace and not body.flag("is_ext_shared_channel"):
         workspace = body.text("team_id")
-    asker = Asker(user=event.text("user"), workspace=workspace, channel=event.text("channel"))
+    asker = Asker(
+        user=event.text("user"),
+        workspace=workspace,
+        channel=event.text("channel"),
+        organization=body.text("enterprise_id"),
+    )
     before, *after = re.split(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>", event.text("text"), maxsplit=1)
     request = Request(asker=asker, text=typed_text("".join(after)) or typed_text(before))
     return request, Origin(asker=asker, thread_ts=event.text("thread_ts"), mention_ts=event.text("ts"))
@@ -63,12 +74,14 @@ def from_click(body: Doc) -> tuple[Request, Origin]:
     """A button's value is only a question. Who may ask it is decided anew."""
     action = body.each("actions")[0]
     kind = action.text("action_id")
+    private = body.flag("container.is_ephemeral")
     asker = Asker(
         user=body.text("user.id"),
         workspace=body.text("user.team_id") or body.text("team.id"),
         channel=body.text("channel.id") or body.text("container.channel_id"),
+        organization=body.text("enterprise.id") or body.text("team.enterprise_id"),
+        is_out_of_guests_reach=private,
     )
-    private = body.flag("container.is_ephemeral")
     message_ts = _clicked_ts(body)
     thread_ts = body.text("container.thread_ts") or body.text("message.thread_ts")
     request = Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE, exact=True)

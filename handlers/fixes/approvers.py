@@ -1,6 +1,6 @@
 """Who may approve which fix. Whatever is not granted is denied."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from diagnostics.errors import ArgoWhyError
@@ -16,10 +16,22 @@ class Groups(Protocol):
         """Never from a cache. Raises ArgoWhyError when it cannot be told."""
 
 
+GroupReading = Callable[[str], frozenset[str]]
+"""Gives the members of any group, as they were at one moment."""
+
+
 class Approvers:
-    def __init__(self, teams: Sequence[Team] | None, groups: Groups, *, read_only: bool) -> None:
+    def __init__(
+        self,
+        teams: Sequence[Team] | None,
+        groups: Groups,
+        *,
+        read_only: bool,
+        read_groups: Callable[[], GroupReading] | None = None,
+    ) -> None:
+        """With `read_groups`, a decision reads all groups at once, and not one after another."""
         self._teams = teams or ()
-        self._groups = groups
+        self._read_groups = read_groups or (lambda: groups.members_now)
         self.read_only = read_only
 
     def obstacle(self, plan: FixPlan) -> str:
@@ -55,7 +67,9 @@ class Approvers:
         return self._is_among(user, [each for team in self._teams_of(plan) for each in team.approvers])
 
     def home_channel(self, plan: FixPlan) -> str:
-        return next((channel for team in self._teams_of(plan) for channel in team.channels), "")
+        channels = (channel for team in self._teams_of(plan) for channel in team.channels)
+        # What is still a name, Slack did not know at the start.
+        return next((channel for channel in channels if not channel.startswith("#")), "")
 
     def _teams_of(self, plan: FixPlan) -> list[Team]:
         return [team for team in self._teams if plan.app.scoped(plan.project) in Projects(team.projects)]
@@ -63,10 +77,10 @@ class Approvers:
     def _is_among(self, user: str, listed: Sequence[str]) -> bool:
         if user in listed:
             return True
-        failure = None
+        members_of, failure = self._read_groups(), None
         for group in filter(_is_group, listed):
             try:
-                if user in self._groups.members_now(group):
+                if user in members_of(group):
                     return True
             except ArgoWhyError as error:
                 failure = error
