@@ -5,7 +5,7 @@ import secrets
 from datetime import timedelta
 from functools import cache
 
-from bot.demo.standin.block_limits import check_message
+from bot.demo.standin.block_limits import check_edit, check_message
 from bot.render.answers import render
 from bot.render.notices import private_answer
 from diagnostics import snapshot_file
@@ -35,6 +35,7 @@ def render_every_answer(snapshot):
         for message in (headline, details, private_answer(headline, details, "", None)):
             while message:
                 check_message(message.text, message.blocks)
+                check_edit(message.text)
                 message = message.sequel
 
 

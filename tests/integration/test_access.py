@@ -71,7 +71,7 @@ def test_a_stranger_gets_nothing_by_asking_or_by_clicking(teams):
 
 
 def test_a_group_that_cannot_be_read_is_named(teams):
-    teams.api.planned_refusals["usergroups.users.list"] = [RefusalError("missing_scope")]
+    teams.api.planned_refusals["usergroups.list"] = [RefusalError("missing_scope")]
     assert "`usergroups:read`" in ask(teams, f"why {DEFAULT_APP}", user="U0GROUPED").words
 
 

@@ -1,5 +1,7 @@
 """The stand-in refuses what Slack refuses. Otherwise the other tests would prove nothing."""
 
+from functools import partial
+
 import pytest
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
@@ -109,3 +111,37 @@ def test_a_replaced_token_is_refused():
         assert error_of(old.auth_test)["error"] == "invalid_auth"
         assert error_of(new.apps_connections_open, app_token=old_app_token)["error"] == "invalid_auth"
         assert new.auth_test()["ok"] and new.apps_connections_open(app_token=new_app_token)["ok"]
+
+
+def test_the_size_of_a_whole_message_and_of_an_edit_s_text(slack):
+    assert refusal(slack, blocks=[section("x" * 2800)] * 4)["error"] == "msg_blocks_too_long"
+    client = WebClient(slack.api.bot_token, slack.api_url)
+    ts = client.chat_postMessage(channel=CHANNEL, text="x" * 4001)["ts"]
+    assert error_of(client.chat_update, channel=CHANNEL, ts=ts, text="x" * 4001)["error"] == "msg_too_long"
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        buttons("a", style="warning"),
+        buttons("a", colour="red"),
+        section("x") | {"expanded": True},
+        {"type": "section", "text": {"type": "mrkdwn", "text": "x", "emoji": True}},
+    ],
+)
+def test_what_only_slack_sdk_s_models_know_is_refused(slack, block):
+    refused = refusal(slack, blocks=[block])
+    assert refused["error"] == "invalid_blocks"
+    assert "slack_sdk" in refused["response_metadata"]["messages"][0]
+
+
+@pytest.mark.parametrize(
+    ("method", "a_minute"), [("usergroups.list", 20), ("usergroups.users.list", 20), ("conversations.info", 50)]
+)
+def test_each_method_has_its_tier(slack, method, a_minute):
+    slack.workspace.groups["S0SRE"], slack.workspace.clock = [], lambda: 0
+    call = partial(
+        WebClient(slack.api.bot_token, slack.api_url).api_call, params={"channel": CHANNEL, "usergroup": "S0SRE"}
+    )
+    assert all(call(method)["ok"] for _ in range(a_minute))
+    assert error_of(call, api_method=method)["error"] == "ratelimited"

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator
 
+from bot.demo.standin.block_models import model_fault
 from bot.demo.standin.workspace import RefusalError
 from diagnostics.views.doc import Doc
 
-_MOST_CHARACTERS = 16_000
-"""Slack documents `msg_blocks_too_long` without a figure; this is a cautious guess."""
+_MOST_CHARACTERS = 11_000
+"""Slack documents `msg_blocks_too_long` without a figure. People report it from about this size to 13,000."""
+_LONGEST_EDITED_TEXT = 4000
 
 
 def check_message(text: object, blocks: object) -> None:
@@ -21,6 +23,14 @@ def check_message(text: object, blocks: object) -> None:
         raise RefusalError("invalid_blocks", detail=fault)
     if len(json.dumps(blocks, ensure_ascii=False)) > _MOST_CHARACTERS:
         raise RefusalError("msg_blocks_too_long")
+    for fault in filter(None, map(model_fault, blocks or ())):
+        raise RefusalError("invalid_blocks", detail=fault)
+
+
+def check_edit(text: str) -> None:
+    """What chat.update refuses and a post does not."""
+    if len(text) > _LONGEST_EDITED_TEXT:
+        raise RefusalError("msg_too_long")
 
 
 def _faults(blocks: list[Doc]) -> Iterator[str]:

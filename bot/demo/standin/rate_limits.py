@@ -7,16 +7,21 @@ from collections.abc import Callable
 
 from bot.demo.standin.workspace import RefusalError
 
-# Method: (calls a second, burst). Posts are limited for each channel, the others for the workspace.
+# (calls a second, burst). Slack publishes each method's tier, but no burst size.
+_TIER_1, _TIER_2, _TIER_3, _TIER_4 = (1 / 60, 10), (20 / 60, 20), (50 / 60, 50), (100 / 60, 100)
+# Posts are limited for each channel, the others for the workspace.
 _LIMITS = {
+    "apps.connections.open": _TIER_1,
+    "auth.test": _TIER_4,
     "chat.postMessage": (1.0, 6),
-    "chat.update": (50 / 60, 50),
-    "chat.postEphemeral": (100 / 60, 100),
-    "conversations.history": (50 / 60, 50),
-    "conversations.replies": (50 / 60, 50),
-    "conversations.info": (50 / 60, 100),
-    "conversations.list": (20 / 60, 20),
-    "usergroups.users.list": (100 / 60, 100),
+    "chat.update": _TIER_3,
+    "chat.postEphemeral": _TIER_4,
+    "conversations.history": _TIER_3,
+    "conversations.replies": _TIER_3,
+    "conversations.info": _TIER_3,
+    "conversations.list": _TIER_2,
+    "usergroups.list": _TIER_2,
+    "usergroups.users.list": _TIER_2,
 }
 
 
@@ -34,7 +39,7 @@ class RateLimits:
         with self._lock:
             now = self._clock()
             tokens, then = self._buckets.get(key, (burst, now))
-            tokens = min(burst, tokens + (now - then) * rate)
+            tokens = min(burst, tokens + max(0.0, now - then) * rate)
             if tokens < 1:
                 raise RefusalError("ratelimited", retry_after=math.ceil((1 - tokens) / rate))
             self._buckets[key] = tokens - 1, now

@@ -30,6 +30,6 @@ def scopes_needed(method: str, channel: Channel | None, listed_types: Collection
             return {f"{family}:history"}
         case "conversations.list":
             return {f"{_FAMILIES[kind]}:read" for kind in listed_types if kind in _FAMILIES}
-        case "usergroups.users.list":
+        case "usergroups.list" | "usergroups.users.list":
             return {"usergroups:read"}
     return set()

@@ -13,7 +13,11 @@ from diagnostics.model import Json
 
 
 class SlackStandIn:
-    """Serves for the length of a `with` block. Routes can be added to `site` before that."""
+    """Serves for the length of a `with` block. Routes can be added to `site` before that.
+
+    A person's `team` is their workspace. On Enterprise Grid, clicks and mentions name those of `TEAM` by the
+    organization's id, as Slack may.
+    """
 
     def __init__(self, port: int = 0) -> None:
         self.workspace = Workspace()
@@ -43,6 +47,8 @@ class SlackStandIn:
             "command": "/argo",
             "text": text,
             "team_id": team,
+            **({"enterprise_id": organization} if (organization := self._envelope(team, channel)) else {}),
+            "is_enterprise_install": "false",
             "channel_id": channel,
             "user_id": user,
             "trigger_id": secrets.token_hex(8),
@@ -63,7 +69,22 @@ class SlackStandIn:
             "ts": post.ts,
         }
         event |= {"thread_ts": thread_ts} if thread_ts else {}
-        payload = {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{secrets.token_hex(6)}", "event": event}
+        organization, is_ext_shared = self._envelope(team, channel), self.workspace.is_ext_shared(channel)
+        if self.workspace.is_of_the_organization(team):
+            event |= dict.fromkeys(("user_team", "source_team"), self.workspace.organization)
+        elif is_ext_shared:
+            # Only `user_team` gives a guest away.
+            event |= {"team": TEAM, "user_team": team, "source_team": team}
+        installation = {"enterprise_id": self.workspace.organization or None, "team_id": TEAM, "user_id": BOT_USER}
+        payload = {
+            "type": "event_callback",
+            "team_id": TEAM,
+            **({"enterprise_id": organization} if organization else {}),
+            "authorizations": [installation | {"is_bot": True, "is_enterprise_install": False}],
+            "is_ext_shared_channel": is_ext_shared,
+            "event_id": f"Ev{secrets.token_hex(6)}",
+            "event": event,
+        }
         self.delivery.send("events_api", payload)
         return payload
 
@@ -73,16 +94,25 @@ class SlackStandIn:
     def click_payload(self, post: Post, button: Json, *, user: str = PERSON, team: str = TEAM) -> Json:
         container = {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)}
         container |= {"thread_ts": post.thread_ts} if post.thread_ts else {}
+        organization = self._envelope(team, post.channel)
+        home = organization if organization and team == TEAM else team
         return {
             "type": "block_actions",
-            "team": {"id": TEAM},
-            "user": {"id": user, "username": user[2:].lower(), "team_id": team},
+            "team": {"id": TEAM} | ({"enterprise_id": organization} if organization else {}),
+            "enterprise": {"id": organization} if organization else None,
+            "is_enterprise_install": False,
+            "user": {"id": user, "username": user[2:].lower(), "team_id": home},
             "channel": {"id": post.channel},
             "container": container,
             "trigger_id": secrets.token_hex(8),
             "response_url": self.url + self.api.response_path(post.channel, user, post),
             "actions": [button | {"block_id": "b"}],
         }
+
+    def _envelope(self, team: str, channel: str) -> str:
+        """The organization that a payload names. In Slack Connect it is the host's, for a guest too."""
+        is_hosted = self.workspace.is_of_the_organization(team) or self.workspace.is_ext_shared(channel)
+        return self.workspace.organization if is_hosted else ""
 
 
 def buttons_of(post: Post) -> list[Json]:

@@ -3,17 +3,17 @@
 import json
 import secrets
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from flask import Blueprint, Response, jsonify, request
 
-from bot.demo.standin.block_limits import check_message
+from bot.demo.standin.block_limits import check_edit, check_message
 from bot.demo.standin.rate_limits import RateLimits
 from bot.demo.standin.scopes import MANIFEST_SCOPES, MissingScopeError, scopes_needed
-from bot.demo.standin.workspace import BOT_USER, TEAM, Channel, Post, RefusalError, Workspace
+from bot.demo.standin.workspace import BOT_USER, SIBLING_TEAM, TEAM, Channel, Post, RefusalError, Workspace
 from diagnostics.model import Json
 from diagnostics.views.doc import Doc
 
@@ -40,12 +40,15 @@ class WebApi:
         """What the next calls of a method get; None lets one through."""
         self.refusals: list[tuple[str, str]] = []
         """Each refused call's method and error."""
+        self.calls: Counter[str] = Counter()
+        """How often each method was called."""
+        self.socket_url = socket_url
         self._workspace = workspace
         self._limits = RateLimits(lambda: workspace.clock())
         self._response_urls: dict[str, _ResponseUrl] = {}
         self._methods: dict[str, Callable[[Doc], Json]] = {
-            "auth.test": lambda _: {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B0ARGOWHY", "user": "argo-why"},
-            "apps.connections.open": lambda _: {"url": socket_url},
+            "auth.test": self._identity,
+            "apps.connections.open": lambda _: {"url": self.socket_url},
             "chat.postMessage": self._post_message,
             "chat.postEphemeral": self._post_ephemeral,
             "chat.update": self._update,
@@ -53,6 +56,7 @@ class WebApi:
             "conversations.list": self._channel_list,
             "conversations.history": self._history,
             "conversations.replies": self._history,
+            "usergroups.list": self._group_list,
             "usergroups.users.list": self._group_members,
         }
         self.routes = Blueprint("slack", __name__)
@@ -77,6 +81,7 @@ class WebApi:
     def _call(self, method: str) -> Response:
         arguments = Doc(request.get_json(silent=True) or request.values.to_dict())
         token = request.headers.get("Authorization", "").removeprefix("Bearer ") or arguments.text("token")
+        self.calls[method] += 1
         granted = {self.bot_token: self.scopes, self.app_token: self.app_scopes}.get(token)
         try:
             self._authorize(method, token, arguments)
@@ -137,6 +142,11 @@ class WebApi:
         post.broadcast, post.metadata = _is_set(arguments, "reply_broadcast"), arguments.get("metadata") or {}
         return self._workspace.add(post)
 
+    def _identity(self, _: Doc) -> Json:
+        identity = {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B0ARGOWHY", "user": "argo-why"}
+        grid = {"enterprise_id": self._workspace.organization} if self._workspace.organization else {}
+        return identity | grid | {"is_enterprise_install": False}
+
     def _post_message(self, arguments: Doc) -> Json:
         channel = arguments.text("channel")
         if self._workspace.visible_channel(channel).is_archived:
@@ -155,6 +165,7 @@ class WebApi:
             raise RefusalError("message_not_found")
         if post.user != BOT_USER:
             raise RefusalError("cant_update_message")
+        check_edit(arguments.text("text"))
         self._workspace.edit(post, *_content(arguments))
         return {"channel": post.channel, "ts": post.ts}
 
@@ -200,6 +211,16 @@ class WebApi:
             "response_metadata": {"next_cursor": str(end) if end < len(posts) else ""},
         }
 
+    def _group_list(self, arguments: Doc) -> Json:
+        groups = [
+            {"id": group, "team_id": TEAM, "handle": group.lower(), "date_delete": 0}
+            | ({"users": users} if _is_set(arguments, "include_users") else {})
+            | ({"user_count": len(users)} if _is_set(arguments, "include_count") else {})
+            for group, users in list(self._workspace.groups.items())
+            if group not in self._workspace.unlisted_groups
+        ]
+        return {"usergroups": groups}
+
     def _group_members(self, arguments: Doc) -> Json:
         if arguments.text("usergroup") not in self._workspace.groups:
             raise RefusalError("no_such_subteam")
@@ -220,7 +241,16 @@ def _refused(refusal: RefusalError) -> Response:
 
 
 def _described(channel_id: str, channel: Channel) -> Json:
-    return {"id": channel_id, **asdict(channel), "name": channel.name or channel_id.lower()}
+    own_teams = [TEAM, *[SIBLING_TEAM] * channel.is_org_shared]
+    return {
+        "id": channel_id,
+        **asdict(channel),
+        "name": channel.name or channel_id.lower(),
+        "is_shared": channel.is_ext_shared or channel.is_org_shared,
+        "context_team_id": TEAM,
+        "shared_team_ids": own_teams,
+        **({"internal_team_ids": own_teams} if channel.is_ext_shared else {}),
+    }
 
 
 def _listed_types(arguments: Doc) -> list[str]:

@@ -9,6 +9,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 TEAM = "T0DEMO"
+"""The workspace in which the bot is installed."""
+ORGANIZATION = "E0DEMO"
+SIBLING_TEAM = "T0SIBLING"
+"""Another workspace of the same Enterprise Grid organization."""
 BOT_USER = "U0ARGOWHY"
 PERSON = "U0ONCALL"
 CHANNEL = "C0DEPLOYS"
@@ -36,6 +40,10 @@ class Channel:
     is_member: bool = True
     is_private: bool = False
     is_ext_shared: bool = False
+    """With another organization, through Slack Connect."""
+    is_pending_ext_shared: bool = False
+    is_org_shared: bool = False
+    """With `SIBLING_TEAM`."""
     is_archived: bool = False
 
     @property
@@ -62,8 +70,12 @@ class Post:
 class Workspace:
     def __init__(self) -> None:
         self.clock: Callable[[], float] = time.time
+        self.organization = ORGANIZATION
+        """Empty for a workspace that is not on Enterprise Grid."""
         self.channels = {CHANNEL: Channel(name="deploys")}
         self.groups: dict[str, list[str]] = {}
+        self.unlisted_groups: set[str] = set()
+        """Those of `groups` that usergroups.list leaves out."""
         self._posts: list[Post] = []
         self._changed = threading.Condition()
         self._counter = itertools.count(1)
@@ -97,6 +109,12 @@ class Workspace:
             if result := self._changed.wait_for(probe, seconds):
                 return result
         raise TimeoutError(f"nothing was posted within {seconds:g} s")
+
+    def is_ext_shared(self, channel: str) -> bool:
+        return channel in self.channels and self.channels[channel].is_ext_shared
+
+    def is_of_the_organization(self, team: str) -> bool:
+        return bool(self.organization) and team in (TEAM, SIBLING_TEAM, self.organization)
 
     def visible_channel(self, channel: str) -> Channel:
         found = self.channels.get(channel)
