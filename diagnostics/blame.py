@@ -1,22 +1,33 @@
-"""What changed: a deploy is blamed only when it changed the very thing that fails."""
+"""What changed: a deploy is blamed only when it changed the very thing that fails.
+
+It names no commit and no person. A deploy brings many commits, and Argo CD does not say which one did what.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 
 from diagnostics.amounts import quantity
-from diagnostics.diagnosis import Cause, Change, Culprit
-from diagnostics.snapshot import Read, Topic
-from diagnostics.views.commit import commit_link, commit_of
-from diagnostics.views.differences import FieldChange, ObjectDiff, object_diffs
+from diagnostics.changed_values import (
+    changed_settings,
+    changed_value,
+    moves_the_target,
+    present_settings,
+    what_was_done,
+)
+from diagnostics.changed_values import changes_between as changes_between
+from diagnostics.diagnosis import Cause, Change, ChangedValue, Culprit
+from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.views.revisions import revision_label, revisions_of, sources_of
-from diagnostics.words import code, sentences, span
+from diagnostics.views.ranges import range_label, ranges_between
+from diagnostics.views.revisions import revisions_of, sources_of
+from diagnostics.words import listing, sentences, span
 
 MOST_DEPLOYS = 3
+_MOST_VALUES = 10
 _SOON_AFTER = timedelta(hours=1)
 """A fault that begins later than this after a deploy is not put down to it."""
 _HEALTHY_BETWEEN_FAILURES = ("crash-loop", "oom-killed", "liveness-kill")
@@ -39,22 +50,25 @@ def with_change(facts: Facts, cause: Cause) -> Cause:
         when = deploy.time("deployedAt")
         if when and was_well_after(facts, cause, when):
             break
-        changes = changes_between(facts, revisions_of(earlier), revisions_of(deploy))
+        before, after = revisions_of(earlier), revisions_of(deploy)
+        changes = changes_between(facts, before, after) if before != after else []
+        own = changed_settings(earlier, deploy)
+        if matches := _surest(cause, changes or []):
+            return cause.but(change=_rendered_change(facts, deploy, earlier, matches, own))
+        # Argo CD renders an old revision with today's settings, so what other settings did cannot be seen.
+        if not all(map(moves_the_target, own)):
+            return cause.but(change=_own_change(facts, deploy, earlier, own, git_is_cleared=changes is not None))
         if changes is None:
             break
-        if match := bringing(cause, changes):
-            return cause.but(change=_change(facts, deploy, earlier, match))
     return cause
-
-
-def changes_between(facts: Facts, before: list[str], after: list[str]) -> list[ObjectDiff] | None:
-    """With `live` for the old value and `desired` for the new. None where that could not be read."""
-    found = facts.doc(Read(topic=Topic.CHANGE, before=tuple(before), after=tuple(after)))
-    return object_diffs(facts.app.cluster, found) if found else None
 
 
 def bringing(cause: Cause, changes: list[ObjectDiff]) -> Match | None:
     """The change, if any, that would bring this fault about."""
+    return next(iter(_surest(cause, changes)), None)
+
+
+def _surest(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
     involved = {ref.key for ref in (cause.resource, *cause.workloads) if ref}
     matches = []
     for item in changes if cause.culprits else ():
@@ -66,7 +80,7 @@ def bringing(cause: Cause, changes: list[ObjectDiff]) -> Match | None:
         elif item.ref.key in involved:
             pairs = ((field, culprit) for culprit in cause.culprits for field in item.changes)
             matches += [Match(item, field, culprit.sure) for field, culprit in pairs if _fits(culprit, field)]
-    return max(matches, key=lambda match: match.sure, default=None)
+    return [match for match in matches if match.sure] or matches
 
 
 def undoing(cause: Cause, pending: list[ObjectDiff]) -> Match | None:
@@ -87,24 +101,19 @@ def _fits(culprit: Culprit, field: FieldChange) -> bool:
 
 
 def _deploys(facts: Facts) -> Iterator[tuple[Doc, Doc]]:
-    """Each deploy with the one before it, newest first, as far back as the Application's settings were today's.
-
-    Argo CD renders an old revision with today's settings, so beyond that a comparison would be of something else.
-    """
+    """Each deploy with the one before it, newest first, as far back as the Application's settings were today's."""
     app = facts.app
     attempts = [*app.deploys, *([app.operation.doc["syncResult"]] if app.operation_matters else [])]
-    firsts = [next(same) for _, same in groupby(attempts, lambda each: (revisions_of(each), _settings(each)))]
-    today = _settings(app.doc["spec"])
+    firsts = attempts[:1] + [
+        later
+        for earlier, later in pairwise(attempts)
+        if revisions_of(earlier) != revisions_of(later) or changed_settings(earlier, later)
+    ]
     for deploy, earlier in pairwise(reversed(firsts)):
         complete = len(revisions_of(deploy)) == len(revisions_of(earlier)) == len(app.sources) > 0
-        if not complete or not _settings(deploy) == _settings(earlier) == today:
+        if not complete or not all(map(moves_the_target, changed_settings(deploy, present_settings(app)))):
             return
         yield deploy, earlier
-
-
-def _settings(holder: Doc) -> list[object]:
-    sources = (source.value if isinstance(source.value, dict) else {} for source in sources_of(holder))
-    return [{key: value for key, value in source.items() if value and key != "targetRevision"} for source in sources]
 
 
 def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
@@ -117,33 +126,39 @@ def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
     return any(moment > deployed and status == "Healthy" for moment, status in facts.transitions("health"))
 
 
-def _change(facts: Facts, deploy: Doc, earlier: Doc, match: Match) -> Change:
-    revisions, before = revisions_of(deploy), revisions_of(earlier)
-    moved = [index for index, revision in enumerate(revisions) if revision != before[index]]
-    commit, link = None, ""
-    # Where several repositories moved at once, nothing tells which of them changed the field.
-    if len({revisions[index] for index in moved}) == 1:
-        commit = commit_of(facts, deploy, moved[0])
-        link = commit_link(facts.app.sources[moved[0]].text("repoURL"), revisions[moved[0]])
+def _rendered_change(facts: Facts, deploy: Doc, earlier: Doc, matches: list[Match], own: list[ChangedValue]) -> Change:
+    values = list(dict.fromkeys(changed_value(match.object, match.field) for match in matches))
+    pins = [value for value in own if moves_the_target(value)]
+    came = "It came with" if matches[0].sure and pins == own else "It probably came with"
+    change = _change(facts, deploy, earlier, [*values[:_MOST_VALUES], *pins])
+    ago, did = _ago(facts, deploy), what_was_done(values[0])
+    if len(pins) >= len(change.ranges):
+        summary = f"{came} a change to the Application itself{ago}, which {_all_done(pins)}. That {did}."
+    else:
+        summary = f"{came} the deploy of {range_label(change.ranges, facts.app.sources)}{ago}, which {did}."
+    return change.but(summary=summary)
+
+
+def _own_change(facts: Facts, deploy: Doc, earlier: Doc, own: list[ChangedValue], *, git_is_cleared: bool) -> Change:
+    change = _change(facts, deploy, earlier, own[:_MOST_VALUES])
+    summary = f"It probably came with a change to the Application itself{_ago(facts, deploy)}, which {_all_done(own)}."
+    if git_is_cleared:
+        return change.but(summary=summary, ranges=(), link="")
+    also = f"That deploy also brought {range_label(change.ranges, facts.app.sources)}."
+    return change.but(summary=sentences(summary, also))
+
+
+def _change(facts: Facts, deploy: Doc, earlier: Doc, values: list[ChangedValue]) -> Change:
+    ranges = ranges_between(sources_of(deploy) or facts.app.sources, revisions_of(earlier), revisions_of(deploy))
+    revision = ranges[0].after if ranges else revisions_of(deploy)[0]
+    link = next((each.link for each in ranges if each.link), "")
+    return Change(summary="", revision=revision, link=link, ranges=ranges, values=tuple(values))
+
+
+def _all_done(values: list[ChangedValue]) -> str:
+    return listing(map(what_was_done, values), 2)
+
+
+def _ago(facts: Facts, deploy: Doc) -> str:
     when = deploy.time("deployedAt") or facts.app.operation.started
-    which = sentences(
-        revision_label([revisions[index] for index in moved]),
-        str(commit or ""),
-        f"({span(facts.now - when)} ago)" if when else "",
-    )
-    summary = f"It {'came' if match.sure else 'probably came'} with the deploy of {which}, which {_did(match)}."
-    return Change(summary=summary, revision=revisions[moved[0]], link=link)
-
-
-def _did(match: Match) -> str:
-    ref, field = code(match.object.ref), match.field
-    if field is None:
-        return f"{'added' if match.object.action == 'create' else 'removed'} {ref}"
-    where = f"{code(field.short_path)} in {ref}"
-    if field.desired is None:
-        return f"removed {where}"
-    if field.live == field.desired:
-        return f"changed {where}"
-    if field.live is None:
-        return f"set {where} to {code(field.desired, 100)}"
-    return f"changed {where} from {code(field.live, 100)} to {code(field.desired, 100)}"
+    return f" ({span(facts.now - when)} ago)" if when else ""

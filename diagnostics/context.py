@@ -6,12 +6,13 @@ from diagnostics.allowance import usual_deploy_time
 from diagnostics.diagnosis import Cause
 from diagnostics.reports.status import troubles_of
 from diagnostics.rules.argo_cd.application_sets import apps_queued_behind
-from diagnostics.views.commit import commit_of
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.pause import pause_of
+from diagnostics.views.ranges import brought_by
 from diagnostics.views.revisions import revision_label, revisions_of
+from diagnostics.views.rollback import rollback_in_words
 from diagnostics.views.tree import Node
-from diagnostics.words import code, code_list, count, sentences, span
+from diagnostics.words import code, code_list, count, span
 
 ALL_WELL = "Synced and Healthy"
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
@@ -79,7 +80,7 @@ def last_deploy(facts: Facts) -> str:
         return ""
     if not revisions_of(holder):
         return ""
-    what = sentences(revision_label(revisions_of(holder)), str(commit_of(facts, holder) or ""))
+    what = brought_by(holder, app.deploys, app.sources)
     return f"Last deploy: {what}" + (f", {span(facts.now - when)} ago." if when else ".")
 
 
@@ -93,10 +94,14 @@ def notes(facts: Facts, lead: Cause | None = None) -> tuple[str, ...]:
         after = f" after {count(int(retries[1]), 'retry', 'retries')}" if retries else ""
         found.append(f"Auto-sync has given up on this revision{after}: it takes a new commit or a sync by hand.")
     said = lead is not None and lead.id in _ABOUT_A_WAITING_COMMIT
-    if app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions and not said:
+    rollback = rollback_in_words(app)
+    moved_on = app.sync == "OutOfSync" and operation.revisions and operation.revisions != app.revisions
+    if moved_on and not said and not rollback:
         held = " It waits behind this sync." if operation.running else ""
         found.append(f"Git has moved on to {revision_label(app.revisions)}, which is not deployed yet.{held}")
-    if pause := pause_of(app):
+    if rollback:
+        found += [] if lead and lead.id == "manual-sync-needed" else [rollback]
+    elif pause := pause_of(app):
         since = f" {span(facts.now - pause.at)} ago"
         found.append(f"I turned its auto-sync off{since}, to roll back from {revision_label(list(pause.revisions))}.")
     if queued := apps_queued_behind(facts):

@@ -29,12 +29,52 @@ class Patch(Model):
     """YAML to merge into the target. Its lists hold only what is added or changed."""
 
 
+class ChangedValue(Model):
+    """A field that differs between two deploys."""
+
+    object: ObjectRef | None = None
+    """None for a setting of the Application itself."""
+    path: str = ""
+    """Empty for a whole object."""
+    action: str = "changed"
+    """added, removed or changed."""
+    before: str = ""
+    after: str = ""
+    """Both are empty unless the field is known to be harmless."""
+
+
+class RevisionRange(Model):
+    """What a deploy brought from one repository."""
+
+    repository: str
+    chart: str = ""
+    before: str
+    after: str
+    link: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.repository.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
+
+
 class Change(Model):
     """The deploy that brought a fault."""
 
     summary: str
     revision: str
+    """The one that was deployed, which in a shared repository is seldom the guilty commit."""
     link: str = ""
+    ranges: tuple[RevisionRange, ...] = ()
+    values: tuple[ChangedValue, ...] = ()
+    """Those that would explain the fault."""
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each with its label."""
+        linked = [each for each in self.ranges if each.link]
+        if len(linked) > 1:
+            return [(f"See the changes in {each.name}", each.link) for each in linked]
+        return [("See the changes" if linked else "See the commit", self.link)] if self.link else []
 
 
 class Culprit(Model):
@@ -128,3 +168,5 @@ class Diagnosis(Model):
     chain: tuple[str, ...] = ()
     withheld: tuple[WithheldFix, ...] = ()
     """Fixes that would help, and that a guard refuses."""
+    rollback: str = ""
+    """Set while the app runs a rollback: by whom, for what fault, and whether auto-sync is off."""

@@ -11,6 +11,7 @@ from diagnostics.snapshot import Snapshot
 from diagnostics.unseen import unseen_reads
 from diagnostics.verdict import decide
 from diagnostics.views.facts import Facts
+from diagnostics.views.rollback import rollback_in_words
 
 
 def diagnose(snapshot: Snapshot) -> Diagnosis:
@@ -37,6 +38,7 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
         impact=context.impact(scene, lead) if lead else "",
         last_deploy=context.last_deploy(scene) if lead else "",
         notes=context.notes(scene, lead) if lead else (),
+        rollback=rollback_in_words(facts.app),
         chain=context.chain(facts, lead) if lead else (),
         unseen=(*unseen_reads(facts), *dict.fromkeys([*facts.left_out, *facts.broken_rules])),
     )

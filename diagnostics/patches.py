@@ -63,7 +63,7 @@ def for_settings(facts: Facts, key: str, value: str, why: str = "") -> Patch:
 def for_object(facts: Facts, ref: ObjectRef, body: Json) -> Patch:
     """For an object that the app's source declares."""
     kinds = facts.app.source_types
-    folders = code_list(filter(None, (source.text("path") for source in facts.app.sources)), 2)
+    folders = code_list(filter(None, (source.text("path") for source in facts.app.authored_sources)), 2)
     if "Helm" in kinds:
         where = f"Set this for {code(ref)} through the Helm values, or in the chart's template if no value covers it."
     elif "Kustomize" in kinds:

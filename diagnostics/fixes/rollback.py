@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 from diagnostics import patches
 from diagnostics.blame import was_well_after
-from diagnostics.diagnosis import Cause
+from diagnostics.changed_values import change_read, changed_settings, changed_values, changes_between
+from diagnostics.diagnosis import Cause, ChangedValue
 from diagnostics.fixes import guards, preview
 from diagnostics.fixes.healthy_deploy import last_healthy_deploy, latest_attempt
 from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.reverting import how_to_set_back, where_in_git
 from diagnostics.rules.commands import argocd_app
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.differences import ObjectDiff, object_diffs
 from diagnostics.views.doc import Doc
+from diagnostics.views.pause import Fault
 from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
-from diagnostics.words import code, code_list, is_commit, listing, sentences, shell, short, span
+from diagnostics.words import code, code_list, sentences, span
 
 _OF_THE_NEW_VERSION = (
     *("image-not-found", "image-pull-auth", "registry-unreachable", "crash-loop", "oom-killed", "liveness-kill"),
@@ -32,8 +35,8 @@ class Rollback(Remedy):
         current, _, earlier = latest_attempt(case.facts)
         if cause.id not in _OF_THE_NEW_VERSION or cause.wait_until or not earlier:
             return []
-        if not cause.change:
-            # A change to the Application's own settings has no commit to blame.
+        if not cause.change or not any(value.object for value in cause.change.values):
+            # No render shows what a change to the Application's own settings did.
             resettled = not same_settings(current, earlier[-1])
             good = last_healthy_deploy(case.facts) if resettled and _ailing_since_the_deploy(case) else None
             return [None] if good and good.value == earlier[-1].value and _differs(good, current) else []
@@ -46,6 +49,11 @@ class Rollback(Remedy):
         )
 
     def plan(self, case: Case, target: Target) -> FixPlan:
+        if case.app.is_hydrated:
+            raise GuardError(
+                "It uses the source hydrator, and Argo CD cannot show me an earlier hydrated commit to preview.",
+                f"Instead, undo the change in Git. {where_in_git(case.facts)}",
+            )
         app, current = case.app, latest_attempt(case.facts)[0]
         good = _destination(case, current)
         revisions, read = revisions_of(good), _change(good, current)
@@ -66,7 +74,7 @@ class Rollback(Remedy):
             case,
             "destructive" if replacing else "confirm",
             *([_pause(case)] if app.auto_sync else []),
-            StartSync(revisions=tuple(revisions), history_id=good.number("id")),
+            StartSync(revisions=tuple(revisions), history_id=good.number("id"), fault=_fault(case).summary),
             label=f"Roll back to {short_revisions(revisions)}",
             summary=f"Go back to {revision_label(revisions)}, the last one that was seen healthy"
             + (f" (deployed {span(case.facts.now - deployed)} ago)." if deployed else "."),
@@ -114,23 +122,25 @@ def _require_no_owner_undoes(case: Case, good: Doc, current: Doc) -> None:
         undoes = guards.seen(case, read, owner).text("strategy") == "RollingSync"
     if not undoes:
         return
-    ways = [
-        f"run {code(shell('git', 'revert', f'{short(old)}..{short(new)}'))} and push"
-        if is_commit(old)
-        else f"set the chart's version back to {code(old)}"
-        for old, new in dict.fromkeys(zip(revisions_of(good), revisions_of(current), strict=False))
-        if old != new
-    ]
-    raise GuardError(
-        f"A rollback would be undone by {owner}.",
-        f"Instead, {listing(ways) or 'revert the settings of the app there'}.",
-    )
+    suspects = _fault(case).suspects or _all_that_changed(case, good, current)
+    advice = how_to_set_back(case.facts, suspects, revisions_of(good))
+    raise GuardError(f"A rollback would be undone by {owner}.", f"Instead, {advice}")
+
+
+def _all_that_changed(case: Case, good: Doc, current: Doc) -> list[ChangedValue]:
+    rendered = changes_between(case.facts, revisions_of(good), revisions_of(current), hooks=False)
+    return [*changed_settings(good, current), *changed_values(rendered or [])]
+
+
+def _fault(case: Case) -> Fault:
+    lead = next((cause for cause in case.causes if not cause.harmless), None)
+    return Fault(summary=lead.summary, suspects=lead.change.values if lead.change else ()) if lead else Fault()
 
 
 def _pause(case: Case) -> PauseAutoSync:
     app = case.app
-    automated = app.doc.get("spec.syncPolicy.automated")
-    return PauseAutoSync(automated=automated, revisions=tuple(app.revisions), seal=app.doc.text(SEAL))
+    automated, seal = app.doc.get("spec.syncPolicy.automated"), app.doc.text(SEAL)
+    return PauseAutoSync(automated=automated, revisions=tuple(app.revisions), seal=seal, fault=_fault(case))
 
 
 def _side_effects(case: Case, good: Doc, current: Doc) -> list[str]:
@@ -146,7 +156,7 @@ def _side_effects(case: Case, good: Doc, current: Doc) -> list[str]:
 
 def _change(good: Doc, current: Doc) -> Read:
     """In the direction in which blame reads it, so that one read serves both."""
-    return Read(topic=Topic.CHANGE, before=tuple(revisions_of(good)), after=tuple(revisions_of(current)))
+    return change_read(revisions_of(good), revisions_of(current))
 
 
 def _backwards(case: Case, change: Doc) -> list[ObjectDiff]:

@@ -17,7 +17,7 @@ class TerminateSync(Remedy):
     def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
         stuck = cause.id in ("sync-superseded", "hook-stuck") and not cause.wait_until
         # No rollback can start until the sync that waits for the bad revision has ended.
-        in_the_way = bool(cause.change) and case.app.operation.phase == "Running"
+        in_the_way = bool(cause.change and cause.culprits) and case.app.operation.phase == "Running"
         return [None] if stuck or in_the_way else []
 
     def plan(self, case: Case, target: Target) -> FixPlan:

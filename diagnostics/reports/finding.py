@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 from diagnostics import context
-from diagnostics.diagnosis import Cause, Diagnosis
+from diagnostics.diagnosis import Cause, Change, Diagnosis
 from diagnostics.engine import explain
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.identity import AppId
@@ -109,19 +109,32 @@ def _host(address: str) -> str:
 
 
 def _same_change(facts: Facts, cause: Cause) -> list[Common]:
-    """A blamed revision is enough. Any other must be new, and give the same cause in the same chart or set."""
+    """A blamed change is enough. Any other revision must be new, and give the same cause in the same chart or set."""
     app, before = facts.app, _revisions_before(facts)
     commons: list[Common] = []
     for source, revision, old in zip(app.sources, app.revisions, before or app.revisions, strict=False):
         origin = f"{source.text('repoURL')} {source.text('chart')}"
         what = f"the chart {code(source.text('chart'))} " * bool(source["chart"]) + revision_label([revision])
-        if cause.change and cause.change.revision == revision:
-            commons.insert(0, Common(key=f"change {origin} {revision}", words=f"broke with {what}"))
+        if cause.change and any(each.after == revision for each in cause.change.ranges):
+            commons[:0] = _same_blame(cause.change, f"change {origin} {revision}", what, is_chart=bool(source["chart"]))
         family = "chart" if source["chart"] else app.application_set
         if family and (revision != old or before == []):
             key = f"alike {origin} {revision} {family} {cause.id}"
             commons.append(Common(key=key, words=f"fail alike since they moved to {what}"))
     return commons
+
+
+def _same_blame(change: Change, key: str, what: str, *, is_chart: bool) -> list[Common]:
+    """A chart's version is one change. A commit that many apps deploy may bring a different fault to each."""
+    if is_chart:
+        return [Common(key=key, words=f"broke with {what}")]
+    return [
+        Common(
+            key=f"{key} {value.path.rpartition('.')[2] or value.object} {value.after}",
+            words=f"broke with the same change, in the deploy of {what}",
+        )
+        for value in change.values[:1]
+    ]
 
 
 def _revisions_before(facts: Facts) -> list[str] | None:

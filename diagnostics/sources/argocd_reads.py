@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -67,7 +68,7 @@ class ArgoReads:
         self._redactor = redactor
         self._log_excerpts = log_excerpts
         self._scope = {"appNamespace": app_id.namespace, "project": app.project}
-        self._renders = Renders(lambda query, deadline: self._get("manifests", query, deadline), app, redactor)
+        self._renders = Renders(partial(self._get, "manifests"), app, redactor, renew_refs=client.connection.renew_refs)
 
     def perform(self, read: Read, deadline: Deadline) -> Any:
         readers: dict[Topic, Callable[[Read, Deadline], Any]] = {
@@ -119,10 +120,11 @@ class ArgoReads:
 
     def _app_events(self, _: Read, deadline: Deadline) -> Any:
         events = self._get("events", {}, deadline).each("items")
-        changes = [event for event in events if _STATUS_CHANGE.fullmatch(event.text("message"))]
         # Their names end in a time that is finer than a second.
-        changes.sort(key=lambda event: (event.text("lastTimestamp"), event.text("metadata.name")))
-        return [pick(event, ("message", "lastTimestamp")) for event in changes[-MOST_EVENTS:]]
+        events.sort(key=lambda event: (event.text("lastTimestamp"), event.text("metadata.name")))
+        # Since 3.6 the objects that caused a change of health follow it, as free text.
+        changes = [(event, found[0]) for event in events if (found := _STATUS_CHANGE.match(event.text("message")))]
+        return [pick(event, ("lastTimestamp",)) | {"message": change} for event, change in changes[-MOST_EVENTS:]]
 
     def _windows(self, _: Read, deadline: Deadline) -> Any:
         return self._redactor.field(self._get("syncwindows", {}, deadline).value, "", ())

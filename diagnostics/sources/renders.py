@@ -6,24 +6,35 @@ from contextlib import suppress
 from typing import Any
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import RefusedError
+from diagnostics.errors import OutOfReachError, RefusedError
+from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.rules.source.errors import classify
 from diagnostics.snapshot import Read
 from diagnostics.sources.argocd_client import Query, embedded
 from diagnostics.sources.changes import changes_of
 from diagnostics.sources.trimming import pick, sync_options
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
+from diagnostics.views.hooks import is_resource, is_sync_hook
 
 MOST_CHANGED_OBJECTS = 50
+_OF_THE_CONTENT = ("render-failed", "path-not-found", "revision-not-found", "app-too-large")
 _NO_SUCH_REF = "refs/argo-why/list-the-branches-anew"
 
 Manifests = dict[tuple[str, str, str, str], Doc]
 """By group, kind, namespace and name."""
 
 
+class _BrokenSourceError(Exception):
+    """The source was reached, and what it holds does not render."""
+
+
 class Renders:
-    def __init__(self, get: Callable[[Query, Deadline], Doc], app: Application, redactor: Redactor) -> None:
+    def __init__(
+        self, get: Callable[[Query, Deadline], Doc], app: Application, redactor: Redactor, *, renew_refs: bool = True
+    ) -> None:
+        self._renew_refs = renew_refs
         self._get = get
         self._app = app
         self._redactor = redactor
@@ -40,21 +51,41 @@ class Renders:
         return self._redactor.field(hooks, "", ())
 
     def unseen_change(self, _: Read, deadline: Deadline) -> Any:
-        """Which objects differ between the revision that Argo CD knows and the one that the source holds now."""
+        """Which objects differ between the revision that Argo CD knows and the one that the source holds now.
 
-        def latest() -> Manifests:
-            self._list_branches_anew(deadline)
-            return self._render([], deadline)
+        Or, under `error`, why the source no longer renders. Hooks do not count, since they start no sync.
+        """
 
-        known, now = _both(lambda: self._render(self._app.revisions, deadline), latest)
-        if _differing(known, now):
-            # Two first renders of one revision can race, and differ in a random value. Its cache now holds only one.
-            known, now = _both(lambda: self._render(self._app.revisions, deadline), lambda: self._render([], deadline))
-        return [f"{kind}/{name}" for _, kind, _, name in _differing(known, now)]
+        def known() -> Manifests:
+            return _only(is_resource, self._render(self._app.revisions, deadline))
+
+        def latest(*, anew: bool) -> Manifests:
+            if anew:
+                self._list_branches_anew(deadline)
+            try:
+                return _only(is_resource, self._render([], deadline))
+            except RefusedError as error:
+                fault = classify(error.message)
+                raise _BrokenSourceError(error.message) if fault and fault.id in _OF_THE_CONTENT else error from None
+
+        try:
+            differing = _differing(*_both(known, lambda: latest(anew=self._renew_refs)))
+            if differing:
+                # Two first renders of one revision can race, and differ in a random value. Its cache now holds one.
+                differing = _differing(*_both(known, lambda: latest(anew=False)))
+        except _BrokenSourceError as error:
+            return {"error": self._redactor.text(str(error))}
+        return [f"{kind}/{name}" for _, kind, _, name in differing]
 
     def change(self, read: Read, deadline: Deadline) -> Any:
-        """What differs between two revisions, in the form of a diff."""
-        old, new = _both(lambda: self._render([*read.before], deadline), lambda: self._render([*read.after], deadline))
+        """What differs between two revisions, in the form of a diff. The hooks have a diff of their own."""
+        both = _both(lambda: self._render([*read.before], deadline), lambda: self._render([*read.after], deadline))
+        old, new = (_only(is_resource, side) for side in both)
+        options = self._redactor.field(sync_options([*old.items(), *new.items()]), "", ())
+        hooks = self._diff(*(_only(is_sync_hook, side) for side in both))
+        return self._diff(old, new) | {"options": options, "hooks": hooks}
+
+    def _diff(self, old: Manifests, new: Manifests) -> Json:
         keys = _differing(old, new)
         # Those that the app has trouble with come first, since the rest may be cut.
         ailing = {ref.key[1:] for ref, entry in self._app.resources.items() if entry.text("health.status") != "Healthy"}
@@ -66,8 +97,7 @@ class Renders:
             )
             for key in keys[:MOST_CHANGED_OBJECTS]
         ]
-        options = self._redactor.field(sync_options([*old.items(), *new.items()]), "", ())
-        return {"objects": objects, "total": len(keys), "options": options}
+        return {"objects": objects, "total": len(keys)}
 
     def _list_branches_anew(self, deadline: Deadline) -> None:
         """Argo CD answers from its cached list of branches. `noCache` (since 3.2) renews that list.
@@ -75,16 +105,26 @@ class Renders:
         On a real revision it would also render anew, and so could start a sync of a chart with random values.
         On one that does not exist it stops after the list.
         """
-        several = len(self._app.sources) > 1
-        query: Query = {"revisions": [_NO_SUCH_REF], "sourcePositions": [1]} if several else {"revision": _NO_SUCH_REF}
-        first = next(iter(self._app.sources), Doc())
-        if first["path"] and not first["chart"] and not first.text("repoURL").startswith("oci://"):
-            with suppress(RefusedError):
-                self._get({**query, "noCache": True}, deadline)
+        sources = self._app.authored_sources
+        first = next(iter(sources), Doc())
+        # The first source's own revision is resolved, then those of its values files, and then it is rendered.
+        refs = {f"${each.text('ref')}": position for position, each in enumerate(sources, 1) if each["ref"]}
+        used = [refs[ref] for name in first.texts("helm.valueFiles") if (ref := name.partition("/")[0]) in refs]
+        if not used and (not first or first["chart"] or first.text("repoURL").startswith("oci://")):
+            return
+        query: Query = {"revision": _NO_SUCH_REF}
+        if self._app.doc["spec.sources"]:
+            query = {"revisions": [_NO_SUCH_REF], "sourcePositions": used[-1:] or [1]}
+        with suppress(RefusedError):
+            self._get({**query, "noCache": True}, deadline)
 
     def _render(self, revisions: list[str], deadline: Deadline) -> Manifests:
-        query: Query = {"revision": revisions[0]} if len(revisions) == 1 else {}
-        if len(revisions) > 1:
+        if (authored := self._app.authored_revisions(revisions)) is None:
+            raise OutOfReachError("It uses the source hydrator, and Argo CD cannot show an earlier hydrated commit.")
+        revisions = authored
+        query: Query = {"revision": revisions[0]} if revisions else {}
+        # With `sources`, even of one item, Argo CD ignores `revision`.
+        if revisions and (len(revisions) > 1 or self._app.doc["spec.sources"]):
             query = {"revisions": revisions, "sourcePositions": list(range(1, len(revisions) + 1))}
         manifests = (embedded(item, "") for item in self._get(query, deadline).each("manifests"))
         without_namespace = {(ref.group, ref.kind) for ref in self._app.resources if not ref.namespace}
@@ -95,6 +135,10 @@ class Renders:
         namespace = manifest.text("metadata.namespace") or self._app.destination_namespace
         name = manifest.text("metadata.name") or manifest.text("metadata.generateName")
         return *kind, "" if kind in without_namespace else namespace, name
+
+
+def _only(wanted: Callable[[Doc], bool], manifests: Manifests) -> Manifests:
+    return {key: manifest for key, manifest in manifests.items() if wanted(manifest)}
 
 
 def _both(one: Callable[[], Manifests], other: Callable[[], Manifests]) -> tuple[Manifests, Manifests]:

@@ -9,7 +9,7 @@ from diagnostics.snapshot import Read, Topic
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revisions_of
-from diagnostics.words import code, is_commit
+from diagnostics.words import code, is_commit, short
 
 _REPOSITORY = re.compile(
     r"(?:(?P<scheme>https?)://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
@@ -41,16 +41,46 @@ def commit_of(facts: Facts, holder: Doc, source: int | None = None) -> Commit | 
     return Commit(found.text("message").partition("\n")[0], found.text("author"), found.time("date"))
 
 
+def commits_of(facts: Facts, holder: Doc) -> str:
+    """The commit of each Git source, with its revision where there are several."""
+    revisions = revisions_of(holder)
+    firsts = [revisions.index(revision) for revision in dict.fromkeys(revisions) if is_commit(revision)]
+    commits = {short(revisions[index]): commit for index in firsts if (commit := commit_of(facts, holder, index))}
+    several = len(set(revisions)) > 1
+    return "; ".join(
+        f"{code(revision)} is {commit}" if several else str(commit) for revision, commit in commits.items()
+    )
+
+
 def commit_link(repository: str, revision: str) -> str:
     """The commit's page, where GitHub, GitLab, Gitea, Bitbucket or Azure DevOps would have it."""
-    found = _REPOSITORY.fullmatch(repository)
-    if not found or not is_commit(revision):
+    host, home = _web_page(repository)
+    return f"{home}/{'commits' if 'bitbucket' in host else 'commit'}/{revision}" if home and is_commit(revision) else ""
+
+
+def compare_link(repository: str, commit: str, later: str) -> str:
+    """The page on those hosts that lists what came after a commit, up to another one or to a branch."""
+    host, home = _web_page(repository)
+    if not home or not is_commit(commit) or not later:
         return ""
+    end = quote(later, safe="/")
+    if host == "bitbucket.org":
+        return f"{home}/branches/compare/{end}%0D{commit}"
+    if "bitbucket" in host:
+        return f"{home}/compare/commits?sourceBranch={end}&targetBranch={commit}"
+    if "/_git/" in home:
+        return f"{home}/branchCompare?baseVersion=GC{commit}&targetVersion={'GC' if is_commit(later) else 'GB'}{end}"
+    return f"{home}/{'-/' if 'gitlab' in host else ''}compare/{commit}...{end}"
+
+
+def _web_page(repository: str) -> tuple[str, str]:
+    """Its host and its address. Both are empty for what is no Git address."""
+    if not (found := _REPOSITORY.fullmatch(repository)):
+        return "", ""
     host, path = found["web"] or found["ssh"], found["path"]
     if host == "ssh.dev.azure.com" and path.count("/") == 3:
         host, path = "dev.azure.com", "{1}/{2}/_git/{3}".format(*path.split("/"))
     host = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}.get(host, host)
-    page = "commits" if "bitbucket" in host else "commit"
-    if page == "commits" and host != "bitbucket.org" and path.removeprefix("scm/").count("/") == 1:
+    if "bitbucket" in host and host != "bitbucket.org" and path.removeprefix("scm/").count("/") == 1:
         path = "projects/{}/repos/{}".format(*path.removeprefix("scm/").split("/"))
-    return f"{found['scheme'] or 'https'}://{host}/{quote(path, safe='/~%')}/{page}/{revision}"
+    return host, f"{found['scheme'] or 'https'}://{host}/{quote(path, safe='/~%')}"

@@ -2,11 +2,20 @@
 
 from pydantic import AwareDatetime, ValidationError
 
+from diagnostics.diagnosis import ChangedValue
 from diagnostics.model import Json, Model
 from diagnostics.views.application import Application
 
 PAUSE = "argo-why/auto-sync-paused"
 """An annotation, so that the policy is saved in the very write that removes it."""
+
+
+class Fault(Model):
+    """What a rollback is for."""
+
+    summary: str = ""
+    suspects: tuple[ChangedValue, ...] = ()
+    """The values that were blamed for it."""
 
 
 class Pause(Model):
@@ -15,6 +24,8 @@ class Pause(Model):
     """Those that the app was rolled back from."""
     seal: str
     at: AwareDatetime
+    by: str = ""
+    fault: Fault = Fault()
 
 
 def pause_of(app: Application) -> Pause | None:

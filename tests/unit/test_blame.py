@@ -2,17 +2,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.render import as_json
 from diagnostics.engine import diagnose
-from diagnostics.views.commit import commit_link
-from tests.recordings import Edit, recorded
+from diagnostics.views.commit import commit_link, compare_link
+from tests.recordings import NAMES, Edit, recorded
 
 SHA = "a1" * 20
 
 
 def test_the_deploy_that_changed_the_field_is_blamed_and_not_the_last():
-    diagnosis = diagnose(recorded("harmless_commit_follows_the_harmful_one"))
-    assert "`Halve the memory`" in diagnosis.causes[0].change.summary
-    assert "`Add the settings`" in diagnosis.last_deploy
+    diagnosis = diagnose(snapshot := recorded("harmless_commit_follows_the_harmful_one"))
+    first, harmful, last = (each["revision"][:7] for each in snapshot.application["status"]["history"])
+    assert f"`{first}..{harmful}`" in diagnosis.causes[0].change.summary
+    assert f"`{harmful}..{last}`" in diagnosis.last_deploy
 
 
 @pytest.mark.parametrize("name", ["config_deleted_and_the_last_commit_is_innocent", "hand_edit_breaks_the_pods"])
@@ -42,10 +44,39 @@ def test_nor_is_one_long_before_the_trouble_began():
     assert edit.first().change is None
 
 
-def test_nor_one_with_other_settings_since_argo_cd_renders_it_with_today_s():
+def test_one_with_other_settings_is_only_probable_since_argo_cd_renders_it_with_today_s():
     edit = Edit("image_tag_typo")
     edit.status["history"][0]["source"]["helm"] = {"releaseName": "old"}
-    assert edit.first().change is None
+    assert edit.first().change.summary.startswith("It probably came with the deploy of")
+    summary = edit.lose("change").first().change.summary
+    assert "a change to the Application itself" in summary
+    assert "removed `helm.releaseName`. That deploy also brought `" in summary
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_answer_names_an_author_or_advises_reverting_commits(name):
+    answer = as_json.diagnosis(diagnose(recorded(name)))
+    assert [words for words in ("Example Author", "git revert") if words in answer] == []
+
+
+@pytest.mark.parametrize(
+    ("repository", "page"),
+    [
+        ("https://github.com/shop/web.git", "https://github.com/shop/web/compare/{}...release/1"),
+        ("git@gitlab.example:shop/team/web.git", "https://gitlab.example/shop/team/web/-/compare/{}...release/1"),
+        ("https://bitbucket.org/shop/web/", "https://bitbucket.org/shop/web/branches/compare/release/1%0D{}"),
+        (
+            "https://bitbucket.example/scm/shop/web.git",
+            "https://bitbucket.example/projects/shop/repos/web/compare/commits?sourceBranch=release/1&targetBranch={}",
+        ),
+        (
+            "git@ssh.dev.azure.com:v3/org/shop/web",
+            "https://dev.azure.com/org/shop/_git/web/branchCompare?baseVersion=GC{}&targetVersion=GBrelease/1",
+        ),
+    ],
+)
+def test_compare_links(repository, page):
+    assert compare_link(repository, SHA, "release/1") == page.format(SHA)
 
 
 @pytest.mark.parametrize(
@@ -66,5 +97,5 @@ def test_commit_links(repository, page):
 
 @given(st.sampled_from(["", "https://", "git@", "javascript:", "file://"]), st.text(max_size=40))
 def test_a_link_is_a_web_address_or_nothing(start, rest):
-    link = commit_link(start + rest, SHA)
-    assert not link or (link.startswith(("https://", "http://")) and not set(link) & set("<>| \n"))
+    for link in (commit_link(start + rest, SHA), compare_link(start + rest, SHA, rest)):
+        assert not link or (link.startswith(("https://", "http://")) and not set(link) & set("<>| \n"))

@@ -48,5 +48,5 @@ def test_a_revision_that_is_not_blamed_must_be_new_and_of_one_set(in_a_set, age,
     assert [common.key.split()[0] for common in finding(edit.snapshot()).commons] == kinds
 
 
-def test_a_blamed_commit_needs_no_set():
-    assert finding(recorded("image_tag_typo")).commons[0].words.startswith("broke with `")
+def test_a_blamed_change_needs_no_set():
+    assert finding(recorded("image_tag_typo")).commons[0].words.startswith("broke with the same change")

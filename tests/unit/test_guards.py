@@ -171,8 +171,9 @@ REFUSALS = [
     ("rollback", STUCK, "seen none of its earlier deploys healthy"),
     ("rollback", TYPO, "seen none of its earlier deploys healthy", lose("app-events")),
     ("rollback", TYPO, "very one that runs", redeployed),
+    ("rollback", TYPO, "source hydrator", spec(sourceHydrator={"drySource": {"path": "k8s"}})),
     ("rollback", TYPO, "another repository", moved_folder),
-    ("rollback", TYPO, "`fleet`. Instead, run `git revert", owned_by("ApplicationSet"), spec(syncPolicy=AUTO)),
+    ("rollback", TYPO, "`fleet`. Instead, set `containers", owned_by("ApplicationSet"), spec(syncPolicy=AUTO)),
     ("rollback", TYPO, "could not read the ApplicationSet", owned_by("ApplicationSet")),
     ("rollback", TYPO, "parent app `root`", metadata(labels={TRACKED: "root"}), spec(syncPolicy=AUTO)),
     ("rollback", TYPO, "could not read the manifests", lose("change")),
@@ -308,9 +309,10 @@ def test_a_partial_sync_leaves_out_what_a_whole_one_is_refused_for():
 def test_a_rollback_under_a_chart_s_owner_names_the_version():
     def versions(edit):
         for deploy, version in zip(edit.status["history"], ("1.0.0", "1.1.0"), strict=True):
-            deploy["revision"] = version
+            deploy["revision"] = edit.status["sync"]["revision"] = version
+            deploy["source"]["chart"] = edit.body["application"]["spec"]["source"]["chart"] = "web"
 
-    with pytest.raises(GuardError, match=r"set the chart's version back to `1\.0\.0`"):
+    with pytest.raises(GuardError, match=r"set the chart's version \(`targetRevision`\) back to `1\.0\.0`"):
         plans("rollback", TYPO, versions, owned_by("ApplicationSet"), spec(syncPolicy=AUTO))
 
 
@@ -323,9 +325,17 @@ def test_a_remembered_healthy_deploy_counts_unless_the_events_say_otherwise():
         plans("rollback", STUCK, remember)
 
 
-def test_other_source_settings_let_auto_sync_resume_on_the_same_revision():
-    key = recorded(UNSYNCED).application["sourcesSeal"].partition(".")[0]
-    assert plans("resume-auto-sync", UNSYNCED, paused(seal=f"{key}.other"))[0].steps[0].automated == {"prune": True}
+def test_other_source_settings_let_auto_sync_resume_only_where_the_settings_were_the_fault():
+    def of_the_settings(edit):
+        good = edit.status["history"][-1]
+        good["revision"] = edit.status["sync"]["revision"]
+        bad = good | {"source": good["source"] | {"helm": {"releaseName": "bad"}}}
+        edit.status["history"] = [good, bad, good]
+
+    resettled = paused(seal=recorded(UNSYNCED).application["sourcesSeal"].partition(".")[0] + ".other")
+    assert plans("resume-auto-sync", UNSYNCED, resettled, of_the_settings)[0].steps[0].automated == {"prune": True}
+    with pytest.raises(GuardError, match="Git still holds"):
+        plans("resume-auto-sync", UNSYNCED, resettled)
 
 
 OFFERED = {

@@ -3,6 +3,8 @@
 The wording follows the kubelet, the scheduler, the attach-detach controller, containerd and CRI-O.
 """
 
+import re
+
 import pytest
 
 from diagnostics.rules.log_excerpt import weight
@@ -40,7 +42,7 @@ def test_a_bad_image_names_the_last_good_one_and_what_still_serves():
     diagnosis = Edit("image_tag_typo").diagnosis()
     assert "`registry.example/shop/web:1.4.0`" in diagnosis.causes[0].detail
     assert diagnosis.impact == "2 old pods still serve."
-    assert "`Bump web to 1.4.1` by `Example Author`" in diagnosis.last_deploy
+    assert re.fullmatch(r"Last deploy: `\w{7}\.\.\w{7}`, .* ago\.", diagnosis.last_deploy)
 
 
 def test_when_the_pull_error_has_expired_no_reason_is_guessed():

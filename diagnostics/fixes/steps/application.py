@@ -7,7 +7,7 @@ from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step, 
 from diagnostics.model import Json
 from diagnostics.redaction.fields import LAST_APPLIED
 from diagnostics.views.application import REFRESH, Application
-from diagnostics.views.pause import PAUSE, Pause, pause_of
+from diagnostics.views.pause import PAUSE, Fault, Pause, pause_of
 
 _PASSING = (LAST_APPLIED, REFRESH, "argocd.argoproj.io/hydrate")
 
@@ -36,6 +36,7 @@ class PauseAutoSync(Step):
     automated: Json
     revisions: tuple[str, ...]
     seal: str
+    fault: Fault = Fault()
     restore: str = "Auto-sync may be off. `fix` offers to resume it."
 
     @property
@@ -49,7 +50,8 @@ class PauseAutoSync(Step):
 
     def send(self, controls: Controls, signature: Signature) -> None:
         note = Pause(automated=self.automated, revisions=self.revisions, seal=self.seal, at=signature.at)
-        _set_auto_sync(controls, None, note.model_dump_json())
+        note = note.but(by=signature.approvers, fault=self.fault)
+        _set_auto_sync(controls, None, note.model_dump_json(exclude_defaults=True))
 
     def happened(self, controls: Controls, signature: Signature) -> bool:
         return pause_of(existing(controls)) is not None

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from diagnostics.allowance import wait_until
 from diagnostics.blame import changes_between, undoing
 from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.fault_in_git import fault_in_git
 from diagnostics.identity import ObjectRef
 from diagnostics.linking import UNEXPLAINED, outranked
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.drift.sorting import changed_in_git
+from diagnostics.rules.source.pushes import pushed_change
 from diagnostics.views.application import Application
-from diagnostics.views.commit import commit_of
 from diagnostics.views.differences import differing_objects
 from diagnostics.views.facts import Facts
 from diagnostics.views.pause import pause_of
+from diagnostics.views.ranges import brought_by
 from diagnostics.views.revisions import revision_label
+from diagnostics.views.rollback import RolledBack, rollback_of, who_rolled_back, why_rolled_back
 from diagnostics.words import code_list, count, sentences
 
 _NO_SYNC_WOULD_HELP = ("shared-resource", "render-unstable")
@@ -34,7 +37,7 @@ def awaiting_a_sync(facts: Facts, found: Sequence[Cause]) -> list[ObjectRef]:
 
 
 def _target(facts: Facts) -> str:
-    return sentences(revision_label(facts.app.revisions), str(commit_of(facts, facts.app.doc["status.sync"]) or ""))
+    return brought_by(facts.app.doc["status.sync"], facts.app.deploys, facts.app.sources)
 
 
 def what_waits(facts: Facts, refs: Sequence[ObjectRef]) -> str:
@@ -68,7 +71,23 @@ def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         commands=(argocd_app(facts, "diff"),),
         leads=bool(mended),
     )
+    if not stopped and not mended and (rollback := rollback_of(app)):
+        unsynced = _after_a_rollback(facts, rollback, unsynced)
     yield from (unsynced, *(outranked(cause, unsynced) for cause in mended))
+
+
+def _after_a_rollback(facts: Facts, rollback: RolledBack, unsynced: Cause) -> Cause:
+    doubt = fault_in_git(facts, rollback)
+    if pushed := pushed_change(facts):
+        return pushed.but(workloads=tuple(facts.app.out_of_sync))
+    then = "resume auto-sync" if pause_of(facts.app) else "sync it"
+    return unsynced.but(
+        summary=who_rolled_back(facts.app, rollback),
+        detail=sentences(why_rolled_back(rollback), doubt.reason if doubt else "That has since been changed in Git."),
+        advice=sentences(doubt.advice or "Check in the diff that the fault is gone.", f"Then {then}.")
+        if doubt
+        else f"Look at what would be deployed, and {then}.",
+    )
 
 
 def _advice_on_syncing(app: Application) -> str:
@@ -109,7 +128,7 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     ]
     if obstacles and not lasting:
         return
-    newer = f"The newer {_target(facts)}" if moved else "A change to the Application's source settings"
+    newer = f"The newer {revision_label(app.revisions)}" if moved else "A change to the Application's source settings"
     superseded = Cause(
         id="sync-superseded",
         summary=f"{newer} waits behind a sync of {revision_label(operation.revisions)} that cannot finish.",

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.changed_values import changed_settings, moves_the_target, present_settings, what_was_done
+from diagnostics.diagnosis import Cause, Change, Evidence
 from diagnostics.rules.commands import argocd_app
-from diagnostics.rules.source.errors import SourceFault, classify
+from diagnostics.rules.source.errors import SourceFault, classify, innermost
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
-from diagnostics.words import code, error_tail, quoted_error, sentences, shell
+from diagnostics.views.ranges import ranges_between
+from diagnostics.views.revisions import revision_label, revisions_of
+from diagnostics.words import code, error_tail, listing, quoted_error, sentences, shell, short
 
+_OF_A_REVISION = ("render-failed", "path-not-found")
 _AS_A_FILE = re.compile(
     r"accumulating resources from '[^']*': (.*?)': (?:must build at directory|got file ').*(?:not directory"
     r"|must be a directory)"
@@ -18,24 +22,50 @@ _FILE_AND_LINE = re.compile(r"([\w./-]+\.(?:ya?ml|json|tpl|jsonnet|libsonnet|txt
 
 
 def source_errors(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
-    sources = facts.app.sources
     for condition in facts.app.conditions("ComparisonError"):
         message = condition.text("message")
-        if any(cause.condition == message for cause in found) or not (fault := classify(message)):
-            continue
-        index = 0 if len(sources) == 1 else fault.source_index
-        source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()
-        summary, detail, advice = _WORDING[fault.id](fault, source)
-        which = f"This is source {(index or 0) + 1} of {len(sources)}." if source and len(sources) > 1 else ""
-        yield Cause(
-            id=fault.id,
-            summary=summary,
-            detail=sentences(detail, which, "Nothing new can be deployed until this is fixed."),
-            advice=advice,
-            evidence=(Evidence(source="Argo CD's ComparisonError", text=fault.error),),
-            commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),
-            condition=message,
-        )
+        if not any(cause.condition == message for cause in found) and (fault := classify(message)):
+            yield _cause(facts, fault, facts.app.sources, "Argo CD's ComparisonError").but(condition=message)
+
+
+def failing_push(facts: Facts, error: str) -> Cause:
+    """For the newest revision of a source, which Argo CD has yet to look at."""
+    fault = classify(error) or SourceFault("render-failed", innermost(error), "Argo CD")
+    cause = _cause(facts, fault, facts.app.authored_sources, "Argo CD's attempt to render the newest revision")
+    return cause.but(detail=sentences(cause.detail, "Argo CD has not seen that push yet, so it shows no error."))
+
+
+def _cause(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -> Cause:
+    rendered = [position for position, each in enumerate(sources) if each["path"] or each["chart"] or not each["ref"]]
+    index = rendered[0] if fault.source_index is None and len(rendered) == 1 else fault.source_index
+    source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()
+    summary, detail, advice = _WORDING[fault.id](fault, source)
+    which = f"This is source {(index or 0) + 1} of {len(sources)}." if source and len(sources) > 1 else ""
+    return Cause(
+        id=fault.id,
+        summary=summary,
+        detail=sentences(detail, which, "Nothing new can be deployed until this is fixed."),
+        advice=advice,
+        evidence=(Evidence(source=seen_in, text=fault.error),),
+        commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),
+        change=_since_the_last_deploy(facts) if fault.id in _OF_A_REVISION else None,
+    )
+
+
+def _since_the_last_deploy(facts: Facts) -> Change | None:
+    """Argo CD does not say which commit a branch stood at when its render failed."""
+    app = facts.app
+    last = next(reversed(app.deploys), Doc())
+    if not (good := revisions_of(last)) or app.is_hydrated:
+        return None
+    targets = [source.text("targetRevision") or "HEAD" for source in app.sources]
+    own = changed_settings(last, present_settings(app))
+    ranges = ranges_between(app.sources, good, targets) if all(map(moves_the_target, own)) else ()
+    summary = f"It still rendered at {revision_label(good)}, which is what runs now."
+    if own:
+        summary += f" Since then, a change to the Application itself has {listing(map(what_was_done, own), 2)}."
+    link = next((each.link for each in ranges if each.link), "")
+    return Change(summary=summary, revision=targets[0], link=link, ranges=ranges, values=tuple(own))
 
 
 def _repository(source: Doc) -> str:
@@ -43,7 +73,7 @@ def _repository(source: Doc) -> str:
 
 
 def _revision(source: Doc) -> str:
-    return code(source.text("targetRevision") or "HEAD")
+    return code(short(source.text("targetRevision")) or "HEAD")
 
 
 def _repository_commands(fault: SourceFault, source: Doc) -> list[str]:
@@ -89,7 +119,7 @@ def _no_path(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
     return f"There is no folder {path} in {_repository(source)} at {_revision(source)}.", "", advice
 
 
-def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
+def _render(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
     place = _FILE_AND_LINE.search(fault.error)
     line = place and (place[2] or place[3])
     where = f" at {code(place[1])}{f', line {line}' if line else ''}" if place else ""
@@ -98,10 +128,16 @@ def _render(fault: SourceFault, _: Doc) -> tuple[str, str, str]:
     if as_a_file := _AS_A_FILE.search(said):
         said = as_a_file[1]
     return (
-        f"{fault.tool} cannot turn the source into manifests: it fails{where or ' with an error'}.",
+        f"{fault.tool} cannot turn {_what_is_rendered(source)} into manifests: it fails{where or ' with an error'}.",
         f"It says {quoted_error(said, 200)}.",
         "Correct that in Git, or in the values that the Application passes. A sync or a restart will not help.",
     )
+
+
+def _what_is_rendered(source: Doc) -> str:
+    if not source:
+        return "the source"
+    return f"{code(source.text('chart') or source.text('path') or '.')} at {_revision(source)}"
 
 
 def _too_large(fault: SourceFault, source: Doc) -> tuple[str, str, str]:

@@ -6,9 +6,10 @@ from datetime import timedelta
 from diagnostics.allowance import grace
 from diagnostics.diagnosis import Cause, Evidence
 from diagnostics.rules.commands import argocd_app
-from diagnostics.snapshot import Read, Topic
+from diagnostics.rules.source.failures import failing_push
 from diagnostics.views.application import SKIP_RECONCILE
 from diagnostics.views.facts import Facts
+from diagnostics.views.push import push_of
 from diagnostics.views.revisions import revision_label
 from diagnostics.words import count, span
 
@@ -31,17 +32,26 @@ def unseen_push(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             commands=(argocd_app(facts, "get"),),
         )
         return
+    if pushed := pushed_change(facts):
+        yield pushed
+
+
+def pushed_change(facts: Facts) -> Cause | None:
+    app = facts.app
     pinned = [source.text("targetRevision") for source in app.sources] == app.revisions
-    if pinned or len(facts.lineage) > 1 or len(app.resources) > _MOST_TO_RENDER:
-        return
-    if changed := facts.doc(Read(topic=Topic.PENDING_RENDER)).texts():
-        yield Cause(
-            id="stale-revision",
-            summary="The source holds a change that Argo CD has not seen yet.",
-            detail=f"It still compares with {revision_label(app.revisions)}, and last looked "
-            f"{span(facts.now - app.reconciled)} ago. The change touches {count(len(changed), 'object')}.",
-            advice="Press Refresh in Argo CD. A Git webhook makes it notice each push at once.",
-            evidence=(Evidence(source="Objects that the source now renders differently", text="\n".join(changed)),),
-            wait_until=grace(facts, app.reconciled, POLLING_PERIOD),
-            commands=(argocd_app(facts, "get"),),
-        )
+    if pinned or not app.reconciled or len(facts.lineage) > 1 or len(app.resources) > _MOST_TO_RENDER:
+        return None
+    if (push := push_of(facts)) is None:
+        return None
+    if push.error:
+        return failing_push(facts, push.error)
+    return Cause(
+        id="stale-revision",
+        summary="The source holds a change that Argo CD has not seen yet.",
+        detail=f"It still compares with {revision_label(app.revisions)}, and last looked "
+        f"{span(facts.now - app.reconciled)} ago. The change touches {count(len(push.objects), 'object')}.",
+        advice="Press Refresh in Argo CD. A Git webhook makes it notice each push at once.",
+        evidence=(Evidence(source="Objects that the source now renders differently", text="\n".join(push.objects)),),
+        wait_until=grace(facts, app.reconciled, POLLING_PERIOD),
+        commands=(argocd_app(facts, "get"),),
+    )

@@ -19,7 +19,7 @@ def volume_claim_template(size: str) -> Json:
     "volumeClaimTemplates",
     "10Gi",
     "50Gi",
-    "Grow the database disk",
+    "It came with the deploy of",
     withholds="replace sync",
     unlike="invalid-manifest apply-forbidden",
 )

@@ -72,7 +72,7 @@ def project_is_gone(app: App) -> None:
     )
 
 
-@scenario("manual-sync-needed", "Fix the image")
+@scenario("manual-sync-needed", "the very thing that fails")
 def fix_is_in_git_but_nobody_synced_it(app: App) -> None:
     app.deploy(deployment(image="registry.example/shop/web:typo"))
     app.until("ImagePullBackOff")
@@ -167,7 +167,7 @@ def two_apps_share_only_a_namespace(app: App) -> None:
     app.deploy_healthy(config_map())
 
 
-@scenario("sync-superseded", "Fix the port")
+@scenario("sync-superseded", "waits behind a sync of")
 def fix_is_in_git_but_the_old_sync_is_retried_for_ever(app: App) -> None:
     app.push(service(ports=[{"port": 80800}]))
     app.create(syncPolicy={"automated": {}, "retry": {"limit": -1, "backoff": {"duration": "1h", "maxDuration": "1h"}}})
@@ -193,7 +193,7 @@ def argo_cd_was_told_not_to_look(app: App) -> None:
     app.push(config_map(mode="new"))
 
 
-@scenario("sync-superseded", "Let the hook end", "cut short")
+@scenario("sync-superseded", "waits behind a sync of", "cut short")
 def fix_is_in_git_but_the_old_hook_never_ends(app: App) -> None:
     app.deploy(config_map(), job("migrate", argo(hook="PreSync")))
     app.until('"value":"Running"')

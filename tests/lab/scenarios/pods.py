@@ -10,9 +10,8 @@ from tests.lab.scenario import scenario
 @scenario(
     "image-not-found",
     "web:1.4.l",
-    "Bump web to 1.4.1",
-    "Example Author",
-    "/commit/",
+    "It came with the deploy of",
+    "/compare/",
     unlike="image-pull-auth registry-unreachable",
 )
 def image_tag_typo(app: App) -> None:
@@ -275,7 +274,7 @@ def policy_blocks_the_database(app: App) -> None:
     app.until("CrashLoopBackOff")
 
 
-@scenario("oom-killed", "Halve the memory", "resources.limits.memory", "512Mi")
+@scenario("oom-killed", "It came with the deploy of", "resources.limits.memory", "512Mi")
 def harmless_commit_follows_the_harmful_one(app: App) -> None:
     image = app.image(memory_mi=300)
     app.deploy_healthy(deployment(image=image, resources={"limits": {"memory": "512Mi"}}))

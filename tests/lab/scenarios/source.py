@@ -134,7 +134,7 @@ def artifact_brings_a_bad_image(app: App) -> None:
     app.until("ImagePullBackOff", events=False)
 
 
-@scenario("image-not-found", "web:next", "Use the next build")
+@scenario("image-not-found", "web:next", "It came with the deploy of")
 def values_from_a_second_source_bring_a_bad_image(app: App) -> None:
     values = App(f"{app.name}-values")
     values.push(files={"prod.yaml": "tag: 1.4.0"})

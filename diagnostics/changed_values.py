@@ -1,0 +1,102 @@
+"""What differs between two deploys, value by value: in their manifests, and in the Application's own settings."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import Any
+
+from diagnostics.diagnosis import ChangedValue
+from diagnostics.snapshot import Read, Topic
+from diagnostics.views.application import Application
+from diagnostics.views.differences import FieldChange, ObjectDiff, object_diffs
+from diagnostics.views.doc import Doc
+from diagnostics.views.facts import Facts
+from diagnostics.views.harmless import is_harmless, is_harmless_value
+from diagnostics.views.revisions import SEAL, same_settings, sources_of
+from diagnostics.words import code, short
+
+TARGET_REVISION = "targetRevision"
+
+
+def change_read(before: Iterable[str], after: Iterable[str]) -> Read:
+    return Read(topic=Topic.CHANGE, before=tuple(before), after=tuple(after))
+
+
+def changes_between(
+    facts: Facts, before: list[str], after: list[str], *, hooks: bool = True
+) -> list[ObjectDiff] | None:
+    """With `live` for the old value and `desired` for the new. None where that could not be read."""
+    if not (found := facts.doc(change_read(before, after))):
+        return None
+    parts = [found, *([found["hooks"]] if hooks else [])]
+    return [item for part in parts for item in object_diffs(facts.app.cluster, part)]
+
+
+def changed_value(item: ObjectDiff, field: FieldChange | None) -> ChangedValue:
+    if field is None:
+        return ChangedValue(object=item.ref, action={"create": "added", "prune": "removed"}.get(item.action, "changed"))
+    action = "added" if field.live is None else "removed" if field.desired is None else "changed"
+    value = ChangedValue(object=item.ref, path=field.path, action=action)
+    return value.but(before=field.live or "", after=field.desired or "") if is_harmless(item.ref, field) else value
+
+
+def changed_values(items: Iterable[ObjectDiff]) -> list[ChangedValue]:
+    return [changed_value(item, field) for item in items for field in item.changes or [None]]
+
+
+def changed_settings(earlier: Doc, later: Doc) -> list[ChangedValue]:
+    """Of two holders of sources. A change to a hidden value has no path, where only the seals show it."""
+    if not sources_of(earlier) or not sources_of(later):
+        return []
+    pairs = list(zip_longest(sources_of(earlier), sources_of(later), fillvalue=Doc()))
+    found = []
+    for index, (one, other) in enumerate(pairs):
+        root = f"sources[{index}]" if len(pairs) > 1 else "source"
+        old, new = dict(_leaves(root, one.value)), dict(_leaves(root, other.value))
+        found += [_setting(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
+    sealed_apart = earlier[SEAL] and later[SEAL] and not same_settings(earlier, later)
+    return found or ([ChangedValue()] if sealed_apart else [])
+
+
+def present_settings(app: Application) -> Doc:
+    """As a holder of sources."""
+    return Doc({"sources": [source.value for source in app.sources], SEAL: app.doc.get(SEAL)})
+
+
+def moves_the_target(value: ChangedValue) -> bool:
+    """It chooses the revision, so its effect shows in a comparison of revisions."""
+    return value.object is None and value.path.partition(".")[2] == TARGET_REVISION
+
+
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(f"{path}.{key}", item)
+    elif isinstance(value, list) and all(isinstance(item, dict) and "name" in item for item in value):
+        for item in value:
+            yield from _leaves(f"{path}[{item['name']}]", {key: each for key, each in item.items() if key != "name"})
+    elif value is not None and value != "":
+        yield path, value
+
+
+def _setting(path: str, old: Any, new: Any) -> ChangedValue:
+    value = ChangedValue(path=path, action="added" if old is None else "removed" if new is None else "changed")
+    if not all(is_harmless_value("Application", f"spec.{path}", side) for side in (old, new)):
+        return value
+    before, after = ("" if s is None else ", ".join(map(str, s)) if isinstance(s, list) else str(s) for s in (old, new))
+    return value.but(before=before, after=after)
+
+
+def place_of(value: ChangedValue) -> str:
+    if value.object is None:
+        name = value.path.removeprefix("source.").removesuffix(".value")
+        return code(name) if name else "a hidden value"
+    where = code(value.object)
+    return f"{code(value.path.removeprefix('spec.template.spec.'))} in {where}" if value.path else where
+
+
+def what_was_done(value: ChangedValue) -> str:
+    """Such as "changed `spec.replicas` in `Deployment/web` from `2` to `3`"."""
+    before, after = (code(short(side), 100) for side in (value.before, value.after))
+    if value.before and value.after:
+        return f"changed {place_of(value)} from {before} to {after}"
+    return f"set {place_of(value)} to {after}" if value.after else f"{value.action} {place_of(value)}"
