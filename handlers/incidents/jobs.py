@@ -11,6 +11,8 @@ class Job(StrEnum):
     FIRST_SWEEP = "first-sweep"
     ALERT = "alert"
     """Followed by the alert, as JSON."""
+    ALERTS = "alerts"
+    """Followed by a batch of alerts, as JSON."""
 
 
 def about_app(job: Job, app: AppId) -> str:
