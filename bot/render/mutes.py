@@ -4,10 +4,10 @@ from datetime import datetime
 
 from bot.render.blocks import Message, context, fit, section
 from bot.render.mrkdwn import escape, mention
-from diagnostics.words import clock, code, code_list, count, listing, span
+from diagnostics.words import clock, code, code_list, count, listing, sentences, span
 from handlers.questions import Question
 from handlers.watch.mutes import Mute, Reach
-from handlers.watch.muting import MuteReport
+from handlers.watch.muting import Cover, MuteReport
 
 _WHAT = {Reach.APP: "", Reach.GLOB: "the apps that fit ", Reach.PROJECT: "the project ", Reach.CLUSTER: "the cluster "}
 
@@ -21,6 +21,8 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
         undo = f"Questions and fixes still work. {code(f'unmute {mute.name}', 300)} ends it sooner."
         lines = ("" if mute.reach is Reach.APP else covered, *report.unseen)
         return Message(text, [section(text, *map(escape, lines)), context(escape(undo))]), None
+    if report.covers:
+        return _still_muted(report, now), None
     if report.removed:
         text = f"🔔 I speak up again about {listing(map(_what, report.removed))}."
         return Message(text, [section(text)]), None
@@ -30,6 +32,34 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
     ]
     title = "*What is muted*" if rows else "Nothing is muted. `mute APP 2h` takes a glob, a project or a cluster too."
     return Message("What is muted", [section(title), *fit(rows, "mute", "They end sooner than these.")]), None
+
+
+def _still_muted(report: MuteReport, now: datetime) -> Message:
+    muted = list(dict.fromkeys(app.label for cover in report.covers for app in cover.apps))
+    text = sentences(
+        "🔕",
+        f"I lifted the mute of {listing(map(_what, report.removed))}." if report.removed else "Nothing was unmuted.",
+        escape(f"{code_list(muted, 10)} {'is' if len(muted) == 1 else 'are'} still muted.")
+        if muted
+        else "Argo CD does not answer, so I cannot tell whether another mute keeps me quiet.",
+    )
+    resumed = f"🔔 I speak up again about {code_list((app.label for app in report.apps), 10)}." if report.apps else ""
+    lines = dict.fromkeys(filter(None, (_cover_line(cover, now) for cover in report.covers)))
+    rows = fit([[section(line)] for line in lines], "mute", "`mute` lists your team's.")
+    return Message(text, [section(text, escape(resumed)), *rows])
+
+
+def _cover_line(cover: Cover, now: datetime) -> str:
+    """Empty for another team's mute that is not known to matter."""
+    mute, until = cover.mute, clock(cover.until, now)
+    apps = escape(code_list((app.label for app in cover.apps), 3))
+    if mute is None:
+        return (
+            apps and f"• {apps}: by another team's mute, until {until}. That team can list it with `mute`, and lift it."
+        )
+    reach = f"{mute.reach} " if mute.reach in (Reach.PROJECT, Reach.CLUSTER) else ""
+    lift = escape(code(f"unmute {reach}{mute.name}", 300))
+    return f"• {f'{apps}: by' if apps else 'Perhaps'} the mute of {_what(mute)}, until {until}. {lift} lifts it."
 
 
 def _what(mute: Mute) -> str:

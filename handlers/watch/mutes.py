@@ -50,6 +50,10 @@ class Mute(Stored):
             is_meant = self.name in (name, app.scoped(name))
         return is_meant and app.scoped(found.project) in Projects(self.projects)
 
+    def may_overlap(self, other: "Mute") -> bool:
+        """False where their names alone show that no app is under both."""
+        return self.name == other.name or {self.reach, other.reach} != {Reach.APP}
+
     def belongs_to(self, projects: Projects) -> bool:
         return all(each in projects.patterns or each in projects for each in self.projects)
 

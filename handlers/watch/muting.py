@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, SourceError
 from diagnostics.identity import DEFAULT_INSTANCE, AppId, told_apart
 from diagnostics.instance import Instance
 from diagnostics.instances import members_of
@@ -18,16 +18,29 @@ from handlers.visible_apps import visible_apps
 from handlers.watch.mutes import LONGEST, Mute, Mutes, Reach
 
 _UNLESS_SAID = timedelta(hours=1)
+_SECONDS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cover:
+    """A mute that still stands over apps which someone meant to unmute."""
+
+    mute: Mute | None
+    """None for one that the reader may not see."""
+    until: datetime
+    apps: tuple[AppId, ...]
+    """Empty when Argo CD could not say whether it covers any."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class MuteReport:
     added: Mute | None = None
     apps: tuple[AppId, ...] = ()
-    """Those that the added one covers now."""
+    """Those that the added one covers now, or that no mute covers since the removal."""
     removed: tuple[Mute, ...] = ()
     standing: tuple[Mute, ...] = ()
     unseen: tuple[str, ...] = ()
+    covers: tuple[Cover, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,7 +78,7 @@ class Muting:
         )
 
     def unmute(self, question: Question, grant: Grant) -> tuple[MuteReport, bool]:
-        """It needs no Argo CD, and works for an app that is gone."""
+        """It works without Argo CD, and for an app that is gone. Also says whether the channel may hear of it."""
         own = self._own(grant)
         reach, name = _with_reach(question.subject)
         named = [
@@ -76,14 +89,33 @@ class Muting:
         ]
         # An address in full is not also that of a namesake in another Argo CD.
         named = [mute for mute in named if "/" in name and mute.name == name] or named
-        if not named:
+        for mute in named:
+            self.mutes.remove(mute)
+        others = [mute for mute in self.mutes.active(self.clock()) if not named or any(map(mute.may_overlap, named))]
+        known, is_whole = self._known(grant) if others else ([], True)
+        if named:
+            apps = [app for app in known if any(mute.covers(app) for mute in named)]
+            for_channel = all(mute.belongs_to(grant.to_channel) for mute in named)
+        else:
+            apps = [app for app in known if not reach and _is_named(app.app, name)]
+            for_channel = all(app.app.scoped(app.project) in grant.to_channel for app in apps)
+        reader = grant.to_channel if for_channel else grant.to_asker
+        covers = _covers(others, apps, reader, sure=is_whole or not named)
+        if not named and not covers:
             standing = code_list((mute.name for mute in own), 10)
             raise InputError(
                 f"No mute of yours is named {code(question.subject, 80)}.", f"These stand: {standing}." if own else ""
             )
-        for mute in named:
-            self.mutes.remove(mute)
-        return MuteReport(removed=tuple(named)), all(mute.belongs_to(grant.to_channel) for mute in named)
+        freed = tuple(app.app for app in apps if not any(mute.covers(app) for mute in others))
+        return MuteReport(removed=tuple(named), apps=freed, covers=covers), for_channel
+
+    def _known(self, grant: Grant) -> tuple[list[AppSummary], bool]:
+        """The asker's apps, and whether those are all."""
+        try:
+            listed = visible_apps(self.instance, grant.to_asker, Deadline(_SECONDS))
+        except SourceError:
+            return [], False
+        return listed.found, not listed.missed
 
     def _projects_of(self, apps: list[AppSummary], granted: Projects) -> tuple[str, ...]:
         if len(members_of(self.instance)) == 1 and apps[0].project in granted:
@@ -92,6 +124,19 @@ class Muting:
 
     def _own(self, grant: Grant) -> list[Mute]:
         return [mute for mute in self.mutes.active(self.clock()) if mute.belongs_to(grant.to_asker)]
+
+
+def _covers(mutes: list[Mute], apps: list[AppSummary], reader: Projects, *, sure: bool) -> tuple[Cover, ...]:
+    """Unless it is `sure` that these are all the apps, a mute that covers none of them is listed as well."""
+    covers = (
+        Cover(
+            mute=mute if mute.belongs_to(reader) else None,
+            until=mute.until,
+            apps=tuple(app.app for app in apps if mute.covers(app)),
+        )
+        for mute in mutes
+    )
+    return tuple(cover for cover in covers if cover.apps or not sure)
 
 
 def _with_reach(subject: str) -> tuple[Reach | None, str]:
