@@ -62,8 +62,11 @@ def question_of(finding: Finding) -> Question:
 
 
 def controls(incident: Incident) -> list[Block]:
-    if not incident.sick or incident.taken_by or incident.is_digest_of_several:
+    if not incident.sick or incident.is_digest_of_several:
         return []
+    if incident.taken_by:
+        take_over = button("Take over", Response.TAKE, value=incident.id)
+        return [actions(take_over, button("Release", Response.RELEASE, value=incident.id))]
     snooze = button(f"Snooze {span(SNOOZE_FOR)}", Response.SNOOZE, value=incident.id)
     return [actions(button("I'm on it", Response.TAKE, value=incident.id), *[snooze] * (not incident.snoozed_until))]
 
@@ -106,6 +109,7 @@ def _remarks(incident: Incident, now: datetime) -> list[Block]:
     snoozed, diverted = incident.snoozed_until, incident.delivery.diverted
     remarks = [
         f"{mention(incident.taken_by)} {'is' if incident.sick else 'was'} on it" if incident.taken_by else "",
+        f"Released by {mention(incident.released_by)}" if incident.released_by and incident.sick else "",
         f"Snoozed by {mention(incident.snoozed_by)} until {clock(snoozed, now)}" if snoozed and incident.sick else "",
         f"It has come back {count(incident.reopened, 'time')}" if incident.reopened else "",
         escape(f"This belongs elsewhere. {diverted}") if diverted else "",

@@ -72,7 +72,7 @@ class Listeners:
             ack()
             self._hand_over(self._decide, *from_fix_click(Doc(body)))
 
-        @bolt.action(re.compile(rf"^(?:{Response.TAKE}|{Response.SNOOZE})$"))
+        @bolt.action(re.compile(rf"^(?:{'|'.join(Response)})$"))
         def incident_click(ack: Ack, body: Body) -> None:
             ack()
             self._hand_over(self._respond, Doc(body).each("actions")[0], from_click(Doc(body))[1])

@@ -52,6 +52,9 @@ class Filing:
             ended = member.but(ending=ending, ended_at=max(at, member.since), health=health)
             self.page.save(incident.with_member(ended).settled(self.page.now))
 
+    def started_by_a_question(self, sighting: Sighting) -> Incident:
+        return self.page.keep(self.sick(sighting).but(began_with_a_question=True))
+
     def opened(self, channel: str, kind: Kind = Kind.APPS, words: str = "") -> Incident:
         return Incident(kind=kind, channel=channel, words=words, opened_at=self.page.now, joined_at=self.page.now)
 
@@ -129,7 +132,8 @@ class Filing:
         return waits
 
     def _save(self, incident: Incident, sighting: Sighting) -> Incident:
-        incident = self.page.save(incident.settled(self.page.now))
+        before, incident = self.page.incident(incident.id), incident.settled(self.page.now)
+        incident = self.page.save(incident.broken_anew(self.page.now) if before and not before.sick else incident)
         self.enter(sighting.pulse.app, incident)
         self.page.set_finding(sighting.finding)
         for key in (*sighting.keys, *[_DIGEST] * (incident.kind is Kind.DIGEST)):

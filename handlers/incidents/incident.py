@@ -114,6 +114,7 @@ class Incident(Stored):
     joined_at: AwareDatetime
     ended_at: AwareDatetime | None = None
     reopened: int = 0
+    began_with_a_question: bool = False
     words: str = ""
     """What its apps have in common; why its alerts fit no app; or why the bot is blind."""
     instance: str = DEFAULT_INSTANCE
@@ -128,6 +129,7 @@ class Incident(Stored):
     reminders: int = 0
     reminded_at: AwareDatetime | None = None
     taken_by: str = ""
+    released_by: str = ""
     snoozed_by: str = ""
     snoozed_until: AwareDatetime | None = None
 
@@ -196,6 +198,17 @@ class Incident(Stored):
         if last and last.topic is Topic.ALERTS and not last.attempt_at and len(last.alerts) < _ALERTS_IN_A_NOTE:
             return self.but(notes=(*self.notes[:-1], last.but(alerts=(*last.alerts, alert))))
         return self.but(notes=(*self.notes, Note(topic=Topic.ALERTS, alerts=(alert,))))
+
+    def released(self, now: datetime, by: str = "") -> Self:
+        """With nobody on it, and its reminders starting over."""
+        return self.shown(taken_by="", released_by=by, reminders=0, reminded_at=now)
+
+    def broken_anew(self, now: datetime) -> Self:
+        """Whoever was on the last break believes it to be over, so this one is news, and nobody's yet."""
+        if not self.taken_by:
+            return self.but(released_by="")
+        is_noted = any(note.topic is Topic.BACK for note in self.notes)
+        return (self if is_noted else self.noting(Topic.BACK)).released(now)
 
     def settled(self, now: datetime) -> Self:
         """Ended or opened again, as its apps and alerts now are."""

@@ -19,6 +19,7 @@ from handlers.incidents.alert_filing import AlertFiling
 from handlers.incidents.books import Books, Page, Track
 from handlers.incidents.filing import Filing
 from handlers.incidents.incident import Ending
+from handlers.incidents.peeking import Peeking, fingerprint_of
 from handlers.incidents.sighting import Sighting
 from handlers.reading import AppReader
 from handlers.watch.clocks import Clock, Clocks, Patience, own_limit, start_of
@@ -52,14 +53,18 @@ class Looker:
         if opened is None:
             self.books.change(lambda page: Filing(page, self.settings).end(app, Ending.GONE, page.now))
             return False
-        pulse = pulse_of(app, Application(opened.application))
+        application = Application(opened.application)
+        pulse = pulse_of(app, application)
         channel, mute = self.routes.channel(pulse, pulse.channel), self.mutes.covering(pulse, at)
         if alert and (mute or not channel):
             why = "it is muted" if mute else "no channel is set for it: set `watch.fallback_channel`"
             log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.address, why)
             return True
         clock = self.clocks.get(app) if self.clocks else None
-        if not alert and not self.books.change(lambda page: self._is_due(page, pulse, clock, muted=bool(mute))):
+        fingerprint = fingerprint_of(pulse, application, clock)
+        if not alert and not self.books.change(
+            lambda page: self._is_due(page, pulse, clock, fingerprint, muted=bool(mute))
+        ):
             return True
         visible = self.routes.visible_in(channel, app.scoped(pulse.project))
         suspected = alert or pulse.ailments or self.books.change(lambda page: self._is_suspected(page, app))
@@ -92,17 +97,19 @@ class Looker:
             channel=channel,
             old=old or bool(clock and clock.old),
             remarks=tuple(filter(None, remarks)),
+            fingerprint=fingerprint_of(pulse, facts.app, clock),
         )
 
     def _is_suspected(self, page: Page, app: AppId) -> bool:
         return Filing(page, self.settings).is_sick(app) or bool(page.track(app).suspected_since)
 
-    def _is_due(self, page: Page, pulse: Pulse, clock: Clock | None, *, muted: bool) -> bool:
+    def _is_due(self, page: Page, pulse: Pulse, clock: Clock | None, fingerprint: str, *, muted: bool) -> bool:
         """Whether it needs a diagnosis now. If it may later, that look is ordered."""
         app, track = pulse.app, page.track(pulse.app)
         if Filing(page, self.settings).is_sick(app):
-            # While it is only calming down, the watcher says when that has lasted.
-            later = page.now + LONGEST_GAP if clock and not pulse.ailments else None
+            later = self._calming_until(pulse, clock, page.now)
+            if _needs_peeks(pulse, clock) and not track.other_cause_since:
+                return not Peeking(page, self.settings.interval).finds_no_news(app, fingerprint)
         elif not self.routes.channel(pulse):
             return False
         elif pulse.ailments:
@@ -118,6 +125,16 @@ class Looker:
             page.look_by(app, later)
         return later is None
 
+    def _calming_until(self, pulse: Pulse, clock: Clock | None, now: datetime) -> datetime | None:
+        """When to look again at an app of an incident that is well, but has not been for long enough."""
+        if pulse.ailments:
+            return None
+        if clock:
+            # The watcher says when that has lasted only of an app that it has reported itself.
+            return now + (LONGEST_GAP if clock.looked_at_state else self.settings.interval)
+        since = pulse.health_since
+        return since + self.settings.calm if since and since <= now < since + self.settings.calm else None
+
     def _file(self, page: Page, sighting: Sighting, clock: Clock | None, alert: Alert | None, *, muted: bool) -> None:
         filing, pulse = Filing(page, self.settings), sighting.pulse
         # Two looks at one app can overlap, and the earlier must not undo the later.
@@ -131,9 +148,19 @@ class Looker:
                 filing.end(pulse.app, ending, _well_since(sighting, before), pulse.health)
         if alert and not alert.is_hint:
             AlertFiling(page, self.settings).about_app(alert, sighting)
-        track = page.track(pulse.app)
-        if filing.is_sick(pulse.app) or track.suspected_since or pulse.ailments:
-            page.look_by(pulse.app, self._next_look(track, sighting, page.now))
+        self._order_next(page, sighting, clock)
+
+    def _order_next(self, page: Page, sighting: Sighting, clock: Clock | None) -> None:
+        filing, pulse = Filing(page, self.settings), sighting.pulse
+        track, incident, is_sick = page.track(pulse.app), filing.holding(pulse.app), filing.is_sick(pulse.app)
+        later = self._next_look(track, sighting, page.now)
+        if is_sick and _needs_peeks(pulse, clock):
+            Peeking(page, self.settings.interval).until(pulse.app, sighting.fingerprint, later)
+        elif is_sick and incident and incident.began_with_a_question and not pulse.ailments:
+            # Only a diagnosis shows the end of a fault behind a green status, and someone waits for it.
+            page.look_by(pulse.app, min(later, page.now + self.settings.broken))
+        elif is_sick or track.suspected_since or pulse.ailments:
+            page.look_by(pulse.app, later)
 
     def _is_sure(self, track: Track, sighting: Sighting, alert: Alert | None) -> bool:
         if sighting.unreadable and sighting.pulse.ailments:
@@ -147,6 +174,11 @@ class Looker:
         gap = min(LONGEST_GAP, max(self.settings.interval, now - (track.changed_at or now)))
         deadlines = (cause.wait_until for cause in sighting.finding.diagnosis.causes if cause.wait_until)
         return min([now + gap, *(max(now, moment) + timedelta(seconds=1) for moment in deadlines)])
+
+
+def _needs_peeks(pulse: Pulse, clock: Clock | None) -> bool:
+    """A question or an alert can start an incident before the watcher would have, or with no watcher at all."""
+    return bool(pulse.ailments) and not (clock and clock.looked_at_state)
 
 
 def _after(track: Track, sighting: Sighting) -> Track:

@@ -1,4 +1,4 @@
-"""The use case of the two buttons that stop an incident's reminders."""
+"""The use case of the buttons that stop an incident's reminders, and start them again."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +14,7 @@ SNOOZE_FOR = timedelta(hours=4)
 class Response(StrEnum):
     TAKE = "on-it"
     SNOOZE = "snooze"
+    RELEASE = "release"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,11 @@ class Responder:
             if incident.ended_at:
                 raise InputError("This incident is over.")
             if response is Response.TAKE:
-                page.save(incident.shown(taken_by=asker.user, snoozed_by="", snoozed_until=None))
+                page.save(incident.shown(taken_by=asker.user, released_by="", snoozed_by="", snoozed_until=None))
+            elif response is Response.RELEASE:
+                if not incident.taken_by:
+                    raise InputError("Nobody is on it, so there is nothing to release.")
+                page.save(incident.released(page.now, asker.user))
             else:
                 page.save(incident.shown(taken_by="", snoozed_by=asker.user, snoozed_until=page.now + SNOOZE_FOR))
 

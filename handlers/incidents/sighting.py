@@ -20,6 +20,7 @@ class Sighting:
     channel: str
     old: bool = False
     remarks: tuple[str, ...] = ()
+    fingerprint: str = ""
 
     @property
     def unreadable(self) -> bool:
