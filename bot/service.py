@@ -88,7 +88,7 @@ class Service:
         if self._config.access is None:
             log.info("No `teams` are configured, so everyone in the workspace may ask about every app.")
         slack = SlackClient(settings.following("bot_token"), settings.slack_api_url)
-        with plain_words("SLACK_BOT_TOKEN"):
+        with plain_words("SLACK_BOT_TOKEN", slack.api_url):
             identity = Doc(slack.starting.auth_test().data)
         self._resolve_channels(slack)
         directory = SlackDirectory(slack.prompt, identity.text("team_id"))
@@ -123,7 +123,7 @@ class Service:
         opener = slack.socket_opener(self._settings.following("app_token"))
         self._socket = SocketConnection(bolt, self._settings.app_token, opener)
         self._shutdown.answers.callback(self._socket.close)
-        with plain_words("SLACK_APP_TOKEN"):
+        with plain_words("SLACK_APP_TOKEN", slack.api_url):
             self._socket.open()
         log.info("Connected to Slack in Socket Mode.")
 

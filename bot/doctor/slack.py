@@ -9,7 +9,7 @@ from bot.doctor.findings import Finding, Findings, Status, failure, guarded, ok,
 from bot.doctor.slack_directory import check_channels, check_people
 from bot.environment import Env
 from bot.settings import SLACK_API
-from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
+from bot.slack.client import SLACK_FAILURES, SlackClient, error_code, through_proxy
 from diagnostics.errors import InputError
 from diagnostics.words import code
 
@@ -45,7 +45,7 @@ def _bot(env: Env, api_url: str, config: Config | None) -> Findings:
     try:
         identity = client.auth_test()
     except SLACK_FAILURES as error:
-        raise _in_words(error, "SLACK_BOT_TOKEN", _BOT_TOKEN_PAGE) from error
+        raise _in_words(error, client, "SLACK_BOT_TOKEN", _BOT_TOKEN_PAGE) from error
     if not identity.get("bot_id"):
         raise InputError("SLACK_BOT_TOKEN is not the token of a bot.", _BOT_TOKEN_PAGE)
     if identity.get("is_enterprise_install"):
@@ -99,15 +99,16 @@ def _socket_mode(client: WebClient, token: str) -> Findings:
         # The address is not used: a connection would take commands away from the running bot.
         client.apps_connections_open(app_token=token)
     except SLACK_FAILURES as error:
-        raise _in_words(error, "SLACK_APP_TOKEN", _APP_TOKEN_PAGE) from error
+        raise _in_words(error, client, "SLACK_APP_TOKEN", _APP_TOKEN_PAGE) from error
     yield ok("SLACK_APP_TOKEN may open a Socket Mode connection.")
 
 
-def _in_words(error: Exception, variable: str, remedy: str) -> InputError:
+def _in_words(error: Exception, client: WebClient, variable: str, remedy: str) -> InputError:
     why = error_code(error)
     if not isinstance(error, SlackApiError) or why == "not_a_slack_answer":
         return InputError(
-            f"Cannot reach Slack to try {variable}: {code(getattr(error, 'reason', why))}.",
+            f"Cannot reach Slack{through_proxy(client.base_url)} to try {variable}: "
+            f"{code(getattr(error, 'reason', why))}.",
             "Check the network, HTTPS_PROXY, and SLACK_API_URL if it is set.",
         )
     if why == "ratelimited" or error.response.status_code >= 500:

@@ -5,15 +5,19 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.http_retry import HttpResponse, RetryHandler
 from slack_sdk.http_retry.builtin_handlers import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
+from slack_sdk.proxy_env_variable_loader import load_http_proxy_from_env
 from slack_sdk.web import SlackResponse
 from slack_sdk.webhook import WebhookResponse
 
 from diagnostics.errors import InputError
+from diagnostics.sources.proxies import through
 from diagnostics.words import code
 from handlers import metrics
 
@@ -137,8 +141,13 @@ def error_code(error: Exception) -> str:
     return str(data.get("error", "unknown_error"))[:60] if isinstance(data, dict) else "not_a_slack_answer"
 
 
+def through_proxy(api_url: str) -> str:
+    """Words that name the proxy which the SDK uses for this address, or nothing."""
+    return "" if proxy_bypass(urlsplit(api_url).netloc) else through(load_http_proxy_from_env())
+
+
 @contextmanager
-def plain_words(setting: str) -> Iterator[None]:
+def plain_words(setting: str, api_url: str = WebClient.BASE_URL) -> Iterator[None]:
     """For the start, where a failure is most likely a wrong setting."""
     try:
         yield
@@ -150,4 +159,6 @@ def plain_words(setting: str) -> Iterator[None]:
         raise InputError(f"Slack did not accept {setting}: {code(error_code(error))}.", "Copy it again.") from error
     except OSError as error:
         why = code(getattr(error, "reason", error))
-        raise InputError(f"Cannot reach Slack: {why}.", "Check the network, and SLACK_API_URL if it is set.") from error
+        raise InputError(
+            f"Cannot reach Slack{through_proxy(api_url)}: {why}.", "Check the network, and SLACK_API_URL if it is set."
+        ) from error

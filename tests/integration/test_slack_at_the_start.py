@@ -4,6 +4,7 @@ import pytest
 
 from bot.demo.standin.workspace import CHANNEL, RefusalError
 from diagnostics.errors import InputError
+from tests.bot_process import free_port
 from tests.integration.conversation import ask, bot_posts, new_channel
 from tests.integration.recorded_bot import ANSWER, WHY, get, start_recorded_bot
 from tests.integration.shop_at_night import FAILED, OPS, OTHER, PROD, SHOP
@@ -65,3 +66,15 @@ def test_its_posts_go_to_the_team_s_next_channel_or_the_fallback_and_to_no_other
 def test_an_unknown_trial_channel_still_stops_the_start(slack, stack):
     with pytest.raises(InputError, match="`#trial`"):
         start_recorded_bot(stack, slack, watch={"trial_channel": "#trial"})
+
+
+def test_a_proxy_that_fails_is_named_and_no_proxy_goes_around_it(slack, stack, monkeypatch):
+    proxy = f"127.0.0.1:{free_port()}"
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTPS_PROXY", f"http://user:hunter2@{proxy}")
+    with pytest.raises(InputError, match=f"Cannot reach Slack through the proxy `{proxy}`"):
+        start_recorded_bot(stack, slack)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    start_recorded_bot(stack, slack)
+    assert "/argo why APP" in ask(slack, "help").words
