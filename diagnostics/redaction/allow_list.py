@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from diagnostics.redaction.text import HIDDEN, names_a_secret
+from diagnostics.redaction.names import HIDDEN, names_a_secret
 
 # A value must also have the form that its field calls for: a custom resource can use any name for anything.
 _NAME = r"[a-z0-9][a-z0-9.:_-]{0,252}"
@@ -64,7 +64,7 @@ _KUBERNETES: _Fields = {
 _CONVENTIONAL: _Fields = {
     rf"{_LABELS}\.[\w./-]+": r"[\w.-]{1,63}",
     r"\.(?:image|imageName|image\.(?:repository|registry|name)|package)": _IMAGE,
-    r"\.(?:image\.(?:tag|digest)|imageTag|newTag)": r"[\w.+-]{1,128}|sha\d{3}:[0-9a-f]+",
+    r"\.(?:image\.digest|tag|imageTag|newTag)": r"[\w.+-]{1,128}|sha\d{3}:[0-9a-f]+",
     r"\.(?:version|\w+Version)": _VERSION,
     r"\.(?:replicas|\w+Replicas|replicaCount|cpu|memory|storage|size|\w+Seconds|maxSurge|m\w+[aA]vailable)": _AMOUNT,
     r"\.(?:kind|type|\w+Policy|pathType|protocol|accessModes|volumeMode|policyTypes|sessionAffinity|medium)": _WORD,

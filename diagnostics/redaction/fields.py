@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from diagnostics.redaction.text import names_a_secret
+from diagnostics.redaction.names import is_secret_flag, names_a_secret
 
 Path = tuple[str, ...]
 """Keys from an object's root. An item of a list of named things is `[name]`."""
@@ -13,7 +13,7 @@ DROPPED = frozenset({"managedFields", LAST_APPLIED})
 
 _SECRET_KINDS = ("Secret", "SealedSecret")
 _SECRET_BODIES = frozenset({"data", "stringData", "encryptedData"})
-_SETTING_LISTS = frozenset({"env", "parameters", "httpHeaders", "extVars", "tlas", "args", "params"})
+_SETTING_LISTS = frozenset({"env", "extraEnv", "parameters", "httpHeaders", "extVars", "tlas", "args", "params"})
 _SETTING_BLOBS = frozenset({"values", "valuesObject", "binaryData", "patch", "extraVars"})
 _SETTINGS = _SETTING_LISTS | _SETTING_BLOBS
 _HARMLESS = re.compile(
@@ -22,6 +22,15 @@ _HARMLESS = re.compile(
 # Under these, a key that sounds secret holds a name or a label.
 _NAMING = frozenset({"labels", "matchLabels", "selector", "nodeSelector", "hard", "used"})
 _NAME_KEYS = frozenset({"name", "key", "kind", "namespace", "path", "apiVersion"})
+_KNOWN_KINDS = frozenset(
+    {
+        *("Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "HorizontalPodAutoscaler"),
+        *("Service", "Ingress", "NetworkPolicy", "PersistentVolumeClaim", "Namespace"),
+    }
+)
+"""Their schema is fixed, and leaves people a free hand only under the keys below."""
+_FREE_FORM = frozenset({"args", "command", "annotations", "httpGet", "volumeAttributes", "options", "gitRepo"})
+_BODIES = frozenset({"spec", "status", "data"})
 
 
 def holds_secret(kind: str, path: Path) -> bool:
@@ -33,14 +42,29 @@ def holds_secret(kind: str, path: Path) -> bool:
     return names_a_secret(name_at(path))
 
 
+def is_under_secret(path: Path) -> bool:
+    """The field is in a list or a map whose name says that it holds secrets, and is no reference to one."""
+    above = [key for key in path[:-1] if not key.startswith("[")]
+    if not any(map(names_a_secret, above)) or not _NAMING.isdisjoint(path):
+        return False
+    return path[-1] not in _NAME_KEYS - {"key"} and not above[-1].endswith("Ref")
+
+
+def is_free_form(kind: str, path: Path) -> bool:
+    """Whether people may write anything here: a command line, an annotation, or the body of a custom resource."""
+    # An Application's annotations are needed to create it again. What has no kind is no object, but an event or so.
+    if kind in ("Application", "") or not path:
+        return "args" in path or "command" in path
+    return not _FREE_FORM.isdisjoint(path) or (kind not in _KNOWN_KINDS and path[0] in _BODIES)
+
+
 def name_at(path: Path) -> str:
     """What a field is called: for an env variable's `value`, the variable's name."""
     return (path[-2] if path[-1] in ("value", "string") and len(path) > 1 else path[-1]).strip("[]")
 
 
 def follows_secret_flag(items: list[object], index: int) -> bool:
-    flag = items[index - 1] if index else None
-    return isinstance(flag, str) and flag.startswith("-") and "=" not in flag and names_a_secret(flag)
+    return index > 0 and is_secret_flag(items[index - 1])
 
 
 def may_hold_secret(path: Path, value: object) -> bool:
@@ -51,20 +75,27 @@ def may_hold_secret(path: Path, value: object) -> bool:
         key in _SETTING_LISTS and path[index + 2] in ("value", "string", "array", "map")
         for index, key in enumerate(path[:-2])
     )
+    in_map = path[-2:-1] in (("env",), ("extraEnv",))
     in_blob = not _SETTING_BLOBS.isdisjoint(path) and "matchExpressions" not in path and "matchFields" not in path
-    return (in_list or in_blob) and not _HARMLESS.fullmatch(str(value))
+    return (in_list or in_map or in_blob) and not _HARMLESS.fullmatch(str(value))
 
 
 def ordinary_keys(kind: str, path: Path, holder: dict[str, object]) -> frozenset[str]:
     """Those under which only a text's own shape can make it a secret. A large app repeats the same few keys."""
-    if kind in _SECRET_KINDS or not _SETTINGS.isdisjoint(path):
+    if kind in _SECRET_KINDS or not _SETTINGS.isdisjoint(path) or is_free_form(kind, path):
+        return frozenset()
+    if any(map(_names_secrets, path)):
         return frozenset()
     return _ordinary(tuple(holder))
 
 
+def _names_secrets(key: str) -> bool:
+    return not key.startswith("[") and names_a_secret(key)
+
+
 @lru_cache(1024)
 def _ordinary(keys: tuple[str, ...]) -> frozenset[str]:
-    special = {*_SETTINGS, *DROPPED, "value", "string"}
+    special = {*_SETTINGS, *_FREE_FORM, *_BODIES, *DROPPED, "value", "string"}
     return frozenset(key for key in keys if key not in special and not names_a_secret(name_at((str(key),))))
 
 

@@ -9,10 +9,15 @@ import yaml
 
 from diagnostics.redaction import fields
 from diagnostics.redaction.fields import Path
+from diagnostics.redaction.objects import may_keep
+from diagnostics.redaction.text import hidden_parts
 
 _LENGTHS = range(6, 4000)
 _HELM_VALUES = ("helm", "values")
 _LONGEST_VALUES_FILE = 50_000
+_LONGEST_FILE = 10_000
+_COMMAND_LINES = (("args",), ("command",))
+_HOLD_SETTINGS = frozenset({"args", "command", "env", "data", "config", "helm"})
 # Hiding every "postgres" or "db-login" would make the errors that name them useless.
 _EVERYDAY_WORD = re.compile(r"[a-z]{0,10}|\+*")
 _OBJECT_NAME = re.compile(r"[a-z]+(?:[-_.][a-z0-9]{1,12})*")
@@ -27,7 +32,12 @@ def secret_values(value: Any, kind: str) -> Iterator[str]:
     texts = [(path, text) for path, text in texts if path[-2:] != _HELM_VALUES]
     for values in values_files:
         texts += _texts(_parsed(values), kind, (*_HELM_VALUES, "parsed"))
-    return (text for path, text in texts if _is_secret(text, kind, path))
+    for path, text in texts:
+        if _is_secret(text, kind, path):
+            yield text
+        # Such as the password in a URL, a command line or a config file.
+        if not _HOLD_SETTINGS.isdisjoint(path):
+            yield from filter(_is_distinctive, hidden_parts(text[:_LONGEST_FILE]))
 
 
 def _texts(root: Any, kind: str, start: Path) -> Iterator[tuple[Path, str]]:
@@ -56,7 +66,14 @@ def _is_secret(text: str, kind: str, path: Path) -> bool:
     if fields.holds_secret(kind, path):
         is_a_name = "secret" in fields.name_at(path).lower() and _OBJECT_NAME.fullmatch(text)
         return not (is_a_name or _EVERYDAY_WORD.fullmatch(text))
-    return fields.may_hold_secret(path, text) and bool(_RANDOM_LOOKING.fullmatch(text))
+    if fields.is_under_secret(path):
+        return _is_distinctive(text) and not may_keep(kind, path, text)
+    unnamed = fields.may_hold_secret(path, text) or (path[-2:-1] in _COMMAND_LINES and not text.startswith("-"))
+    return unnamed and bool(_RANDOM_LOOKING.fullmatch(text))
+
+
+def _is_distinctive(text: str) -> bool:
+    return len(text) in _LENGTHS and not _EVERYDAY_WORD.fullmatch(text) and not _OBJECT_NAME.fullmatch(text)
 
 
 def _parsed(values: str) -> list[dict[str, str]]:

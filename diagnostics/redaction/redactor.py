@@ -10,6 +10,8 @@ from diagnostics.redaction import fields
 from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.fields import Path
 from diagnostics.redaction.known import secret_values
+from diagnostics.redaction.objects import may_keep
+from diagnostics.redaction.settings import seal_hidden_settings
 from diagnostics.redaction.text import HIDDEN, redact, without_terminal_codes
 from diagnostics.views.doc import Doc
 
@@ -42,9 +44,13 @@ class Redactor:
         return [_shorten(line, LONGEST_LOG_LINE, len(line)) for line in self._scrub(joined).splitlines()]
 
     def document(self, value: Any) -> Any:
-        kind = Doc(value).text("kind")
+        # Argo CD's API leaves the kind out of an Application.
+        kind = Doc(value).text("kind") or "Application"
         self.learn(value, kind)
-        return self.field(value, kind, ())
+        redacted = self.field(value, kind, ())
+        if kind == "Application" and self._seal_key:
+            seal_hidden_settings(Doc(value), Doc(redacted), self.seal)
+        return redacted
 
     def learn(self, value: Any, kind: str) -> None:
         if len(self._known) < _MOST_KNOWN and (found := set(secret_values(value, kind)) - self._known):
@@ -74,7 +80,9 @@ class Redactor:
             ]
         if value is None or value == "" or isinstance(value, bool):
             return value
-        if fields.holds_secret(kind, path) or fields.may_hold_secret(path, value):
+        if path[-2:] == ("httpGet", "path") and isinstance(value, str) and "?" in value:
+            return f"{self.field(value.partition('?')[0], kind, path)}?{HIDDEN}"
+        if fields.holds_secret(kind, path) or (_is_suspect(kind, path, value) and not may_keep(kind, path, value)):
             return HIDDEN
         if not isinstance(value, str) or (_PLAIN_WORD.fullmatch(value) and value not in self._known):
             return value
@@ -103,6 +111,11 @@ class Redactor:
             return False
         remembered.add(text)
         return True
+
+
+def _is_suspect(kind: str, path: Path, value: object) -> bool:
+    """Whether a value in this place is hidden unless it is known to be harmless."""
+    return fields.is_free_form(kind, path) or fields.may_hold_secret(path, value) or fields.is_under_secret(path)
 
 
 def _window(text: str, limit: int, *, marked: bool = False) -> str:

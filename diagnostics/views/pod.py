@@ -24,7 +24,9 @@ class Probe:
             return f"GET {self.doc.text('httpGet.path') or '/'} on port {self.port}"
         if self.port:
             return f"{'gRPC' if self.doc['grpc'] else 'TCP'} on port {self.port}"
-        return " ".join(self.doc.texts("exec.command"))
+        # Its arguments may hold a password.
+        program, *arguments = self.doc.texts("exec.command") or [""]
+        return f"{program} …" if arguments else program
 
     @property
     def delay(self) -> timedelta:

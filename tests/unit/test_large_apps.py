@@ -11,8 +11,10 @@ from diagnostics import collector
 from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from diagnostics.redaction import fields
+from diagnostics.redaction.names import _SECRET_WORD, SECRET_WORD_CLUES
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.redaction.text import _SECRET_WORD, _SECRET_WORD_CLUES, _SHAPES, HIDDEN, redact
+from diagnostics.redaction.shapes import _SHAPES
+from diagnostics.redaction.text import HIDDEN, redact
 from diagnostics.reports.pulse import CHANNEL, PULSE_FIELDS, STUCK_AFTER, pulse_of
 from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.snapshot import Read, Topic
@@ -102,7 +104,7 @@ def test_the_collector_builds_the_app_and_its_tree_once_and_still_notes_the_look
     assert noted
 
 
-CLUES = {shape.pattern: shape.clues for shape in _SHAPES if "" not in shape.clues} | {_SECRET_WORD: _SECRET_WORD_CLUES}
+CLUES = {shape.pattern: shape.clues for shape in _SHAPES if "" not in shape.clues} | {_SECRET_WORD: SECRET_WORD_CLUES}
 
 
 @pytest.mark.parametrize("pattern", CLUES, ids=lambda pattern: CLUES[pattern][0])
