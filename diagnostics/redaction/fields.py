@@ -82,15 +82,14 @@ def may_hold_secret(path: Path, value: object) -> bool:
 
 def ordinary_keys(kind: str, path: Path, holder: dict[str, object]) -> frozenset[str]:
     """Those under which only a text's own shape can make it a secret. A large app repeats the same few keys."""
+    return frozenset() if _is_guarded(kind, path) else _ordinary(tuple(holder))
+
+
+@lru_cache(4096)
+def _is_guarded(kind: str, path: Path) -> bool:
     if kind in _SECRET_KINDS or not _SETTINGS.isdisjoint(path) or is_free_form(kind, path):
-        return frozenset()
-    if any(map(_names_secrets, path)):
-        return frozenset()
-    return _ordinary(tuple(holder))
-
-
-def _names_secrets(key: str) -> bool:
-    return not key.startswith("[") and names_a_secret(key)
+        return True
+    return any(names_a_secret(key) for key in path if not key.startswith("["))
 
 
 @lru_cache(1024)
@@ -102,6 +101,12 @@ def _ordinary(keys: tuple[str, ...]) -> frozenset[str]:
 def step(item: object, index: int) -> str:
     name = item.get("name") if isinstance(item, dict) else None
     return f"[{name if isinstance(name, str) else index}]"
+
+
+def telling_step(item: object, index: int) -> str:
+    """Like `step`, but a `key` beside a `value` names the item too, where it names a secret."""
+    key = item.get("key") if isinstance(item, dict) and "value" in item else None
+    return f"[{key}]" if isinstance(key, str) and names_a_secret(key) else step(item, index)
 
 
 def dotted(path: Path) -> str:

@@ -56,7 +56,7 @@ def _texts(root: Any, kind: str, start: Path) -> Iterator[tuple[Path, str]]:
             ]
         elif isinstance(value, list):
             for index, item in enumerate(value):
-                name = "password" if fields.follows_secret_flag(value, index) else fields.step(item, index)
+                name = "password" if fields.follows_secret_flag(value, index) else fields.telling_step(item, index)
                 pending.append(((*path, name), item))
 
 

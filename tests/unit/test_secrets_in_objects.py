@@ -60,6 +60,11 @@ def test_a_custom_resource_keeps_no_secret(spec):
         assert SECRET not in json.dumps([stored_diff(other, custom(spec)), stored_diff(custom(spec), other)])
 
 
+@pytest.mark.parametrize("spec", SPECS[:-2])
+def test_nor_does_an_application_keep_one_that_has_a_telling_name_or_shape(spec):
+    assert SECRET not in json.dumps(Redactor().document({"spec": custom(spec)["spec"]}))
+
+
 @given(
     st.text(string.ascii_lowercase, min_size=6, max_size=12).map("zq".__add__),
     st.lists(st.sampled_from(["db", "config", "url", "extra", "value", "key", "items", None]), min_size=1, max_size=5),
