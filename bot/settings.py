@@ -15,7 +15,7 @@ from diagnostics.errors import InputError
 from diagnostics.sources.secret_file import SecretFile, unquoted
 
 SLACK_API = "https://slack.com/api/"
-DEFAULT_LISTEN = "0.0.0.0:3000"
+DEFAULT_LISTEN = ":3000"
 Secret = Literal["bot_token", "app_token", "signing_secret", "webhook_token"]
 _VARIABLES: dict[Secret, str] = {
     "bot_token": "SLACK_BOT_TOKEN",
@@ -36,6 +36,7 @@ class ServeSettings:
     redis_url: str = field(default="", repr=False)
     """With REDIS_PASSWORD in it."""
     listen: tuple[str, int] | None = None
+    """An empty host is every IPv4 and IPv6 address."""
     webhook_token: str = field(default="", repr=False)
     files: Mapping[Secret, SecretFile] = field(default_factory=dict, repr=False, compare=False)
 
@@ -93,5 +94,7 @@ def redis_url(env: Env) -> str:
 def _address(text: str) -> tuple[str, int]:
     found = re.fullmatch(r"(?:\[?(\S*?)\]?:)?(\d{1,5})", text, re.ASCII)
     if not found or int(found[2]) > 65535:
-        raise InputError("ARGO_WHY_LISTEN is not an address.", f"Write it as `host:port`, such as `{DEFAULT_LISTEN}`.")
-    return found[1] or "0.0.0.0", int(found[2])
+        raise InputError(
+            "ARGO_WHY_LISTEN is not an address.", f"Write it as `host:port`, or as `{DEFAULT_LISTEN}` for all."
+        )
+    return found[1] or "", int(found[2])
