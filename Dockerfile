@@ -1,5 +1,5 @@
 # Any image with Python 3.11 or newer and pip will do.
-ARG BASE_IMAGE=python:3.11-slim
+ARG BASE_IMAGE=docker.io/library/python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -12,7 +12,7 @@ RUN python -m pip --python /opt/argo-why/bin/python install --no-deps .
 
 FROM ${BASE_IMAGE}
 COPY --from=build /opt/argo-why /opt/argo-why
-ENV PATH=/opt/argo-why/bin:$PATH PYTHONUNBUFFERED=1 ARGO_WHY_LOG_FORMAT=json ARGO_WHY_LISTEN=0.0.0.0:3000
+ENV PATH=/opt/argo-why/bin:$PATH PYTHONUNBUFFERED=1 ARGO_WHY_LOG_FORMAT=json ARGO_WHY_LISTEN=:3000
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 EXPOSE 3000

@@ -60,7 +60,7 @@ redis:
   mode: bundled
   secret: ""
   # The rest is for the bundled one.
-  image: redis:7.4-alpine
+  image: docker.io/library/redis:7.4-alpine
   storage: 2Gi
   # Default: the cluster's.
   storageClass: ""
@@ -115,7 +115,7 @@ resources:
 # The user and group of both pods. Set it to null where the cluster assigns them, as OpenShift does.
 runAs: 10001
 
-# Further variables, such as HTTPS_PROXY, as in a pod's `env`.
+# Further variables, such as HTTPS_PROXY and NO_PROXY, as in a pod's `env`.
 extraEnv: []
 podAnnotations: {}
 podLabels: {}

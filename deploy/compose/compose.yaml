@@ -33,7 +33,7 @@ services:
 
   redis:
     <<: *confined
-    image: redis:7.4-alpine
+    image: docker.io/library/redis:7.4-alpine
     user: redis
     entrypoint: [sh, /start-redis.sh]
     command: [--dir, /data, --maxmemory, 256mb]

@@ -49,7 +49,7 @@ class Build:
         return _ABSOLUTE_PATH.sub(f"{self.root}/", text)
 
     def _arg(self, text):
-        assert text.startswith("BASE_IMAGE=python:")
+        assert text.startswith("BASE_IMAGE=docker.io/library/python:")
 
     def _from(self, text):
         base, _, name = text.partition(" AS ")

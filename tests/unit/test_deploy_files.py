@@ -58,3 +58,10 @@ def test_compose_mounts_each_file_that_it_names_and_runs_the_chart_s_redis():
     source, target, _ = redis["volumes"][-1].split(":")
     assert (PROJECT / "deploy/compose" / source).samefile(PROJECT / "deploy/chart/files/start-redis.sh")
     assert (redis["entrypoint"][-1], redis["image"]) == (target, load("chart/values.yaml")["redis"]["image"])
+
+
+def test_images_have_their_full_names():
+    """CRI-O and Podman may refuse a short name, or look for it in another registry."""
+    base = (PROJECT / "Dockerfile").read_text().partition("ARG BASE_IMAGE=")[2].split()[0]
+    redis = load("chart/values.yaml")["redis"]["image"]
+    assert [image.rpartition("/")[0] for image in (base, redis)] == ["docker.io/library"] * 2
