@@ -167,7 +167,8 @@ class Kubernetes:
         except urllib3.exceptions.HTTPError as error:
             route = through(self._transport.proxy)
             bypass = bypass_advice(settings.host) if route else ""
-            cause = error.original_error if isinstance(error, urllib3.exceptions.ProxyError) else error
+            # A proxy's failure and a broken connection wrap the error that says why.
+            cause = error.args[-1] if error.args and isinstance(error.args[-1], Exception) else error
             refused = isinstance(cause, urllib3.exceptions.NewConnectionError)
             if isinstance(cause, urllib3.exceptions.TimeoutError | TimeoutError) and not refused:
                 raise TooSlowError(f"Kubernetes did not answer{route} within {deadline}.", bypass) from error
