@@ -23,10 +23,11 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
-bench-scale: $(READY) ## Measure a large fleet, many commands at once and a large app
+bench-scale: $(READY) ## Measure a large fleet, many commands at once, a large app and a flood of alerts
 	$(BIN)/python -m tests.benchmarks.large_fleet
 	$(BIN)/python -m tests.benchmarks.many_commands
 	$(BIN)/python -m tests.benchmarks.large_app
+	$(BIN)/python -m tests.benchmarks.alert_flood
 
 record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` anew
 	$(BIN)/python -m tests.lab record

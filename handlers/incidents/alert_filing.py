@@ -1,14 +1,18 @@
-"""Which incident an alert belongs to. An accepted alert is always shown, even one that has ended by then."""
+"""Which incident an alert belongs to. An accepted alert is always shown, even one that has ended by then.
+
+An incident lists only so many, since it is read and written whole. The rest are counted by one entry, the overflow.
+"""
 
 from dataclasses import dataclass
 
 from handlers.incidents.alert import Alert
 from handlers.incidents.books import Heard, Page
 from handlers.incidents.filing import SAME_INCIDENT_WITHIN, Filing
-from handlers.incidents.incident import ALERTS_IN_FIRST_MESSAGE, Incident, Kind
+from handlers.incidents.incident import ALERTS_IN_FIRST_MESSAGE, Incident, Kind, new_id
 from handlers.incidents.sighting import Sighting
 from handlers.watch.settings import WatchSettings
 
+MOST_LISTED = 500
 _MOST_ENDED_ALERTS = 100
 
 
@@ -24,6 +28,11 @@ class AlertFiling:
         if heard and heard.at >= alert.heard_at:
             # Overtaken. Its start must still be shown, if nothing of it was.
             return incident is not None or not alert.firing
+        if heard and heard.counted_in and heard.firing and incident:
+            overflow = incident.alert(heard.counted_in)
+            if overflow and overflow.firing:
+                self._count(alert, incident, overflow, change=0 if alert.firing else -1)
+                return True
         old = incident.alert(alert.id) if incident else None
         if alert.firing and not (old and old.firing):
             return False
@@ -52,6 +61,13 @@ class AlertFiling:
             earlier = self._earlier(alert, Kind.UNMATCHED, key, channel)
             self._add(alert, earlier or Filing(self.page, self.settings).opened(channel, Kind.UNMATCHED, why), key)
 
+    def beside(self, first: Alert, alert: Alert) -> None:
+        """Files a further alert about the app of `first`: where that has just gone, or nowhere if it was muted."""
+        heard = self.page.heard(first.id)
+        is_filed = heard and heard.at >= first.heard_at
+        if heard and is_filed and not self.known(alert) and (incident := self.page.incident(heard.incident)):
+            self._add(alert, incident)
+
     def _earlier(self, alert: Alert, kind: Kind, key: str, channel: str) -> Incident | None:
         """One that is open, or that this very alert was in a short while ago."""
         found = self.page.about(channel, key)
@@ -61,16 +77,45 @@ class AlertFiling:
         recent = same_alert and found.ended_within(SAME_INCIDENT_WITHIN, self.page.now)
         return found if recent or not found.ended_at else None
 
-    def _add(self, alert: Alert, incident: Incident, key: str) -> None:
+    def _add(self, alert: Alert, incident: Incident, key: str = "") -> None:
+        if key:
+            self.page.point(key, incident)
         heard = self.page.heard(alert.id)
         if heard and heard.at > alert.heard_at:
             alert = alert.but(firing=heard.firing, heard_at=heard.at)
+        if _is_full(incident) and not incident.alert(alert.id):
+            self._add_to_overflow(alert, incident)
+            return
         in_first_message = not incident.may_be_posted and len(incident.alerts) < ALERTS_IN_FIRST_MESSAGE
         if not in_first_message and not incident.alert(alert.id):
             incident = incident.noting_alert(_bare(alert))
         incident = _pruned(incident.with_alert(_bare(alert))).but(joined_at=self.page.now)
-        self.page.point(key, self.page.save(incident.settled(self.page.now)))
+        self.page.save(incident.settled(self.page.now))
         self.page.set_heard(alert.id, Heard(incident=incident.id, at=alert.heard_at, firing=alert.firing))
+
+    def _add_to_overflow(self, alert: Alert, incident: Incident) -> None:
+        # One that has lapsed has lost its count, so a new one takes its place.
+        overflow = next((each for each in reversed(incident.alerts) if each.is_overflow and not each.lapsed), None)
+        if overflow is None:
+            text = "Too many to list here. The first message counts them, and Alertmanager lists them."
+            overflow = Alert(
+                id=new_id(), name="More alerts", text=text, heard_at=alert.heard_at, is_overflow=True, count=0
+            )
+            incident = incident.noting_alert(overflow)
+        self._count(alert, incident, overflow, change=int(alert.firing))
+
+    def _count(self, alert: Alert, incident: Incident, overflow: Alert, *, change: int) -> None:
+        total = max(0, overflow.count + change)
+        overflow = overflow.but(count=total, firing=total > 0, heard_at=max(overflow.heard_at, alert.heard_at))
+        incident = incident.with_alert(overflow)
+        self.page.save((incident.shown() if change else incident).settled(self.page.now))
+        heard = Heard(incident=incident.id, at=alert.heard_at, firing=alert.firing, counted_in=overflow.id)
+        self.page.set_heard(alert.id, heard)
+
+
+def _is_full(incident: Incident) -> bool:
+    """Also while that many wait to be posted, as when alerts come and go during an outage of Slack."""
+    return len(incident.alerts) >= MOST_LISTED or sum(len(note.alerts) for note in incident.notes) >= MOST_LISTED
 
 
 def _bare(alert: Alert) -> Alert:

@@ -9,7 +9,8 @@ from diagnostics.errors import SourceError
 from diagnostics.instance import Instance
 from diagnostics.instances import members_of
 from diagnostics.reports.status import AppSummary
-from handlers.incidents.matching import apps_meant, instance_named
+from handlers.incidents.alert_targets import AlertTargets
+from handlers.incidents.matching import apps_among, instance_named
 
 _LIST_SECONDS, _OLDEST_SECONDS, _REST_PER_LIST = 120, 300, 20
 
@@ -34,7 +35,7 @@ class AppIndex:
 
 class _AppList:
     def __init__(self, instance: Instance) -> None:
-        self.apps: list[AppSummary] | None = None
+        self.apps: AlertTargets | None = None
         """The last that could be read."""
         self.failure: SourceError | None = None
         self._instance = instance
@@ -50,7 +51,7 @@ class _AppList:
             if began - self._tried_at <= max(self._rest, 0 if self.failure else oldest):
                 return
             try:
-                self.apps, self.failure = self._instance.summaries(Deadline(_LIST_SECONDS)), None
+                self.apps, self.failure = AlertTargets(self._instance.summaries(Deadline(_LIST_SECONDS))), None
             except SourceError as error:
                 self.failure = error
             self._tried_at = time.monotonic()
@@ -60,4 +61,4 @@ class _AppList:
 def _among(lists: Sequence[_AppList], labels: Mapping[str, str], oldest: float) -> list[AppSummary]:
     for each in lists:
         each.renew(oldest)
-    return apps_meant(labels, [app for each in lists for app in each.apps or ()])
+    return apps_among(labels, [each.apps for each in lists if each.apps])

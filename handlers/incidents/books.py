@@ -1,7 +1,7 @@
 """Incidents in Redis. What one decision reads and writes, and the jobs that follow from it, are one transaction."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, cast
 
@@ -50,6 +50,8 @@ class Heard(Stored):
     incident: str = ""
     at: AwareDatetime
     firing: bool
+    counted_in: str = ""
+    """The id of the overflow that counts it, if its incident does not list it."""
 
 
 class Pointer(Stored):
@@ -101,6 +103,13 @@ class Page:
     def heard(self, alert_id: str) -> Heard | None:
         return self._get(Heard, f"alert:{alert_id}")
 
+    def load_heard(self, alert_ids: Sequence[str]) -> None:
+        """Reads in two calls what `heard` would read in two for each alert."""
+        keys = [key for each in alert_ids if (key := f"alert:{each}") not in self._read]
+        if names := [PREFIX + key for key in keys]:
+            self._pipe.watch(*names)
+            self._read |= {key: parsed(Heard, stored) for key, stored in zip(keys, self._pipe.mget(names), strict=True)}
+
     def set_heard(self, alert_id: str, heard: Heard) -> None:
         self._written[f"alert:{alert_id}"] = heard
 
@@ -131,7 +140,7 @@ class Page:
                 self._pipe.expire(PREFIX + key, KEPT_FOR)
             else:
                 self._pipe.set(PREFIX + key, value.model_dump_json(), ex=KEPT_FOR)
-        for queue, job, moment in self._jobs:
+        for queue, job, moment in dict.fromkeys(self._jobs):
             queue.add_by(self._pipe, job, moment)
 
     def _get(self, shape: type[S], key: str) -> S | None:

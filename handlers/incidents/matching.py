@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from diagnostics.reports.status import AppSummary
-from diagnostics.views.application import IN_CLUSTER
+from handlers.incidents.alert_targets import AlertTargets, cluster_names
 
 APP, APP_NAMESPACE, INSTANCE = "argocd_app", "argocd_app_namespace", "argocd_instance"
 _APP_LABELS = (APP, "argocd_application")
@@ -47,6 +47,11 @@ def instance_named(labels: Mapping[str, str]) -> str:
 
 
 def apps_meant(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> list[AppSummary]:
+    return apps_among(labels, [AlertTargets(apps)])
+
+
+def apps_among(labels: Mapping[str, str], apps: Sequence[AlertTargets]) -> list[AppSummary]:
+    """Its cost does not grow with the fleet."""
     labels = _as_exported(labels)
     if name := _app_label(labels).rpartition(":")[2]:
         namespace, _, name = name.rpartition("/")
@@ -74,30 +79,32 @@ def _cluster_label(labels: Mapping[str, str]) -> str:
     return next(filter(None, map(labels.get, _CLUSTER_LABELS)), "")
 
 
-def _named(apps: Sequence[AppSummary], name: str, namespace: str = "") -> list[AppSummary]:
-    return [app for app in apps if app.app.name == name and namespace in ("", app.app.namespace)]
+def _named(apps: Sequence[AlertTargets], name: str, namespace: str = "") -> list[AppSummary]:
+    return [app for fleet in apps for app in fleet.named(name) if namespace in ("", app.app.namespace)]
 
 
-def _by_object(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> list[AppSummary]:
+def _by_object(labels: Mapping[str, str], apps: Sequence[AlertTargets]) -> list[AppSummary]:
     """Only the most telling label counts: beside `deployment`, `pod` is the exporter's own."""
     label = next((label for label in _OBJECT_LABELS if labels.get(label)), None)
     if label is None:
         return []
-    value, suffixes, wanted = labels[label], _OBJECT_LABELS[label], labels.get("namespace")
-    return [
-        app
-        for app in apps
-        if any(
-            namespace == wanted
-            and kind in suffixes
-            and value.startswith(name)
-            and re.fullmatch(suffixes[kind], value[len(name) :])
-            for kind, namespace, name in app.objects
-        )
-    ]
+    value, namespace = labels[label], labels.get("namespace")
+    if namespace is None:
+        return []
+    # A suffix has at most two parts, each after a hyphen.
+    names = dict.fromkeys(value.rsplit("-", parts)[0] for parts in range(3))
+    owners = {
+        app.app: app
+        for name in names
+        for kind, suffix in _OBJECT_LABELS[label].items()
+        if re.fullmatch(suffix, value[len(name) :])
+        for fleet in apps
+        for app in fleet.owning(kind, namespace, name)
+    }
+    return list(owners.values())
 
 
-def _by_a_likely_name(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> list[AppSummary]:
+def _by_a_likely_name(labels: Mapping[str, str], apps: Sequence[AlertTargets]) -> list[AppSummary]:
     """Such a label may mean something else, so the alert's namespace must not speak against it."""
     for name in filter(None, map(labels.get, _PERHAPS_APP_LABELS)):
         found = [
@@ -110,12 +117,10 @@ def _by_a_likely_name(labels: Mapping[str, str], apps: Sequence[AppSummary]) -> 
     return []
 
 
-def _in_its_cluster(labels: Mapping[str, str], found: list[AppSummary], apps: Sequence[AppSummary]) -> list[AppSummary]:
+def _in_its_cluster(
+    labels: Mapping[str, str], found: list[AppSummary], apps: Sequence[AlertTargets]
+) -> list[AppSummary]:
     """Prometheus may call a cluster by another name than Argo CD does, and such a name says nothing."""
     cluster = _cluster_label(labels)
-
-    def is_there(app: AppSummary) -> bool:
-        # Each Argo CD calls its own cluster the same, so that one goes by the Argo CD's name too.
-        return app.cluster == cluster or (app.cluster == IN_CLUSTER and app.app.instance == cluster)
-
-    return list(filter(is_there, found)) if cluster and any(map(is_there, apps)) else found
+    is_known = cluster and any(cluster in fleet.clusters for fleet in apps)
+    return [app for app in found if cluster in cluster_names(app)] if is_known else found
