@@ -29,11 +29,11 @@ class AlertFiling:
             # Overtaken. Its start must still be shown, if nothing of it was.
             return incident is not None or not alert.firing
         if heard and heard.counted_in and heard.firing and incident:
-            overflow = incident.alert(heard.counted_in)
-            if overflow and overflow.firing:
+            overflow = _overflow_of(incident)
+            if overflow and overflow.id == heard.counted_in and overflow.firing:
                 self._count(alert, incident, overflow, change=0 if alert.firing else -1)
                 return True
-        old = incident.alert(alert.id) if incident else None
+        old = incident.alert(alert.id) if incident and heard and not heard.counted_in else None
         if alert.firing and not (old and old.firing):
             return False
         if incident and old:
@@ -83,7 +83,8 @@ class AlertFiling:
         heard = self.page.heard(alert.id)
         if heard and heard.at > alert.heard_at:
             alert = alert.but(firing=heard.firing, heard_at=heard.at)
-        if _is_full(incident) and not incident.alert(alert.id):
+        may_be_listed = heard and not heard.counted_in
+        if _is_full(incident) and not (may_be_listed and incident.alert(alert.id)):
             self._add_to_overflow(alert, incident)
             return
         in_first_message = not incident.may_be_posted and len(incident.alerts) < ALERTS_IN_FIRST_MESSAGE
@@ -95,22 +96,27 @@ class AlertFiling:
 
     def _add_to_overflow(self, alert: Alert, incident: Incident) -> None:
         # One that has lapsed has lost its count, so a new one takes its place.
-        overflow = next((each for each in reversed(incident.alerts) if each.is_overflow and not each.lapsed), None)
-        if overflow is None:
+        if (overflow := _overflow_of(incident)) is None or overflow.lapsed:
             text = "Too many to list here. The first message counts them, and Alertmanager lists them."
             overflow = Alert(
                 id=new_id(), name="More alerts", text=text, heard_at=alert.heard_at, is_overflow=True, count=0
             )
-            incident = incident.noting_alert(overflow)
+            incident = incident.noting_alert(overflow).with_alert(overflow)
         self._count(alert, incident, overflow, change=int(alert.firing))
 
     def _count(self, alert: Alert, incident: Incident, overflow: Alert, *, change: int) -> None:
         total = max(0, overflow.count + change)
         overflow = overflow.but(count=total, firing=total > 0, heard_at=max(overflow.heard_at, alert.heard_at))
-        incident = incident.with_alert(overflow)
+        # It is usually last, which spares a search of the whole list for each alert of a flood.
+        is_last = incident.alerts[-1].id == overflow.id
+        incident = incident.but(alerts=(*incident.alerts[:-1], overflow)) if is_last else incident.with_alert(overflow)
         self.page.save((incident.shown() if change else incident).settled(self.page.now))
         heard = Heard(incident=incident.id, at=alert.heard_at, firing=alert.firing, counted_in=overflow.id)
         self.page.set_heard(alert.id, heard)
+
+
+def _overflow_of(incident: Incident) -> Alert | None:
+    return next((each for each in reversed(incident.alerts) if each.is_overflow), None)
 
 
 def _is_full(incident: Incident) -> bool:
