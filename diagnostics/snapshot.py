@@ -108,6 +108,8 @@ class Snapshot(Model):
     application: Json
     readings: tuple[Reading, ...] = ()
     history: History | None = None
+    hides_children: bool = False
+    """Child apps have been taken out of it, since its reader may not see them."""
 
     @property
     def complete(self) -> bool:

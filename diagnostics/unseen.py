@@ -8,6 +8,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.words import code, listing, sentences, short
 
 NO_BLAME = "Without that I cannot say which deploy brought the fault, or offer a rollback."
+HIDDEN_CHILDREN = "It has child apps that you may not see. This answer says nothing about them, good or bad."
 _SUBJECTS = {
     Topic.TREE: "the app's resource tree",
     Topic.OBJECT: "{target}",
@@ -39,7 +40,8 @@ def unseen_reads(facts: Facts) -> tuple[str, ...]:
     for reading in facts.asked.values():
         if not reading.seen and reading.outcome is not Outcome.PENDING:
             by_reason[reading.detail or "It is not in this snapshot."].append(reading)
-    return tuple(_sentence(readings, why) for why, readings in by_reason.items())
+    hidden = [HIDDEN_CHILDREN] if facts.snapshot.hides_children else []
+    return (*(_sentence(readings, why) for why, readings in by_reason.items()), *hidden)
 
 
 def pending_reads(facts: Facts) -> tuple[str, ...]:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from diagnostics.allowance import usual_deploy_time
-from diagnostics.diagnosis import Cause, Verdict
+from diagnostics.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.linking import UNEXPLAINED
 from diagnostics.snapshot import Outcome, Reading, Topic
 from diagnostics.views.facts import Facts
 from diagnostics.words import clock, span
 
+WELL_BUT_FOR_HIDDEN_CHILDREN = "I find no fault in this app itself, but cannot vouch for all of its child apps."
 _ESSENTIAL = (Topic.TREE, Topic.OBJECT, Topic.EVENTS, Topic.APP_STATES)
 
 
@@ -21,6 +22,8 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
         return Verdict.UNKNOWN, "Too little could be read to say whether it needs you."
     if not causes and any(each.missed and each.read.topic is Topic.PENDING_RENDER for each in facts.asked.values()):
         return Verdict.UNKNOWN, "What is deployed looks fine, but I could not check for a newer push."
+    if not causes and facts.snapshot.hides_children:
+        return Verdict.UNKNOWN, WELL_BUT_FOR_HIDDEN_CHILDREN
     if not causes:
         return Verdict.HEALTHY, ""
     until = min(cause.wait_until for cause in causes if cause.wait_until)
@@ -28,6 +31,11 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
     if causes[0].id == UNEXPLAINED and not usual_deploy_time(facts):
         reason += " That is its deadline, since its usual deploy time is not known."
     return Verdict.WAIT, reason
+
+
+def is_well_but_for_hidden_children(diagnosis: Diagnosis) -> bool:
+    """No later look can tell more, so it is no failure to read the app."""
+    return diagnosis.verdict_reason == WELL_BUT_FOR_HIDDEN_CHILDREN
 
 
 def _blinds(reading: Reading) -> bool:

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any, Generic, TypeVar
 
-from diagnostics.child_apps import child_apps, without_children
 from diagnostics.collector import Plan, give_up
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.instance import Instance, OpenApp
-from diagnostics.instances import home_of
 from diagnostics.snapshot import Outcome, Snapshot
 from diagnostics.views.facts import Facts
 from handlers.access import Projects
 from handlers.background import Background
 from handlers.fixes.offers import plans_in, with_only
 from handlers.learning import Learning
+from handlers.reader_view import ReaderView
 from handlers.second_steps import Step
 from handlers.snapshots import SnapshotCache
 from handlers.store import Store
-from handlers.visible_apps import only_visible
 
 R = TypeVar("R")
 _SHUTTING_DOWN = "I was restarting, and could not wait for it."
@@ -50,22 +47,25 @@ class AppReader:
         self, app: OpenApp, plan: Callable[[Facts], R], visible: Projects, deadline: Deadline, *, fresh: bool = False
     ) -> Underway[tuple[Facts, R]]:
         last_view: Facts | None = None
+        reader = ReaderView(self._instance, app, visible, deadline.seconds)
 
-        @wraps(plan)
-        def keeping_its_view(facts: Facts) -> R:
+        def all_reads(facts: Facts) -> None:
             nonlocal last_view
             last_view = facts
-            return plan(facts)
+            plan(facts)
+            reader.ask_for_its_reads(facts, plan)
 
-        reads = self._snapshots.start(app, keeping_its_view, deadline, fresh=fresh, history=self._learning.history(app))
+        # Snapshots are shared by their plan's name.
+        all_reads.__name__ = " for ".join(filter(None, (plan.__name__, reader.audience)))
+        reads = self._snapshots.start(app, all_reads, deadline, fresh=fresh, history=self._learning.history(app))
 
         def at(step: Step) -> tuple[Facts, R]:
             if step is Step.WHOLE or reads.so_far is None:
                 whole = reads.result.result()
             else:
-                self._snapshots.let_others_collect(app, plan)
-                whole = _as_far_as_read(reads.so_far, plan, step)
-            shown = self._as_seen_by(visible, whole, Deadline(deadline.seconds))
+                self._snapshots.let_others_collect(app, all_reads)
+                whole = _as_far_as_read(reads.so_far, all_reads, step)
+            shown = reader.of(whole)
             # A large app's views take long to build again.
             facts = Facts(shown, last_view if shown is whole else None)
             report = plan(facts)
@@ -77,13 +77,6 @@ class AppReader:
             return facts, report
 
         return Underway(reads, at)
-
-    def _as_seen_by(self, visible: Projects, snapshot: Snapshot, deadline: Deadline) -> Snapshot:
-        children = set() if visible.has_all_of(snapshot.app.instance) else child_apps(snapshot)
-        if children:
-            summaries = home_of(self._instance, snapshot.app).summaries(deadline)
-            children -= {(each.app.namespace, each.app.name) for each in only_visible(summaries, visible)}
-        return without_children(snapshot, children)
 
 
 def _as_far_as_read(snapshot: Snapshot, plan: Plan, step: Step) -> Snapshot:

@@ -25,6 +25,7 @@ def diagnosis(found: Diagnosis) -> str:
         "impact": found.impact,
         "lastDeploy": found.last_deploy,
         "notes": found.notes,
+        "rollback": found.rollback,
         "checkedAt": found.taken_at.isoformat(timespec="seconds"),
         "link": found.link,
     }

@@ -9,11 +9,13 @@ from bot.render.blocks import Block, Message, context, fit, section
 from bot.render.fixes import offer_blocks, withheld_lines
 from bot.render.mrkdwn import escape, link, plain, preformatted
 from diagnostics.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.verdict import is_well_but_for_hidden_children
 from diagnostics.words import sentences
 from handlers.fixes.offers import Offer
 from handlers.questions import Question
 
 MOST_EVIDENCE = 4
+_WHEN_HIDDEN = "*Do this:* Have someone ask me who may see them all, such as your platform team."
 _WHEN_UNKNOWN = "*Do this:* Check again in a moment, or look at the app in Argo CD."
 
 
@@ -47,19 +49,20 @@ def render_diagnosis(
 
 def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
     if diagnosis.verdict is Verdict.UNKNOWN:
-        return escape(diagnosis.verdict_reason), [*map(escape, diagnosis.unseen[:2]), _WHEN_UNKNOWN]
+        advice = _WHEN_HIDDEN if is_well_but_for_hidden_children(diagnosis) else _WHEN_UNKNOWN
+        return escape(diagnosis.verdict_reason), [*map(escape, diagnosis.unseen[:2]), advice]
     cause = diagnosis.causes[0]
     advice = sentences(diagnosis.verdict_reason, cause.advice)
     return escape(cause.summary), [
         escape(sentences(cause.detail, diagnosis.impact)),
-        sentences(escape(wording.origin(diagnosis, cause)), _commit_link(cause)),
+        sentences(escape(wording.origin(diagnosis, cause)), _change_links(cause)),
         *map(escape, diagnosis.notes),
         f"*Do this:* {escape(advice)}",
     ]
 
 
-def _commit_link(cause: Cause) -> str:
-    return link(cause.change.link, "See the commit") if cause.change else ""
+def _change_links(cause: Cause) -> str:
+    return " · ".join(link(address, label) for label, address in cause.change.links) if cause.change else ""
 
 
 def _details(diagnosis: Diagnosis) -> Message:
@@ -112,4 +115,4 @@ def _other_finding(cause: Cause) -> list[Block]:
         ),
     ]
     proof = [preformatted(item.text, 500) for item in cause.evidence[:1] if item.text]
-    return [section(*map(escape, lines), _commit_link(cause), *proof), *_patches(cause)]
+    return [section(*map(escape, lines), _change_links(cause), *proof), *_patches(cause)]

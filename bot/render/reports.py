@@ -29,7 +29,10 @@ def render_diff(report: DiffReport, question: Question, now: datetime) -> tuple[
     blocks = fit(
         [[_object_diff(item, report.taken_at)] for item in report.objects], "object", whole, total=report.total
     )
-    return headline, Message(f"Diff of {name}", [context("`-` is the cluster, `+` is Git"), *blocks])
+    legend = "`-` is the cluster, `+` is Git"
+    if any(change.hidden for item in report.objects for change in item.changes):
+        legend += f". Values that could be secret are hidden: {whole}"
+    return headline, Message(f"Diff of {name}", [context(legend), *blocks])
 
 
 def _object_diff(item: ObjectDiff, now: datetime) -> Block:

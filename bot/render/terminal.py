@@ -131,8 +131,8 @@ def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
     screen.heading(cause.summary if led else f"Also: {cause.summary}")
     screen.say(sentences(cause.detail, wording.also_affected(cause), led.impact if led else ""))
     screen.say(wording.origin(led, cause) if led else cause.change.summary if cause.change else "")
-    if cause.change and cause.change.link:
-        screen.show(cause.change.link, wrap=False)
+    for label, address in cause.change.links if cause.change else ():
+        screen.show(f"{label}: {address}", wrap=False)
     for line in led.notes if led else ():
         screen.say(line)
     advice = sentences(led.verdict_reason if led else "", cause.advice)

@@ -124,7 +124,7 @@ class LiveInstance:
             return None
         if not found.text("metadata.name"):
             raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
-        redactor = Redactor(*self.client.connection.secrets)
+        redactor = Redactor(*self.client.connection.secrets, seal_key=self.client.connection.current_token)
         return LiveApp(
             self._id_of(found),
             redacted_application(found, redactor, self.client.connection.current_token),

@@ -99,9 +99,12 @@ class Asking:
         filing, app = Filing(page, self.looker.settings), sighting.pulse.app
         incident = filing.holding(app)
         if incident is None and starts:
-            incident = filing.sick(sighting)
+            incident = filing.started_by_a_question(sighting)
             page.set_track(app, page.track(app).but(looked_at=sighting.at))
             page.look_by(app, page.now + self.looker.settings.interval)
+        elif incident and sighting.well:
+            # The asker has seen it well, so its incident should not stay red for long.
+            page.look_by(app, page.now)
         if incident and incident.only and not incident.may_be_posted and not incident.delivery.holder:
             # Should the answer not get posted, the hold runs out, and the incident is posted by itself.
             return page.keep(incident.delivering(holder=holder, held_until=page.now + HOLD))

@@ -11,6 +11,7 @@ from tests.lab.clients import environment
 from tests.lab.demo import SHOP, run_demo
 from tests.lab.layout import TOOLS, LabError
 from tests.lab.record import record
+from tests.lab.render_delay import compare
 from tests.lab.scenario import Scenario, stage_all
 from tests.lab.scenarios import SCENARIOS
 from tests.lab.score import score
@@ -22,6 +23,9 @@ def main() -> int:
     parser.add_argument("command", choices=["up", "down", "env", "list", "stage", "score", "record", "demo"])
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     parser.add_argument("--no-kubernetes", action="store_true", help="score with the Argo CD token alone")
+    parser.add_argument(
+        "--render-delay", type=float, metavar="SECONDS", help="score whether slower renders change any answer"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.scenarios) - SCENARIOS.keys():
         parser.error(f"no scenario is named {', '.join(sorted(unknown))}; `list` shows them")
@@ -43,6 +47,8 @@ def main() -> int:
         case "score":
             with boot.running_lab():
                 stage_all(cases.values())
+                if arguments.render_delay is not None:
+                    return 0 if compare(cases, arguments.render_delay, kubernetes=not arguments.no_kubernetes) else 1
                 return 0 if score(cases, kubernetes=not arguments.no_kubernetes) else 1
         case "record":
             _record(cases, with_shop=not arguments.scenarios)

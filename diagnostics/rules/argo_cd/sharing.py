@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from diagnostics.diagnosis import Cause, Evidence
+from diagnostics.hidden_apps import HIDDEN_APP
 from diagnostics.rules.commands import argocd_app
 from diagnostics.views.facts import Facts
 from diagnostics.words import code
@@ -19,11 +20,11 @@ def shared_objects(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
         if not (found := _SHARED.search(message)):
             continue
         refs = tuple(ref for ref in facts.app.resources if (ref.kind, ref.name) == (found["kind"], found["name"]))
+        other = "another app, which you may not see," if found["other"] == HIDDEN_APP else code(found["other"])
         yield Cause(
             id="shared-resource",
-            summary=f"This app and {code(found['other'])} both claim {code(found['kind'] + '/' + found['name'])}.",
-            detail=f"Whichever syncs last overwrites it, so one of {code(facts.app.name)} and {code(found['other'])} "
-            "is always OutOfSync.",
+            summary=f"This app and {other} both claim {code(found['kind'] + '/' + found['name'])}.",
+            detail="Whichever syncs last overwrites it, so one of the two is always OutOfSync.",
             advice="Decide which app owns it, and take it out of the other's source. Sync the owner before the other "
             "prunes, or it is deleted. `FailOnSharedResource=true` guards against a repeat.",
             resource=next(iter(refs), None),
