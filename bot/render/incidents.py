@@ -19,6 +19,7 @@ from handlers.incidents.responding import SNOOZE_FOR, Response
 from handlers.questions import Question, Verb
 
 _MOST_NAMES, _MOST_CAUSES, _NAMES_IN_A_DIGEST, _MOST_BUTTONS = 50, 10, 12, 5
+_MOST_ROLLBACKS = 3
 _ENDINGS = {
     Ending.RECOVERED: "Recovered",
     Ending.QUIET: "No longer failing, and not Healthy",
@@ -132,11 +133,18 @@ def _over(member: Member) -> Message:
     if not member.ended_at:
         return Message(plain(member.app.label), [context(title)])
     took = span(member.ended_at - member.since)
+    cause = f"The cause was: {member.summary}" if member.cause else ""
+    if member.rollback:
+        text = f"⏪ {title} *was rolled back* after {took}."
+        lines = (member.rollback, "" if member.summary in member.rollback else cause)
+        next_step = ask("What now?", Verb.WHY, member.app, 0)
+        return Message(f"{text} {escape(member.rollback)}", [section(text, *map(escape, lines), accessory=next_step)])
     text = {
         Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
         Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is now {plain(member.health)}.",
     }.get(member.ending or Ending.GONE, f"⚪ {title} is gone from Argo CD after {took}, or I may no longer read it.")
-    return Message(text, [section(text, escape(f"The cause was: {member.summary}") if member.cause else "")])
+    how = "That took a rollback, which is over now." if member.was_rolled_back else ""
+    return Message(text, [section(text, escape(cause), how)])
 
 
 def _crowd(view: View) -> Message:
@@ -151,19 +159,27 @@ def _crowd(view: View) -> Message:
     else:
         began = min(member.since for member in incident.members)
         took = span(max(member.ended_at or began for member in incident.members) - began)
-        all_well = all(member.ending is Ending.RECOVERED for member in incident.members)
+        all_well = all(member.ending is Ending.RECOVERED and not member.rollback for member in incident.members)
         outcome = f"🟢 *All {apps} recovered*" if all_well else f"⚪ *This is over for all {apps}*"
         text = outcome + ("." if incident.kind is Kind.DIGEST else f" after {took}. It was about: apps that {what}.")
     ended = [
         f"*{words} ({len(members):,}):* {names(members, _NAMES_IN_A_DIGEST if sick else _MOST_NAMES)}"
         for ending, words in _ENDINGS.items()
-        if (members := [member for member in incident.members if member.ending is ending])
+        if (members := [member for member in incident.members if member.ending is ending and not member.rollback])
     ]
     buttons = [
         ask(f"Why {each.app.label}?", Verb.WHY, each.app, index) for index, each in enumerate(sick[:_MOST_BUTTONS])
     ]
     blocks = [section(text, *_advice(view)), *_by_cause(incident), *([section(*ended)] if ended else [])]
+    blocks += _rolled_back([member for member in incident.members if member.rollback])
     return Message(text, [*blocks, *([actions(*buttons)] if buttons else [])])
+
+
+def _rolled_back(members: Sequence[Member]) -> list[Block]:
+    shown, rest = members[:_MOST_ROLLBACKS], members[_MOST_ROLLBACKS:]
+    lines = [f"• *{plain(member.app.label)}*: {escape(member.rollback)}" for member in shown]
+    more = f"• Also {names(rest, _NAMES_IN_A_DIGEST)}: `why` says more of each." if rest else ""
+    return [section(f"⏪ *Rolled back ({len(members):,}):*", *lines, more)] if members else []
 
 
 def _advice(view: View) -> list[str]:

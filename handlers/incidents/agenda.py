@@ -63,7 +63,8 @@ def hold_back(page: Page, step: Step, wait: timedelta) -> None:
 
 def _wanted(incident: Incident, channel: str, now: datetime) -> list[tuple[Step, datetime]]:
     delivery = incident.delivery
-    if not incident.ended_within(_GIVE_UP_AFTER, now) and (incident.thread or not incident.alerts):
+    is_amended = incident.amended_at and now - incident.amended_at <= _GIVE_UP_AFTER
+    if not (is_amended or incident.ended_within(_GIVE_UP_AFTER, now)) and (incident.thread or not incident.alerts):
         return []
     if incident.thread is None:
         if delivery.attempt_at:

@@ -51,6 +51,9 @@ class Member(Model):
     ended_at: AwareDatetime | None = None
     health: str = ""
     """At its end."""
+    was_rolled_back: bool = False
+    rollback: str = ""
+    """How the rollback that ended its trouble stands. Empty once the app has left it and is well."""
 
     @property
     def is_sick(self) -> bool:
@@ -113,6 +116,8 @@ class Incident(Stored):
     opened_at: AwareDatetime
     joined_at: AwareDatetime
     ended_at: AwareDatetime | None = None
+    amended_at: AwareDatetime | None = None
+    """When the news of a rollback last changed, which may be days after the end."""
     reopened: int = 0
     began_with_a_question: bool = False
     words: str = ""

@@ -13,6 +13,7 @@ from diagnostics.reports.pulse import CHANNEL, STUCK_AFTER, Pulse, pulse_of
 from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
+from diagnostics.views.pause import pause_of
 from diagnostics.words import code
 from handlers.incidents.alert import Alert
 from handlers.incidents.alert_filing import AlertFiling
@@ -20,6 +21,7 @@ from handlers.incidents.books import Books, Page, Track
 from handlers.incidents.filing import Filing
 from handlers.incidents.incident import Ending
 from handlers.incidents.peeking import Peeking, fingerprint_of
+from handlers.incidents.rollbacks import RollbackFiling
 from handlers.incidents.sighting import Sighting
 from handlers.reading import AppReader
 from handlers.watch.clocks import Clock, Clocks, Patience, own_limit, start_of
@@ -51,7 +53,7 @@ class Looker:
         at, deadline = self.books.clock(), Deadline(_SECONDS)
         opened = self.instance.open(app, deadline)
         if opened is None:
-            self.books.change(lambda page: Filing(page, self.settings).end(app, Ending.GONE, page.now))
+            self.books.change(lambda page: self._file_absence(page, app))
             return False
         application = Application(opened.application)
         pulse = pulse_of(app, application)
@@ -62,16 +64,24 @@ class Looker:
             return True
         clock = self.clocks.get(app) if self.clocks else None
         fingerprint = fingerprint_of(pulse, application, clock)
-        if not alert and not self.books.change(
+        is_due = alert or self.books.change(
             lambda page: self._is_due(page, pulse, clock, fingerprint, muted=bool(mute))
-        ):
+        )
+        if not is_due and not self.books.change(lambda page: self._has_rollback_news(page, app, fingerprint)):
             return True
         visible = self.routes.visible_in(channel, app.scoped(pulse.project))
         suspected = alert or pulse.ailments or self.books.change(lambda page: self._is_suspected(page, app))
         plan = explain_with_last_deploy if suspected else explain_for_a_sweep
         facts, diagnosis = self.reader.read(opened, plan, visible, deadline, fresh=not alert)
         sighting = self.sighting(pulse, facts, diagnosis, channel, at, old=old)
-        self.books.change(lambda page: self._file(page, sighting, clock, alert, muted=bool(mute)))
+
+        def file(page: Page) -> None:
+            # A look that is only about a rollback starts no incident before its time.
+            if is_due:
+                self._file(page, sighting, clock, alert, muted=bool(mute))
+            self._follow_rollback(page, sighting, clock)
+
+        self.books.change(file)
         return True
 
     def sighting(
@@ -80,6 +90,7 @@ class Looker:
         clock = self.clocks.get(pulse.app) if self.clocks else None
         wrong_limit = pulse.stuck_after and not own_limit(pulse)
         wrong_channel = pulse.channel and self.routes.channel(pulse, pulse.channel) != pulse.channel
+        pause = pause_of(facts.app)
         remarks = (
             f"I ignore its annotation `{STUCK_AFTER}`: it takes a duration, such as `20m`, of at most 290 years."
             if wrong_limit
@@ -98,7 +109,23 @@ class Looker:
             old=old or bool(clock and clock.old),
             remarks=tuple(filter(None, remarks)),
             fingerprint=fingerprint_of(pulse, facts.app, clock),
+            paused_at=pause.at if pause else None,
         )
+
+    def _file_absence(self, page: Page, app: AppId) -> None:
+        Filing(page, self.settings).end(app, Ending.GONE, page.now)
+        RollbackFiling(page).end(app, Ending.GONE)
+
+    def _has_rollback_news(self, page: Page, app: AppId, fingerprint: str) -> bool:
+        peeking = Peeking(page, self.settings.interval)
+        return RollbackFiling(page).follows(app) and not peeking.finds_no_news(app, fingerprint)
+
+    def _follow_rollback(self, page: Page, sighting: Sighting, clock: Clock | None) -> None:
+        rollbacks, app = RollbackFiling(page), sighting.pulse.app
+        rollbacks.update(sighting, calm=clock is None)
+        # While it is in another incident, the looks for that one serve both.
+        if rollbacks.follows(app) and not Filing(page, self.settings).is_sick(app):
+            Peeking(page, self.settings.interval).until(app, sighting.fingerprint, page.now + LONGEST_GAP)
 
     def _is_suspected(self, page: Page, app: AppId) -> bool:
         return Filing(page, self.settings).is_sick(app) or bool(page.track(app).suspected_since)
@@ -143,9 +170,10 @@ class Looker:
             page.set_track(pulse.app, track)
             if sighting.sick and (filing.is_sick(pulse.app) or self._is_sure(track, sighting, alert)):
                 filing.sick(sighting, quietly=muted)
-            elif sighting.well and (pulse.ailments or not clock):
+            elif sighting.well and (pulse.ailments or not clock) and filing.is_sick(pulse.app):
                 ending = Ending.RECOVERED if pulse.health == "Healthy" else Ending.QUIET
                 filing.end(pulse.app, ending, _well_since(sighting, before), pulse.health)
+                RollbackFiling(page).begin(sighting)
         if alert and not alert.is_hint:
             AlertFiling(page, self.settings).about_app(alert, sighting)
         self._order_next(page, sighting, clock)

@@ -21,6 +21,8 @@ class Sighting:
     old: bool = False
     remarks: tuple[str, ...] = ()
     fingerprint: str = ""
+    paused_at: datetime | None = None
+    """When a rollback turned its auto-sync off, if that is still off."""
 
     @property
     def unreadable(self) -> bool:

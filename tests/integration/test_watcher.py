@@ -52,8 +52,8 @@ def test_a_stuck_app_has_one_thread_across_restarts_and_two_replicas(app, team, 
     here = Room(slack)
     here.click(Button(post, here.buttons("fix:rollback")[0].spec))
     assert "is healthy after" in here.result()
-    assert thread_saying(slack, "*recovered* after") is post
-    assert (threads(slack, CHANNEL), labels_of(post)) == ([post], [])
+    assert thread_saying(slack, "*was rolled back* after") is post
+    assert (threads(slack, CHANNEL), labels_of(post)) == ([post], ["What now?"])
 
 
 def test_a_failing_claim_in_a_healthy_app(app, team, slack, start_bare_bot):
