@@ -96,6 +96,8 @@ class Service:
         policy = AccessPolicy(self._config.access, directory, organization)
         posted, first_sight = PostedMessages(store), FirstSight(store)
         answerer, desk, watching = self._use_cases(redis, store, slack, directory, posted, policy)
+        # Closed after the pool, whose last questions may yet start a second step.
+        shutdown.answers.callback(answerer.close)
         pool = shutdown.answers.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
         responder = watching.responder if watching else None
         bolt = bolt_app(identity, settings.following("bot_token"), settings.slack_api_url)
@@ -111,7 +113,7 @@ class Service:
             server = HttpServer(routes, *settings.listen)
             running.callback(server.close)
             self.port = server.port
-            log.info("Listening on %s:%s.", settings.listen[0], server.port)
+            log.info("Listening on %s.", server.address)
 
     def _resolve_channels(self, slack: SlackClient) -> None:
         self._config, unknown = resolve_known_channels(self._config, slack.starting)

@@ -55,7 +55,8 @@ def plans():
 
 def answered(report):
     headline, details = render(Answer(report=report, question=QUESTION, remarks=("A remark.",)), now())
-    return [headline, details, notices.private_answer(headline, details, "A reason.", QUESTION)]
+    first_step = render(Answer(report=report, question=QUESTION, still_reading=("Git",)), now())
+    return [headline, details, notices.private_answer(headline, details, "A reason.", QUESTION), *first_step]
 
 
 def answers():

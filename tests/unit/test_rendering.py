@@ -103,7 +103,7 @@ def test_a_diff_says_who_wrote_the_live_value_and_whether_git_moved():
 
 def test_a_blamed_commit_is_linked_and_replaces_the_last_deploy():
     channel, thread = words_of(diagnose(recorded("image_tag_typo")), "why")
-    assert "|See the commit>" in channel
+    assert "|See the changes>" in channel
     assert "Last deploy" not in channel
     assert "docs/causes.md#image-not-found" in thread
 
