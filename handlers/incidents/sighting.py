@@ -6,6 +6,7 @@ from datetime import datetime
 from diagnostics.diagnosis import Cause, Verdict
 from diagnostics.reports.finding import Finding
 from diagnostics.reports.pulse import Pulse
+from diagnostics.verdict import is_well_but_for_hidden_children
 from handlers.incidents.incident import Member
 
 
@@ -26,7 +27,8 @@ class Sighting:
 
     @property
     def unreadable(self) -> bool:
-        return self.finding.diagnosis.verdict is Verdict.UNKNOWN
+        diagnosis = self.finding.diagnosis
+        return diagnosis.verdict is Verdict.UNKNOWN and not is_well_but_for_hidden_children(diagnosis)
 
     @property
     def sick(self) -> bool:
@@ -38,7 +40,8 @@ class Sighting:
     @property
     def well(self) -> bool:
         if self.pulse.ailments:
-            return self.finding.diagnosis.verdict is Verdict.HEALTHY
+            diagnosis = self.finding.diagnosis
+            return diagnosis.verdict is Verdict.HEALTHY or is_well_but_for_hidden_children(diagnosis)
         all_seen = self.complete or not self.pulse.has_custom_resources
         return all_seen and not self.unreadable and not self.finding.concealed
 
