@@ -46,7 +46,7 @@ def _still_muted(report: MuteReport, now: datetime) -> Message:
     resumed = f"🔔 I speak up again about {code_list((app.label for app in report.apps), 10)}." if report.apps else ""
     lines = dict.fromkeys(filter(None, (_cover_line(cover, now) for cover in report.covers)))
     rows = fit([[section(line)] for line in lines], "mute", "`mute` lists your team's.")
-    return Message(text, [section(text, escape(resumed)), *rows])
+    return Message(text, [section(text), *rows, *([section(escape(resumed))] if resumed else [])])
 
 
 def _cover_line(cover: Cover, now: datetime) -> str:
@@ -54,12 +54,12 @@ def _cover_line(cover: Cover, now: datetime) -> str:
     mute, until = cover.mute, clock(cover.until, now)
     apps = escape(code_list((app.label for app in cover.apps), 3))
     if mute is None:
-        return (
-            apps and f"• {apps}: by another team's mute, until {until}. That team can list it with `mute`, and lift it."
-        )
+        how = "That team can see it with `mute`, and lift it."
+        return f"• Until {until}, another team's mute covers {apps}. {how}" if apps else ""
     reach = f"{mute.reach} " if mute.reach in (Reach.PROJECT, Reach.CLUSTER) else ""
     lift = escape(code(f"unmute {reach}{mute.name}", 300))
-    return f"• {f'{apps}: by' if apps else 'Perhaps'} the mute of {_what(mute)}, until {until}. {lift} lifts it."
+    effect = f"covers {apps}" if apps else "stands"
+    return f"• Until {until}, the mute of {_what(mute)} {effect}. {lift} lifts it."
 
 
 def _what(mute: Mute) -> str:

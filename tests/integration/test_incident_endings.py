@@ -7,7 +7,7 @@ import pytest
 from bot.demo.standin.slack import words_of
 from tests.integration.conversation import ask, bot_posts
 from tests.integration.night import labels_of, replies_to
-from tests.integration.shop_at_night import CRASH, FAILED, SHOP, TYPO, WELL, alert, only_thread, press, send
+from tests.integration.shop_at_night import CLAIM, CRASH, FAILED, SHOP, TYPO, WELL, alert, only_thread, press, send
 from tests.integration.test_incidents import reminders
 from tests.lab.clients import wait
 
@@ -23,7 +23,7 @@ def respond(night, post, label, user, shown):
     wait("the edit", lambda: night.passes(seconds=1) or shown in words_of(post))
 
 
-@pytest.mark.parametrize(("scenario", "minutes"), [(TYPO, 1), (TYPO, 5), (FAILED, 1)])
+@pytest.mark.parametrize(("scenario", "minutes"), [(TYPO, 1), (TYPO, 5), (FAILED, 1), (CLAIM, 33)])
 def test_an_incident_that_began_with_a_question_turns_green_soon(night, fleet, scenario, minutes):
     fleet.set("checkout", scenario)
     answer = asked_about(night, "checkout")
