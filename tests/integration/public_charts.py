@@ -24,7 +24,8 @@ def publish_images(chart):
     for manifest in map(Doc, yaml.safe_load_all(rendered)):
         pod = manifest["spec.template.spec"]
         for container in pod.each("containers"):
-            Image(port=container.get("readinessProbe.httpGet.port") or 8080).publish(container.text("image"))
+            ports = [container.get(f"{kind}Probe.httpGet.port") for kind in ("readiness", "liveness", "startup")]
+            Image(more_ports=ports).publish(container.text("image"))
         for container in pod.each("initContainers"):
             Image(exit_code=0).publish(container.text("image"))
 
@@ -37,7 +38,8 @@ def answer(channel, app):
 
 @pytest.mark.parametrize("chart", CHARTS, ids=lambda chart: chart.name)
 def test_healthy_it_raises_no_alarm_and_broken_it_rolls_back_at_the_first_press(monorepo, room, chart):
-    channel = room(config={"teams": settings()["teams"], "watch": {"enabled": False}})
+    # A cached answer would not see the unrelated commits.
+    channel = room(config={"teams": settings()["teams"], "watch": {"enabled": False}, "answers": {"cache": "0s"}})
     folder = f"charts/{chart.name}"
     publish_images(chart)
     files = (file for file in chart.rglob("*") if file.is_file())

@@ -18,6 +18,7 @@ class Image:
     noise_bytes: int = 0  # how much else it logs first
     exit_code: int | None = None  # None: keeps running
     port: int = 8080
+    more_ports: list[int | str] = field(default_factory=list)  # by number or by name
     probe_status: int = 200
     startup_seconds: int = 0
     memory_mi: int = 32

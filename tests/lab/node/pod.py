@@ -103,7 +103,8 @@ class Pod:
         if not get:
             return None
         address = f"{self.ip}:{get['port']}"
-        if get["port"] != image.port or (uptime or time.time() - self.born) < image.startup_seconds:
+        listens = get["port"] in (image.port, *image.more_ports)
+        if not listens or (uptime or time.time() - self.born) < image.startup_seconds:
             return f'Get "http://{address}{get["path"]}": dial tcp {address}: connect: connection refused'
         return None if image.probe_status < 400 else f"HTTP probe failed with statuscode: {image.probe_status}"
 
