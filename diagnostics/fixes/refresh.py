@@ -17,7 +17,7 @@ class NormalRefresh(Remedy):
     def helps(self, case: Case, cause: Cause) -> Sequence[Target]:
         distrusted = any(word in cause.condition for word in ("x509", "knownhosts"))
         passing = cause.id == "repo-unreachable" and not distrusted and not _is_cached(cause)
-        return [None] if passing or cause.id == "stale-revision" else []
+        return [None] if passing or (cause.id == "stale-revision" and not case.app.hydration.pending) else []
 
     def plan(self, case: Case, target: Target) -> FixPlan:
         _require_attention(case)

@@ -4,8 +4,9 @@ from datetime import datetime
 
 from diagnostics.identity import AppId
 from diagnostics.model import Model
+from diagnostics.rules.dry_runs import what_a_dry_run_erased
 from diagnostics.unseen import unseen_reads
-from diagnostics.views.commit import commit_of
+from diagnostics.views.commit import commits_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label, revisions_of
@@ -49,7 +50,7 @@ def report_history(facts: Facts) -> HistoryReport:
         link=facts.snapshot.link,
         deploys=tuple(deploys),
         omitted=max(0, len(recorded) - MOST_DEPLOYS),
-        unseen=unseen_reads(facts),
+        unseen=(*unseen_reads(facts), *what_a_dry_run_erased(facts)),
     )
 
 
@@ -58,6 +59,6 @@ def _deploy(facts: Facts, holder: Doc, at: datetime | None, outcome: str, initia
         revision=revision_label(revisions_of(holder)),
         at=at,
         outcome=outcome,
-        commit=str(commit_of(facts, holder) or ""),
+        commit=commits_of(facts, holder),
         started_by="auto-sync" if initiator.flag("automated") else initiator.text("username"),
     )

@@ -13,7 +13,9 @@ STUCK_AFTER, CHANNEL = "argo-why/stuck-after", "argo-why/channel"
 PULSE_FIELDS = (
     *(f"metadata.{field}" for field in ("name", "namespace", "uid", "deletionTimestamp")),
     *(f"metadata.annotations.{annotation}" for annotation in (STUCK_AFTER, CHANNEL)),
-    *(f"spec.{field}" for field in ("project", "destination", "source", "sources")),
+    *(f"spec.{field}" for field in ("project", "destination", "source", "sources", "sourceHydrator")),
+    "operation.sync.dryRun",
+    *(f"status.sourceHydrator.currentOperation.{field}" for field in ("phase", "startedAt")),
     "status.health",
     *(f"status.sync.{field}" for field in ("status", "revision", "revisions")),
     *(f"status.conditions.{field}" for field in ("type", "lastTransitionTime")),
@@ -31,14 +33,16 @@ class Ailment(StrEnum):
 
     DEGRADED = "Degraded"
     FAILED = "Sync failed"
+    HYDRATION_FAILED = "Hydration failed"
     UNKNOWN = "Unknown"
     DELETING = "Deleting"
     PROGRESSING = "Progressing"
     SYNCING = "Syncing"
+    HYDRATING = "Hydrating"
 
     @property
     def is_part_of_a_deploy(self) -> bool:
-        return self in (Ailment.PROGRESSING, Ailment.SYNCING)
+        return self in (Ailment.PROGRESSING, Ailment.SYNCING, Ailment.HYDRATING)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,11 +116,15 @@ def _ailments(app: Application) -> dict[Ailment, datetime | None]:
     for refusal in app.conditions("SyncError"):
         found[Ailment.FAILED] = refusal.time("lastTransitionTime")
     stopped_by_hand = operation.terminated and not operation.timed_out
-    trial = operation.doc.flag("operation.sync.dryRun")
-    if operation.failed and app.operation_is_for_target and not stopped_by_hand and not trial:
+    if operation.failed and app.operation_is_for_target and not stopped_by_hand:
         found[Ailment.FAILED] = operation.finished
     if operation.running:
         found[Ailment.SYNCING] = operation.started
+    # Argo CD tries again every two minutes, so the time of the last failure is not the start of the trouble.
+    if app.hydration.failed:
+        found[Ailment.HYDRATION_FAILED] = None
+    if app.hydration.pending:
+        found[Ailment.HYDRATING] = app.hydration.started
     if app.deleted:
         found[Ailment.DELETING] = app.deleted
     return found

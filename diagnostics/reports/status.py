@@ -6,16 +6,20 @@ from diagnostics.views.application import Application
 
 _WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job")
 _ALERTED_KINDS = (*_WORKLOAD_KINDS, "Pod", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim")
+STATUS_FIELDS = ("status.operationState.startedAt", "status.sourceHydrator")
+"""What a list must be asked for beside an app's three states, for `troubles_of` to be right."""
 # Worst first.
 _TROUBLES = (
     "Degraded",
     "Sync failed",
+    "Hydration failed",
     "Cannot compare with Git",
     "Unknown",
     "Deleting",
     "Missing",
     "Progressing",
     "Syncing",
+    "Hydrating",
     "Suspended",
     "OutOfSync",
 )
@@ -60,6 +64,8 @@ def troubles_of(app: Application) -> tuple[str, ...]:
         present.add("Syncing")
     if app.operation.failed and app.operation_is_for_target:
         present.add("Sync failed")
+    if app.hydration.failed or app.hydration.pending:
+        present.add("Hydration failed" if app.hydration.failed else "Hydrating")
     if app.deleted:
         present.add("Deleting")
     return tuple(trouble for trouble in _TROUBLES if trouble in present)

@@ -2,7 +2,7 @@
 
 from diagnostics.diagnosis import Cause
 from diagnostics.inquiry import Rule, find_causes
-from diagnostics.rules import children, order, source, unexplained
+from diagnostics.rules import children, dry_runs, order, source, unexplained
 from diagnostics.rules.apply import absent
 from diagnostics.rules.apply import sorting as apply
 from diagnostics.rules.argo_cd import application_sets, destination, own_health, projects, sharing, waiting, windows
@@ -12,6 +12,7 @@ from diagnostics.rules.delete import finalizers, pruning
 from diagnostics.rules.drift import causes as drift
 from diagnostics.rules.drift import self_heal
 from diagnostics.rules.pods import config, crashes, creation, images, network, probes, scheduling, volumes
+from diagnostics.rules.source import hydration
 from diagnostics.rules.workloads import autoscalers, jobs, load_balancers, rollouts, stateful_sets
 from diagnostics.views.facts import Facts
 
@@ -26,6 +27,8 @@ RULES: tuple[Rule, ...] = (
     # Can Argo CD work on this app at all?
     projects.project_conditions,
     destination.unreachable_destination,
+    hydration.failed_hydration,
+    hydration.awaited_first_hydration,
     source.source_errors,
     own_health.failing_parts,
     own_health.silent_controller,
@@ -67,6 +70,7 @@ RULES: tuple[Rule, ...] = (
     windows.closed_window,
     application_sets.rolling_sync_rule(_causes_of),
     waiting.sync_by_hand,
+    dry_runs.erased_record,
     pruning.unpruned_objects,
     # What is left?
     unexplained.error_conditions,
@@ -75,5 +79,6 @@ RULES: tuple[Rule, ...] = (
     unexplained.unchecked_objects,
     waiting.superseded_sync,
     unexplained.unsettled_app,
+    hydration.pending_hydration,
     source.unseen_push,
 )

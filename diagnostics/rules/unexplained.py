@@ -173,6 +173,9 @@ def _out_of_sync(facts: Facts) -> Cause:
         summary=f"The cluster differs from Git at {revision_label(app.revisions)}, and no sync is running.",
         detail=sentences(
             f"Auto-sync is {'on' if app.auto_sync else 'off'}.",
+            "It takes the dry run for its attempt at this revision, and makes no other."
+            if app.auto_sync and app.latest_operation.is_dry_run and app.latest_operation.revisions == app.revisions
+            else "",
             f"What differs: {code_list(app.out_of_sync, 3)}." if app.out_of_sync else "",
         ),
         advice="Look at the diff before anyone syncs: I cannot tell whether Git or the cluster is right.",

@@ -2,21 +2,22 @@
 
 import hmac
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, RefusedError
+from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError
 from diagnostics.identity import ARGO_GROUP, AppId
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.reports.status import troubles_of
+from diagnostics.reports.status import STATUS_FIELDS, troubles_of
 from diagnostics.snapshot import Read, Topic
 from diagnostics.sources.argocd_client import ArgoClient, Query, embedded
 from diagnostics.sources.argocd_reads import app_path, target_of
 from diagnostics.sources.changes import differing_paths
-from diagnostics.sources.trimming import pick
+from diagnostics.sources.sync_records import SyncRecords
+from diagnostics.sources.trimming import pick, trim_events
 from diagnostics.views.application import SEAL, Application, sources_of
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
@@ -56,7 +57,8 @@ def redacted_application(found: Doc, redactor: Redactor, key: str) -> Json:
         return f"{key_id}.{digest([source.value for source in sources_of(holder)])[:12]}"
 
     def syncs(app: Doc) -> list[Doc]:
-        return [*app.each("status.history"), app["status.operationState.syncResult"]]
+        state = app["status.operationState"]
+        return [*app.each("status.history"), state["syncResult"], state["operation.sync"], app["operation.sync"]]
 
     redacted = Doc(redactor.document(found.value))
     for whole, kept in zip(syncs(found), syncs(redacted), strict=True):
@@ -65,11 +67,60 @@ def redacted_application(found: Doc, redactor: Redactor, key: str) -> Json:
     return {**redacted.value, SEAL: seal(found["spec"])}
 
 
+def read_application(
+    client: ArgoClient, app: AppId, redactor: Redactor, records: SyncRecords, deadline: Deadline, seal_key: str = ""
+) -> Json | None:
+    """Redacted and sealed, and with its last real sync. None when it is absent or may not be read."""
+    found = fetch_application(client, app, deadline)
+    if found is None:
+        return None
+    if not found.text("metadata.name"):
+        raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
+
+    def traces(route: str) -> Doc:
+        query = {"appNamespace": found.text("metadata.namespace")}
+        answer = client.get(f"{app_path(app)}/{route}", query, deadline, redactor=redactor)
+        kept = {"items": trim_events(answer), "nodes": [each.value for each in answer.each("nodes") if _failed(each)]}
+        return Doc(redactor.field(kept, "", ()))
+
+    return records.completed(redacted_application(found, redactor, seal_key or client.connection.current_token), traces)
+
+
+def _failed(node: Doc) -> bool:
+    return node.text("health.status") == "Degraded"
+
+
+def listed_applications(
+    client: ArgoClient, items: Iterable[Doc], records: SyncRecords, deadline: Deadline
+) -> Iterator[Doc]:
+    """The items of a list of Applications, each with the phase of its last real sync."""
+
+    def reread(item: Doc) -> Json | None:
+        app = AppId(
+            instance=records.instance, namespace=item.text("metadata.namespace"), name=item.text("metadata.name")
+        )
+        return read_application(client, app, Redactor(*client.connection.secrets), records, deadline)
+
+    return records.listed(items, reread)
+
+
+def watched_application(client: ArgoClient, app: Application, records: SyncRecords) -> Application:
+    """An item of the watch stream or of a full list, with its last real sync. It may not be redacted."""
+    connection = client.connection
+    return records.watched(
+        app,
+        lambda: redacted_application(app.doc, Redactor(*connection.secrets), connection.current_token),
+    )
+
+
 class FleetReads:
     """All that it returns is redacted."""
 
-    def __init__(self, client: ArgoClient, redactor: Redactor, seal_key: str = "") -> None:
+    def __init__(
+        self, client: ArgoClient, redactor: Redactor, seal_key: str = "", records: SyncRecords | None = None
+    ) -> None:
         self._seal_key = seal_key
+        self._records = records or SyncRecords("")
         self._client = client
         self._redactor = redactor
         self.readers: dict[Topic, Callable[[Read, Facts, Deadline], Any]] = {
@@ -91,17 +142,19 @@ class FleetReads:
         return self._client.get(path, query, deadline, redactor=self._redactor)
 
     def _application(self, read: Read, facts: Facts, deadline: Deadline) -> Any:
-        found = fetch_application(self._client, read.app or facts.snapshot.app, deadline)
+        app = read.app or facts.snapshot.app
+        found = read_application(self._client, app, self._redactor, self._records, deadline, self._seal_key)
         if found is None:
             raise DeniedError("Argo CD does not show it.")
-        return redacted_application(found, self._redactor, self._seal_key)
+        return found
 
     def _troubled_children(self, _: Read, facts: Facts, deadline: Deadline) -> Any:
         children = {(ref.namespace, ref.name) for ref in facts.app.resources if ref.is_app}
         children |= {(node.ref.namespace, node.ref.name) for node in facts.tree.nodes if node.ref.is_app}
+        items = self._get(_APPS, only((*_STATE, *STATUS_FIELDS)), deadline).each("items")
         return [
             _entry(*key) | {"troubles": list(troubles_of(Application(item.value)))}
-            for item in self._get(_APPS, only(_STATE), deadline).each("items")
+            for item in listed_applications(self._client, items, self._records, deadline)
             if (key := (item.text("metadata.namespace"), item.text("metadata.name"))) in children
         ]
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
 from diagnostics.views.doc import Doc
+from diagnostics.views.dry_runs import BEFORE_DRY_RUN, REBUILT, UNCERTAIN, rebuilt_deploy
 from diagnostics.views.hydration import Hydration
 from diagnostics.views.operation import FAILED_PHASES, Operation, SyncStep
 from diagnostics.views.references import object_ref, referenced
@@ -52,7 +53,25 @@ class Application:
         self.sources = sources_of(doc["spec"])
         self.revisions = revisions_of(doc["status.sync"])
         self.deploys = doc.each("status.history")
-        self.operation = Operation(self.cluster, doc["status.operationState"], doc["status.resources"])
+        state = doc["status.operationState"]
+        # A sync that was asked for has no state until the controller takes it up.
+        latest = Doc({"operation": doc.get("operation")}) if doc["operation"] and not state["phase"] else state
+        self.latest_operation = Operation(self.cluster, latest, doc["status.resources"])
+        """Whatever was last asked of Argo CD, even a dry run."""
+        if self.latest_operation.is_dry_run:
+            state = doc[f"status.{BEFORE_DRY_RUN}"] or Doc(rebuilt_deploy(doc))
+        self.operation = Operation(self.cluster, state, doc["status.resources"])
+        """The running sync, or the last one. Never a dry run, which applies nothing and so proves nothing."""
+
+    @property
+    def last_sync_is_rebuilt(self) -> bool:
+        """A dry run has erased its record, and `operation` is pieced together from its traces."""
+        return self.operation.doc.flag(REBUILT)
+
+    @property
+    def last_sync_is_uncertain(self) -> bool:
+        """A dry run has erased its record, and `operation` may be about another sync."""
+        return self.operation.doc.flag(UNCERTAIN)
 
     @property
     def is_hydrated(self) -> bool:
@@ -72,8 +91,9 @@ class Application:
         """The revisions of `authored_sources` behind these synced ones. None where Argo CD does not say."""
         if not self.is_hydrated or not revisions:
             return revisions
-        hydration = self.hydration
-        return [hydration.last_dry_revision] if revisions == [hydration.last_hydrated_revision] else None
+        # Argo CD names the dry commit of the newest hydration alone.
+        newest = self.hydration.last_dry_revision
+        return [newest] if newest and revisions == self.revisions else None
 
     @property
     def auto_sync(self) -> bool:
@@ -82,12 +102,12 @@ class Application:
 
     @property
     def busy(self) -> bool:
-        """A sync runs, or has been asked for."""
-        return self.operation.running or bool(self.doc["operation"])
+        """A sync or a dry run is running, or has been asked for."""
+        return self.latest_operation.running or bool(self.doc["operation"])
 
     @property
     def sync_is_queued(self) -> bool:
-        return self.busy and not self.operation.running
+        return self.busy and not self.operation.running and not self.latest_operation.is_dry_run
 
     @property
     def awaits_refresh(self) -> bool:
@@ -165,7 +185,7 @@ class Application:
     def synced_from_target(self) -> set[tuple[str, ...]]:
         """The keys of the objects to which the last sync applied today's manifests."""
         operation = self.operation
-        if not self.operation_is_for_target or operation.is_dry_run:
+        if not self.operation_is_for_target:
             return set()
         # Self-heal syncs only some objects, and only after a whole sync of the same revision.
         if operation.is_self_heal:

@@ -8,7 +8,8 @@ class Hydration:
 
     def __init__(self, application: Doc) -> None:
         settings = application["spec.sourceHydrator"]
-        status = application["status.sourceHydrator"] if settings else Doc()
+        # A status outlives its settings. A short list has no spec at all.
+        status = application["status.sourceHydrator"] if settings or not application["spec"] else Doc()
         current, last_good = status["currentOperation"], status["lastSuccessfulOperation"]
         self.dry_source = settings["drySource"]
         self.sync_branch = settings.text("syncSource.targetBranch")
