@@ -46,7 +46,8 @@ def require_idle(case: Case) -> None:
     if case.app.deleted:
         raise GuardError("The app is being deleted.")
     if case.app.busy:
-        raise GuardError("A sync is running, and Argo CD runs one at a time. Wait for it, or terminate it.")
+        what = "A dry run" if case.app.latest_operation.is_dry_run else "A sync"
+        raise GuardError(f"{what} is running, and Argo CD runs one at a time. Wait for it, or terminate it.")
 
 
 def require_syncable(case: Case) -> None:

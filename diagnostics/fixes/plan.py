@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from diagnostics.diagnosis import Cause, Fix, Risk
 from diagnostics.fixes.steps import AnyStep
-from diagnostics.fixes.steps.application import ResumeAutoSync
+from diagnostics.fixes.steps.application import PauseAutoSync, ResumeAutoSync
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.identity import AppId, ObjectRef
 from diagnostics.model import Model
@@ -30,24 +30,39 @@ class Basis(Model):
     operation: str
     seal_key: str = ""
     """Tells which token sealed the settings."""
+    # What a sync takes from the settings, to compare with what it has used. Absent in plans from earlier versions.
+    sources: str = ""
+    """Their seal."""
+    destination: str = ""
+    sync_options: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, app: Application) -> "Basis":
-        operation = f"{app.operation.started} {'running' if app.busy else app.operation.phase}"
+        latest = app.latest_operation
+        operation = f"{latest.started} {'running' if app.busy else latest.phase}"
         settings = digest([app.doc.get("spec"), app.doc.get(SEAL)])
         key = app.doc.text(SEAL).partition(".")[0]
-        return cls(uid=app.uid, revisions=tuple(app.revisions), settings=settings, operation=operation, seal_key=key)
+        return cls(
+            uid=app.uid,
+            revisions=tuple(app.revisions),
+            settings=settings,
+            operation=operation,
+            seal_key=key,
+            sources=app.doc.text(SEAL),
+            destination=digest(app.doc.get("spec.destination")),
+            sync_options=tuple(app.sync_options),
+        )
 
     def changed(self, now: "Basis") -> str:
         if now.uid != self.uid:
             return "The app was deleted and created again since the preview."
-        if now.revisions != self.revisions:
-            old, new = (revision_label(list(basis.revisions)) for basis in (self, now))
-            return f"Git has moved on from {old} to {new} since the preview."
         if self.seal_key not in ("", now.seal_key):
             return "My Argo CD token has changed since the preview, so I cannot tell if the app's settings have too."
         if now.settings != self.settings:
             return "The Application's settings have changed since the preview."
+        if now.revisions != self.revisions:
+            old, new = (revision_label(list(basis.revisions)) for basis in (self, now))
+            return f"Git has moved on from {old} to {new} since the preview."
         return "A sync has started or ended since the preview." if now.operation != self.operation else ""
 
 
@@ -71,11 +86,23 @@ class FixPlan(Fix):
         """Whether it has Argo CD apply what Git holds."""
         return any(isinstance(step, StartSync | ResumeAutoSync) for step in self.steps)
 
+    @property
+    def rolls_back(self) -> bool:
+        """It then deploys an earlier revision, whatever Git holds by now."""
+        return any(isinstance(step, StartSync) and step.history_id is not None for step in self.steps)
+
+    def at_revisions(self, revisions: Sequence[str]) -> "FixPlan":
+        """A rollback, as it would have been planned had Git been at these."""
+        moved = {"revisions": tuple(revisions)}
+        steps = tuple(step.but(**moved) if isinstance(step, PauseAutoSync) else step for step in self.steps)
+        return self.but(basis=self.basis.but(**moved), steps=steps)
+
     def does_the_same_as(self, other: "FixPlan") -> bool:
         """The wording may differ: it holds times."""
         essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
-        # Plans that were stored without the key are still good.
-        aside: dict[str, Any] = {"basis": {"seal_key"}, "steps": {"__all__": {"fault"}}}
+        # Plans that were stored without these are still good, since `settings` covers them all.
+        later = {"seal_key", "sources", "destination", "sync_options"}
+        aside: dict[str, Any] = {"basis": later, "steps": {"__all__": {"fault"}}}
         ours, theirs = (plan.model_dump(include=essence, exclude=aside) for plan in (self, other))
         return ours == theirs
 

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from diagnostics.diagnosis import Cause
+from diagnostics.fault_in_git import fault_in_git
 from diagnostics.fixes import guards, preview
 from diagnostics.fixes.plan import Case, FixPlan, Remedy, Target
 from diagnostics.fixes.steps.step import GuardError
-from diagnostics.fixes.steps.syncs import INSTEAD_OF, StartSync
+from diagnostics.fixes.steps.syncs import INSTEAD_OF, StartSync, require_harmless_dry_run
 from diagnostics.identity import ObjectRef
 from diagnostics.views.pause import pause_of
 from diagnostics.views.revisions import revision_label, short_revisions
+from diagnostics.views.rollback import rollback_of
 from diagnostics.words import code_list
 
 MOST_SELECTED = 10
+DRY_RUN_PROVES_LITTLE = (
+    "Argo CD's dry run passes changes that a real sync refuses: it runs no hook, and misses admission policies, "
+    "quotas and immutable fields."
+)
 _NOT_GIT_S_ALONE = ("drift-hpa", "drift-mutated", "drift-defaults", "shared-resource", "render-unstable")
 
 
@@ -79,11 +85,12 @@ class DryRun(_Syncing):
 
     def plan(self, case: Case, target: Target) -> FixPlan:
         guards.require_syncable(case)
+        require_harmless_dry_run(case.app)
         return self._plan(
             case,
             StartSync(revisions=tuple(case.app.revisions), dry_run=True),
-            "It erases Argo CD's record of the last sync, and cannot see admission or immutable-field errors.",
-            "Auto-sync counts it as an attempt at this revision." if case.app.auto_sync else "",
+            DRY_RUN_PROVES_LITTLE,
+            "It erases Argo CD's record of the last sync. I keep a copy.",
             label="Dry run",
             summary=f"Try out a sync of {revision_label(case.app.revisions)}, and apply nothing.",
         )
@@ -112,16 +119,27 @@ def _held_up_by(case: Case, *ids: str) -> set[tuple[str, ...]]:
 def _was_rolled_back(case: Case) -> bool:
     app, pause = case.app, pause_of(case.app)
     left = (app.operation.info(INSTEAD_OF).split(), list(pause.revisions) if pause else None)
-    return app.target_was_rolled_back or app.revisions in left
+    if app.target_was_rolled_back or app.revisions in left:
+        return True
+    # In a shared repository the revision moves on while the fault stays.
+    rollback = rollback_of(app)
+    return bool(rollback and fault_in_git(case.facts, rollback))
 
 
 def _doubts(case: Case, refs: Sequence[ObjectRef]) -> list[str]:
-    app = case.app
+    app, dry_run = case.app, case.app.latest_operation
     edited, contested = _held_up_by(case, "drift-manual"), _held_up_by(case, *_NOT_GIT_S_ALONE)
     by_hand, by_others = ([ref for ref in refs if ref.key in keys] for keys in (edited, contested))
     return [
-        "This is the revision that the app was rolled back from." if _was_rolled_back(case) else "",
+        "It may bring back the fault that the app was rolled back for." if _was_rolled_back(case) else "",
         "The last sync of this revision failed, and this one may fail alike." if app.operation_matters else "",
+        "A dry run has erased Argo CD's record of the last sync, which may have failed."
+        if app.last_sync_is_uncertain and not app.operation_matters
+        else "",
+        "A dry run of this revision failed."
+        if dry_run.is_dry_run and dry_run.failed and dry_run.revisions == app.revisions
+        else "",
+        "It applies the last commit that was hydrated, which lacks the newest changes." if app.hydration.failed else "",
         f"It undoes the hand edit of {code_list(by_hand, 3)}, which may be an emergency fix." if by_hand else "",
         f"It overwrites what something else keeps setting in {code_list(by_others, 3)}." if by_others else "",
     ]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from diagnostics.changed_values import changes_between
 from diagnostics.deadline import Deadline
 from diagnostics.diagnosis import Diagnosis
 from diagnostics.engine import explain
@@ -12,15 +13,14 @@ from diagnostics.fixes.choosing import case_of
 from diagnostics.fixes.plan import Basis, FixPlan
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.instance import OpenApp, WritableInstance
-from diagnostics.snapshot import Read, Snapshot, Topic
+from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
-from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
+from diagnostics.views.push import PUSH, push_of
 from diagnostics.words import code_list
 from handlers.learning import Learning
 
 _SECONDS = 60
-_PUSH = Read(topic=Topic.PENDING_RENDER)
 
 
 class StaleError(ArgoWhyError):
@@ -47,7 +47,9 @@ class Recheck:
         def plan_anew(facts: Facts) -> tuple[Diagnosis, FixPlan | GuardError]:
             diagnosis = explain(facts.knowing(history))
             if with_git:
-                facts.look(_PUSH)
+                facts.look(PUSH)
+            if plan.rolls_back:
+                _has_moved_on(plan, facts)
             try:
                 return diagnosis, REMEDIES[plan.id].plan(case_of(facts, diagnosis), plan.target)
             except GuardError as error:
@@ -57,6 +59,10 @@ class Recheck:
         diagnosis, fresh = plan_anew(facts)
         if with_git:
             self._require_no_push(plan, facts, may_refresh=may_refresh)
+        if plan.rolls_back:
+            if _has_moved_on(plan, facts):
+                raise StaleError(plan.basis.changed(Basis.of(facts.app)))
+            plan = plan.at_revisions(facts.app.revisions)
         if isinstance(fresh, GuardError):
             raise fresh
         if not fresh.does_the_same_as(plan):
@@ -70,15 +76,19 @@ class Recheck:
         present = Application(app.application)
         if present.sync == "Unknown" and plan.deploys:
             raise GuardError("Argo CD can no longer compare the app with Git.")
-        if change := plan.basis.changed(Basis.of(present)):
+        # What a newer commit means for a rollback is judged once its render has been read.
+        shown = plan.at_revisions(present.revisions) if plan.rolls_back else plan
+        if change := shown.basis.changed(Basis.of(present)):
             raise StaleError(change)
         return app
 
     def _require_no_push(self, plan: FixPlan, facts: Facts, *, may_refresh: bool) -> None:
-        push = facts.look(_PUSH)
-        if not push.seen and plan.deploys:
-            raise GuardError("I could not tell whether Git has moved on since the preview.", push.detail)
-        if changed := Doc(push.data).texts():
+        reading, push = facts.look(PUSH), push_of(facts)
+        if not reading.seen and plan.deploys:
+            raise GuardError("I could not tell whether Git has moved on since the preview.", reading.detail)
+        if push and push.error and plan.deploys and not plan.rolls_back:
+            raise StaleError("Git has moved on since the preview, to a commit that does not render.")
+        if push and (changed := push.objects):
             if may_refresh:
                 with suppress(SourceError):
                     self._refresh(plan)
@@ -89,3 +99,9 @@ class Recheck:
 
     def _refresh(self, plan: FixPlan) -> None:
         self.instance.controls(plan.app, plan.project).application(refresh="normal")
+
+
+def _has_moved_on(plan: FixPlan, facts: Facts) -> bool:
+    """In a shared repository most commits are about other apps. One that could not be read counts as about this."""
+    before, after = list(plan.basis.revisions), facts.app.revisions
+    return before != after and changes_between(facts, before, after, hooks=False) != []

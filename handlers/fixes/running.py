@@ -8,11 +8,13 @@ from datetime import timedelta
 
 from diagnostics.diagnosis import Diagnosis, Evidence
 from diagnostics.errors import OutOfReachError, SourceError
+from diagnostics.fixes.approval import applied_by
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import Controls, GuardError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
+from diagnostics.words import sentences
 from handlers.durable import StorageError
 from handlers.fixes.announcing import Reporter
 from handlers.fixes.approvers import Approvers
@@ -68,7 +70,7 @@ class Runner:
         return self._tell(journal)
 
     def _write(self, journal: Journal, controls: Controls) -> None:
-        writer = Writer(journal, controls, self.settings)
+        writer = Writer(journal, controls, self.settings, self.recheck.instance)
         journal.proposal = self.reporter.show(journal.proposal)
         if not journal.proposal.outcome:
             if not (stop := self._attempt(journal, controls, writer)):
@@ -79,7 +81,7 @@ class Runner:
         writer.undo()
         proposal = journal.proposal
         untouched = all(write.state is WriteState.REFUSED for write in proposal.writes)
-        report = f"Nothing ran. {proposal.report}" if untouched else proposal.report
+        report = f"Nothing ran. {proposal.report}" if untouched else sentences(proposal.report, _applied(writer))
         self._end(journal, Result(proposal.outcome or Outcome.UNCERTAIN, report, complete=False))
 
     def _attempt(self, journal: Journal, controls: Controls, writer: Writer) -> StopError | None:
@@ -119,7 +121,15 @@ class Runner:
     def _watch(self, journal: Journal, controls: Controls) -> None:
         journal.proposal = self.reporter.show(journal.proposal)
         watch = Watch(journal, self.recheck.instance, controls, self.recheck.learning, self.settings)
-        if result := watch.result(self.stopping):
+        try:
+            result = watch.result(self.stopping)
+        except StopError as error:
+            stop = {"stage": Stage.RUNNING, "outcome": error.outcome, "report": error.report}
+            # Back to the stage in which whoever holds the fix undoes it.
+            journal.record(lambda present: present.but(**stop))
+            self._write(journal, controls)
+            return
+        if result:
             self._end(journal, result)
 
     def _end(self, journal: Journal, result: Result) -> None:
@@ -148,6 +158,18 @@ class Runner:
         if proposal.outcome not in _NO_DIAGNOSIS:
             self.reporter.diagnose_anew(proposal, proposal.approvals[-1].id)
         return True
+
+
+def _applied(writer: Writer) -> str:
+    """What a sync that was not as approved has done."""
+    proposal = writer.journal.proposal
+    for index, step in enumerate(proposal.plan.steps if proposal.outcome is Outcome.STALE else ()):
+        if isinstance(step, StartSync) and (write := proposal.write(index)) and write.state is WriteState.DONE:
+            app = None
+            with suppress(SourceError):
+                app = writer.present_app()
+            return applied_by(step, app, writer.journal.signature(write))
+    return ""
 
 
 def _may_stand(proposal: Proposal, index: int) -> bool:

@@ -10,14 +10,16 @@ from diagnostics.diagnosis import Diagnosis, Verdict
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import SourceError
 from diagnostics.fixes.steps.application import Refresh
-from diagnostics.fixes.steps.step import Controls, GuardError, StepFailedError
+from diagnostics.fixes.steps.step import Controls, GuardError, Step, StepFailedError
 from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.fixes.sync import DRY_RUN_PROVES_LITTLE
 from diagnostics.instance import Instance
 from diagnostics.views.application import Application
-from diagnostics.words import code, sentences, span
+from diagnostics.words import code, quoted_error, sentences, span
 from handlers.fixes.journal import Journal
 from handlers.fixes.proposal import Outcome, now
 from handlers.fixes.settings import FixSettings
+from handlers.fixes.writing import Writer
 from handlers.learning import Learning
 
 _STEADY_SECONDS = 5
@@ -45,13 +47,17 @@ class Watch:
         self._controls = controls
         self._learning = learning
         self._settings = settings
+        self._writer = Writer(journal, controls, settings, instance)
         self._proposal = journal.proposal
         self._began = min(write.at for write in self._proposal.writes)
         self._finished = False
         self._state, self._since = "", now()
 
     def result(self, stopping: threading.Event) -> Result | None:
-        """None when the bot is stopping. Whoever takes the fix over watches on."""
+        """None when the bot is stopping. Whoever takes the fix over watches on.
+
+        Raises StopError when a sync turns out to differ from what was approved.
+        """
         started = time.monotonic()
         while self._journal.ledger.has_the_app(self._proposal):
             trouble = ""
@@ -75,9 +81,9 @@ class Watch:
         if self._controls.application() is None:
             return Result(Outcome.DONE, "The app is now deleted.")
         last = plan.steps[-1]
-        if not self._finished and last.finished(self._controls, self._journal.signature(self._proposal.writes[-1])):
+        if not self._finished and self._has_finished(last):
             if isinstance(last, StartSync) and last.dry_run:
-                return Result(Outcome.DONE, "The dry run passed. Nothing was applied.")
+                return Result(Outcome.DONE, f"The dry run passed. Nothing was applied. {DRY_RUN_PROVES_LITTLE}")
             if not isinstance(last, Refresh):
                 self._controls.application(refresh="normal")
             self._finished = True
@@ -95,6 +101,27 @@ class Watch:
             report = f"It ran, but {code(plan.app.label)} is still not in order after {span(now() - self._began)}."
             return Result(Outcome.NOT_FIXED, report, self._finished)
         return None
+
+    def _has_finished(self, last: Step) -> bool:
+        signature = self._journal.signature(self._proposal.writes[-1])
+        try:
+            finished = last.finished(self._controls, signature)
+        except StepFailedError as error:
+            self._writer.is_as_approved()
+            if isinstance(last, StartSync) and last.dry_run:
+                raise StepFailedError(sentences(str(error), self._dry_run_error(), "Nothing was applied.")) from error
+            raise
+        # Only now has a sync recorded all that it used.
+        return (not isinstance(last, StartSync) or self._writer.is_as_approved()) and finished
+
+    def _dry_run_error(self) -> str:
+        """No diagnosis will show it. A parent's could name apps that its team may not see."""
+        app = self._writer.present_app()
+        if app is None or any(ref.is_app for ref in app.resources):
+            return ""
+        dry_run = app.latest_operation
+        error = next((step.message for step in dry_run.steps if step.rejected), dry_run.message)
+        return f"Argo CD says {quoted_error(error, 300)}."
 
     def _verdict(self, app: Application, diagnosis: Diagnosis) -> Verdict:
         unexpected = [c for c in diagnosis.causes if not c.harmless and c.id not in self._proposal.plan.leaves]

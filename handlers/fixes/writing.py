@@ -7,7 +7,11 @@ from dataclasses import dataclass
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, RefusedError, SourceError
+from diagnostics.fixes.approval import Approval
+from diagnostics.fixes.guarded_controls import GuardedControls
 from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step
+from diagnostics.instance import Instance
+from diagnostics.views.application import Application
 from diagnostics.words import sentences
 from handlers.fixes.approvers import READ_ONLY
 from handlers.fixes.audit import Entry, Event
@@ -18,6 +22,7 @@ from handlers.fixes.settings import FixSettings
 MOST_TRIES = 3
 _SECONDS_BETWEEN_STEPS = 120
 _POLL_SECONDS = 0.25
+_READ_SECONDS = 20
 _ANSWERED_NO = (DeniedError, RefusedError, AbsentError, OutOfReachError, GuardError)
 
 
@@ -35,15 +40,35 @@ class Writer:
     journal: Journal
     controls: Controls
     settings: FixSettings
+    instance: Instance | None = None
+    """Where the app is read to compare it with the plan, just before and after each write."""
 
     def carry_out(self) -> None:
         """Returns once the last write has been made, or raises StopError."""
         steps = self.journal.proposal.plan.steps
         for index, step in enumerate(steps):
             signature = self.journal.signature(self._perform(index, step))
-            self._require_as_approved(step, signature)
-            if index + 1 < len(steps) and not self.journal.proposal.write(index + 1):
+            # After a takeover, a later step may have changed the app already.
+            if self.journal.proposal.write(index + 1):
+                continue
+            self._comes_true(self.is_as_approved, 0)
+            if index + 1 < len(steps):
                 self._await(step, signature)
+
+    def is_as_approved(self) -> bool:
+        """True, or else it raises StopError: the last write has done something other than the plan said."""
+        proposal = self.journal.proposal
+        write = max((each for each in proposal.writes if not each.undo), key=lambda each: each.step)
+        done, signature = proposal.plan.steps[: write.step + 1], self.journal.signature(write)
+        departure = Approval(proposal.plan, done).departure(self.present_app(), signature)
+        if report := departure or done[-1].mishap(self.controls, signature):
+            raise StopError(Outcome.STALE, report)
+        return True
+
+    def present_app(self) -> Application | None:
+        """Redacted."""
+        opened = self.instance.open(self.journal.proposal.plan.app, Deadline(_READ_SECONDS)) if self.instance else None
+        return Application(opened.application) if opened else None
 
     def undo(self) -> None:
         """Takes back what can be. A failure here shows in the record of the writes."""
@@ -88,7 +113,10 @@ class Writer:
         write = self._note(write, WriteState.SENDING, "")
         signature = self.journal.signature(write)
         try:
-            step.send(self.controls, signature)
+            step.send(GuardedControls(self.controls, lambda: self._require_unchanged(step, write)), signature)
+        except StopError as stop:
+            self._note(write, WriteState.REFUSED, stop.report)
+            raise
         except _ANSWERED_NO as error:
             # An error can also come after the change was made.
             with suppress(SourceError, GuardError):
@@ -98,6 +126,24 @@ class Writer:
         except SourceError as error:
             return write.but(detail=error.cause)
         return self._note(write, WriteState.ACCEPTED if step.can_be_lost else WriteState.DONE, "")
+
+    def _require_unchanged(self, step: Step, write: Write) -> None:
+        """The last read before a write. One that is sent again was compared the first time, and names its target."""
+        if self.instance is None or write.tries > 1:
+            return
+        plan = self.journal.proposal.plan
+        approval = Approval(plan, plan.steps[: write.step])
+        try:
+            app = self.present_app()
+        except SourceError as error:
+            if write.undo:
+                return
+            raise StopError(Outcome.REFUSED, f"I could not check that the app is as it was shown. {error}") from error
+        if write.undo:
+            if obstacle := approval.obstacle_to_undoing(step, app):
+                raise GuardError(obstacle)
+        elif obstacle := approval.obstacle(step, app):
+            raise StopError(Outcome.STALE, sentences(f"I did not {step.action}." if write.step else "", obstacle))
 
     def _note(self, write: Write, state: WriteState, detail: str) -> Write:
         write = write.but(state=state, detail=detail)
@@ -112,14 +158,6 @@ class Writer:
         return self._comes_true(
             lambda: step.happened(self.controls, signature), self.settings.takeover_after.total_seconds()
         )
-
-    def _require_as_approved(self, step: Step, signature: Signature) -> None:
-        def look() -> bool:
-            if mishap := step.mishap(self.controls, signature):
-                raise StopError(Outcome.STALE, mishap)
-            return True
-
-        self._comes_true(look, 0)
 
     def _await(self, step: Step, signature: Signature) -> None:
         if not self._comes_true(lambda: step.finished(self.controls, signature), _SECONDS_BETWEEN_STEPS):

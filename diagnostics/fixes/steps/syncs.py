@@ -12,11 +12,13 @@ from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
 from diagnostics.views.operation import Operation
 from diagnostics.views.revisions import revision_label, revisions_of
-from diagnostics.words import code_list
+from diagnostics.views.rollback import APPROVERS as APPROVERS
+from diagnostics.views.rollback import FAULT as FAULT
+from diagnostics.views.rollback import INSTEAD_OF as INSTEAD_OF
+from diagnostics.words import code_list, sentences
 
-APPROVERS, MARK, INSTEAD_OF = "Approved in Slack by", "argo-why fix", "Rolled back from"
-"""The names of what a sync's record in Argo CD is given."""
-FAULT = "Rolled back for"
+MARK = "argo-why fix"
+"""The name of the entry in a sync's record by which a fix knows its own."""
 CLOSED_WINDOW = "A sync window of its project forbids a sync now, and I never go around one."
 _TAKE_UP_SECONDS = 20
 
@@ -48,6 +50,8 @@ class StartSync(Step):
             raise GuardError("Another sync is running, and Argo CD runs one at a time.")
         if not controls.get("/syncwindows", {}).flag("canSync"):
             raise GuardError(CLOSED_WINDOW)
+        if self.dry_run:
+            require_harmless_dry_run(app)
         controls.require("sync")
         # Fails if that revision does not render. A hydrated one is plain manifests, which this route cannot show.
         if not app.is_hydrated:
@@ -62,23 +66,22 @@ class StartSync(Step):
             controls.send("POST", "/sync", right="sync", body=controls.scope | self._request(app, signature))
 
     def happened(self, controls: Controls, signature: Signature) -> bool:
-        return self._own(existing(controls), signature) is not None
+        return self.own_operation(existing(controls), signature) is not None
 
     def mishap(self, controls: Controls, signature: Signature) -> str:
         app = existing(controls)
-        own = self._own(app, signature)
-        started = revisions_of(own.doc["operation.sync"]) if own else []
-        if not app.auto_sync or started in ([], list(self.revisions)):
+        own = self.own_operation(app, signature)
+        if not own or own.revisions in ([], list(self.revisions)):
             return ""
-        return (
-            f"A push came in at the last moment: Argo CD began to sync {revision_label(started)}, "
-            f"and not {revision_label(list(self.revisions))}. Some or all of it may have been applied, "
-            "and auto-sync may go on to deploy it."
+        began = f"Argo CD began to {'dry-run' if self.dry_run else 'sync'} {revision_label(own.revisions)}"
+        return sentences(
+            f"A push came in at the last moment: {began}, and not {revision_label(list(self.revisions))}.",
+            "Auto-sync may go on to deploy it." if app.auto_sync else "",
         )
 
     def finished(self, controls: Controls, signature: Signature) -> bool:
         app = existing(controls)
-        own = self._own(app, signature)
+        own = self.own_operation(app, signature)
         if own and own.failed:
             raise StepFailedError(f"The {'dry run' if self.dry_run else 'sync'} failed.")
         return not app.busy
@@ -117,14 +120,27 @@ class StartSync(Step):
         deploy = next((each for each in app.deploys if each.number("id") == self.history_id), Doc())
         return app.has_settings_of(deploy)
 
-    def _own(self, app: Application, signature: Signature) -> Operation | None:
-        operation = _present_operation(app)
-        if self.history_id is None or self._has_todays_sources(app):
+    def own_operation(self, app: Application, signature: Signature) -> Operation | None:
+        """The one that this step started, until another takes its place."""
+        operation = app.latest_operation
+        if self.history_id is None or operation.info(MARK) or self._has_todays_sources(app):
             return operation if operation.info(MARK) == signature.mark else None
         request = operation.doc["operation.sync"]
         is_rollback = request.get("syncStrategy.apply") is not None and revisions_of(request) == list(self.revisions)
         is_new = operation.started is None or operation.started >= signature.at.replace(microsecond=0)
         return operation if is_rollback and is_new else None
+
+
+def require_harmless_dry_run(app: Application) -> None:
+    """Auto-sync takes a dry run that passes for a successful sync of that revision, and acts on that."""
+    if not app.auto_sync or app.sync != "OutOfSync":
+        return
+    if app.self_heal:
+        raise GuardError(
+            "Self-heal would take a dry run for a successful sync, and then really apply the changes, without hooks."
+        )
+    if not app.operation_is_for_target or not app.operation.phase:
+        raise GuardError("Auto-sync would take a dry run for its attempt at this revision, and never deploy it.")
 
 
 class Terminate(Step):
@@ -154,12 +170,6 @@ class Terminate(Step):
         return self._running(existing(controls), signature) is None
 
     def _running(self, app: Application, signature: Signature) -> Operation | None:
-        operation = _present_operation(app)
+        operation = app.latest_operation
         same = operation.started == self.started if self.started else operation.info(MARK) == signature.mark
         return operation if app.busy and same else None
-
-
-def _present_operation(app: Application) -> Operation:
-    """A sync that was asked for has no state until the controller takes it up."""
-    waiting = app.doc["operation"] and not app.operation.phase
-    return Operation(app.cluster, Doc({"operation": app.doc.get("operation")})) if waiting else app.operation
