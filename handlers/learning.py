@@ -29,7 +29,11 @@ class Learning:
     def note(self, opened: OpenApp, *, healthy: bool) -> None:
         """About its last deploy. A fault takes back an earlier good word: a crash can be slow to come."""
         app = Application(opened.application)
-        if app.deploys and not (app.busy or app.operation.failed) and healthy == (app.health == "Healthy"):
+        if (
+            app.deploys
+            and not (app.busy or app.operation.failed or app.last_sync_is_uncertain)
+            and healthy == (app.health == "Healthy")
+        ):
             self._note(_key(opened.id, app.uid), app.deploys[-1].number("id"), healthy=healthy)
 
     def note_settled(self, pulse: Pulse, took: timedelta | None) -> None:

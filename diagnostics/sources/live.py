@@ -17,17 +17,18 @@ from diagnostics.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.model import Json
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.reports.pulse import Pulse, pulse_of
-from diagnostics.reports.status import AppSummary, summarise
+from diagnostics.reports.status import STATUS_FIELDS, AppSummary, summarise
 from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Snapshot
 from diagnostics.sources.argocd_client import ArgoClient, ArgoConnection, Query
 from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads, witnesses
 from diagnostics.sources.controls import LiveControls
 from diagnostics.sources.destinations import Destinations
-from diagnostics.sources.fleet_reads import FleetReads, fetch_application, only, redacted_application
+from diagnostics.sources.fleet_reads import FleetReads, listed_applications, only, read_application, watched_application
 from diagnostics.sources.kubernetes import Kubernetes
 from diagnostics.sources.skipping import skipped_on_error
 from diagnostics.sources.slow_reads import SlowReads
+from diagnostics.sources.sync_records import SyncRecords
 from diagnostics.sources.watch_stream import WATCH_PATH, WATCH_QUERY
 from diagnostics.views.application import Application
 from diagnostics.views.doc import Doc
@@ -44,6 +45,7 @@ _SUMMARY_FIELDS = (
     "status.health",
     "status.resources",
     "status.operationState.phase",
+    *STATUS_FIELDS,
 )
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ class LiveInstance:
         self.name = name
         self.client = ArgoClient(connection)
         self.slow_reads = SlowReads(connection.parallel_calls)
+        self.sync_records = SyncRecords(name)
         self._more_clusters = more_clusters
         self.kubernetes = kubernetes
         self.log_excerpts = log_excerpts
@@ -103,34 +106,27 @@ class LiveInstance:
 
     def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
         items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
-        return list(self._each(items, summarise))
+        return list(self._each(listed_applications(self.client, items, self.sync_records, deadline), summarise))
 
     def pulses(self, deadline: Deadline) -> Iterator[Pulse]:
         # Whole, since `fields` offers neither conditions nor history.
-        return self._each(self._list({}, deadline), pulse_of)
+        return self._each(self._list({}, deadline), self._pulse_of)
 
     def changes(self) -> Iterator[tuple[Pulse, bool] | None]:
         for event in self.client.events(WATCH_PATH, WATCH_QUERY):
             if not event:
                 yield None
                 continue
-            for pulse in self._each([event["application"]], pulse_of):
+            for pulse in self._each([event["application"]], self._pulse_of):
                 yield pulse, event.text("type") == "DELETED"
 
     def open(self, app: AppId, deadline: Deadline) -> "LiveApp | None":
         # Redis may still hold the id of an app in an Argo CD that is no longer configured.
-        found = fetch_application(self.client, app, deadline) if app.instance == self.name else None
-        if found is None:
+        if app.instance != self.name:
             return None
-        if not found.text("metadata.name"):
-            raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
         redactor = Redactor(*self.client.connection.secrets, seal_key=self.client.connection.current_token)
-        return LiveApp(
-            self._id_of(found),
-            redacted_application(found, redactor, self.client.connection.current_token),
-            self,
-            redactor,
-        )
+        found = read_application(self.client, app, redactor, self.sync_records, deadline)
+        return LiveApp(self._id_of(Doc(found)), found, self, redactor) if found else None
 
     def controls(self, app: AppId, project: str) -> LiveControls:
         if app.instance != self.name:
@@ -151,6 +147,9 @@ class LiveInstance:
     def _list(self, query: Query, deadline: Deadline) -> Iterator[Doc]:
         return self.client.items("/api/v1/applications", query, deadline)
 
+    def _pulse_of(self, app_id: AppId, app: Application) -> Pulse:
+        return pulse_of(app_id, watched_application(self.client, app, self.sync_records))
+
     def _each(self, items: Iterable[Doc], view: Callable[[AppId, Application], T]) -> Iterator[T]:
         for item in items:
             with skipped_on_error(app := self._id_of(item)):
@@ -170,7 +169,9 @@ class LiveApp:
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
         cluster = ClusterReads(instance.destinations, self.redactor, log_excerpts=instance.log_excerpts)
-        fleet = FleetReads(instance.client, self.redactor, instance.client.connection.current_token)
+        fleet = FleetReads(
+            instance.client, self.redactor, instance.client.connection.current_token, instance.sync_records
+        )
         limits = collector.TimeLimits(deadline, instance.slow_reads.seconds)
 
         def prepare(read: Read, facts: Facts) -> Callable[[], Any]:
