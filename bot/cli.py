@@ -5,8 +5,10 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -36,6 +38,16 @@ log = logging.getLogger(__name__)
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    status = _run(arguments)
+    if argv is None and arguments.run is _why and threading.active_count() > 1:
+        # At its exit Python would wait for a render that is no longer needed, even after Ctrl-C.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
     set_up_logging(logging.WARNING)
     try:
         # The doctor reports a wrong format itself, beside its other findings.

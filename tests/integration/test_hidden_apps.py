@@ -6,7 +6,7 @@ import pytest
 
 from bot.demo.standin.slack import words_of
 from diagnostics.rules.children import MOST_CHILDREN
-from tests.integration.conversation import ask, bot_posts, new_channel, replies
+from tests.integration.conversation import Said, ask, bot_posts, new_channel, replies
 from tests.integration.fixing import APPROVER
 from tests.lab import clients
 from tests.lab.app import App
@@ -35,8 +35,9 @@ def test_a_parent_whose_broken_child_is_hidden_is_not_green(app, other, slack):
     other.push(config_map())
     app.deploy_healthy(other.manifest(project=other.name))
     other.settle("OutOfSync")
-    said = ask(slack, f"why {app.name}", 2, channel=SHOP)
-    assert said.words.startswith("⚪")
+    first = ask(slack, f"why {app.name}", channel=SHOP).first
+    assert words_of(first).startswith("⚪")
+    said = Said(slack.workspace.wait_for(lambda: len(posts := bot_posts(slack, SHOP)) == 2 and posts))
     assert "It has child apps that you may not see" in said.words
     assert other.name not in said.words
     assert f"In the child app `{other.name}`" in ask(slack, f"why {app.name}", 2, channel=PLATFORM).words

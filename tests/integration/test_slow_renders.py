@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import signal
 import subprocess
 import threading
 from contextlib import suppress
@@ -14,6 +15,7 @@ import pytest
 from bot.demo.standin.slack import SlackStandIn, buttons_of, words_of
 from bot.demo.standin.workspace import RefusalError
 from bot.service import WORKERS
+from diagnostics.collector import SLOW_SECONDS
 from tests.bot_process import COMMAND
 from tests.integration.conversation import Said, ask, bot_posts, is_first_step, new_channel
 from tests.integration.fixing import APPROVER, CHANNEL, through
@@ -214,3 +216,14 @@ def test_the_command_line_waits_with_a_progress_line_on_a_terminal(shop, bare_la
     assert b"what the deploy changed" in shown
     assert BLAME in answer["causes"][0]["change"]["summary"]
     assert [fix["id"] for fix in answer["fixes"]] == ["rollback"]
+
+
+def test_the_command_line_can_be_interrupted_while_it_waits(shop, bare_lab, proxy, stack):
+    ended = threading.Event()
+    stack.callback(ended.set)
+    proxy.before = lambda _, path: RENDER not in path or ended.wait(SLOW_SECONDS)
+    env = os.environ | bare_lab | through(proxy, "fixer")
+    with subprocess.Popen([*COMMAND, "why", shop.healthy.name], env=env) as process:
+        clients.wait("a render", lambda: proxy.count(RENDER))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(SLOW_SECONDS / 2) == 128 + signal.SIGINT

@@ -1,9 +1,13 @@
 import threading
+import time
+
+import pytest
 
 from diagnostics import collector
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError
+from diagnostics.errors import AbsentError, DeniedError, TooSlowError
 from diagnostics.snapshot import Read, Topic
+from diagnostics.sources.slow_reads import SlowReads
 from tests.recordings import recorded
 
 START = recorded("healthy").model_copy(update={"readings": ()})
@@ -48,3 +52,32 @@ def test_each_way_to_fail_is_told_apart_and_costs_no_other_read():
     never.set()
     assert {name: reading.outcome for name, reading in readings.items()} == {name: name for name in names}
     assert "secret" not in readings["failed"].detail
+
+
+def test_a_slow_read_outlasts_the_deadline_and_what_it_leads_to_is_still_read():
+    deadline, tree = Deadline(1), Read(topic=Topic.TREE)
+    limits = collector.TimeLimits(deadline)
+
+    def plan(facts):
+        return facts.look(commit("slow")).seen and facts.look(tree)
+
+    def prepare(read, _):
+        return lambda: time.sleep(deadline.remaining + 0.05) if read.topic is Topic.COMMIT else None
+
+    snapshot = collector.collect(START, plan, prepare, deadline, limits=limits)
+    assert [reading.outcome for reading in snapshot.readings] == ["found", "found"]
+
+
+def test_slow_renders_leave_calls_for_the_quick_reads():
+    slow_reads, inside, release = SlowReads(parallel_calls=4), threading.Event(), threading.Event()
+    render = Read(topic=Topic.PENDING_RENDER)
+    holder = threading.Thread(
+        target=slow_reads.perform, args=[render, lambda: inside.set() or release.wait(30), Deadline(30)]
+    )
+    holder.start()
+    assert inside.wait(30)
+    with pytest.raises(TooSlowError, match="busy with my other slow requests"):
+        slow_reads.perform(render, lambda: "render", Deadline(0.05))
+    assert slow_reads.perform(Read(topic=Topic.TREE), lambda: "tree", Deadline(0.05)) == "tree"
+    release.set()
+    holder.join()

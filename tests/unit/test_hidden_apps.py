@@ -5,8 +5,11 @@ import pytest
 
 from diagnostics.engine import diagnose
 from diagnostics.hidden_apps import HIDDEN_APP, named_apps, without_apps
+from diagnostics.reports.finding import finding_of
+from diagnostics.reports.pulse import pulse_of
 from diagnostics.views.facts import Facts
 from handlers.answering import PLANS
+from handlers.incidents.sighting import Sighting
 from tests.recordings import Edit, recorded
 
 
@@ -89,3 +92,16 @@ def test_a_parent_of_hidden_children_is_not_healthy_and_says_only_that_they_exis
 def test_a_hidden_parent_or_sibling_is_no_hidden_child():
     for scenario in ("child_lacks_its_namespace", "rolling_sync_is_blocked_by_a_broken_canary"):
         assert not alone(recorded(scenario)).hides_children
+
+
+def test_the_watcher_takes_a_parent_of_hidden_children_for_well_and_not_for_unreadable():
+    facts = Facts(alone(recorded("child_app_is_the_one_that_fails")))
+    sighting = Sighting(
+        pulse=pulse_of(facts.snapshot.app, facts.app),
+        finding=finding_of(facts, diagnose(facts.snapshot)),
+        complete=True,
+        at=facts.now,
+        since=facts.now,
+        channel="C1",
+    )
+    assert (sighting.well, sighting.sick, sighting.unreadable) == (True, False, False)
