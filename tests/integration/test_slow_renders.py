@@ -38,8 +38,10 @@ class Shop:
 
 
 @pytest.fixture(scope="module")
-def shop(bare_lab):
+def shop(bare_lab, request):
     repo = Monorepo(f"own-{os.urandom(3).hex()}")
+    request.addfinalizer(lambda: clients.kubectl("delete", "appproject", repo.name, "--wait=false"))
+    request.addfinalizer(repo.remove_apps)
     broken, healthy = repo.kustomize_app(), repo.helm_app("well")
     broken.own_project()
     for each in (broken, healthy):
@@ -47,9 +49,7 @@ def shop(bare_lab):
     repo.release(overlay("prod", CAUSE), "Release 1.4.1")
     broken.until_a_pod_fails()
     healthy.until_healthy()
-    yield Shop(repo.name, healthy, broken)
-    repo.remove_apps()
-    clients.kubectl("delete", "appproject", repo.name, "--wait=false")
+    return Shop(repo.name, healthy, broken)
 
 
 @pytest.fixture

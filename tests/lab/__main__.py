@@ -26,7 +26,7 @@ def main() -> int:
     parser.add_argument(
         "--render-delay", type=float, metavar="SECONDS", help="score whether slower renders change any answer"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.scenarios) - SCENARIOS.keys():
         parser.error(f"no scenario is named {', '.join(sorted(unknown))}; `list` shows them")
     if arguments.command in ("env", "stage") and not boot.is_up():
