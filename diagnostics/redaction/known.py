@@ -21,6 +21,8 @@ _HOLD_SETTINGS = frozenset({"args", "command", "env", "data", "config", "helm"})
 # Hiding every "postgres" or "db-login" would make the errors that name them useless.
 _EVERYDAY_WORD = re.compile(r"[a-z]{0,10}|\+*")
 _OBJECT_NAME = re.compile(r"[a-z]+(?:[-_.][a-z0-9]{1,12})*")
+# Beside the password, a map called `auth` also holds an address, a mode and a description.
+_ONE_CODE = re.compile(r"(?=\D*\d)[^\s:/][^\s:]*")
 # Mixed case, because tags, commits and Kubernetes names are lower case.
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[^\s/:.]{12,}")
 
@@ -67,7 +69,7 @@ def _is_secret(text: str, kind: str, path: Path) -> bool:
         is_a_name = "secret" in fields.name_at(path).lower() and _OBJECT_NAME.fullmatch(text)
         return not (is_a_name or _EVERYDAY_WORD.fullmatch(text))
     if fields.is_under_secret(path):
-        return _is_distinctive(text) and not may_keep(kind, path, text)
+        return bool(_ONE_CODE.fullmatch(text)) and _is_distinctive(text) and not may_keep(kind, path, text)
     unnamed = fields.may_hold_secret(path, text) or (path[-2:-1] in _COMMAND_LINES and not text.startswith("-"))
     return unnamed and bool(_RANDOM_LOOKING.fullmatch(text))
 

@@ -38,6 +38,7 @@ def harmless(kind, path, value, other=None):
         ("Deployment", f"{POD}.tolerations[0].key", "example.com/gpu"),
         ("Deployment", "spec.selector.matchLabels.app.kubernetes.io/name", "web"),
         ("Deployment", "spec.strategy.type", "Recreate"),
+        ("Deployment", "metadata.annotations.rolled-at", "2026-01-01 10:00:00.123456789 +0000 UTC m=+0.04"),
         ("Service", "spec.ports[http].targetPort", "http"),
         ("Service", "spec.clusterIP", "10.0.0.7"),
         ("Ingress", "spec.rules[0].host", "shop.example.com"),

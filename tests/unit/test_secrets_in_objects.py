@@ -145,8 +145,10 @@ def test_a_secret_inside_a_setting_is_found_bare_in_a_log(holder):
 
 def test_names_beside_a_password_stay_in_errors():
     redactor = Redactor()
-    redactor.document(custom({"auth": {"username": "shop-admin", "database": "orders", "password": "§"}}))
-    assert redactor.text("shop-admin may not read orders") == "shop-admin may not read orders"
+    beside = {"username": "shop-admin", "database": "orders", "url": "https://vault:8200", "via": "ServiceAccount"}
+    redactor.document(custom({"auth": beside | {"password": "§"}}))
+    message = "ServiceAccount shop-admin may not read orders at https://vault:8200"
+    assert redactor.text(message) == message
 
 
 def test_an_application_keeps_harmless_settings_and_tells_which_hidden_one_changed():

@@ -67,11 +67,13 @@ def _where(group: list[Drift]) -> str:
     return f"{code_list(fields, 2)} in {code_list(dict.fromkeys(drift.object.ref for drift in group), 2)}"
 
 
-def _values(field: FieldChange) -> str:
+def _values(ref: ObjectRef, field: FieldChange) -> str:
+    # Argo CD masks a Secret's values too.
+    elsewhere = "" if ref.kind == "Secret" else "; see `argocd app diff`"
     if field.live == field.desired:
-        return "The values differ, and are hidden here."
+        return f"The values differ, and are hidden here{elsewhere}."
     if field.hidden:
-        return f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here."
+        return f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here{elsewhere}."
     live, desired = (code(value, 80) if value is not None else "nothing" for value in (field.live, field.desired))
     return f"Git says {desired}, and the cluster has {live}."
 
@@ -79,7 +81,7 @@ def _values(field: FieldChange) -> str:
 def _autoscaled(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
     ref = group[0].object.ref
     scaler, _ = autoscaler_of(facts, ref)
-    return fight_over_replicas(facts, group, scaler, _values(field))
+    return fight_over_replicas(facts, group, scaler, _values(group[0].object.ref, field))
 
 
 def fight_over_replicas(facts: Facts, group: list[Drift], scaler: ObjectRef | None, values: str) -> Cause:
@@ -122,7 +124,11 @@ def _mutated(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
     else:
         patch = ignore_patches(facts, group)
     return Cause(
-        id=MUTATED, summary=summary, detail=sentences(_values(field), suspicion, _FUTILE), advice=advice, patches=patch
+        id=MUTATED,
+        summary=summary,
+        detail=sentences(_values(group[0].object.ref, field), suspicion, _FUTILE),
+        advice=advice,
+        patches=patch,
     )
 
 
@@ -132,7 +138,7 @@ def _mutated_or_rendered_anew(facts: Facts, group: list[Drift], field: FieldChan
         id=MUTATED,
         summary=f"{_where(group)} is either rewritten while it is being applied, or different at each render.",
         detail=sentences(
-            _values(field),
+            _values(group[0].object.ref, field),
             "I cannot tell which: server-side apply keeps no copy of what was sent.",
             f"The mutating webhook {code_list(hooks, 3)} acts on this object." if hooks else "",
         ),
@@ -157,7 +163,7 @@ def _defaulted(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
     return Cause(
         id=DEFAULTS,
         summary=summary,
-        detail=sentences(_values(field), _FUTILE),
+        detail=sentences(_values(group[0].object.ref, field), _FUTILE),
         advice=f"{advice}, or have Argo CD ignore it.",
         patches=ignore_patches(facts, group),
     )
@@ -170,7 +176,9 @@ def _edited(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
         else "Kubernetes keeps no record of who removes a field."
     )
     return _by_hand(
-        facts, f"Someone changed {_where(group)} in the cluster, not in Git.", sentences(_values(field), how)
+        facts,
+        f"Someone changed {_where(group)} in the cluster, not in Git.",
+        sentences(_values(group[0].object.ref, field), how),
     )
 
 
