@@ -21,7 +21,8 @@ _HOST = r"[a-z0-9*][a-z0-9.:/-]{0,253}"
 _REPOSITORY = r"(?:[a-z]{3,5}://)?(?:git@)?[\w.-]{1,253}(?::\d{1,5}/|[:/])?[\w./~-]{0,300}"
 _SETTING = re.compile(
     r"(?i:true|false|yes|no|on|off|debug|info|warn|warning|error|trace)|-?\d{1,5}(?:\.\d{1,3})?(?:[%M]|[KMG]i?)?"
-    r"|(?:\d{1,5}(?:ms|s|m|h)){1,3}|\d{4}-\d\d-\d\d[T ][\d:.]{8,18}(?:Z|[+-]\d\d:\d\d| [+-]\d{4} \w{3,5}(?: m=[+\d.]+)?)?"
+    r"|(?:\d{1,5}(?:ms|s|m|h)){1,3}"
+    r"|\d{4}-\d\d-\d\d[T ][\d:.]{8,18}(?:Z|[+-]\d\d:\d\d| [+-]\d{4} \w{3,5}(?: m=[+\d.]+)?)?"
 )
 """Too plain to be a secret, in any field whose name does not say that it is one."""
 

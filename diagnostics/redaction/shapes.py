@@ -8,7 +8,8 @@ from diagnostics.redaction.clues import ERROR_WORD, is_no_value
 from diagnostics.redaction.names import HIDDEN, names_a_secret
 
 PASSWORD_FLAGS = {
-    **dict.fromkeys(("mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "sshpass", "login"), "-p"),
+    **dict.fromkeys(("mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "sshpass"), "-p"),
+    **dict.fromkeys(("docker login", "podman login", "registry login"), "-p"),
     **dict.fromkeys(("mongo", "mongosh", "mongodump", "mongorestore", "cqlsh"), "-p"),
     **dict.fromkeys(("redis-cli", "valkey-cli"), "-a"),
     **dict.fromkeys(("ldapsearch", "ldapadd", "ldapmodify"), "-w"),
@@ -18,6 +19,8 @@ PASSWORD_FLAGS = {
 _NO_SPACE = ("mysql", "mariadb")
 """To these, the word after a lone `-p` is the database."""
 _SETTING_WORDS = r"pass(?:word|wd|phrase)?|pwd|(?:api|access|secret|private|master|licen[cs]e)[_.-]?key"
+_SOME_SECRET = r"""(?:(?i:password|token|api_?key)|AUTH)(?:%3[Dd]|[ \t\\"',|>:-]{1,12}+)|(?:\.key|[a-z]Key)="""
+_RANDOM = r"(?=\w{0,40}\d)(?=\w{0,40}[a-z])(?=\w{0,40}[A-Z])[A-Za-z0-9][\w+/=-]{9,}"
 _LABELLED = r"""\b(?:name|key|property)[:=] ?\\?["']?[\w.-]{1,100}+"""
 _LABEL = re.compile(r"""\w+[:=] ?\\?["']?([\w.-]+)""")
 
@@ -71,7 +74,7 @@ _SHAPES = [
     ),
     _Shape(
         "oracle:|sqlplus|expdp|impdp",
-        r"(?i)((?:oracle:\w{1,8}:|\b(?:sqlplus|expdp|impdp) (?:-\w ){0,3})[\w$#]{1,128}/)\S{1,200}@",
+        r"(?i)((?:oracle:\w{1,8}:|\b(?:sqlplus|expdp|impdp) (?:-\w ){0,3})[\w$#\"]{1,128}/)\S{1,200}@",
         rf"\1{HIDDEN}@",
     ),
     _Shape("@", r":[^\s:]{1,200}@(tcp|unix)\(", rf":{HIDDEN}@\1("),
@@ -138,12 +141,15 @@ _SHAPES = [
         rf"(?i)({_LABELLED}\\?[\"']?,?\s{{1,80}}+value[:=] ?)({VALUE})",
         _if_labelled_secret,
     ),
-    _Shape("-u", r"((?:\s-u|--user) [^\s:]{1,100}:)\S+", rf"\1{HIDDEN}"),
+    _Shape("-u", r"((?:\s-u |--user[ =])[^\s:]{1,100}:)\S+", rf"\1{HIDDEN}"),
     _Shape(
         "password|identified",
         r"""(?i)(\b(?:password|identified by) (?:is )?)('[^'\n]*'|"[^"\n,][^"\n]*"|(?=[^\s"]*\d)[^\s"]{6,})""",
         _unless_a_clue,
     ),
+    # Whatever stands between them, as in a table, a tuple or a sentence.
+    _Shape("pass|token|auth|key", rf"({_SOME_SECRET})({_RANDOM})", _unless_a_clue),
+    _Shape(":aa", r"(\b\d{8,12}:)AA[\w-]{30,}", rf"\1{HIDDEN}"),
     _Shape("</", r"(<[\w.:-]{1,80}+>)([^<]++)</", _if_named_secret),
     _Shape("<", r"(?i)(<(?:password|secret|token)>)([^<]+)", _unless_a_clue),
 ]

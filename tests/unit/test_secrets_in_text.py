@@ -88,6 +88,12 @@ LEAKS = [
     '{"config":"db:\\n  password: |\\n    §\\n"}',
     '{"msg":"password=§","msg":"again"}',
     '{"a":1\n,"msg":"password=§"}',
+    # A random-looking word beside a secret's name
+    "| DB_PASSWORD | § |",
+    "[('password', '§')]",
+    "using token §",
+    "GET /login?next=%2F%3Fpassword%3D§",
+    "stripe.key=§",
     # What only looks like a clue
     "Missing required secret: §",
     "invalid token: §",
@@ -124,6 +130,8 @@ CLUES = [
     "Basic Authentication failed",
     "ERR AUTH called without any password configured; requirepass is not set",
     "mysql -h db -P3306 -p shop",
+    "login failed: -p is unknown",
+    "couldn't find key S3AccessKeyId in Secret shop/db",
     "psql -p 5432 -h db",
     "mkdir -p /data/tokens",
     "user:bob@example.com cannot list pods",
@@ -161,6 +169,22 @@ def test_a_clue_is_kept(line):
 )
 def test_only_the_secret_goes(text, left):
     assert redact(text.replace("§", SECRET)) == left
+
+
+@pytest.mark.parametrize(
+    ("field", "kept"),
+    [
+        ("spec.auth.password", False),
+        ("spec.passwords[0]", False),
+        ("spec.containers[0].args[1]", False),
+        ("spec.containers[0].env[0].valueFrom.secretKeyRef.key", True),
+        ("spec.ports[0].protocol", True),
+    ],
+)
+def test_a_value_that_kubernetes_refuses_is_kept_unless_it_may_be_secret(field, kept):
+    said = Redactor().text(f'Cache "main" is invalid: {field}: Invalid value: "hunter": must be longer')
+    assert ("hunter" in said) == kept
+    assert said.endswith(": must be longer")
 
 
 def test_a_line_that_was_cut_does_not_swallow_the_next():
