@@ -10,6 +10,7 @@ from diagnostics.identity import ObjectRef
 from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.snapshot import THROUGH_KUBERNETES, Read, Topic
+from diagnostics.sources.argocd_connection import ArgoConnection
 from diagnostics.sources.argocd_reads import ArgoReads
 from diagnostics.sources.cluster_reads import ClusterReads
 from diagnostics.sources.fleet_reads import FleetReads
@@ -50,6 +51,8 @@ IN_A_MESSAGE = [
 
 class Leaky:
     """Stands for both servers, and gives every route's answer at once."""
+
+    connection = ArgoConnection(url="https://argocd.example", token="unused")
 
     def __init__(self, plant, secret, message):
         self.plant, self.secret, self.message = plant, secret, message.format(secret)
