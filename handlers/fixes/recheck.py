@@ -12,6 +12,7 @@ from diagnostics.fixes.catalogue import REMEDIES
 from diagnostics.fixes.choosing import case_of
 from diagnostics.fixes.plan import Basis, FixPlan
 from diagnostics.fixes.steps.step import GuardError
+from diagnostics.hidden_apps import HIDDEN_APP
 from diagnostics.instance import OpenApp, WritableInstance
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
@@ -88,7 +89,11 @@ class Recheck:
             raise GuardError("I could not tell whether Git has moved on since the preview.", reading.detail)
         if push and push.error and plan.deploys and not plan.rolls_back:
             raise StaleError("Git has moved on since the preview, to a commit that does not render.")
-        if push and (changed := push.objects):
+        if push and push.objects:
+            # A child app may be another team's.
+            changed = dict.fromkeys(
+                f"Application/{HIDDEN_APP}" if name.startswith("Application/") else name for name in push.objects
+            )
             if may_refresh:
                 with suppress(SourceError):
                     self._refresh(plan)

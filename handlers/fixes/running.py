@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from diagnostics.diagnosis import Diagnosis, Evidence
+from diagnostics.engine import diagnose
 from diagnostics.errors import OutOfReachError, SourceError
 from diagnostics.fixes.approval import applied_by
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import Controls, GuardError
 from diagnostics.fixes.steps.syncs import StartSync
+from diagnostics.hidden_apps import named_apps, without_apps
 from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from diagnostics.words import sentences
@@ -182,5 +184,9 @@ def _erased(snapshot: Snapshot, diagnosis: Diagnosis) -> list[Evidence]:
     app = Application(snapshot.application)
     if not app.operation.failed or any(ref.is_app for ref in app.resources):
         return []
+    # Who will read the thread is not known here.
+    if others := named_apps(snapshot):
+        snapshot = without_apps(snapshot, others)
+        app, diagnosis = Application(snapshot.application), diagnose(snapshot)
     own = [item for cause in diagnosis.causes[:1] for item in cause.evidence[:2]]
     return [Evidence(source="The last sync", text=app.operation.message), *own]

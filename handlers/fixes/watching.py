@@ -13,7 +13,9 @@ from diagnostics.fixes.steps.application import Refresh
 from diagnostics.fixes.steps.step import Controls, GuardError, Step, StepFailedError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.fixes.sync import DRY_RUN_PROVES_LITTLE
+from diagnostics.hidden_apps import named_apps, without_apps
 from diagnostics.instance import Instance
+from diagnostics.snapshot import Snapshot
 from diagnostics.views.application import Application
 from diagnostics.words import code, quoted_error, sentences, span
 from handlers.fixes.journal import Journal
@@ -115,11 +117,11 @@ class Watch:
         return (not isinstance(last, StartSync) or self._writer.is_as_approved()) and finished
 
     def _dry_run_error(self) -> str:
-        """No diagnosis will show it. A parent's could name apps that its team may not see."""
-        app = self._writer.present_app()
-        if app is None or any(ref.is_app for ref in app.resources):
+        """No diagnosis will show it. Other apps go unnamed, since who will read the thread is not known here."""
+        if (app := self._writer.present_app()) is None:
             return ""
-        dry_run = app.latest_operation
+        snapshot = Snapshot(app=self._proposal.plan.app, taken_at=now(), application=app.doc.value)
+        dry_run = Application(without_apps(snapshot, named_apps(snapshot)).application).latest_operation
         error = next((step.message for step in dry_run.steps if step.rejected), dry_run.message)
         return f"Argo CD says {quoted_error(error, 300)}."
 
