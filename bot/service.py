@@ -29,6 +29,7 @@ from bot.watching import Watching
 from bot.webhooks import webhook_routes
 from diagnostics.instance import Instance, WritableInstance
 from diagnostics.instances import is_watchable, members_of
+from diagnostics.sources.live import LiveInstance
 from diagnostics.views.doc import Doc
 from handlers import metrics
 from handlers.access import AccessPolicy
@@ -82,6 +83,9 @@ class Service:
         settings, shutdown = self._settings, self._shutdown
         self._config.check_instances([member.name for member in members_of(self._instance)])
         store = self._store()
+        for member in members_of(self._instance):
+            if isinstance(member, LiveInstance):
+                member.sync_records.memory = store
         redis = running.enter_context(connect(settings.redis_url))
         # For a start that fails half-way.
         running.callback(shutdown.finish)
