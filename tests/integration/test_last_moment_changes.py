@@ -101,6 +101,21 @@ def test_whatever_else_the_sync_used_is_reported(app, room, proxy, spec, words):
     assert words in here.result(60)
 
 
+def test_a_destination_that_changes_between_two_waves_ends_the_sync(app, room):
+    app.deploy_healthy(config_map())
+    app.push(config_map(mode="new"), job("migrate", argo(hook="PreSync")))
+    refresh_to_head(app)
+    here = room(config=DEFAULTS)
+    here.click(here.button(f"why {app.name}", "sync"))
+    here.until("Watching what the app does")
+    app.until("waiting for completion of hook")
+    edit(app, {"destination": {"namespace": f"{app.name}-gone"}})
+    result = here.result(60)
+    assert f"the new destination (`{app.name}-gone`" in result
+    assert f"It has already changed `Job/migrate` in `{app.name}`" in result
+    assert app.state()[2] == "Failed"
+
+
 def test_another_app_s_commit_does_not_stop_a_rollback(app, room):
     good = bad_release(app, AUTO_SYNC)
     here = room(config=DEFAULTS)
