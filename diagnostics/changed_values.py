@@ -1,10 +1,11 @@
 """What differs between two deploys, value by value: in their manifests, and in the Application's own settings."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 from typing import Any
 
 from diagnostics.diagnosis import ChangedValue
+from diagnostics.redaction.names import HIDDEN
+from diagnostics.redaction.settings import HIDDEN_SETTINGS
 from diagnostics.snapshot import Read, Topic
 from diagnostics.views.application import Application
 from diagnostics.views.differences import FieldChange, ObjectDiff, object_diffs
@@ -44,27 +45,36 @@ def changed_values(items: Iterable[ObjectDiff]) -> list[ChangedValue]:
 
 
 def changed_settings(earlier: Doc, later: Doc) -> list[ChangedValue]:
-    """Of two holders of sources. A change to a hidden value has no path, where only the seals show it."""
+    """Of two holders of sources. A change that only their seals show has no path."""
     if not sources_of(earlier) or not sources_of(later):
         return []
-    pairs = list(zip_longest(sources_of(earlier), sources_of(later), fillvalue=Doc()))
-    found = []
-    for index, (one, other) in enumerate(pairs):
-        root = f"sources[{index}]" if len(pairs) > 1 else "source"
-        old, new = dict(_leaves(root, one.value)), dict(_leaves(root, other.value))
-        found += [_setting(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
+    several = len(sources_of(earlier)) > 1 or len(sources_of(later)) > 1
+    old, new = _settings(earlier), _settings(later)
+    found = [
+        _setting(path if several else path.replace("sources[0]", "source", 1), old.get(path), new.get(path))
+        for path in old | new
+        if old.get(path) != new.get(path)
+    ]
     sealed_apart = earlier[SEAL] and later[SEAL] and not same_settings(earlier, later)
     return found or ([ChangedValue()] if sealed_apart else [])
 
 
 def present_settings(app: Application) -> Doc:
     """As a holder of sources."""
-    return Doc({"sources": [source.value for source in app.sources], SEAL: app.doc.get(SEAL)})
+    marks = {key: app.doc.get(key) for key in (SEAL, HIDDEN_SETTINGS)}
+    return Doc({"sources": [source.value for source in app.sources]} | marks)
 
 
 def moves_the_target(value: ChangedValue) -> bool:
     """It chooses the revision, so its effect shows in a comparison of revisions."""
     return value.object is None and value.path.partition(".")[2] == TARGET_REVISION
+
+
+def _settings(holder: Doc) -> dict[str, Any]:
+    """By path. A hidden value stands as its digest, so that a change to it shows."""
+    sources = enumerate(sources_of(holder))
+    shown = {path: value for index, source in sources for path, value in _leaves(f"sources[{index}]", source.value)}
+    return shown | {path: f"{HIDDEN} {digest}" for path, digest in holder.mapping(HIDDEN_SETTINGS).items()}
 
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -155,6 +155,30 @@ def test_a_change_to_the_application_itself_is_called_that(monorepo, why, own):
     assert accused(diagnosis) == []
 
 
+def test_a_hidden_parameter_is_named_without_its_value_and_must_change_before_auto_sync_resumes(monorepo, channel, why):
+    def set_parameters(**values):
+        parameters = [{"name": name.replace("_", "."), "value": value} for name, value in values.items()]
+        app.create({"helm": {"parameters": parameters}}, **({} if "replicaCount" in values else {"syncPolicy": AUTO}))
+
+    app = monorepo.app("", monorepo.source(CHART))
+    set_parameters(config_MODE="Zq7Secret4Xw")
+    app.until_healthy()
+    monorepo.release({"notes.txt": ""}, "Add notes")
+    set_parameters(config_MODE="Zq7Secret5Xw", image_tag="1.4.l")
+    app.until_a_pod_fails()
+    diagnosis = why(app)
+    assert "which changed `helm.parameters[config.MODE]` and set `helm" in diagnosis.causes[0].change.summary
+    assert "Zq7Secret" not in as_json.diagnosis(diagnosis)
+    assert HEALTHY in press(channel, app, "rollback")
+
+    set_parameters(config_MODE="Zq7Secret5Xw", image_tag="1.4.l", replicaCount="3")
+    app.catch_up()
+    assert "still has the settings that it was rolled back from" in withheld(why(app), "resume-auto-sync")
+    set_parameters(config_MODE="Zq7Secret4Xw", replicaCount="3")
+    app.catch_up()
+    assert [fix.id for fix in why(app).fixes] == ["resume-auto-sync"]
+
+
 @sees_pushes
 @pytest.mark.parametrize("values_source", [False, True])
 def test_a_push_that_cannot_render_is_not_healthy(monorepo, why, values_source):
