@@ -171,7 +171,7 @@ def test_rollback_pauses_auto_sync_reminds_and_resumes_only_after_a_revert(app, 
         push()
         refresh_to_head(app)
         assert "Git still holds what the app was rolled back from" in here.ask(f"why {app.name}")
-        assert "rolled back" in here.words.partition("Do this:")[2].splitlines()[0]
+        assert "back to `registry.example/shop/web:1.4.0`" in here.words.partition("Do this:")[2].splitlines()[0]
         assert here.offered() == []
 
     app.push(deployment(image=app.image(port=8081)), message="Correct the tag")
@@ -184,9 +184,9 @@ def test_rollback_pauses_auto_sync_reminds_and_resumes_only_after_a_revert(app, 
 
 def test_rollback_of_a_hidden_helm_parameter_to_a_deploy_that_the_bot_saw_healthy(app, room):
     def values(tag):
-        return {"helm": {"parameters": [{"name": "tag", "value": tag}]}}
+        return {"helm": {"parameters": [{"name": "release", "value": tag}]}}
 
-    app.push(files=chart(web=yaml.safe_dump(deployment(image="registry.example/shop/web:{{ .Values.tag }}"))))
+    app.push(files=chart(web=yaml.safe_dump(deployment(image="registry.example/shop/web:{{ .Values.release }}"))))
     app.create(values("1.4.0"))
     app.sync()
     app.settle("Synced", "Healthy", "Succeeded")
@@ -202,7 +202,7 @@ def test_rollback_of_a_hidden_helm_parameter_to_a_deploy_that_the_bot_saw_health
     clients.kubectl("delete", "events", "--field-selector", f"involvedObject.name={app.name}")
     assert HEALTHY in here.run(f"why {app.name}", "rollback")
     assert app.kubectl("get", "deployment/web", "-ojsonpath={..image}").endswith(":1.4.0")
-    assert "deployed before and then rolled back" in here.ask(f"why {app.name}")
+    assert "rolled back to its earlier settings" in here.ask(f"why {app.name}")
     assert here.offered() == []
 
 
