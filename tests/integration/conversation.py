@@ -65,7 +65,7 @@ def replies(slack, channel, act, number=1):
         return posts if len(posts) >= number else None
 
     act()
-    return Said(slack.workspace.wait_for(new_posts))
+    return Said(slack.workspace.wait_for(new_posts, 90))
 
 
 def ask(slack, text, number=1, *, channel="", **who):
