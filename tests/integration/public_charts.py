@@ -32,7 +32,7 @@ def publish_images(chart):
 
 def answer(channel, app):
     channel.ask(f"why {app.name}")
-    channel.slack.workspace.wait_for(lambda: "till reading" not in channel.words, 60)
+    channel.slack.workspace.wait_for(lambda: "Still reading" not in channel.words, 60)
     return channel.words
 
 
