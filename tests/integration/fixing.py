@@ -30,12 +30,10 @@ def settings(*, projects=("default", "own-*"), destructive=True, **fixes):
         "approvers": [OTHER_APPROVER],
         "destructive_fixes": True,
     }
-    # A render that a busy machine makes late would change which fixes are offered.
-    answers = {"cache": "0s", "deadline": "30s"}
     return {
         "teams": [shop, other],
         "fixes": {"takeover_after": "3s"} | fixes,
-        "answers": answers,
+        "answers": {"cache": "0s"},
         "watch": {"enabled": False},
     }
 
