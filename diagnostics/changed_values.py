@@ -44,6 +44,12 @@ def changed_values(items: Iterable[ObjectDiff]) -> list[ChangedValue]:
     return [changed_value(item, field) for item in items for field in item.changes or [None]]
 
 
+def undone_by_a_rollback(facts: Facts, good: list[str], bad: list[str]) -> list[ChangedValue] | None:
+    """It runs no hook and deletes no object, since one that came since may hold data by now."""
+    changes = changes_between(facts, good, bad, hooks=False) if good != bad and len(good) == len(bad) else []
+    return None if changes is None else changed_values(item for item in changes if item.action != "create")
+
+
 def changed_settings(earlier: Doc, later: Doc) -> list[ChangedValue]:
     """Of two holders of sources. A change that only their seals show has no path."""
     if not sources_of(earlier) or not sources_of(later):

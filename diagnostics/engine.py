@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from diagnostics import context
-from diagnostics.diagnosis import Diagnosis
+from diagnostics.diagnosis import Cause, Diagnosis
 from diagnostics.fixes.choosing import helpful_fixes
 from diagnostics.inquiry import find_causes
 from diagnostics.rules import RULES, Rule
@@ -21,20 +21,11 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
 def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
     """Also the collector's plan for `why`."""
     causes = find_causes(facts, rules)
-    verdict, reason = decide(facts, causes, all_rules_ran=not facts.broken_rules)
+    judged = bare_diagnosis(facts, causes)
     lead = causes[0] if causes and not causes[0].harmless else None
     # Pods, deploys and retries are those of the app in which the cause lies.
     scene = facts.of(lead.app if lead else None)
-    diagnosis = Diagnosis(
-        app=facts.snapshot.app,
-        cluster=facts.app.cluster,
-        namespace=facts.app.destination_namespace,
-        taken_at=facts.now,
-        link=facts.snapshot.link,
-        state=context.state(facts),
-        verdict=verdict,
-        verdict_reason=reason,
-        causes=causes,
+    diagnosis = judged.but(
         impact=context.impact(scene, lead) if lead else "",
         last_deploy=context.last_deploy(scene) if lead else "",
         notes=context.notes(scene, lead) if lead else (),
@@ -45,3 +36,19 @@ def explain(facts: Facts, rules: Sequence[Rule] = RULES) -> Diagnosis:
     # Last, since what a guard cannot read is a reason to withhold its fix, and no gap in the diagnosis.
     fixes, withheld = helpful_fixes(facts, diagnosis)
     return diagnosis.but(fixes=fixes, withheld=withheld)
+
+
+def bare_diagnosis(facts: Facts, causes: tuple[Cause, ...]) -> Diagnosis:
+    """These causes and their verdict, with no context and no fixes."""
+    verdict, reason = decide(facts, causes, all_rules_ran=not facts.broken_rules)
+    return Diagnosis(
+        app=facts.snapshot.app,
+        cluster=facts.app.cluster,
+        namespace=facts.app.destination_namespace,
+        taken_at=facts.now,
+        link=facts.snapshot.link,
+        state=context.state(facts),
+        verdict=verdict,
+        verdict_reason=reason,
+        causes=causes,
+    )

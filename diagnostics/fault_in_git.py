@@ -12,6 +12,7 @@ from diagnostics.changed_values import (
     changes_between,
     moves_the_target,
     present_settings,
+    undone_by_a_rollback,
 )
 from diagnostics.diagnosis import ChangedValue
 from diagnostics.reverting import how_to_set_back
@@ -70,8 +71,7 @@ def _doubt(facts: Facts, rollback: RolledBack) -> Doubt | None:
 
 def _undone_by(facts: Facts, rollback: RolledBack) -> list[ChangedValue] | None:
     """Where no value was blamed, all that the rollback undid is suspect."""
-    good = revisions_of(rollback.good)
-    rendered = _values_between(facts, good, rollback.revisions) if len(good) == len(rollback.revisions) else []
+    rendered = undone_by_a_rollback(facts, revisions_of(rollback.good), rollback.revisions)
     return None if rendered is None else [*changed_settings(rollback.good, rollback.bad), *rendered]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from diagnostics import patches
 from diagnostics.blame import was_well_after
-from diagnostics.changed_values import change_read, changed_settings, changed_values, changes_between
+from diagnostics.changed_values import change_read, changed_settings, undone_by_a_rollback
 from diagnostics.diagnosis import Cause, ChangedValue
 from diagnostics.fixes import guards, preview
 from diagnostics.fixes.healthy_deploy import last_healthy_deploy, latest_attempt
@@ -128,8 +128,8 @@ def _require_no_owner_undoes(case: Case, good: Doc, current: Doc) -> None:
 
 
 def _all_that_changed(case: Case, good: Doc, current: Doc) -> list[ChangedValue]:
-    rendered = changes_between(case.facts, revisions_of(good), revisions_of(current), hooks=False)
-    return [*changed_settings(good, current), *changed_values(rendered or [])]
+    rendered = undone_by_a_rollback(case.facts, revisions_of(good), revisions_of(current))
+    return [*changed_settings(good, current), *(rendered or [])]
 
 
 def _fault(case: Case) -> Fault:

@@ -316,6 +316,16 @@ def test_a_rollback_under_a_chart_s_owner_names_the_version():
         plans("rollback", TYPO, versions, owned_by("ApplicationSet"), spec(syncPolicy=AUTO))
 
 
+def test_advice_in_the_place_of_a_rollback_deletes_nothing_that_was_not_blamed():
+    def unblamed_with_a_new_claim(edit):
+        objects = edit.readings("change")[0]["data"]["objects"]
+        objects[0]["changes"] = [{"path": "spec.replicas", "live": "2", "desired": "3"}]
+        objects.append({"kind": "PersistentVolumeClaim", "name": "data", "action": "create"})
+
+    with pytest.raises(GuardError, match=r"Instead, set `spec.replicas` in `Deployment/web` back to `2`\. That"):
+        plans("rollback", TYPO, unblamed_with_a_new_claim, owned_by("ApplicationSet"), spec(syncPolicy=AUTO))
+
+
 def test_a_remembered_healthy_deploy_counts_unless_the_events_say_otherwise():
     def remember(edit):
         edit.body["history"] = {"healthy_deploys": [0]}

@@ -61,7 +61,7 @@ def _since_the_last_deploy(facts: Facts) -> Change | None:
     targets = [source.text("targetRevision") or "HEAD" for source in app.sources]
     own = changed_settings(last, present_settings(app))
     ranges = ranges_between(app.sources, good, targets) if all(map(moves_the_target, own)) else ()
-    summary = f"It still rendered at {revision_label(good)}, which is what runs now."
+    summary = f"It still rendered at {revision_label(good)}, which was deployed last."
     if own:
         summary += f" Since then, a change to the Application itself has {listing(map(what_was_done, own), 2)}."
     link = next((each.link for each in ranges if each.link), "")
