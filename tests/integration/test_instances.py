@@ -108,6 +108,6 @@ def test_each_team_hears_of_and_mends_only_its_own(twins, slack, start_process):
     room.click(room.card_button("approve"))
     assert f"`eu:{well.name}` is healthy after" in room.result()
     assert (len(broken.status()["history"]), len(well.status()["history"])) == (3, 1)
-    assert thread_saying(slack, "*recovered*") is post
+    assert thread_saying(slack, "*was rolled back*") is post
     assert f"*eu:{well.name}* · `rollback`" in ask(slack, f"audit eu:{well.name}", channel=CHANNEL).words
     assert "is empty" in ask(slack, f"audit {well.name}", channel=OTHER_CHANNEL).words
