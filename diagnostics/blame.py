@@ -14,7 +14,6 @@ from diagnostics.changed_values import (
     changed_settings,
     changed_value,
     moves_the_target,
-    present_settings,
     what_was_done,
 )
 from diagnostics.changed_values import changes_between as changes_between
@@ -111,7 +110,7 @@ def _deploys(facts: Facts) -> Iterator[tuple[Doc, Doc]]:
     ]
     for deploy, earlier in pairwise(reversed(firsts)):
         complete = len(revisions_of(deploy)) == len(revisions_of(earlier)) == len(app.sources) > 0
-        if not complete or not all(map(moves_the_target, changed_settings(deploy, present_settings(app)))):
+        if not complete or not all(map(moves_the_target, changed_settings(deploy, app.source_settings))):
             return
         yield deploy, earlier
 

@@ -7,7 +7,6 @@ from diagnostics.diagnosis import ChangedValue
 from diagnostics.redaction.names import HIDDEN
 from diagnostics.redaction.settings import HIDDEN_SETTINGS
 from diagnostics.snapshot import Read, Topic
-from diagnostics.views.application import Application
 from diagnostics.views.differences import FieldChange, ObjectDiff, object_diffs
 from diagnostics.views.doc import Doc
 from diagnostics.views.facts import Facts
@@ -63,12 +62,6 @@ def changed_settings(earlier: Doc, later: Doc) -> list[ChangedValue]:
     ]
     sealed_apart = earlier[SEAL] and later[SEAL] and not same_settings(earlier, later)
     return found or ([ChangedValue()] if sealed_apart else [])
-
-
-def present_settings(app: Application) -> Doc:
-    """As a holder of sources."""
-    marks = {key: app.doc.get(key) for key in (SEAL, HIDDEN_SETTINGS)}
-    return Doc({"sources": [source.value for source in app.sources]} | marks)
 
 
 def moves_the_target(value: ChangedValue) -> bool:

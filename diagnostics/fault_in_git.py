@@ -11,7 +11,6 @@ from diagnostics.changed_values import (
     changed_values,
     changes_between,
     moves_the_target,
-    present_settings,
     undone_by_a_rollback,
 )
 from diagnostics.diagnosis import ChangedValue
@@ -47,7 +46,7 @@ def _doubt(facts: Facts, rollback: RolledBack) -> Doubt | None:
         return Doubt("I cannot compare the app's sources with those that it was rolled back from.")
     since = _values_between(facts, rollback.revisions, app.revisions)
     suspects = list(rollback.suspects) or _undone_by(facts, rollback)
-    own = changed_settings(rollback.bad, present_settings(app)) if _settings_changed(facts, rollback) else []
+    own = changed_settings(rollback.bad, app.source_settings) if _settings_changed(facts, rollback) else []
     if since == [] and not own:
         return _still_there(facts, suspects or [], rollback)
     if since is None or suspects is None:
@@ -58,7 +57,8 @@ def _doubt(facts: Facts, rollback: RolledBack) -> Doubt | None:
     judged = [each for each in suspects if not moves_the_target(each)] or suspects
     if kept := [each for each in judged if not _is_among(each, [*since, *own])]:
         return _still_there(facts, [*(each for each in suspects if each not in judged), *kept], rollback)
-    if _renders_the_same_each_time(facts) or any(each.object is None or each.before or each.after for each in judged):
+    is_plain = app.source_types and not app.is_templated
+    if is_plain or any(each.object is None or each.before or each.after for each in judged):
         return None
     # Free text may be made up at each render, so only its return to the good value counts.
     if (still := _values_between(facts, good, app.revisions)) is None:
@@ -98,11 +98,6 @@ def _is_among(suspect: ChangedValue, changes: Sequence[ChangedValue]) -> bool:
         and (each.path == suspect.path or not suspect.path or (each.object and not each.path))
         for each in changes
     )
-
-
-def _renders_the_same_each_time(facts: Facts) -> bool:
-    kinds = set(facts.app.source_types)
-    return bool(kinds) and kinds <= {"Directory", "Kustomize"} and not facts.app.is_hydrated
 
 
 def _still_there(facts: Facts, values: Sequence[ChangedValue], rollback: RolledBack) -> Doubt:

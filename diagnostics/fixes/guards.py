@@ -111,14 +111,13 @@ def generated_secrets(case: Case) -> list[ObjectRef]:
 
     Argo CD masks the values, so a chart's random password looks just like one that Git has changed.
     """
-    templated = case.app.is_hydrated or not {"Directory", "Kustomize"}.issuperset(case.app.source_types)
     diffs = {item.ref.key: item for item in differing_objects(case.facts)}
 
     def at_risk(ref: ObjectRef) -> bool:
         if (diff := diffs.get(ref.key)) is None or diff.omitted:
             return True
         overwritten = [c for c in diff.changes if c.path.startswith(("data", "stringData")) and c.live is not None]
-        return any(templated or not change.live_is_last_applied for change in overwritten)
+        return any(case.app.is_templated or not change.live_is_last_applied for change in overwritten)
 
     differing = set(case.app.out_of_sync).intersection(declared(case))
     secrets = (ref for ref in case.app.resources if ref in differing and (ref.group, ref.kind) == ("", "Secret"))

@@ -15,7 +15,7 @@ _SAME_MOMENT = timedelta(seconds=2)
 def latest_attempt(facts: Facts) -> tuple[Doc, datetime | None, list[Doc]]:
     """What was last applied, whole or in part; when that began; and the deploys before it."""
     app, operation = facts.app, facts.app.operation
-    unfinished = (operation.running or operation.failed) and not operation.is_dry_run
+    unfinished = operation.running or operation.failed
     if unfinished and any(step.applied and not step.hook_type for step in operation.steps):
         return operation.doc["syncResult"], operation.started, app.deploys
     last = next(reversed(app.deploys), Doc())

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from diagnostics.identity import ObjectRef
 from diagnostics.model import Json
+from diagnostics.redaction.settings import HIDDEN_SETTINGS
 from diagnostics.views.doc import Doc
 from diagnostics.views.dry_runs import BEFORE_DRY_RUN, REBUILT, UNCERTAIN, rebuilt_deploy
 from diagnostics.views.hydration import Hydration
@@ -127,8 +128,14 @@ class Application:
         ran = [revisions_of(each) == self.revisions and self.has_settings_of(each) for each in self.deploys]
         return any(ran) and not ran[-1] and self.operation.doc.get("operation.sync.syncStrategy.apply") is not None
 
+    @property
+    def source_settings(self) -> Doc:
+        """Today's, in the form in which a deploy or a sync holds them."""
+        marks = {key: self.doc.get(key) for key in (SEAL, HIDDEN_SETTINGS)}
+        return Doc({"sources": [source.value for source in self.sources]} | marks)
+
     def has_settings_of(self, sync: Doc) -> bool:
-        return same_settings(Doc({"sources": [each.value for each in self.sources], SEAL: self.doc.get(SEAL)}), sync)
+        return same_settings(self.source_settings, sync)
 
     @property
     def self_heal(self) -> bool:
@@ -142,6 +149,11 @@ class Application:
     def source_types(self) -> list[str]:
         """Directory, Helm, Kustomize or Plugin."""
         return list(filter(None, self.doc.texts("status.sourceTypes") or [self.doc.text("status.sourceType")]))
+
+    @property
+    def is_templated(self) -> bool:
+        """Whether its source may make up a value at each render."""
+        return self.is_hydrated or not {"Directory", "Kustomize"}.issuperset(self.source_types)
 
     @property
     def sync_options(self) -> list[str]:

@@ -36,12 +36,10 @@ def awaiting_a_sync(facts: Facts, found: Sequence[Cause]) -> list[ObjectRef]:
     return [ref for ref in facts.derived(changed_in_git) if ref.key not in hopeless]
 
 
-def _target(facts: Facts) -> str:
-    return brought_by(facts.app.doc["status.sync"], facts.app.deploys, facts.app.sources)
-
-
 def what_waits(facts: Facts, refs: Sequence[ObjectRef]) -> str:
-    return f"What waits is {_target(facts)}, for {code_list(refs, 3)}." if refs else ""
+    app = facts.app
+    target = brought_by(app.doc["status.sync"], app.deploys, app.sources)
+    return f"What waits is {target}, for {code_list(refs, 3)}." if refs else ""
 
 
 def sync_by_hand(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnostics.changed_values import changed_settings, moves_the_target, present_settings, what_was_done
+from diagnostics.changed_values import changed_settings, moves_the_target, what_was_done
 from diagnostics.diagnosis import Cause, Change, Evidence
 from diagnostics.rules.commands import argocd_app
 from diagnostics.rules.source.errors import SourceFault, classify, innermost
@@ -59,7 +59,7 @@ def _since_the_last_deploy(facts: Facts) -> Change | None:
     if not (good := revisions_of(last)) or app.is_hydrated:
         return None
     targets = [source.text("targetRevision") or "HEAD" for source in app.sources]
-    own = changed_settings(last, present_settings(app))
+    own = changed_settings(last, app.source_settings)
     ranges = ranges_between(app.sources, good, targets) if all(map(moves_the_target, own)) else ()
     summary = f"It still rendered at {revision_label(good)}, which was deployed last."
     if own:

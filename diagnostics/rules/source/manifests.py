@@ -58,7 +58,7 @@ def unstable_render(facts: Facts, _: Sequence[Cause]) -> Iterator[Cause]:
     if app.sync != "OutOfSync" or app.operation.phase != "Succeeded" or not app.operation_is_for_target:
         return
     # Another app that applies the same object leaves the same traces.
-    if app.operation.is_dry_run or app.conditions("SharedResourceWarning"):
+    if app.conditions("SharedResourceWarning"):
         return
     synced = {step.ref.key for step in app.operation.steps if step.applied}
     if not any(ref.key in synced for ref in app.out_of_sync):
