@@ -40,7 +40,9 @@ class Relay:
             while data := source.recv(65536):
                 if not self._silent & {source, sink}:
                     sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+            # Slack gives up on a silent connection, and the bot must not hear of that either.
+            if not self._silent & {source, sink}:
+                sink.shutdown(socket.SHUT_WR)
 
 
 def test_a_silent_connection_ends_readiness_and_is_replaced(slack, stack):
@@ -49,7 +51,7 @@ def test_a_silent_connection_ends_readiness_and_is_replaced(slack, stack):
     wait("readiness", lambda: get(service, "/readyz").is_success, 30)
     relay.go_silent()
 
-    wait("readiness to end", lambda: get(service, "/readyz").status_code == 503, 45)
+    wait("readiness to end", lambda: get(service, "/readyz").status_code == 503, 25)
     assert get(service, "/healthz").is_success
-    wait("a new connection", lambda: len(relay.to_the_bot) > 1 and get(service, "/readyz").is_success, 30)
+    wait("a new connection", lambda: len(relay.to_the_bot) > 1 and get(service, "/readyz").is_success, 20)
     assert "/argo why APP" in ask(slack, "help").words
