@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from diagnostics.model.base import Model
+from diagnostics.model.git import GitCommit, Origin
 from diagnostics.model.identity import AppId, ObjectRef
 from diagnostics.model.stage import Stage
 
@@ -42,6 +43,10 @@ class Patch(Model):
     where: str
     text: str
     """YAML to merge into the target. Its lists hold only what is added or changed."""
+    origin: Origin | None = None
+    """The file in which it belongs, where Git can be read."""
+    text_in_file: str = ""
+    """The same change as that file takes it, such as the chart's own values."""
 
 
 class ChangedValue(Model):
@@ -82,6 +87,10 @@ class Change(Model):
     ranges: tuple[RevisionRange, ...] = ()
     values: tuple[ChangedValue, ...] = ()
     """Those that would explain the fault."""
+    commit: GitCommit | None = None
+    """The guilty commit, where Git can be read."""
+    commit_confirmed: bool = False
+    """Renders have shown that the field changed with that commit and no other."""
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -119,6 +128,8 @@ class Cause(Model):
     """Set while time may still fix it."""
     patches: tuple[Patch, ...] = ()
     change: Change | None = None
+    origin: Origin | None = None
+    """Where the failing field is set, whether or not a commit is to blame."""
     app: AppId | None = None
     """Set when it lies in a child app."""
     harmless: bool = False

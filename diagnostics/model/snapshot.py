@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import AwareDatetime
 
 from diagnostics.model.base import Json, Model
+from diagnostics.model.git import GitPrefix
 from diagnostics.model.identity import AppId, ObjectRef
 
 FORMAT_VERSION = 2
@@ -34,6 +35,8 @@ class ReadTraits:
     render: bool = False
     """A slow read that has Argo CD render the source. These have their own share of the calls."""
     through_kubernetes: bool = False
+    through_git: bool = False
+    """A slow read of a listed repository. The rest of an answer never waits for it."""
 
 
 class Topic(StrEnum):
@@ -75,6 +78,7 @@ class Topic(StrEnum):
 
 
 THROUGH_KUBERNETES = tuple(topic for topic in Topic if topic.traits.through_kubernetes)
+THROUGH_GIT = tuple(topic for topic in Topic if topic.traits.through_git)
 RENDERS = tuple(topic for topic in Topic if topic.traits.render)
 SLOW = tuple(topic for topic in Topic if topic.traits.slow)
 ESSENTIAL = tuple(topic for topic in Topic if topic.traits.essential)
@@ -150,6 +154,8 @@ class Snapshot(Model):
     history: History | None = None
     hides_children: bool = False
     """Child apps have been taken out of it, since its reader may not see them."""
+    git: tuple[GitPrefix, ...] = ()
+    """The addresses under which Git could be read, the longest first."""
 
     @property
     def complete(self) -> bool:

@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 from diagnostics.deadline import Deadline
+from diagnostics.errors import OutOfReachError
+from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Read
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import APP_FETCHERS, ArgoReads
@@ -14,6 +16,8 @@ from diagnostics.sources.argocd.renders import RENDER_FETCHERS
 from diagnostics.sources.argocd.sync_records import SyncRecords
 from diagnostics.sources.kubernetes.cluster_reads import CLUSTER_FETCHERS, ClusterReads, proof_objects
 from diagnostics.sources.kubernetes.destinations import Destinations
+from diagnostics.sources.tracing.reads import GIT_FETCHERS
+from diagnostics.sources.tracing.traced_app import TracedApp, Tracer
 from diagnostics.views.facts import Facts
 
 
@@ -28,7 +32,9 @@ class Dispatcher:
         redactor: Redactor,
         *,
         log_excerpts: bool,
+        tracer: Tracer | None = None,
     ) -> None:
+        self._tracer = tracer
         self._cluster = ClusterReads(destinations, redactor, log_excerpts=log_excerpts)
         self._fleet = FleetReads(client, redactor, client.connection.current_token, records)
         self._app = partial(ArgoReads, client, redactor=redactor, log_excerpts=log_excerpts)
@@ -46,12 +52,21 @@ class Dispatcher:
     def _to_cluster(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         return partial(self._cluster.answer, read, about.derived(proof_objects), limit)
 
+    def _to_git(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
+        return partial(self._trace, read, about.snapshot.app, limit)
+
+    def _trace(self, read: Read, app: AppId, limit: Deadline) -> Any:
+        if self._tracer is None:
+            raise OutOfReachError("My config lists no repository under `git`.")
+        return GIT_FETCHERS.methods[read.topic](TracedApp(self._tracer, app, limit), read)
+
 
 ROUTES = (
     (APP_FETCHERS, Dispatcher._to_app),
     (RENDER_FETCHERS, Dispatcher._to_app),
     (FLEET_FETCHERS, Dispatcher._to_fleet),
     (CLUSTER_FETCHERS, Dispatcher._to_cluster),
+    (GIT_FETCHERS, Dispatcher._to_git),
 )
 """One row for each reader. A new topic for one of these readers needs no change here."""
 _ROUTE_OF = {topic: route for fetchers, route in ROUTES for topic in fetchers.methods}

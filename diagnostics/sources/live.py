@@ -29,8 +29,10 @@ from diagnostics.sources.argocd.watch_stream import WATCH_PATH, WATCH_QUERY
 from diagnostics.sources.common.error_isolation import skipped_on_error
 from diagnostics.sources.controls import LiveControls
 from diagnostics.sources.dispatch import Dispatcher
+from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.kubernetes.destinations import Destinations
+from diagnostics.sources.tracing.traced_app import Tracer
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
@@ -62,7 +64,9 @@ class LiveInstance:
         log_excerpts: bool = True,
         name: str = DEFAULT_INSTANCE,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        repositories: Repositories | None = None,
     ) -> None:
+        self.repositories = repositories
         self.name = name
         self.client = ArgoClient(connection)
         self.slow_reads = SlowReads(connection.parallel_calls)
@@ -135,6 +139,11 @@ class LiveInstance:
             raise OutOfReachError(f"I am no longer set up for Argo CD {code(app.instance)}.")
         return LiveControls(self.client, self.destinations, app, project)
 
+    def tracer(self, redactor: Redactor) -> Tracer | None:
+        if self.repositories is None:
+            return None
+        return Tracer(client=self.client, repositories=self.repositories, slow_reads=self.slow_reads, redactor=redactor)
+
     def link(self, app: AppId, deadline: Deadline) -> str:
         path = f"/applications/{quote(app.namespace, safe='')}/{quote(app.name, safe='')}"
         return Redactor().text(self._web_address(deadline).rstrip("/")) + path
@@ -178,6 +187,7 @@ class LiveApp:
             instance.sync_records,
             self.redactor,
             log_excerpts=instance.log_excerpts,
+            tracer=instance.tracer(self.redactor),
         )
         limits = collector.TimeLimits(deadline, instance.slow_reads.seconds)
 
@@ -189,4 +199,5 @@ class LiveApp:
 
         link = instance.link(self.id, deadline)
         start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)
+        start = start.but(git=instance.repositories.prefixes if instance.repositories else ())
         return collector.collect(start, plan, prepare, deadline, limits=limits)

@@ -45,7 +45,7 @@ class Renders:
     def hooks(self, _: Read, deadline: Deadline) -> Any:
         """The hooks of the revision being synced. Argo CD lists one nowhere else until it has been created."""
         hooks = []
-        for manifest in self._render(self._app.operation.revisions, deadline).values():
+        for manifest in self.render(self._app.operation.revisions, deadline).values():
             annotations = manifest.mapping("metadata.annotations")
             order = {key: value for key, value in annotations.items() if "/hook" in key or key.endswith("/sync-wave")}
             if any(key.endswith("/hook") for key in order):
@@ -63,14 +63,14 @@ class Renders:
         newest: Manifests = {}
 
         def known() -> Manifests:
-            return _only(is_resource, self._render(self._app.revisions, deadline))
+            return _only(is_resource, self.render(self._app.revisions, deadline))
 
         def latest(*, refresh: bool) -> Manifests:
             nonlocal newest
             if refresh:
                 self._refresh_branches(deadline)
             try:
-                newest = self._render([], deadline)
+                newest = self.render([], deadline)
                 return _only(is_resource, newest)
             except RefusedError as error:
                 fault = classify(error.message)
@@ -125,12 +125,12 @@ class Renders:
         cached, fresh = self._render_both(revisions, abbreviated(revisions), deadline)
         again = fresh
         if self._app.is_templated and _differing(cached, fresh):
-            again = self._render(abbreviated(revisions, shorter=True), deadline)
+            again = self.render(abbreviated(revisions, shorter=True), deadline)
         changes = stable_changes(cached, fresh, [(fresh, again)], revisions)
         return {"objects": self._fields(changes, _only(is_resource, cached), _only(is_resource, fresh))}
 
     def _render_both(self, one: list[str], other: list[str], deadline: Deadline) -> tuple[Manifests, Manifests]:
-        return _both(lambda: self._render(one, deadline), lambda: self._render(other, deadline))
+        return _both(lambda: self.render(one, deadline), lambda: self.render(other, deadline))
 
     def _fields(self, changes: dict[Key, list[Path]], old: Manifests, new: Manifests) -> list[Json]:
         return [
@@ -180,7 +180,7 @@ class Renders:
         with suppress(RefusedError):
             self._get({**query, "noCache": True}, deadline)
 
-    def _render(self, revisions: list[str], deadline: Deadline) -> Manifests:
+    def render(self, revisions: list[str], deadline: Deadline) -> Manifests:
         if (authored := self._app.authored_revisions(revisions)) is None:
             raise OutOfReachError("It uses the source hydrator, and Argo CD cannot show an earlier hydrated commit.")
         revisions = authored

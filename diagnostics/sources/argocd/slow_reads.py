@@ -19,7 +19,8 @@ class SlowReads:
         self._renders, self._others = (CallSlots(max(1, parallel_calls // 4)) for _ in range(2))
 
     def perform(self, read: Read, call: Callable[[], Any], limit: Deadline) -> Any:
-        if read.topic not in SLOW:
+        # A read of Git takes a turn for each of its renders, and none while it waits for the Git host.
+        if read.topic not in SLOW or read.topic.traits.through_git:
             return call()
         with (self._renders if read.topic in RENDERS else self._others).held(limit.remaining) as has_turn:
             if not has_turn:

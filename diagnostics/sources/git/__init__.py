@@ -1,0 +1,1 @@
+"""Reads Git with the `git` program, into bare clones without blobs."""

@@ -1,0 +1,1 @@
+"""The REST APIs of GitHub, GitLab and Gitea, through which pull requests are read and opened."""
