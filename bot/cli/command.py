@@ -33,4 +33,4 @@ class Subcommand:
 
 def secrets_of(instances: Sequence[LiveInstance]) -> list[str]:
     """The credentials to mask in the log."""
-    return [secret for instance in instances for secret in instance.client.connection.secrets]
+    return [secret for instance in instances for secret in instance.secrets]

@@ -9,6 +9,7 @@ import threading
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import Subcommand, secrets_of
+from bot.config.git_settings import repositories
 from bot.config.loader import load_config
 from bot.config.serve_settings import serve_settings
 from bot.config.source_settings import live_instances
@@ -30,7 +31,12 @@ def _run(arguments: argparse.Namespace) -> int:
 
     settings, config = serve_settings(os.environ), load_config(os.environ)
     answers = config.answers
-    instances = live_instances(os.environ, log_excerpts=answers.log_excerpts, parallel_calls=answers.parallel_calls)
+    instances = live_instances(
+        os.environ,
+        log_excerpts=answers.log_excerpts,
+        parallel_calls=answers.parallel_calls,
+        repositories=repositories(os.environ, config.git),
+    )
     set_up_logging(logging.INFO, lambda: [*settings.secrets, *secrets_of(instances)], as_json=arguments.json_log)
     for instance in instances:
         instance.warm_up()

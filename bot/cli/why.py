@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import COULD_NOT, Subcommand, secrets_of
+from bot.config.git_settings import repositories
 from bot.config.loader import load_config
 from bot.config.source_settings import live_instances
 from bot.render import as_json, terminal
@@ -55,12 +56,14 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _collect(arguments: argparse.Namespace) -> Snapshot:
-    answers = load_config(os.environ).answers
+    config = load_config(os.environ)
+    answers = config.answers
     instances = live_instances(
         os.environ,
         log_excerpts=answers.log_excerpts and not arguments.no_logs,
         use_cli_login=True,
         parallel_calls=answers.parallel_calls,
+        repositories=repositories(os.environ, config.git),
     )
     set_up_logging(logging.WARNING, lambda: secrets_of(instances), as_json=arguments.json_log)
     deadline = Deadline(answers.deadline.total_seconds())

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
+from bot.config.git_section import GitSection, each_prefix_once
 from diagnostics.errors import InputError
 from diagnostics.sources.argocd.connection import PARALLEL_CALLS
 from diagnostics.text.words import code, code_list
@@ -135,6 +136,7 @@ class Config(Section):
     answers: AnswersSection = AnswersSection()
     fixes: FixesSection = FixesSection()
     watch: WatchSection = WatchSection()
+    git: Annotated[tuple[GitSection, ...], AfterValidator(each_prefix_once)] = ()
 
     @property
     def access(self) -> tuple[Team, ...] | None:
@@ -166,10 +168,11 @@ class Config(Section):
                 raise InputError(f"{code(pattern)} in `teams` names no project.", f"For all, write `{instance}:*`.")
 
 
-SECTIONS: dict[str, type[Section]] = {
+SECTIONS: dict[str, type[BaseModel]] = {
     "": Config,
     "teams": TeamSection,
     "answers": AnswersSection,
     "fixes": FixesSection,
     "watch": WatchSection,
+    "git": GitSection,
 }

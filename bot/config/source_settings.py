@@ -9,6 +9,7 @@ from diagnostics.errors import InputError
 from diagnostics.model.identity import DEFAULT_INSTANCE
 from diagnostics.sources.argocd.connection import PARALLEL_CALLS, ArgoConnection, variable_of
 from diagnostics.sources.common.secret_file import unquoted
+from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.live import LiveInstance
 from diagnostics.text.words import code
@@ -21,19 +22,26 @@ _HEADER = re.compile(r"([\w-]+): *([\x21-\x7e][\x20-\x7e]*)", re.ASCII)
 
 
 def live_instances(
-    env: Env, *, log_excerpts: bool = True, use_cli_login: bool = False, parallel_calls: int = PARALLEL_CALLS
+    env: Env,
+    *,
+    log_excerpts: bool = True,
+    use_cli_login: bool = False,
+    parallel_calls: int = PARALLEL_CALLS,
+    repositories: Repositories | None = None,
 ) -> list[LiveInstance]:
     connections = [
         argo_connection(env, use_cli_login=use_cli_login, instance=name, parallel_calls=parallel_calls)
         for name in instance_names(env)
     ]
     reachable = clusters(env)
-    return [_instance(connection, reachable, log_excerpts) for connection in connections]
+    return [_instance(connection, reachable, log_excerpts, repositories) for connection in connections]
 
 
-def live_instance(env: Env, *, log_excerpts: bool = True, use_cli_login: bool = False) -> LiveInstance:
+def live_instance(
+    env: Env, *, log_excerpts: bool = True, use_cli_login: bool = False, repositories: Repositories | None = None
+) -> LiveInstance:
     """The one of plain ARGOCD_SERVER."""
-    return _instance(argo_connection(env, use_cli_login=use_cli_login), clusters(env), log_excerpts)
+    return _instance(argo_connection(env, use_cli_login=use_cli_login), clusters(env), log_excerpts, repositories)
 
 
 def instance_names(env: Env) -> list[str]:
@@ -116,13 +124,16 @@ def _is_on(env: Env, name: str) -> bool:
     return word == "true"
 
 
-def _instance(connection: ArgoConnection, reachable: list[Kubernetes], log_excerpts: bool) -> LiveInstance:
+def _instance(
+    connection: ArgoConnection, reachable: list[Kubernetes], log_excerpts: bool, repositories: Repositories | None
+) -> LiveInstance:
     return LiveInstance(
         connection,
         name=connection.instance,
         kubernetes=next(iter(reachable), None),
         more_clusters=tuple(reachable[1:]),
         log_excerpts=log_excerpts,
+        repositories=repositories,
     )
 
 

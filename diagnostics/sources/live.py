@@ -66,7 +66,6 @@ class LiveInstance:
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
         repositories: Repositories | None = None,
     ) -> None:
-        self.repositories = repositories
         self.name = name
         self.client = ArgoClient(connection)
         self.slow_reads = SlowReads(connection.parallel_calls)
@@ -76,8 +75,24 @@ class LiveInstance:
         self.log_excerpts = log_excerpts
         self.clock = clock
         self._ui_url = connection.public_url
-        set_up = repr((name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts))
+        self._set_up = (name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts)
+        self.repositories = repositories
+
+    @property
+    def repositories(self) -> Repositories | None:
+        """Those that the config lists under `git`."""
+        return self._repositories
+
+    @repositories.setter
+    def repositories(self, listed: Repositories | None) -> None:
+        self._repositories = listed
+        set_up = repr((*self._set_up, *(listed.prefixes if listed else ())))
         self.cache_scope = hashlib.sha256(set_up.encode()).hexdigest()[:12]
+
+    @property
+    def secrets(self) -> list[str]:
+        """Its credentials for Argo CD and Git, earlier ones too."""
+        return [*self.client.connection.secrets, *(self.repositories.secrets if self.repositories else ())]
 
     @property
     def kubernetes(self) -> Kubernetes | None:
@@ -130,7 +145,7 @@ class LiveInstance:
         # Redis may still hold the id of an app in an Argo CD that is no longer configured.
         if app.instance != self.name:
             return None
-        redactor = Redactor(*self.client.connection.secrets, seal_key=self.client.connection.current_token)
+        redactor = Redactor(*self.secrets, seal_key=self.client.connection.current_token)
         found = read_application(self.client, app, redactor, self.sync_records, deadline)
         return LiveApp(self._id_of(Doc(found)), found, self, redactor) if found else None
 

@@ -1,32 +1,69 @@
-"""Whether a repository lies under a listed address."""
+"""Git addresses: whether one lies under a listed prefix, and whether two name the same repository."""
 
 import re
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-_ADDRESS = re.compile(
-    r"(?:(?P<scheme>https?|ssh)://(?:[^/]*@)?(?P<host>[\w.-]+)(?::(?P<port>\d+))?/|[\w.-]+@(?P<scp_host>[\w.-]+):/?)"
-    r"(?P<path>[\w.~%+/-]+)",
+LONGEST_ADDRESS = 1000
+_HOST = r"[\w.-]+|\[[\da-f:.]+\]"
+_PATH = r"(?P<path>[\w.~%+/-]*)"
+_URL = re.compile(
+    rf"(?P<scheme>https?|ssh)://(?:[^/\\?#\s]*@)?(?P<host>{_HOST})(?::(?P<port>\d{{1,5}}))?(?:/{_PATH})?",
     re.ASCII | re.IGNORECASE,
 )
+_SCP = re.compile(rf"(?:ssh://)?[\w.-]+@(?P<host>{_HOST}):{_PATH}", re.ASCII | re.IGNORECASE)
+_HARMLESS_ESCAPE = re.compile(r"%(?:20|[89a-f][\da-f])", re.IGNORECASE)
+"""A space or a letter beyond ASCII. A server might read any other as a dot or a slash."""
 _PORTS = {"http": 80, "https": 443}
 
 
+class _Address(NamedTuple):
+    host: str
+    port: int | None
+    """None for SSH."""
+    segments: tuple[str, ...]
+
+    @property
+    def names(self) -> list[str]:
+        """Argo CD, too, ignores case and a last `.git`."""
+        return "/".join(self.segments).lower().removesuffix(".git").split("/") if self.segments else []
+
+
 def address_under(prefix: str, repository: str) -> str:
-    """The repository's address with the prefix's own scheme, host and port. Empty if it lies elsewhere.
+    """The repository's address, beginning as the prefix does. Empty if it lies elsewhere.
 
     A prefix matches by whole path segments, and an SSH address by its host and path alone.
     """
-    listed, found = urlsplit(prefix), _ADDRESS.fullmatch(repository.strip())
-    if not found or (found["host"] or found["scp_host"]).lower() != listed.hostname:
+    listed, found = _parse(prefix), _parse(repository)
+    if not (listed and found and found.segments) or found.host != listed.host or found.port not in (None, listed.port):
         return ""
-    scheme = (found["scheme"] or "ssh").lower()
-    if scheme != "ssh" and int(found["port"] or _PORTS[scheme]) != (listed.port or _PORTS[listed.scheme]):
+    depth = len(listed.segments)
+    names_one_repository = prefix.lower().rstrip("/").endswith(".git")
+    if found.names[:depth] != listed.names or (names_one_repository and len(found.segments) > depth):
         return ""
-    path, wanted = found["path"].strip("/"), _segments(listed.path)
-    if {"", ".", ".."} & set(path.split("/")) or re.search("%(?!20)", path):
-        return ""
-    return f"{listed.scheme}://{listed.netloc}/{path}" if _segments(path)[: len(wanted)] == wanted else ""
+    path = "/".join((*listed.segments, *found.segments[depth:]))
+    if found.segments[-1].endswith(".git") and not path.lower().endswith(".git"):
+        path += ".git"
+    start = urlsplit(prefix.strip())
+    return f"{start.scheme}://{start.netloc.rpartition('@')[2]}/{path}"
 
 
-def _segments(path: str) -> list[str]:
-    return [segment for segment in path.lower().rstrip("/").removesuffix(".git").split("/") if segment]
+def repository_key(address: str) -> str:
+    """The same for each spelling of an address with a given port. Empty for what is no Git address."""
+    found = _parse(address)
+    return "/".join([f"{found.host}:{found.port or 'ssh'}", *found.names]) if found else ""
+
+
+def _parse(address: str) -> _Address | None:
+    address = address.strip()
+    found = len(address) <= LONGEST_ADDRESS and (_URL.fullmatch(address) or _SCP.fullmatch(address))
+    if not found:
+        return None
+    path, parts = (found["path"] or "").strip("/"), found.groupdict()
+    segments = tuple(path.split("/")) if path else ()
+    if any(not segment.removesuffix(".git").strip(".") for segment in segments):
+        return None
+    if "%" in _HARMLESS_ESCAPE.sub("", path):
+        return None
+    usual_port = _PORTS.get(parts.get("scheme", "ssh").lower())
+    return _Address(found["host"].lower(), usual_port and int(parts["port"] or usual_port), segments)

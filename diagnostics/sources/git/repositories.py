@@ -12,13 +12,16 @@ from diagnostics.sources.git.clone import Clone
 from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git.program import GitProgram
 
+CACHE_BYTES = 2**30
+
 
 class Repositories:
     """Gives a clone of each repository that the config lists, and of no other."""
 
-    def __init__(self, hosts: Sequence[ListedHost], cache: Path) -> None:
+    def __init__(self, hosts: Sequence[ListedHost], cache: Path, most_bytes: int = CACHE_BYTES) -> None:
         self.hosts = sorted(hosts, key=lambda host: len(host.prefix.url), reverse=True)
         self._cache = cache
+        self.most_bytes = most_bytes
         self._locks: dict[Path, threading.Lock] = {}
 
     @property
