@@ -53,10 +53,15 @@ class Input:
     path: str
     except_for: tuple[str, ...] = ()
     """Files in that folder that this app does not use, such as another environment's values."""
+    recurse: bool = True
+    """Whether the files in its sub-folders count."""
+    suffixes: tuple[str, ...] = ("",)
+    """Only files whose names end so count."""
 
     def covers(self, path: str) -> bool:
         inside = not self.path or path == self.path or path.startswith(f"{self.path}/")
-        return inside and path not in self.except_for
+        near = self.recurse or path.rpartition("/")[0] == self.path
+        return inside and near and path.endswith(self.suffixes) and path not in self.except_for
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,58 @@
+"""Which written object a rendered one is, and what a patch to it holds."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from diagnostics.model.base import Json
+from diagnostics.model.doc import Doc
+from diagnostics.origins.model import AppSources
+
+T = TypeVar("T")
+
+
+def group_of(manifest: Doc) -> str:
+    return manifest.text("apiVersion").rpartition("/")[0]
+
+
+def has_same_name(written: Doc, rendered: Doc) -> bool:
+    if name := written.text("metadata.name"):
+        return name == rendered.text("metadata.name")
+    prefix = written.text("metadata.generateName")
+    return bool(prefix) and prefix == rendered.text("metadata.generateName")
+
+
+def find_object(
+    app: AppSources,
+    rendered: Doc,
+    candidates: Sequence[T],
+    head: Callable[[T], Doc],
+    same_name: Callable[[Doc, Doc], bool] = has_same_name,
+) -> T | None:
+    """The last that is this object, as Argo CD keeps the last. `head` gives a candidate's kind and metadata."""
+    kind, default = (group_of(rendered), rendered.text("kind")), app.application.text("spec.destination.namespace")
+    namespaces = [
+        (candidate, written.text("metadata.namespace") or default)
+        for candidate in candidates
+        for written in [head(candidate)]
+        if (group_of(written), written.text("kind")) == kind and same_name(written, rendered)
+    ]
+    namespace = rendered.text("metadata.namespace")
+    if exact := [candidate for candidate, own in namespaces if own == (namespace or default)]:
+        return exact[-1]
+    # Argo CD drops the namespace of a cluster-scoped object.
+    return namespaces[0][0] if len(namespaces) == 1 and not namespace else None
+
+
+def body_of(patch: Json) -> Json:
+    """Without what only names the object, which a file may call something else."""
+    metadata = {key: value for key, value in patch.get("metadata", {}).items() if key not in ("name", "namespace")}
+    body = {key: value for key, value in patch.items() if key not in ("apiVersion", "kind", "metadata")}
+    return ({"metadata": metadata} if metadata else {}) | body
+
+
+def with_head(written: Doc, body: Json) -> Json:
+    """A patch that names this object."""
+    name = {key: value for key in ("name", "namespace") if (value := written.text(f"metadata.{key}"))}
+    head = {"apiVersion": written.text("apiVersion"), "kind": written.text("kind")}
+    metadata = {"metadata": name | body.get("metadata", {})}
+    return head | metadata | body | metadata

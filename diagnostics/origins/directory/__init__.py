@@ -1,0 +1,1 @@
+"""A source that is a folder of plain manifests, or of Jsonnet."""
