@@ -12,7 +12,7 @@ from tests.lab.asking import ask
 from tests.lab.clients import environment
 from tests.lab.demo import SHOP, run_demo
 from tests.lab.layout import TOOLS, LabError
-from tests.lab.programs import browser_programs, lab_programs
+from tests.lab.programs import browser_programs, gitea_programs, lab_programs
 from tests.lab.record import record
 from tests.lab.render_delay import compare
 from tests.lab.scenario import Scenario, stage_all
@@ -39,6 +39,7 @@ def main() -> int:
     match arguments.command:
         case "install":
             lab_programs()
+            gitea_programs()
             browser_programs()
             # py-rattler's threads can crash an interpreter that shuts down right after an install.
             os._exit(0)

@@ -67,7 +67,8 @@ def up() -> None:
 def down() -> None:
     if processes.PIDS.is_dir():
         processes.end_all()
-        shutil.rmtree(STATE, ignore_errors=True)
+        for folder in (STATE, layout.GITEA_HOME):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A Git host (/private/ wants credentials), a Helm repository, an OCI registry and admission webhooks.
+"""A Git host (/private/ wants credentials), Helm repositories, an OCI registry and admission webhooks.
 
 A repository answers late by as many seconds as its file `.git/delay` says.
 """
@@ -24,6 +24,8 @@ class Git(Handler):
             return self.reply(401, b"", {"WWW-Authenticate": 'Basic realm="git"'})
         if url.path == "/charts/index.yaml":
             return self.reply(200, _CHART_INDEX)
+        if url.path.startswith("/helm/"):
+            return self.reply(200, (STATE / url.path.lstrip("/")).read_bytes())
         if url.path.startswith("/v2/"):
             return self.registry(url.path)
         if (delay := STATE / "git" / url.path.split("/")[1] / ".git/delay").is_file():
@@ -36,6 +38,7 @@ class Git(Handler):
             "REQUEST_METHOD": self.command,
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
             "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "HTTP_GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
         }
         done = subprocess.run(["git", "http-backend"], input=self.body(), env=env, capture_output=True, check=False)
         head, _, body = done.stdout.partition(b"\r\n\r\n")

@@ -14,10 +14,11 @@ TOOLS = Path(os.environ.get("LAB_TOOLS") or CACHE / f"lab-{ARGOCD_VERSION}")
 CERT, KEY, KUBECONFIG = STATE / "tls.crt", STATE / "tls.key", STATE / "kubeconfig"
 
 _FIRST_PORT = int(os.environ.get("LAB_PORT", "24801"))
-PORTS = range(_FIRST_PORT, _FIRST_PORT + 18)
-ETCD, ETCD_PEER, KUBE, NODE, REDIS, REPO, ARGO, GIT, ADMISSION, CLOSED, *METRICS, COMMIT, COMMIT_METRICS = PORTS
+PORTS = range(_FIRST_PORT, _FIRST_PORT + 19)
+ETCD, ETCD_PEER, KUBE, NODE, REDIS, REPO, ARGO, GIT, ADMISSION, CLOSED, *METRICS, COMMIT, COMMIT_METRICS, GITEA = PORTS
 """Nothing listens on CLOSED."""
 KUBE_URL, ARGO_URL, GIT_URL = f"https://127.0.0.1:{KUBE}", f"https://127.0.0.1:{ARGO}", f"http://127.0.0.1:{GIT}"
+GITEA_URL, GITEA_HOME = f"http://127.0.0.1:{GITEA}", STATE.with_name(f"{STATE.name}-gitea")
 FIRST_WITH_HYDRATOR = "2.14"
 ADMIN_PASSWORD = "lab-only-password"
 

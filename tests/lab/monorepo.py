@@ -3,11 +3,16 @@
 import itertools
 import subprocess
 import time
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from diagnostics.model.base import Json
+from diagnostics.model.git import GitPrefix
+from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.repositories import Repositories
+from diagnostics.sources.git.tokens import StaticToken
 from tests.lab import clients
 from tests.lab.app import App
 from tests.lab.layout import GIT_URL, STATE
@@ -29,6 +34,7 @@ class Monorepo:
         self._chores = itertools.count()
         self.folder.mkdir()
         self.git("init", "-qb", "main")
+        self.git("config", "uploadpack.allowFilter", "true")
         Image().publish(WEB)
         base: Files = {
             "base/kustomization.yaml": {"resources": ["deployment.yaml", "service.yaml"]},
@@ -45,6 +51,24 @@ class Monorepo:
     @property
     def head(self) -> str:
         return self.git("rev-parse", "HEAD")
+
+    @property
+    def git_entry(self) -> Json:
+        """What lists it under `git` in the config."""
+        return {"url": f"{GIT_URL}/", "kind": "plain"}
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that its entry names."""
+        return {}
+
+    def repositories(self, cache: Path) -> Repositories:
+        entry = self.git_entry
+        token = self.variables.get(entry.get("token_variable", ""))
+        return Repositories([ListedHost(GitPrefix.model_validate(entry), StaticToken(token) if token else None)], cache)
+
+    def push(self) -> None:
+        """The lab's own Git host serves this very folder."""
 
     def commit(self, files: Files, message: str, author: str = OWNER) -> str:
         for path, content in files.items():
@@ -67,6 +91,7 @@ class Monorepo:
         self.unrelated_commits()
         own = self.commit(files, message)
         self.unrelated_commits()
+        self.push()
         return own
 
     def slow_down(self, seconds: float) -> None:
@@ -108,6 +133,7 @@ class Monorepo:
 
     def under_a_set(self, app: "MonorepoApp") -> None:
         """Has an ApplicationSet of the repository's name create it, with auto-sync."""
+        self.push()
         template = {"metadata": {"name": "{{name}}"}, "spec": app.manifest(syncPolicy=AUTO)["spec"]}
         spec = {"generators": [{"list": {"elements": [{"name": app.name}]}}], "template": template}
         meta = {"namespace": "argocd"}
@@ -119,13 +145,25 @@ def overlay(environment: str, tag: str = "1.4.0") -> Files:
     return {f"overlays/{environment}/kustomization.yaml": {"resources": ["../../base"], "images": images}}
 
 
+def _newest(source: Json) -> str:
+    if "chart" in source:
+        return source["targetRevision"]
+    folder = STATE / "git" / source["repoURL"].removesuffix(".git").rstrip("/").rpartition("/")[2]
+    return subprocess.check_output(["git", "-C", folder, "rev-parse", source["targetRevision"]], text=True).strip()
+
+
 class MonorepoApp(App):
     def __init__(self, name: str, monorepo: Monorepo, sources: tuple[Json, ...]) -> None:
         super().__init__(name, new=False)
         self.repo, self.origin, self.sources = monorepo.folder, sources[0], list(sources)
+        self.monorepo = monorepo
 
     def manifest(self, source: Json | None = None, **spec: Any) -> Json:
         return super().manifest(source, **({"sources": self.sources} if len(self.sources) > 1 else {}) | spec)
+
+    def create(self, source: Json | None = None, **spec: Any) -> None:
+        self.monorepo.push()
+        super().create(source, **spec)
 
     def start(self, **spec: Any) -> None:
         """Create it with auto-sync, and wait until it is healthy."""
@@ -134,16 +172,12 @@ class MonorepoApp(App):
 
     def catch_up(self) -> None:
         """Have Argo CD see each source's newest commit."""
+        self.monorepo.push()
 
         def caught_up() -> bool:
             self.refresh()
             found = self.argo.get(self.path).json()
-            sources = found["spec"].get("sources") or [found["spec"]["source"]]
-            folders = (STATE / "git" / each["repoURL"].split("/")[-2] for each in sources)
-            wanted = [
-                subprocess.check_output(["git", "-C", folder, "rev-parse", each["targetRevision"]], text=True).strip()
-                for folder, each in zip(folders, sources, strict=True)
-            ]
+            wanted = [_newest(each) for each in found["spec"].get("sources") or [found["spec"]["source"]]]
             return wanted == (found["status"]["sync"].get("revisions") or [found["status"]["sync"]["revision"]])
 
         self.wait("the push", caught_up)

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -16,15 +18,14 @@ _GO = {"GOGC": "400", "GOMEMLIMIT": "2GiB"}
 def start(name: str, *command: object, **env: str) -> None:
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ARGOCD_", "KUBERNETES_"))}
     own = {"PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}", "KUBECONFIG": str(KUBECONFIG), "PYTHONPATH": str(PROJECT)}
+    spawn(name, command, cwd=STATE, env=inherited | _GO | own | {"LAB_DIR": str(STATE)} | env)
+
+
+def spawn(name: str, command: Sequence[object], **how: Any) -> None:
     with (STATE / "logs" / f"{name}.log").open("w") as log:
+        words = [str(word) for word in command]
         process = subprocess.Popen(
-            [str(word) for word in command],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            cwd=STATE,
-            env=inherited | _GO | own | {"LAB_DIR": str(STATE)} | env,
-            start_new_session=True,
+            words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, **how
         )
     (PIDS / name).write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
 

@@ -27,6 +27,10 @@ def lab_programs() -> Path:
     return _installed(TOOLS, _LAB, "Argo CD, Kubernetes and Redis (1 GB)")
 
 
+def gitea_programs() -> Path:
+    return _installed(CACHE / "gitea", ["gitea=1.25.5"], "Gitea (0.3 GB)")
+
+
 def browser_programs() -> Path:
     return _installed(CACHE / "browser", _BROWSER, "Firefox (0.6 GB)")
 
