@@ -26,7 +26,7 @@ class _Address(NamedTuple):
     @property
     def names(self) -> list[str]:
         """Argo CD, too, ignores case and a last `.git`."""
-        return "/".join(self.segments).lower().removesuffix(".git").split("/") if self.segments else []
+        return [name for name in "/".join(self.segments).lower().removesuffix(".git").split("/") if name]
 
 
 def address_under(prefix: str, repository: str) -> str:
@@ -37,11 +37,10 @@ def address_under(prefix: str, repository: str) -> str:
     listed, found = _parse(prefix), _parse(repository)
     if not (listed and found and found.segments) or found.host != listed.host or found.port not in (None, listed.port):
         return ""
-    depth = len(listed.segments)
     names_one_repository = prefix.lower().rstrip("/").endswith(".git")
-    if found.names[:depth] != listed.names or (names_one_repository and len(found.segments) > depth):
+    if found.names[: len(listed.names)] != listed.names or (names_one_repository and found.names != listed.names):
         return ""
-    path = "/".join((*listed.segments, *found.segments[depth:]))
+    path = "/".join((*listed.segments, *found.segments[len(listed.segments) :]))
     if found.segments[-1].endswith(".git") and not path.lower().endswith(".git"):
         path += ".git"
     start = urlsplit(prefix.strip())
@@ -61,7 +60,7 @@ def _parse(address: str) -> _Address | None:
         return None
     path, parts = (found["path"] or "").strip("/"), found.groupdict()
     segments = tuple(path.split("/")) if path else ()
-    if any(not segment.removesuffix(".git").strip(".") for segment in segments):
+    if any(not segment.strip(".") or segment.startswith("..") for segment in segments):
         return None
     if "%" in _HARMLESS_ESCAPE.sub("", path):
         return None

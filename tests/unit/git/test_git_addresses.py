@@ -61,6 +61,8 @@ def test_no_other_address_is_covered(elsewhere):
         ("https://example.com/a/b.git", "git@example.com:a/b", "https://example.com/a/b.git"),
         ("https://example.com/a/b", "git@example.com:a/b.git", "https://example.com/a/b.git"),
         ("https://example.com/a/b.git", "https://example.com/a/b/c", ""),
+        ("https://example.com/a", "https://example.com/a/.git", "https://example.com/a/.git"),
+        ("https://example.com/a/.git", "https://example.com/a/.git", "https://example.com/a/.git"),
         ("https://example.com", "https://example.com/", ""),
         ("http://[::1]:3000", "http://[::1]:3000/a.git", "http://[::1]:3000/a.git"),
         ("https://example.com/a", "https://a@example.com/a/My%20Shop/_git/b", "https://example.com/a/My%20Shop/_git/b"),
