@@ -1,4 +1,4 @@
-"""Who made a revision, and why."""
+"""Who made a revision and why, and its pages on the Git host."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from datetime import datetime
 from urllib.parse import quote
 
 from diagnostics.model.doc import Doc
+from diagnostics.model.git import HostKind
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.text.words import code, is_commit, short
 from diagnostics.views.facts import Facts
@@ -15,6 +16,14 @@ _REPOSITORY = re.compile(
     r"(?:(?P<scheme>https?)://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
     r"|(?:ssh://)?(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+/|:|/)(?!/))(?P<path>.+?)(?:/?\.git)?/?"
 )
+_PUBLIC_HOSTS = {
+    "github.com": HostKind.GITHUB,
+    "gitlab.com": HostKind.GITLAB,
+    "gitea.com": HostKind.GITEA,
+    "codeberg.org": HostKind.GITEA,
+}
+_FILE_PAGES = {HostKind.GITHUB: "blob", HostKind.GITLAB: "-/blob", HostKind.GITEA: "src/commit"}
+_PULL_REQUEST_PAGES = {HostKind.GITHUB: "pull", HostKind.GITLAB: "-/merge_requests", HostKind.GITEA: "pulls"}
 
 
 @dataclass(frozen=True)
@@ -54,10 +63,38 @@ def commits_of(facts: Facts, holder: Doc) -> str:
     )
 
 
-def commit_link(repository: str, revision: str) -> str:
+def commit_link(repository: str, revision: str, kind: HostKind = HostKind.PLAIN) -> str:
     """The commit's page, where GitHub, GitLab, Gitea, Bitbucket or Azure DevOps would have it."""
     host, home = _web_page(repository)
-    return f"{home}/{'commits' if 'bitbucket' in host else 'commit'}/{revision}" if home and is_commit(revision) else ""
+    page = "-/commit" if kind is HostKind.GITLAB else "commits" if "bitbucket" in host else "commit"
+    return f"{home}/{page}/{revision}" if home and is_commit(revision) else ""
+
+
+def file_link(repository: str, revision: str, path: str, line: int = 0, kind: HostKind = HostKind.PLAIN) -> str:
+    """The page of a file at a commit. Hosts differ too much for a guess, so it is empty for one of no known kind."""
+    host, home = _web_page(repository)
+    if not home or not is_commit(revision) or {"", ".", ".."} & set(path.split("/")):
+        return ""
+    file = quote(path, errors="surrogateescape")
+    if pages := _FILE_PAGES.get(_known_kind(host, kind)):
+        page, mark = f"{pages}/{revision}/{file}", f"#L{line}"
+    elif host == "bitbucket.org":
+        page, mark = f"src/{revision}/{file}", f"#lines-{line}"
+    elif "bitbucket" in host and f"{host}/projects/" in home:
+        page, mark = f"browse/{file}?at={revision}", f"#{line}"
+    elif "/_git/" in home:
+        mark = f"&line={line}&lineEnd={line + 1}&lineStartColumn=1&lineEndColumn=1"
+        return f"{home}?path=/{file}&version=GC{revision}{mark if line else ''}"
+    else:
+        return ""
+    return f"{home}/{page}{mark if line else ''}"
+
+
+def pull_request_link(repository: str, number: int, kind: HostKind = HostKind.PLAIN) -> str:
+    """Empty for a host of no known kind."""
+    host, home = _web_page(repository)
+    pages = _PULL_REQUEST_PAGES.get(_known_kind(host, kind))
+    return f"{home}/{pages}/{number}" if home and pages else ""
 
 
 def compare_link(repository: str, commit: str, later: str) -> str:
@@ -73,6 +110,10 @@ def compare_link(repository: str, commit: str, later: str) -> str:
     if "/_git/" in home:
         return f"{home}/branchCompare?baseVersion=GC{commit}&targetVersion={'GC' if is_commit(later) else 'GB'}{end}"
     return f"{home}/{'-/' if 'gitlab' in host else ''}compare/{commit}...{end}"
+
+
+def _known_kind(host: str, stated: HostKind) -> HostKind:
+    return _PUBLIC_HOSTS.get(host, stated) if stated is HostKind.PLAIN else stated
 
 
 def _web_page(repository: str) -> tuple[str, str]:
