@@ -8,8 +8,11 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.sources.git_hosts.api import FileChange
+from diagnostics.sources.git_hosts.github_app import GitHubApp
 from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes, WriteAccess
 from diagnostics.sources.git_hosts.rest import Query, RestReply
+
+_BOTH = "`Contents: write` and `Pull requests: write`"
 
 
 class GitHubRepository(HostedRepository):
@@ -79,11 +82,16 @@ class GitHubRepository(HostedRepository):
         return self._rest.post(self._pulls, body, self._opening, deadline)
 
     def _write_access(self, about: RestReply, deadline: Deadline) -> WriteAccess:
+        if isinstance(app := self._host.credentials, GitHubApp):
+            held = app.permissions(self._address, deadline)
+            if held.get("contents") == held.get("pull_requests") == "write":
+                return WriteAccess()
+            return WriteAccess(lacking=f"Give the App {_BOTH}, and accept them in its installation.")
         if not about.body.flag("permissions.push"):
             return WriteAccess(lacking="Give the token's user write access to the repository.")
         # Only a classic token's scopes can be read. `permissions` are those of its user.
         if (listed := about.headers.get("x-oauth-scopes")) is None:
-            return WriteAccess(unknown="`Contents: write` and `Pull requests: write`")
+            return WriteAccess(unknown=_BOTH)
         enough = {"repo"} if about.body.flag("private") else {"repo", "public_repo"}
         if enough.isdisjoint(scope.strip() for scope in listed.split(",")):
             return WriteAccess(lacking="Give the token the scope `repo`.")

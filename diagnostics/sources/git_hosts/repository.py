@@ -14,6 +14,7 @@ from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
 from diagnostics.sources.git_hosts.api import BRANCH_PREFIX, FileChange
 from diagnostics.sources.git_hosts.failures import Purpose, RateLimitedError
+from diagnostics.sources.git_hosts.github_app import GitHubApp
 from diagnostics.sources.git_hosts.rest import RestClient, RestReply
 from diagnostics.text.words import code, is_commit
 from diagnostics.views.commit import pull_request_link
@@ -51,7 +52,7 @@ class HostedRepository(ABC):
         self._host = host
         self._address = address
         self._name = repository_name(host, address)
-        self._rest = RestClient(host, api_root(host, address), self._token)
+        self._rest = RestClient(host, api_root(host, address), self._token, self._denied)
         self._reading = Purpose("read the repository", self.scopes.read)
         self._listing = Purpose("read the pull request", self.scopes.read_pull_requests)
         self._pushing = Purpose("push a branch", self.scopes.push)
@@ -130,6 +131,10 @@ class HostedRepository(ABC):
 
     def _token(self, deadline: Deadline) -> str:
         return self._host.credentials.token(self._address, deadline) if self._host.credentials else ""
+
+    def _denied(self, token: str) -> None:
+        if isinstance(self._host.credentials, GitHubApp):
+            self._host.credentials.forget(token)
 
     def _about(self, deadline: Deadline) -> RestReply:
         reply = self._rest.get(self._path, self._reading, deadline)

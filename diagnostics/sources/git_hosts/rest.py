@@ -42,11 +42,18 @@ class RestReply:
 class RestClient:
     """The API at `root`. A path is given already quoted."""
 
-    def __init__(self, host: ListedHost, root: str, token: Callable[[Deadline], str]) -> None:
+    def __init__(
+        self,
+        host: ListedHost,
+        root: str,
+        token: Callable[[Deadline], str],
+        on_denied: Callable[[str], None] = lambda token: None,
+    ) -> None:
         self.failures = HostFailures(host, root)
         self._host = host
         self._root = root
         self._token = token
+        self._on_denied = on_denied
 
     def get(self, path: str, purpose: Purpose, deadline: Deadline, query: Query | None = None) -> RestReply:
         return self._call("GET", path, purpose, deadline, query, None)
@@ -87,6 +94,8 @@ class RestClient:
                 return RestReply(found, response.headers, more)
             message = message_of(found)
             if (seconds := seconds_to_wait(response, message)) is None:
+                if response.status_code in (401, 403):
+                    self._on_denied(token)
                 raise self.failures.refusal(response, message, purpose, method != "GET", token)
             _pauses.begin(self._root, token, seconds)
         raise self.failures.rate_limited(_pauses.remaining(self._root, token))
