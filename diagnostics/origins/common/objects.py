@@ -1,11 +1,15 @@
 """Which written object a rendered one is, and what a patch to it holds."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.origins.model import AppSources
+from diagnostics.redaction.fields import Path
+from diagnostics.text.yaml.values import merged, name_of, same, updated
 
 T = TypeVar("T")
 
@@ -56,3 +60,41 @@ def with_head(written: Doc, body: Json) -> Json:
     head = {"apiVersion": written.text("apiVersion"), "kind": written.text("kind")}
     metadata = {"metadata": name | body.get("metadata", {})}
     return head | metadata | body | metadata
+
+
+@dataclass(frozen=True)
+class FieldChange:
+    """One thing that a patch does to an object."""
+
+    path: Path
+    value: Any
+    """None removes the field."""
+    appends: bool = False
+    """The value is a new item for the list at that path."""
+
+
+def changes_of(current: Any, patch: Any, path: Path = ()) -> list[FieldChange]:
+    """Leaves out what is so already."""
+    if isinstance(current, dict) and isinstance(patch, dict):
+        return [each for key, value in patch.items() for each in changes_of(current.get(key), value, (*path, key))]
+    if not isinstance(current, list) or not isinstance(patch, list):
+        return [] if same(current, patch) else [FieldChange(path, merged(None, patch))]
+    named, found = {name: item for item in current if (name := name_of(item))}, []
+    for item in patch:
+        if (name := name_of(item)) in named:
+            found += changes_of(named[name], item, (*path, f"[{name}]"))
+        elif not any(same(item, old) for old in current):
+            found.append(FieldChange(path, item, appends=True))
+    return found
+
+
+def joined(changes: Sequence[FieldChange]) -> Json:
+    """The patch that makes these changes. Unlike a merge, it keeps each null."""
+    body: Json = {}
+    for change in changes:
+        body = updated(body, change.path, partial(_with_change, change))
+    return body
+
+
+def _with_change(change: FieldChange, old: Any) -> Any:
+    return [*(old if isinstance(old, list) else ()), change.value] if change.appends else change.value

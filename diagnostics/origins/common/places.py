@@ -1,12 +1,15 @@
 """A value together with where it is written: in a file, in a text inside a file, or in the Application."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from diagnostics.model.doc import Doc
 from diagnostics.origins.model import Files, Setting
 from diagnostics.redaction.fields import Path, dotted, step
-from diagnostics.text.yaml import nodes
+from diagnostics.text.yaml import nodes, splicing
+from diagnostics.text.yaml.values import position
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +18,10 @@ class WrittenText:
 
     files: Files | None = None
     file: str = ""
-    text: str = field(default="", repr=False)
     holder: "Place | None" = None
     """The string in which it is written, as an inline patch is."""
+    line: int = 0
+    """For a text that is no YAML, such as an entry of an env file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +75,21 @@ class Place:
 
     def inline(self) -> list["Place"]:
         """The documents in this string. Raises UnreadableYamlError."""
-        return _documents(WrittenText(self.written.files, self.written.file, self.doc.text(), self))
+        written, text = WrittenText(self.written.files, self.written.file, self), self.doc.text()
+        return _documents(written, self.root.nearest(self.steps).embedded() if self.root else nodes.documents(text))
 
     @property
     def line(self) -> int:
-        own = self.root.nearest(self.steps).line if self.root else 0
-        if (holder := self.written.holder) is None:
-            return own
-        return holder.line + (own if holder.is_literal_block else 0) if self.written.file else 0
+        return self.root.nearest(self.steps).line if self.root else self.written.line
 
-    @property
-    def is_literal_block(self) -> bool:
-        """A string after `|`, whose lines are the file's own."""
-        if self.root is None or not isinstance(self.value, str):
-            return False
-        below = self.written.text.split("\n")[self.root.nearest(self.steps).line :]
-        own = self.value.rstrip("\n").split("\n")
-        return [line.strip() for line in below[: len(own)]] == [line.strip() for line in own]
+    def edited(self, text: str, edit: Callable[[str, int, Path], str]) -> str:
+        """Its file's text after `edit(text, document, steps)`, also where it is written inside a string."""
+        if self.root is None or not self.written.file:
+            raise splicing.CannotEditError("It is in no YAML file.")
+        document, steps = self.root.index, self.steps
+        if (holder := self.written.holder) is None:
+            return edit(text, document, steps)
+        return holder.edited(text, partial(splicing.inside, edit=lambda inner: edit(inner, document, steps)))
 
     def setting(self, *, absent: Path = (), literal: bool = False, key: str = "") -> Setting:
         """`absent` leads from here to a key that is not there."""
@@ -103,16 +105,12 @@ def key_of(holder: Any, each: str) -> str | int | None:
     """What a step of a path means in this map or list. Of items with the same name, the last counts."""
     if isinstance(holder, dict):
         return each if each in holder else None
-    if not isinstance(holder, list) or not each.startswith("["):
-        return None
-    named = [index for index, item in enumerate(holder) if step(item, index) == each]
-    by_index = (index for index in range(len(holder)) if f"[{index}]" == each)
-    return named[-1] if named else next(by_index, None)
+    return position(holder, each) if isinstance(holder, list) else None
 
 
 def in_file(files: Files, file: str, text: str) -> list[Place]:
     """Its documents, but for the empty ones. Raises UnreadableYamlError."""
-    return _documents(WrittenText(files, file, text))
+    return _documents(WrittenText(files, file), nodes.documents(text))
 
 
 def in_application(application: Doc, path: Path) -> Place:
@@ -130,5 +128,5 @@ def objects_in(documents: list[Place]) -> list[Place]:
     return found
 
 
-def _documents(written: WrittenText) -> list[Place]:
-    return [Place(root.value, written, root) for root in nodes.documents(written.text) if root.value is not None]
+def _documents(written: WrittenText, roots: list[nodes.Node]) -> list[Place]:
+    return [Place(root.value, written, root) for root in roots if root.value is not None]

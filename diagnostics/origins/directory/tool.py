@@ -2,14 +2,18 @@
 
 import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+from diagnostics.analysis.patches import as_yaml
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
-from diagnostics.origins.common.objects import find_object
+from diagnostics.origins.common.objects import body_of, changes_of, find_object, with_head
 from diagnostics.origins.common.paths import matches_glob, resolve, source_folder
 from diagnostics.origins.common.places import Place, in_file, objects_in
 from diagnostics.origins.common.source_settings import effective_settings
-from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting
+from diagnostics.origins.model import AppSource, AppSources, Edit, Input, Placement, RenderedField, Setting
+from diagnostics.text.yaml import splicing
 from diagnostics.text.yaml.nodes import UnreadableYamlError
 
 MOST_MANIFESTS = 2000
@@ -42,7 +46,17 @@ class DirectoryTool:
         return [place.setting(literal=not wanted.path or place.value == wanted.value)]
 
     def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
-        return None
+        if source.files is None or (written := _manifest(app, source, manifest)) is None:
+            return None
+        body, file = body_of(patch), written.written.file
+        changes = changes_of(written.value, body)
+        place, absent = written.follow(changes[0].path if changes else ())
+        placement = Placement(place.setting(absent=absent), as_yaml(with_head(written.doc, body)))
+        try:
+            text = written.edited(source.files.read(file)[file], partial(splicing.merge, patch=body))
+        except splicing.CannotEditError:
+            return placement
+        return replace(placement, edit=Edit(source.files, {file: text})) if changes else placement
 
 
 def _what_is_read(app: AppSources, source: AppSource) -> Input | None:
