@@ -10,6 +10,7 @@ from diagnostics.model.identity import ARGO_GROUP, ObjectRef
 from diagnostics.text.words import code, code_list
 from diagnostics.views.application import IN_CLUSTER
 from diagnostics.views.facts import Facts
+from diagnostics.views.tracking import tracking_app
 
 _KEEP = "Keep what is there."
 
@@ -41,11 +42,7 @@ def sync_option(facts: Facts, option: str) -> tuple[Patch, ...]:
 
 
 def parent_app(facts: Facts) -> str:
-    annotations, labels = (facts.app.doc.mapping(f"metadata.{part}") for part in ("annotations", "labels"))
-    # Before 3.0 Argo CD marks what it manages with a label, which Helm uses too.
-    by_label = "" if "meta.helm.sh/release-name" in annotations else labels.get("app.kubernetes.io/instance", "")
-    tracked = annotations.get("argocd.argoproj.io/tracking-id", "").partition(":")[0]
-    return (tracked or labels.get("argocd.argoproj.io/instance") or by_label).replace("_", "/")
+    return tracking_app(facts.app.doc)
 
 
 def for_project(facts: Facts, spec: Json) -> Patch:

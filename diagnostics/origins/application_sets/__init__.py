@@ -1,0 +1,1 @@
+"""Works out which Applications an ApplicationSet generates, and which key gives each setting its value."""

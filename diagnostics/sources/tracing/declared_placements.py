@@ -1,0 +1,105 @@
+"""Where a patch to an Application belongs, when a parent or an ApplicationSet declares it. Nothing here is redacted."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from diagnostics.analysis.patches import as_yaml
+from diagnostics.model.base import Json
+from diagnostics.model.identity import AppId
+from diagnostics.origins.application_sets.elements import Spot
+from diagnostics.origins.application_sets.patches import SetPatch, set_patch
+from diagnostics.origins.model import Edit, Placement
+from diagnostics.origins.tools import placement_of
+from diagnostics.sources.tracing.declarations import holder_setting, in_generator_file
+from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of
+from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.git_addresses import repository_key
+from diagnostics.text.yaml import splicing
+from diagnostics.text.yaml.values import CannotEditError, merged, updated
+
+
+@dataclass(frozen=True)
+class DeclaredPlacement:
+    """A placement at the tip of a branch that declares an app."""
+
+    placement: Placement
+    branch: str
+    """Empty where a commit or a tag is pinned, and then there is no edit."""
+    holder: TracedApp | None
+    """The app whose render checks the edit. None for a generator's file."""
+    others: tuple[AppId, ...] = ()
+    """The other apps of an ApplicationSet that it changes. Its reader may not be allowed to see them."""
+
+
+def declared_placement(app: TracedApp, patch: Json, depth: int = 0) -> DeclaredPlacement | None:
+    """For a patch such as `{"spec": {"ignoreDifferences": […]}}`, whose lists hold only what is added or changed."""
+    if depth >= MOST_ANCESTORS or (declarer := declarer_of(app)) is None:
+        return None
+    if (state := next(declarer.recent(), None)) is None:
+        return None
+    for source in declarer.holder.app.app.sources if declarer.holder else ():
+        if branch := declarer.branch_of(source):
+            state = state.at(branch, branch.tip)
+    if not declarer.live_set:
+        return _in_holder(state, patch, depth) if state.application else None
+    if state.generated is None or (wanted := set_patch(state.generated, state.members, patch)) is None:
+        return None
+    found = _in_holder(state, wanted.patch, depth) if wanted.patch else _in_parameters(state, wanted.values)
+    return found and replace(found, others=(*found.others, *_others(state, wanted)))
+
+
+def _others(state: Declared, wanted: SetPatch) -> list[AppId]:
+    own, names = state.declarer.app.id, wanted.others
+    if wanted.reaches_unknown_apps:
+        names = [each.text("name") for each in state.declarer.live_set.each("status.resources")]
+    return [own.but(name=name) for name in names if name != own.name]
+
+
+def _in_holder(state: Declared, patch: Json, depth: int) -> DeclaredPlacement | None:
+    holder = state.declarer.holder
+    if holder is None or not (found := placement_of(holder.app.sources(state.revisions), state.document, patch)):
+        return None
+    if found.application_patch:
+        return declared_placement(holder.app, found.application_patch, depth + 1)
+    if not found.setting.files or not (found.setting.literal or holder.part(state.revisions, found.setting)):
+        return None
+    branch = _branch_with(state, found.setting.files.repository, found.setting.files.revision)
+    return DeclaredPlacement(found if branch else replace(found, edit=None), branch, holder.app)
+
+
+def _in_parameters(state: Declared, values: list[Spot]) -> DeclaredPlacement | None:
+    """Gives new values to keys of this app's element, all in one file."""
+    holder = state.declarer.holder
+    settings = [in_generator_file(each) if each.file else holder_setting(state, (), each) for each in values]
+    first = settings[0]
+    if not first or not first.files or any(not each or each.file != first.file for each in settings):
+        return None
+    text = first.files.read(first.file)[first.file]
+    shown: Json = {}
+    try:
+        for spot, setting in zip(values, settings, strict=True):
+            part = holder.part(state.revisions, setting) if holder and setting and not spot.file else None
+            if not spot.file and not (part and part.is_object and setting and setting.literal):
+                return None
+            document, steps = (part.document, (*part.steps, *spot.steps)) if part else (0, spot.steps)
+            text = splicing.set_value(text, document, steps, spot.value)
+            shown = merged(shown, _as_in_item(spot))
+    except CannotEditError:
+        return None
+    branch = _branch_with(state, first.files.repository, first.files.revision)
+    placement = Placement(first, as_yaml(shown), Edit(first.files, {first.file: text}) if branch else None)
+    return DeclaredPlacement(placement, branch, None if values[0].file or not holder else holder.app)
+
+
+def _as_in_item(spot: Spot) -> Any:
+    items = [depth for depth, step in enumerate(spot.steps) if step.startswith("[")]
+    return updated({}, spot.steps[max(items, default=-1) + 1 :] or spot.steps[-2:-1], lambda _: spot.value)
+
+
+def _branch_with(state: Declared, repository: str, revision: str) -> str:
+    declarer = state.declarer
+    sources = declarer.holder.app.app.sources if declarer.holder else []
+    branches = filter(None, [*state.generator_files, *map(declarer.branch_of, sources)])
+    return next(
+        (each.name for each in branches if (each.repository, each.tip) == (repository_key(repository), revision)), ""
+    )
