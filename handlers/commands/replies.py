@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from diagnostics.model.git import PullRequest
 from diagnostics.model.identity import AppId
 from handlers.commands.question import Question, Verb
 from handlers.commands.reports import Report
@@ -37,6 +38,8 @@ class Problem:
     remedy: str = ""
     verb: Verb = Verb.WHY
     choices: tuple[AppId, ...] = ()
+    pull_request: PullRequest | None = None
+    """Where the text has its address, that becomes a link."""
 
 
 class Notifier(Protocol):

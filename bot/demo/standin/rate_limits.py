@@ -14,6 +14,7 @@ _LIMITS = {
     "apps.connections.open": _TIER_1,
     "auth.test": _TIER_4,
     "chat.postMessage": (1.0, 6),
+    "chat.getPermalink": _TIER_4,
     "chat.update": _TIER_3,
     "chat.postEphemeral": _TIER_4,
     "conversations.history": _TIER_3,

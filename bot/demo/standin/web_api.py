@@ -54,6 +54,7 @@ class WebApi:
             "chat.postMessage": self._post_message,
             "chat.postEphemeral": self._post_ephemeral,
             "chat.update": self._update,
+            "chat.getPermalink": self._permalink,
             "conversations.info": self._channel_info,
             "conversations.list": self._channel_list,
             "conversations.history": self._history,
@@ -170,6 +171,16 @@ class WebApi:
         check_edit(arguments.text("text"))
         self._workspace.edit(post, *_content(arguments))
         return {"channel": post.channel, "ts": post.ts}
+
+    def _permalink(self, arguments: Doc) -> Json:
+        channel = arguments.text("channel")
+        self._workspace.visible_channel(channel)
+        post = self._workspace.find(channel, arguments.text("message_ts"))
+        if not post or post.only_for:
+            raise RefusalError("message_not_found")
+        reply = f"?thread_ts={post.thread_ts}&cid={channel}" if post.thread_ts else ""
+        address = f"https://example.slack.com/archives/{channel}/p{post.ts.replace('.', '')}"
+        return {"channel": channel, "permalink": address + reply}
 
     def _channel_info(self, arguments: Doc) -> Json:
         channel = arguments.text("channel")
