@@ -1,0 +1,105 @@
+"""The sentence that names the guilty commit and the line, and advice that names the file."""
+
+import re
+from datetime import datetime
+
+from diagnostics.model.diagnosis import Cause, Change, ChangedValue
+from diagnostics.model.git import GitCommit, Origin
+from diagnostics.text.words import code, sentences, short, span
+from diagnostics.views.facts import Facts
+
+_CORRECTION = re.compile(r"(?i)\b(?:correct|raise|lower|change|undo|fix)\b(?:`[^`]{0,200}`|[^.,:`]){0,80}? in Git\b")
+"""Advice on a value that is there. What is to be added may belong in another file."""
+_NAMED_FIELD = re.compile(r"`([^`]+)`")
+_WORD = re.compile(r"[\w./:@+-]*\w")
+
+
+def in_words(facts: Facts, cause: Cause) -> Cause:
+    change, origin = cause.change, cause.origin
+    if change and change.commit:
+        cause = cause.but(change=change.but(summary=_blame(change, change.commit, origin, facts.now)))
+    if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
+        return cause.but(advice_with_file=_with_file(cause.advice, origin, change.shown if change else None))
+    return cause
+
+
+def is_quoted(cause: Cause, value: str) -> bool:
+    """Whether a cause's own sentences hold this value as a word. A digit or two is in many."""
+    text = sentences(cause.summary, cause.detail)
+    return len(value) > 2 and (f"`{value}`" in text or value in _WORD.findall(text))
+
+
+def place_in_git(origin: Origin) -> str:
+    """Such as "`values.yaml:5` (`image.tag`)"."""
+    if not origin.file:
+        return f"the Application's {code(origin.key)}"
+    file = code(f"{origin.file}:{origin.line}" if origin.line else origin.file, 300)
+    return f"{file} ({code(origin.key, 80)})" if origin.key else file
+
+
+def where_it_is_set(cause: Cause) -> str:
+    """For a line that no commit is blamed for."""
+    origin = cause.origin
+    if origin is None or (cause.change and cause.change.commit):
+        return ""
+    if not origin.key and not cause.culprits:
+        return f"The error names {place_in_git(origin)}."
+    probably = "" if origin.confirmed else "probably "
+    return f"It {f'is {probably}set' if origin.present else f'{probably}belongs'} in {place_in_git(origin)}."
+
+
+def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: datetime) -> str:
+    value = change.shown or next(iter(change.values), None)
+    is_removal = not origin.present if origin else bool(value and value.action == "removed")
+    verb = "removed" if is_removal else "set" if value else "broken"
+    if value and not is_removal and not value.path:
+        verb = "added" if value.action == "added" else "changed"
+    place = ""
+    if origin:
+        doubt = ", probably" if change.commit_confirmed and not origin.confirmed else ""
+        place = f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin)}"
+    who = f"{verb} by {code(commit.author, 60)}"
+    if not change.sure and value:
+        # Only the field's change is proven, and not that the field is at fault.
+        lead = f"It probably came with {_subject_of(value)}, {who}"
+    else:
+        lead = who.capitalize()[0] + who[1:] if change.commit_confirmed else f"Probably {who}"
+    ago = f", {span(now - commit.date)} ago" if commit.date else ""
+    was = f"It was {code(_differing_part(value), 100)}." if value and value.before else ""
+    return sentences(f"{lead}{place}, {_named(commit)}{ago}.", was)
+
+
+def _subject_of(value: ChangedValue) -> str:
+    """The fault's own words do not name a field that is only suspected."""
+    if not value.path:
+        return code(value.object)
+    field = code(re.sub(r"^spec\.template\.spec\.(?:containers\[[^\]]*\]\.)?", "", value.path).removesuffix(".value"))
+    return f"{field} {code(short(value.after), 100)}" if value.after else field
+
+
+def _named(commit: GitCommit) -> str:
+    """A squash's subject ends with its pull request's number."""
+    marks, subject = [code(short(commit.revision))], commit.subject
+    if request := commit.pull_request:
+        subject = subject.removesuffix(f" (#{request.number})")
+        marks.append(f"{'!' if '/merge_requests/' in request.link else '#'}{request.number}")
+    return f"{code(subject, 80)} ({', '.join(marks)})"
+
+
+def _differing_part(value: ChangedValue) -> str:
+    (old_name, _, old_tag), (new_name, _, _) = value.before.rpartition(":"), value.after.rpartition(":")
+    is_tag = value.path.lower().endswith("image") and old_name and old_name == new_name and "@" not in old_name
+    return old_tag if is_tag and "/" not in old_tag else short(value.before)
+
+
+def _with_file(advice: str, origin: Origin, value: ChangedValue | None) -> str:
+    """Empty where the advice does not say "in Git" of this field."""
+    found = _CORRECTION.search(advice)
+    if not found:
+        return ""
+    known = f"{origin.key} {value.path if value else ''}"
+    if any(name.rpartition(".")[2] not in known for name in _NAMED_FIELD.findall(found[0])):
+        return ""
+    file = code(origin.file.rpartition("/")[2])
+    key = f" ({code(origin.key, 80)})" if origin.key and origin.key not in found[0] else ""
+    return f"{advice[: found.end()].removesuffix('Git')}{file}{key}{advice[found.end() :]}"

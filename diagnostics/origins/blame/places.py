@@ -1,0 +1,74 @@
+"""The line that a guilty commit's diff and the tools' settings leave for a fault."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from diagnostics.origins.blame.clues import ErrorClues, FieldClues
+from diagnostics.origins.blame.diffs import CommitDiff, KeyEdit
+from diagnostics.origins.blame.lines import follow
+from diagnostics.origins.model import Files, Setting
+
+
+@dataclass(frozen=True)
+class GuiltyLine:
+    """A setting that a commit made or removed."""
+
+    setting: Setting
+    is_only: bool
+    """The diff leaves no other."""
+
+
+@dataclass(frozen=True)
+class DiffPlaces:
+    """A commit's diff, with the files before it, at it, and as they are deployed."""
+
+    diff: CommitDiff
+    parent: Files
+    commit: Files
+    deployed: Files
+
+    def of_field(self, clues: FieldClues) -> GuiltyLine | None:
+        edits = self.diff.edits
+        still_there = self.deployed.read(*{edit.file for edit in edits})
+        made = [
+            line.setting
+            for line in clues.lines
+            if line.setting.files and line.setting.files.repository == self.deployed.repository
+            if any(line.is_set_by(e) and (e.file == line.setting.file or e.file not in still_there) for e in edits)
+        ]
+        if made:
+            return GuiltyLine(made[0], len({(each.file, each.line, each.key) for each in made}) == 1)
+        bearing = list(clues.bearing(edits))
+        # Of a replaced value, the new one is to be corrected.
+        return self._best([edit for edit in bearing if not edit.removed] or bearing or self._in_one_file(edits))
+
+    def of_object(self, name: str) -> GuiltyLine | None:
+        """One that came or went as a whole: its name, or the entry that lists its file."""
+        edits = self.diff.edits
+        named = [edit for edit in edits if edit.name == "name" and edit.value == name]
+        own = [edit for edit in named if edit.steps == ("metadata", "name")]
+        return self._best(own or named or self._in_one_file(edits))
+
+    def of_error(self, clues: ErrorClues) -> GuiltyLine | None:
+        edits = self.diff.edits
+        own = [edit for edit in edits if edit.file == clues.file]
+        if at_the_line := [edit for edit in own if edit.text and edit.text == clues.text and not edit.removed]:
+            return GuiltyLine(self._setting(at_the_line[0]), len(at_the_line) == 1)
+        named = [edit for edit in own or edits if clues.mentions(edit.value)]
+        named = named or [edit for edit in own or edits if any(map(clues.mentions, edit.steps[-2:]))]
+        return self._best(named or own or self._in_one_file(edits))
+
+    def _in_one_file(self, edits: Sequence[KeyEdit]) -> Sequence[KeyEdit]:
+        return edits if len({edit.file for edit in edits}) == 1 else []
+
+    def _best(self, edits: Sequence[KeyEdit]) -> GuiltyLine | None:
+        if not edits:
+            return None
+        return GuiltyLine(self._setting(edits[0]), is_only=len(self.diff.edits) == 1)
+
+    def _setting(self, edit: KeyEdit) -> Setting:
+        if edit.removed:
+            return Setting(edit.key, self.parent, edit.file, edit.line, present=False)
+        then, now = (files.read(edit.file).get(edit.file, "") for files in (self.commit, self.deployed))
+        line = follow(edit.line, then, now)
+        return Setting(edit.key, self.deployed if line else self.commit, edit.file, line or edit.line)

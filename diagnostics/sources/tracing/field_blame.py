@@ -1,0 +1,125 @@
+"""The commit that gave a failing field its value, and the line where it did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from diagnostics.model.base import Json
+from diagnostics.model.doc import Doc
+from diagnostics.model.snapshot import Read
+from diagnostics.origins.blame.clues import FieldClues
+from diagnostics.origins.blame.diffs import as_text
+from diagnostics.origins.blame.places import GuiltyLine
+from diagnostics.origins.blame.search import FaultState
+from diagnostics.origins.tools import settings_of
+from diagnostics.redaction.allow_list import is_harmless_value
+from diagnostics.redaction.fields import Path, dotted
+from diagnostics.rules.source.errors import SourceFault
+from diagnostics.sources.argocd.field_diffs import differing_paths
+from diagnostics.sources.argocd.stable_changes import Key, Manifests, abbreviated
+from diagnostics.sources.tracing.failing_fields import FailingField, fitting_fields, key_of
+from diagnostics.sources.tracing.field_origins import field_origin
+from diagnostics.sources.tracing.render_search import Blame, Rendered, RenderSearch
+from diagnostics.sources.tracing.shown import shown_blame
+from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.words import is_commit, short
+
+
+@dataclass(frozen=True)
+class FieldBlame:
+    """One commit that changed all the failing fields."""
+
+    blame: Blame
+    line: GuiltyLine | None
+
+
+def read_guilty_commit(app: TracedApp, read: Read) -> Json:
+    """`commit`, `confirmed` and `origin`, each where it is known."""
+    search = RenderSearch(app, read.before, read.after)
+    fields = _stable(search, [*_failing_fields(search, read)])
+    if found := _one_commit(search, fields):
+        return shown_blame(app, found.blame, found.line)
+    origin = field_origin(app, search.deployed, fields[0].rendered) if len(fields) == 1 else None
+    return {"origin": origin.model_dump(mode="json")} if origin else {}
+
+
+def guilty_commit(
+    app: TracedApp, before: Sequence[str], after: Sequence[str], key: Key, paths: Sequence[Path]
+) -> FieldBlame | None:
+    """The commit that last gave these fields of an object their values. None unless it is one for all of them."""
+    search, failing = RenderSearch(app, before, after), app.render(after)
+    return _one_commit(search, _stable(search, [FailingField(key, path, failing) for path in paths]))
+
+
+def _failing_fields(search: RenderSearch, read: Read) -> Iterator[FailingField]:
+    old, new = search.app.render(read.before), search.app.render(read.after)
+    for ref in dict.fromkeys(suspect.object for suspect in read.suspects):
+        key, named = key_of(ref, old | new), {each.path for each in read.suspects if each.object == ref}
+        if "" in named:
+            # An object may have been sound when it came.
+            paths = [field.path for field in fitting_fields(new.get(key, Doc()), read.culprits)] or [()]
+        else:
+            differing = differing_paths(old.get(key, Doc()), new.get(key, Doc()))
+            paths = [path for path in differing if search.app.tracer.redactor.text(dotted(path)) in named]
+        # An item's name is as old as the item, and its value may be newer.
+        names = {(*path[:depth], "name") for path in paths for depth in range(len(path)) if path[depth:] != ("name",)}
+        items = {path for path in names if path[-2:-1] and path[-2].startswith("[")}
+        yield from (FailingField(key, path, new) for path in paths if path not in items)
+
+
+def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingField]:
+    """Without those that hold the revision, or that a chart makes up at each render."""
+    commits = [short(revision) for revision in search.after if is_commit(revision)]
+
+    def holds_the_revision(field: FailingField) -> bool:
+        text = as_text(field.rendered.value) if field.path else field.key[3]
+        before = as_text(field.value_in(search.app.render(search.before))) if field.path else ""
+        was_one = not field.path or any(short(revision) in before for revision in search.before)
+        return was_one and any(commit in text for commit in commits)
+
+    fields = [field for field in fields if not holds_the_revision(field)]
+    is_free_text = any(not f.path or not is_harmless_value(f.key[1], dotted(f.path), f.rendered.value) for f in fields)
+    if not (is_free_text and search.app.app.is_templated):
+        return fields
+    again = search.render(abbreviated([*search.after]))
+    return [] if isinstance(again, SourceFault) else [field for field in fields if field.is_in(again)]
+
+
+def _one_commit(search: RenderSearch, fields: Sequence[FailingField]) -> FieldBlame | None:
+    if not fields:
+        return None
+    field, good = fields[0], search.app.render(search.before)
+    clues = _clues(search, field, good)
+    if not (blame := search.find(clues, lambda rendered: _state(field, rendered))):
+        return None
+    if not (_all_began(search, blame, fields) if blame.guilt.confirmed else _all_set(search, blame, fields, good)):
+        return None
+    line = blame.places.of_field(clues) if field.path else blame.places.of_object(field.key[3])
+    # Where several fields changed at once, the first is only one of them.
+    return FieldBlame(blame, line and GuiltyLine(line.setting, line.is_only and len(fields) == 1))
+
+
+def _clues(search: RenderSearch, field: FailingField, good: Manifests) -> FieldClues:
+    if not field.path:
+        name, came = field.key[3], field.key in field.failing
+        return FieldClues((), (), before="" if came else name, after=name if came else "")
+    settings = settings_of(search.deployed, field.rendered)
+    return FieldClues(settings, field.path, as_text(field.value_in(good)), as_text(field.rendered.value))
+
+
+def _state(field: FailingField, rendered: Rendered) -> FaultState:
+    if isinstance(rendered, SourceFault):
+        return FaultState.UNKNOWN
+    return FaultState.PRESENT if field.is_in(rendered) else FaultState.ABSENT
+
+
+def _all_began(search: RenderSearch, blame: Blame, fields: Sequence[FailingField]) -> bool:
+    parent, own = search.around(blame)
+    if any((_state(each, parent), _state(each, own)) != (FaultState.ABSENT, FaultState.PRESENT) for each in fields):
+        return False
+    # Where no field of a new object is singled out, a later edit of it may be the fault.
+    whole = [each for each in fields if not each.path]
+    return isinstance(own, dict) and all(each.value_in(own) == each.value_in(each.failing) for each in whole)
+
+
+def _all_set(search: RenderSearch, blame: Blame, fields: Sequence[FailingField], good: Manifests) -> bool:
+    return all(any(_clues(search, each, good).bearing(blame.guilt.diff.edits)) for each in fields[1:])

@@ -1,0 +1,76 @@
+"""A commit and a line as an answer may show them: redacted, and with their links."""
+
+from diagnostics.deadline import Deadline
+from diagnostics.model.base import Json
+from diagnostics.model.git import GitCommit, HostKind, Origin
+from diagnostics.model.snapshot import Read
+from diagnostics.origins.blame.places import GuiltyLine
+from diagnostics.origins.model import Setting
+from diagnostics.sources.git.clone import Clone, LogEntry
+from diagnostics.sources.git_hosts.clients import host_api
+from diagnostics.sources.tracing.render_search import Blame
+from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.views.commit import commit_link, file_link
+
+PULL_REQUEST_SECONDS = 5.0
+
+
+def shown_blame(app: TracedApp, blame: Blame, line: GuiltyLine | None) -> Json:
+    guilt = blame.guilt
+    commit = shown_commit(app, blame.move.clone, guilt.entry).but(merge=guilt.merge)
+    origin = line and origin_of(app, line.setting, confirmed=guilt.confirmed and line.is_only)
+    return {
+        "commit": commit.model_dump(mode="json"),
+        "confirmed": guilt.confirmed,
+        "origin": origin and origin.model_dump(mode="json"),
+    }
+
+
+def shown_commit(app: TracedApp, clone: Clone, entry: LogEntry) -> GitCommit:
+    redactor = app.tracer.redactor
+    return GitCommit(
+        repository=clone.address,
+        revision=entry.revision,
+        subject=redactor.text(entry.subject, 300),
+        # Some people's name in Git is their address.
+        author=redactor.text(entry.author.partition("@")[0] or entry.author, 100),
+        email=redactor.text(entry.email, 254),
+        date=entry.date,
+        link=commit_link(clone.address, entry.revision, _host_kind(app, clone.address)),
+    )
+
+
+def origin_of(app: TracedApp, setting: Setting, *, confirmed: bool = False) -> Origin:
+    redactor, files = app.tracer.redactor, setting.files
+    origin = Origin(key=redactor.text(_printable(setting.key), 200), present=setting.present, confirmed=confirmed)
+    if files is None or not setting.file:
+        return origin
+    path = redactor.text(_printable(setting.file), 500)
+    link = file_link(files.repository, files.revision, setting.file, setting.line, _host_kind(app, files.repository))
+    return origin.but(
+        repository=files.repository,
+        revision=files.revision,
+        file=path,
+        line=setting.line,
+        link=link if path == setting.file else "",
+    )
+
+
+def read_pull_request(app: TracedApp, read: Read) -> Json | None:
+    """Of the repository under `matching`: the one that brought the first commit of `after` that has one."""
+    host = app.tracer.repositories.host_of(read.matching)
+    if not host or not (api := host_api(host, read.matching)):
+        return None
+    limit = Deadline(round(min(PULL_REQUEST_SECONDS, app.deadline.remaining), 1))
+    found = next(filter(None, (api.pull_request_of(commit, limit) for commit in read.after)), None)
+    return found and found.model_dump(mode="json")
+
+
+def _host_kind(app: TracedApp, repository: str) -> HostKind:
+    host = app.tracer.repositories.host_of(repository)
+    return host.prefix.kind if host else HostKind.PLAIN
+
+
+def _printable(text: str) -> str:
+    """A path or a key need not be UTF-8."""
+    return text.encode(errors="replace").decode()
