@@ -2,11 +2,12 @@
 
 import json
 
-from bot.render.wording import manual_entry
+from bot.render.wording import advice, manual_entry
 from diagnostics.analysis.catalogue import CauseKind
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.base import Json
-from diagnostics.model.diagnosis import Cause, Diagnosis, Fix, Verdict
+from diagnostics.model.diagnosis import Cause, Change, Diagnosis, Fix, Verdict
+from diagnostics.model.git import Origin
 from diagnostics.rules import CAUSES
 
 
@@ -48,15 +49,35 @@ def _cause(cause: Cause) -> Json:
         "resource": str(cause.resource or ""),
         "affects": [str(workload) for workload in cause.workloads],
         "evidence": [f"{item.source}: {item.text}" for item in cause.evidence],
-        "advice": cause.advice,
+        "advice": advice(cause),
         "commands": cause.commands,
         "waitUntil": cause.wait_until and cause.wait_until.isoformat(timespec="seconds"),
         "childApp": cause.app and cause.app.qualified,
         "chain": [str(step) for step in cause.path],
-        "change": cause.change and cause.change.model_dump(),
+        "change": _change(cause),
         "patches": [{"target": str(patch.target), "where": patch.where, "yaml": patch.text} for patch in cause.patches],
         "manual": manual_entry(cause),
         "reference": CAUSES[cause.id].reference if cause.id in CAUSES else "",
+    }
+
+
+def _change(cause: Cause) -> Json | None:
+    if not (cause.change or cause.origin):
+        return None
+    change, origin = cause.change or Change(summary="", revision=""), cause.origin or Origin()
+    commit = change.commit
+    request = commit and commit.pull_request
+    return change.model_dump(include={"summary", "ranges", "values"}) | {
+        "revision": commit.revision if commit else change.revision,
+        "link": commit.link if commit else change.link,
+        "repository": origin.repository or (commit.repository if commit else ""),
+        "file": origin.file,
+        "line": origin.line or None,
+        "key": origin.key,
+        "fileLink": origin.link,
+        "author": commit.author if commit else "",
+        "confirmed": change.commit_confirmed if commit else origin.confirmed,
+        "pullRequest": request and {"number": request.number, "link": request.link},
     }
 
 

@@ -55,7 +55,7 @@ def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
         advice = _WHEN_HIDDEN if is_well_but_for_hidden_children(diagnosis) else _WHEN_UNKNOWN
         return escape(diagnosis.verdict_reason), [*map(escape, diagnosis.unseen[:2]), advice]
     cause = diagnosis.causes[0]
-    advice = sentences(diagnosis.verdict_reason, cause.advice)
+    advice = sentences(diagnosis.verdict_reason, wording.advice(cause))
     return escape(cause.summary), [
         escape(sentences(wording.explanation(cause), wording.others_hit(diagnosis), diagnosis.impact)),
         sentences(escape(wording.origin(diagnosis, cause)), _change_links(cause)),
@@ -65,7 +65,7 @@ def _lead(diagnosis: Diagnosis) -> tuple[str, list[str]]:
 
 
 def _change_links(cause: Cause) -> str:
-    return " · ".join(link(address, label) for label, address in cause.change.links) if cause.change else ""
+    return " · ".join(link(address, label) for label, address in cause.links)
 
 
 def _details(diagnosis: Diagnosis) -> Message:
@@ -120,9 +120,9 @@ def _other_finding(cause: Cause) -> list[Block]:
         f"*Also* (`{cause.id}`): {cause.summary}",
         sentences(
             wording.explanation(cause),
-            cause.change.summary if cause.change else "",
+            wording.blame(cause),
             wording.also_affected(cause),
-            cause.advice,
+            wording.advice(cause),
         ),
     ]
     proof = [preformatted(item.text, 500) for item in cause.evidence[:1] if item.text]

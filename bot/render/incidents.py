@@ -9,6 +9,7 @@ from bot.render.blocks import Block, Message, actions, button, context, section
 from bot.render.diagnosis import render_diagnosis
 from bot.render.incident_frame import framed, unframed
 from bot.render.mrkdwn import escape, link, mention, plain
+from bot.render.wording import blame
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.reports.finding import Finding
 from diagnostics.text.words import clock, code, count, listing, sentences, span
@@ -196,9 +197,7 @@ def _advice(view: IncidentView) -> list[str]:
     )
     if lead is None:
         return []
-    example = sentences(
-        f"In {code(view.incident.sick[0].app.label)}:", lead.summary, lead.change.summary if lead.change else ""
-    )
+    example = sentences(f"In {code(view.incident.sick[0].app.label)}:", lead.summary, blame(lead))
     return [escape(example), f"*Do this:* {escape(lead.advice)}"]
 
 

@@ -131,12 +131,12 @@ def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
     """`led` is the diagnosis, when this cause leads it."""
     screen.heading(cause.summary if led else f"Also: {cause.summary}")
     screen.say(sentences(wording.explanation(cause), wording.also_affected(cause), led.impact if led else ""))
-    screen.say(wording.origin(led, cause) if led else cause.change.summary if cause.change else "")
-    for label, address in cause.change.links if cause.change else ():
+    screen.say(wording.origin(led, cause) if led else wording.blame(cause))
+    for label, address in cause.links:
         screen.show(f"{label}: {address}", wrap=False)
     for line in led.notes if led else ():
         screen.say(line)
-    advice = sentences(led.verdict_reason if led else "", cause.advice)
+    advice = sentences(led.verdict_reason if led else "", wording.advice(cause))
     screen.show(Text.assemble(("Do this: ", "bold"), screen.sentence(advice)))
     for patch in cause.patches:
         screen.heading("The change to make")

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from diagnostics.analysis.git_wording import where_it_is_set
 from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.analysis.unseen import NO_BLAME
 from diagnostics.context import ALL_WELL
@@ -99,7 +100,17 @@ def manual_entry(cause: Cause) -> str:
 
 
 def origin(diagnosis: Diagnosis, cause: Cause) -> str:
-    """The deploy that brought the leading cause or, where none is to blame, just the last one, and any reason why."""
+    """What brought the leading cause or, where nothing is to blame, its line or the last deploy, and why."""
     if cause.change:
-        return cause.change.summary
-    return sentences(diagnosis.last_deploy, *(line for line in diagnosis.unseen if line.endswith(NO_BLAME)))
+        return blame(cause)
+    unread = (line for line in diagnosis.unseen if line.endswith(NO_BLAME))
+    return sentences(where_it_is_set(cause) or diagnosis.last_deploy, *unread)
+
+
+def blame(cause: Cause) -> str:
+    """The commit or the deploy that brought it, and its line."""
+    return sentences(cause.change.summary if cause.change else "", where_it_is_set(cause))
+
+
+def advice(cause: Cause) -> str:
+    return cause.advice_with_file or cause.advice

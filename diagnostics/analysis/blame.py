@@ -1,6 +1,6 @@
 """What changed: a deploy is blamed only when it changed the very thing that fails.
 
-It names no commit and no person. A deploy brings many commits, and Argo CD does not say which one did what.
+A deploy brings many commits, and Argo CD does not say which one did what. `tracing` asks Git for that.
 """
 
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
-from diagnostics.analysis.catalogue import Trait, has_trait
+from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
 from diagnostics.analysis.changed_values import (
     changed_settings,
     changed_value,
@@ -20,7 +20,7 @@ from diagnostics.analysis.changed_values import (
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.text.quantities import quantity
-from diagnostics.text.words import listing, sentences, span
+from diagnostics.text.words import is_commit, listing, sentences, span
 from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts
 from diagnostics.views.ranges import range_label, ranges_between
@@ -60,6 +60,39 @@ def with_change(facts: Facts, cause: Cause) -> Cause:
         if changes is None:
             break
     return cause
+
+
+def blamed_deploys(facts: Facts, change: Change) -> tuple[Doc, Doc] | None:
+    """The deploy before a change, and the one that brought it."""
+    pairs = ((earlier, deploy) for deploy, earlier in islice(_deploys(facts), MOST_DEPLOYS))
+    return next((pair for pair in pairs if [*map(revisions_of, pair)] == [[*change.before], [*change.after]]), None)
+
+
+def suspects_in_a_sync(facts: Facts, cause: Cause) -> Change | None:
+    """For an object that Kubernetes refuses: what its error names, of all that has changed since the last deploy."""
+    app, kind = facts.app, kind_of(cause)
+    if not (kind and kind.family is Family.APPLY and not kind.outage and cause.resource and app.deploys):
+        return None
+    before, after = revisions_of(app.deploys[-1]), app.revisions
+    if before == after or len(before) != len(after) or not all(map(_is_settled, after)) or app.is_hydrated:
+        return None
+    changes = changes_between(facts, before, after) or []
+    said = sentences(cause.summary, *(each.text for each in cause.evidence[:1]))
+    matches = _surest(cause, changes) or [
+        Match(item, field, sure=False)
+        for item in changes
+        if item.ref.key == cause.resource.key
+        for field in item.changes
+        if re.search(rf"\.{re.escape(field.path.rpartition('.')[2])}\b", said)
+    ]
+    values = tuple(changed_value(match.object, match.field) for match in matches[:_MOST_VALUES])
+    change = Change(summary="", revision=after[0], values=values, before=tuple(before), after=tuple(after))
+    return change.but(sure=matches[0].sure, git_only=True) if matches else None
+
+
+def _is_settled(revision: str) -> bool:
+    """A commit or a chart's version. After a failed comparison, Argo CD may give a branch."""
+    return is_commit(revision) or revision.lstrip("v")[:1].isdigit()
 
 
 def bringing(cause: Cause, changes: list[ObjectDiff]) -> Match | None:
@@ -135,7 +168,7 @@ def _rendered_change(facts: Facts, deploy: Doc, earlier: Doc, matches: list[Matc
         summary = f"{came} a change to the Application itself{ago}, which {_all_done(pins)}. That {did}."
     else:
         summary = f"{came} the deploy of {range_label(change.ranges, facts.app.sources)}{ago}, which {did}."
-    return change.but(summary=summary)
+    return change.but(summary=summary, sure=matches[0].sure)
 
 
 def _own_change(facts: Facts, deploy: Doc, earlier: Doc, own: list[ChangedValue], *, git_is_cleared: bool) -> Change:
@@ -151,7 +184,8 @@ def _change(facts: Facts, deploy: Doc, earlier: Doc, values: list[ChangedValue])
     ranges = ranges_between(sources_of(deploy) or facts.app.sources, revisions_of(earlier), revisions_of(deploy))
     revision = ranges[0].after if ranges else revisions_of(deploy)[0]
     link = next((each.link for each in ranges if each.link), "")
-    return Change(summary="", revision=revision, link=link, ranges=ranges, values=tuple(values))
+    change = Change(summary="", revision=revision, link=link, ranges=ranges, values=tuple(values))
+    return change.but(before=tuple(revisions_of(earlier)), after=tuple(revisions_of(deploy)))
 
 
 def _all_done(values: list[ChangedValue]) -> str:

@@ -19,7 +19,7 @@ def in_words(facts: Facts, cause: Cause) -> Cause:
     if change and change.commit:
         cause = cause.but(change=change.but(summary=_blame(change, change.commit, origin, facts.now)))
     if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
-        return cause.but(advice_with_file=_with_file(cause.advice, origin, change.shown if change else None))
+        return cause.but(advice_with_file=_with_file(cause.advice, origin, change.traced_value if change else None))
     return cause
 
 
@@ -49,11 +49,9 @@ def where_it_is_set(cause: Cause) -> str:
 
 
 def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: datetime) -> str:
-    value = change.shown or next(iter(change.values), None)
+    value = change.traced_value or next(iter(change.values), None)
     is_removal = not origin.present if origin else bool(value and value.action == "removed")
     verb = "removed" if is_removal else "set" if value else "broken"
-    if value and not is_removal and not value.path:
-        verb = "added" if value.action == "added" else "changed"
     place = ""
     if origin:
         doubt = ", probably" if change.commit_confirmed and not origin.confirmed else ""
@@ -63,7 +61,7 @@ def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: dateti
         # Only the field's change is proven, and not that the field is at fault.
         lead = f"It probably came with {_subject_of(value)}, {who}"
     else:
-        lead = who.capitalize()[0] + who[1:] if change.commit_confirmed else f"Probably {who}"
+        lead = who[0].upper() + who[1:] if change.commit_confirmed else f"Probably {who}"
     ago = f", {span(now - commit.date)} ago" if commit.date else ""
     was = f"It was {code(_differing_part(value), 100)}." if value and value.before else ""
     return sentences(f"{lead}{place}, {_named(commit)}{ago}.", was)

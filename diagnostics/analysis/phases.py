@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def find_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
     causes = list(unblamed_causes(facts, rules))
-    with _reported(facts, with_change.__name__):
+    with reported(facts, with_change.__name__):
         causes[:MOST_BLAMED] = [with_change(facts, cause) for cause in causes[:MOST_BLAMED]]
     return tuple(causes)
 
@@ -40,7 +40,7 @@ def unblamed_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
             findings = _detect(facts, [rule for rule in phase if isinstance(rule, Detector)], findings)
             continue
         for rule in phase:
-            with _reported(facts, rule.__name__):
+            with reported(facts, rule.__name__):
                 findings += [_staged(cause, findings) for cause in rule(facts, standing(findings))]
     return rank(findings)
 
@@ -49,14 +49,14 @@ def _detect(facts: Facts, detectors: Sequence[Detector], found: Sequence[Cause])
     """Their detections are linked stage by stage, so the order of the detectors cannot matter."""
     stages: dict[int, dict[str, list[Detection]]] = defaultdict(lambda: defaultdict(list))
     for detector in detectors:
-        with _reported(facts, detector.__name__):
+        with reported(facts, detector.__name__):
             for detection in list(detector.detect(facts)):
                 stages[detected_at(detection).rank][detector.__name__].append(detection)
     findings = list(found)
     for _, by_rule in sorted(stages.items()):
         earlier = standing(findings)
         for name in sorted(by_rule):
-            with _reported(facts, name):
+            with reported(facts, name):
                 findings += list(linked(by_rule[name], earlier))
     return findings
 
@@ -69,7 +69,8 @@ def _staged(cause: Cause, found: Sequence[Cause]) -> Cause:
 
 
 @contextmanager
-def _reported(facts: Facts, name: str) -> Iterator[None]:
+def reported(facts: Facts, name: str) -> Iterator[None]:
+    """A rule that throws is reported as unseen, and hides no other."""
     try:
         yield
     except Exception as error:

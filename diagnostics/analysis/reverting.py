@@ -6,9 +6,11 @@ It never names commits to revert. A deploy brings many, and Argo CD does not say
 from collections.abc import Sequence
 
 from diagnostics.analysis.changed_values import moves_the_target, place_of
+from diagnostics.analysis.git_wording import place_in_git
 from diagnostics.analysis.patches import parent_app
 from diagnostics.model.diagnosis import ChangedValue
 from diagnostics.model.doc import Doc
+from diagnostics.model.git import Origin
 from diagnostics.text.words import code, code_list, count, listing, sentences
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label
@@ -16,7 +18,7 @@ from diagnostics.views.revisions import revision_label
 _MOST_VALUES = 3
 
 
-def how_to_set_back(facts: Facts, values: Sequence[ChangedValue], good: list[str]) -> str:
+def how_to_set_back(facts: Facts, values: Sequence[ChangedValue], good: list[str], origin: Origin | None = None) -> str:
     """Sentences that begin with a verb in lower case. `good` holds the revisions at which the values were right."""
     app = facts.app
     own, rendered = ([value for value in values if bool(value.object) == side] for side in (False, True))
@@ -36,6 +38,8 @@ def how_to_set_back(facts: Facts, values: Sequence[ChangedValue], good: list[str
     shown = sorted(values, key=lambda value: not value.before)[:_MOST_VALUES]
     more = [f"undo {count(len(values) - len(shown), 'more change')}"] if len(values) > len(shown) else []
     steps = listing([*(_set_back(value, good) for value in shown), *more])
+    if origin and len(values) == 1 and not only_pins:
+        return sentences(f"{steps}.", where_in_git(facts, origin))
     return sentences(f"{steps}.", where_in_git(facts) if values[0].object else _where_the_app_is_declared(facts))
 
 
@@ -57,7 +61,10 @@ def _where_the_app_is_declared(facts: Facts) -> str:
     return "That is in the Application's own settings."
 
 
-def where_in_git(facts: Facts) -> str:
+def where_in_git(facts: Facts, origin: Origin | None = None) -> str:
+    if origin:
+        comes = ("" if origin.confirmed else "probably ") + ("comes" if origin.present else "came")
+        return f"That {comes} from {place_in_git(origin)}."
     sources = facts.app.authored_sources
     places = [_origin(source, sources) for source in sources if source["path"] or source["chart"]]
     return f"That comes from {listing(places)}." if places else ""

@@ -15,7 +15,6 @@ from diagnostics.views.git import listed
 from diagnostics.views.revisions import revisions_of
 
 
-
 def traced_causes(facts: Facts, causes: Sequence[Cause]) -> tuple[Cause, ...]:
     """The same causes where Git is off, or cannot be read."""
     traced = list(causes)
@@ -46,15 +45,19 @@ def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
     read = Read(
         topic=Topic.GUILTY_COMMIT, before=change.before, after=change.after, suspects=suspects, culprits=cause.culprits
     )
-    return _with_findings(cause, change.but(shown=values[0]), facts.doc(read))
+    return _with_findings(cause, change.but(traced_value=values[0]), facts.doc(read))
 
 
 def _with_breaking_commit(facts: Facts, cause: Cause) -> Cause:
     app = facts.app
     if app.is_hydrated:
         return cause
-    # An app that is Synced has been compared since it was deployed.
-    good = app.revisions if app.sync == "Synced" else revisions_of(next(reversed(app.deploys), Doc()))
+    deployed = [revisions_of(deploy) for deploy in app.deploys]
+    if not cause.change:
+        deployed = [each for each in deployed if each != app.revisions]  # An empty source can be deployed.
+    elif app.sync == "Synced":
+        deployed.append(app.revisions)  # Argo CD has yet to see the push.
+    good = deployed[-1] if deployed else []
     before = tuple(good) if len(good) == len(app.sources) else ()
     targets = tuple(source.text("targetRevision") or "HEAD" for source in app.sources)
     found = facts.doc(Read(topic=Topic.BREAKING_COMMIT, before=before, after=targets))

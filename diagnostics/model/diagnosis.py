@@ -91,10 +91,22 @@ class Change(Model):
     """The guilty commit, where Git can be read."""
     commit_confirmed: bool = False
     """Renders have shown that the field changed with that commit and no other."""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """The last good revisions and the bad ones, one for each source."""
+    sure: bool = False
+    """Its values are at fault, and not only suspected."""
+    traced_value: ChangedValue | None = None
+    """The one whose commit and line were looked for."""
+    git_only: bool = False
+    """Without Git the cause would have no change."""
 
     @property
     def links(self) -> list[tuple[str, str]]:
         """Each with its label."""
+        if commit := self.commit:
+            pages = ("Commit", commit.link), ("Pull request", commit.pull_request.link if commit.pull_request else "")
+            return [(label, link) for label, link in pages if link]
         linked = [each for each in self.ranges if each.link]
         if len(linked) > 1:
             return [(f"See the changes in {each.name}", each.link) for each in linked]
@@ -130,6 +142,8 @@ class Cause(Model):
     change: Change | None = None
     origin: Origin | None = None
     """Where the failing field is set, whether or not a commit is to blame."""
+    advice_with_file: str = ""
+    """The advice with that file and key in place of "in Git", where it is about that field."""
     app: AppId | None = None
     """Set when it lies in a child app."""
     harmless: bool = False
@@ -158,6 +172,18 @@ class Cause(Model):
     leads: bool = False
     """It is the thing to change, though the other findings are true as well."""
     culprits: tuple[Culprit, ...] = ()
+
+    @property
+    def blamed_deploy(self) -> Change | None:
+        """Its change, for all that must come out the same whether or not Git could be read."""
+        return None if self.change and self.change.git_only else self.change
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """To its line and its change, each with its label."""
+        origin = self.origin
+        line = [("Line" if origin.line else "File", origin.link)] if origin and origin.link else []
+        return [*line, *(self.change.links if self.change else ())]
 
 
 Risk = Literal["safe", "confirm", "destructive"]

@@ -51,6 +51,8 @@ class GitCommit(Model):
     date: datetime | None = None
     link: str = ""
     pull_request: PullRequest | None = None
+    merge: str = ""
+    """The merge commit that brought it to the deployed branch, if one did."""
 
 
 class Origin(Model):

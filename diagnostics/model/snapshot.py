@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import AwareDatetime
 
 from diagnostics.model.base import Json, Model
+from diagnostics.model.diagnosis import Culprit
 from diagnostics.model.git import GitPrefix
 from diagnostics.model.identity import AppId, ObjectRef
 
@@ -39,6 +40,9 @@ class ReadTraits:
     """A slow read of a listed repository. The rest of an answer never waits for it."""
 
 
+_HISTORY = ReadTraits("the app's files in Git", pending_subject="Git", slow=True, through_git=True)
+
+
 class Topic(StrEnum):
     """The kinds of read: the value that snapshots store, and the traits. Each has a fetcher in `sources`."""
 
@@ -62,6 +66,13 @@ class Topic(StrEnum):
     CHANGE = "change", ReadTraits("what the deploy changed", if_missed=_NO_BLAME, slow=True, render=True)
     COMPARISON = "comparison", ReadTraits("what other revisions change in this app", slow=True, render=True)
     FRESH_RENDER = "fresh-render", ReadTraits("whether Argo CD's cached manifests are current", slow=True, render=True)
+    GUILTY_COMMIT = "guilty-commit", _HISTORY
+    BREAKING_COMMIT = "breaking-commit", _HISTORY
+    ORIGIN = "origin", _HISTORY
+    PULL_REQUEST_OF_COMMIT = (
+        "pull-request-of-commit",
+        ReadTraits("which pull request brought the commit", pending_subject="Git", slow=True, through_git=True),
+    )
     APPLIED = "applied", ReadTraits("whether Git's values are the live ones")
     TIMESTAMPS = "timestamps", ReadTraits("when {target} last changed")
     APPLICATION = "application", ReadTraits("the app {app}")
@@ -84,6 +95,13 @@ SLOW = tuple(topic for topic in Topic if topic.traits.slow)
 ESSENTIAL = tuple(topic for topic in Topic if topic.traits.essential)
 
 
+class ObjectField(Model):
+    """A field of a rendered object or, without a path, all of it."""
+
+    object: ObjectRef
+    path: str = ""
+
+
 class Read(Model):
     """One question to Argo CD or to Kubernetes."""
 
@@ -101,6 +119,9 @@ class Read(Model):
     """The revisions to compare, one for each source."""
     matching: str = ""
     """Narrows it: a list's label selector, a Service's name or address, a name for a log's lines, a peer's field."""
+    suspects: tuple[ObjectField, ...] = ()
+    culprits: tuple[Culprit, ...] = ()
+    """What to trace back to Git."""
 
 
 class Outcome(StrEnum):

@@ -81,8 +81,8 @@ def _same_change(facts: Facts, cause: Cause) -> list[CommonCause]:
     for source, revision, old in zip(app.sources, app.revisions, before or app.revisions, strict=False):
         origin = f"{source.text('repoURL')} {source.text('chart')}"
         what = f"the chart {code(source.text('chart'))} " * bool(source["chart"]) + revision_label([revision])
-        if cause.change and any(each.after == revision for each in cause.change.ranges):
-            commons[:0] = _same_blame(cause.change, f"change {origin} {revision}", what, is_chart=bool(source["chart"]))
+        if (change := cause.blamed_deploy) and any(each.after == revision for each in change.ranges):
+            commons[:0] = _same_blame(change, f"change {origin} {revision}", what, is_chart=bool(source["chart"]))
         family = "chart" if source["chart"] else app.application_set
         if family and (revision != old or before == []):
             key = f"alike {origin} {revision} {family} {cause.id}"

@@ -10,4 +10,4 @@ _RULES = tuple(rule for rule in RULES if rule not in ONLY_WHEN_ASKED)
 
 def explain_for_a_sweep(facts: Facts) -> Diagnosis:
     """It asks for no render and no log of a ready pod, which every app in the fleet would cost."""
-    return explain(facts, _RULES)
+    return explain(facts, _RULES, with_git=False)

@@ -44,7 +44,9 @@ class Dispatcher:
         return _ROUTE_OF[read.topic](self, read, about, limit)
 
     def _to_app(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
-        return partial(self._app(about.snapshot.app, about.app).perform, read, limit)
+        app = about.snapshot.app
+        renders = self._tracer.renders_of(app) if self._tracer else None
+        return partial(self._app(app, about.app, renders=renders).perform, read, limit)
 
     def _to_fleet(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         return partial(self._fleet.perform, read, about, limit)

@@ -15,6 +15,7 @@ from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.diagnosis import Cause, ChangedValue
 from diagnostics.model.doc import Doc
+from diagnostics.model.git import Origin
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.text.words import code, code_list, sentences, span
@@ -35,7 +36,7 @@ class Rollback(FixKind):
         if cause.symptom and cause.resource and cause.resource.kind == "Secret" and not cause.culprits:
             # The fault is in the Secret's value, which an old revision need not bring back.
             return []
-        if not cause.change or not any(value.object for value in cause.change.values):
+        if not cause.blamed_deploy or not any(value.object for value in cause.blamed_deploy.values):
             # No render shows what a change to the Application's own settings did.
             resettled = not same_settings(current, earlier[-1])
             good = last_healthy_deploy(case.facts) if resettled and _unhealthy_since_the_deploy(case) else None
@@ -52,7 +53,7 @@ class Rollback(FixKind):
         if case.app.is_hydrated:
             raise GuardError(
                 "It uses the source hydrator, and Argo CD cannot show me an earlier hydrated commit to preview.",
-                f"Instead, undo the change in Git. {where_in_git(case.facts)}",
+                f"Instead, undo the change in Git. {where_in_git(case.facts, _origin(case))}",
             )
         app, current = case.app, latest_attempt(case.facts)[0]
         good = _destination(case, current)
@@ -125,7 +126,7 @@ def _require_no_owner_undoes(case: FixContext, good: Doc, current: Doc) -> None:
     if not undoes:
         return
     suspects = _fault(case).suspects or _all_that_changed(case, good, current)
-    advice = how_to_set_back(case.facts, suspects, revisions_of(good))
+    advice = how_to_set_back(case.facts, suspects, revisions_of(good), _origin(case) if _fault(case).suspects else None)
     raise GuardError(f"A rollback would be undone by {owner}.", f"Instead, {advice}")
 
 
@@ -136,7 +137,12 @@ def _all_that_changed(case: FixContext, good: Doc, current: Doc) -> list[Changed
 
 def _fault(case: FixContext) -> Fault:
     lead = next((cause for cause in case.causes if not cause.harmless), None)
-    return Fault(summary=lead.summary, suspects=lead.change.values if lead.change else ()) if lead else Fault()
+    suspects = lead.blamed_deploy.values if lead and lead.blamed_deploy else ()
+    return Fault(summary=lead.summary, suspects=suspects) if lead else Fault()
+
+
+def _origin(case: FixContext) -> Origin | None:
+    return next((cause.origin for cause in case.causes if not cause.harmless), None)
 
 
 def _pause(case: FixContext) -> PauseAutoSync:

@@ -20,7 +20,7 @@ class TerminateSync(FixKind):
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
         stuck = has_trait(cause, Trait.TERMINATING_HELPS) and not cause.wait_until
         # No rollback can start until the sync that waits for the bad revision has ended.
-        in_the_way = bool(cause.change and cause.culprits) and case.app.operation.phase == "Running"
+        in_the_way = bool(cause.blamed_deploy and cause.culprits) and case.app.operation.phase == "Running"
         return [None] if stuck or in_the_way else []
 
     def plan(self, case: FixContext, target: Target) -> FixPlan:

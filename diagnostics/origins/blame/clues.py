@@ -147,7 +147,9 @@ class ErrorClues:
         own = next((file for file in diff.files if file.path == self.file), None)
         if own and not is_data(own.path) and self.text in own.lines[1].values():
             return Suspicion.DIRECT
-        broken = [file for file in diff.files if is_data(file.path) and not _parses(file.after) and _parses(file.before)]
+        broken = [
+            file for file in diff.files if is_data(file.path) and not _parses(file.after) and _parses(file.before)
+        ]
         if any(file is own for file in broken):
             return Suspicion.DIRECT
         if broken or any(not file.after and file.old_path.rpartition("/")[2] in self.error for file in diff.files):

@@ -13,7 +13,8 @@ from diagnostics.text.yaml.changes import KeyChange, changed_keys
 from diagnostics.text.yaml.nodes import UnreadableYamlError
 
 _DATA_FILES = (".yaml", ".yml", ".json", "Kustomization")
-_ASSIGNMENT = re.compile(r"(?:- )?([\w./-]{1,200}) ?(?::(?: |$)|= ?)(.*)")
+_ASSIGNMENT = re.compile(r"(?:- )?([\w./-]{1,63}) ?(?::(?: |$)|= ?(?=[^=]))(.*)")
+"""A key is shown, so the end of a base64 text must not pass for one."""
 
 
 @dataclass(frozen=True)

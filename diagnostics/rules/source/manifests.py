@@ -35,7 +35,7 @@ SOURCE_EMPTY = CauseKind(
     "source-empty",
     Family.SOURCE,
     Stage.MANIFESTS,
-    traits={Trait.NAMES_PENDING_CHANGE, Trait.RULES_OUT_PRUNING},
+    traits={Trait.NAMES_PENDING_CHANGE, Trait.RULES_OUT_PRUNING, Trait.OF_ONE_REVISION},
     meaning="The source holds no manifests, so the app deploys nothing, or a prune would delete everything. "
     "The answer names the setting that may hide them.",
     in_argo_cd="OutOfSync, with every object to be pruned, and a `SyncError` under auto-sync: `will wipe out all "

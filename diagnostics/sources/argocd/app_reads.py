@@ -20,7 +20,7 @@ from diagnostics.sources.argocd.field_diffs import changes_of
 from diagnostics.sources.argocd.live_state import applied_state, timestamps
 from diagnostics.sources.argocd.mistyped_fields import mistyped_fields
 from diagnostics.sources.argocd.ownership import ownership
-from diagnostics.sources.argocd.renders import RENDER_FETCHERS, Renders
+from diagnostics.sources.argocd.renders import RENDER_FETCHERS, RenderMemo, Renders
 from diagnostics.sources.common import trimming
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.common.trimming import (
@@ -68,7 +68,14 @@ class ArgoReads:
     """The reader of one app's routes in Argo CD. All that it returns is redacted."""
 
     def __init__(
-        self, client: ArgoClient, app_id: AppId, app: Application, redactor: Redactor, *, log_excerpts: bool
+        self,
+        client: ArgoClient,
+        app_id: AppId,
+        app: Application,
+        redactor: Redactor,
+        *,
+        log_excerpts: bool,
+        renders: RenderMemo | None = None,
     ) -> None:
         self._client = client
         self._id = app_id
@@ -76,7 +83,9 @@ class ArgoReads:
         self._redactor = redactor
         self._log_excerpts = log_excerpts
         self._scope = {"appNamespace": app_id.namespace, "project": app.project}
-        self._renders = Renders(partial(self._get, "manifests"), app, redactor, renew_refs=client.connection.renew_refs)
+        self._renders = Renders(
+            partial(self._get, "manifests"), app, redactor, renew_refs=client.connection.renew_refs, memo=renders
+        )
 
     def perform(self, read: Read, deadline: Deadline) -> Any:
         readers = APP_FETCHERS.bound_to(self) | RENDER_FETCHERS.bound_to(self._renders)

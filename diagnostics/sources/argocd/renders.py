@@ -1,6 +1,6 @@
 """Reads that have Argo CD render an app's source at some revision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -23,6 +23,8 @@ from diagnostics.views.hooks import is_resource, is_sync_hook, unknown_hook_type
 
 MOST_CHANGED_OBJECTS = 50
 _NO_SUCH_REF = "refs/argo-why/list-the-branches-anew"
+RenderMemo = dict[tuple[str, ...], Manifests]
+"""One app's renders within one answer, by their revisions."""
 RENDER_FETCHERS: Fetchers["Renders", [Read, Deadline]] = Fetchers()
 
 
@@ -34,8 +36,15 @@ class Renders:
     """The reader of one app's rendered manifests. All that it returns is redacted."""
 
     def __init__(
-        self, get: Callable[[Query, Deadline], Doc], app: Application, redactor: Redactor, *, renew_refs: bool = True
+        self,
+        get: Callable[[Query, Deadline], Doc],
+        app: Application,
+        redactor: Redactor,
+        *,
+        renew_refs: bool = True,
+        memo: RenderMemo | None = None,
     ) -> None:
+        self._memo = {} if memo is None else memo
         self._renew_refs = renew_refs
         self._get = get
         self._app = app
@@ -92,7 +101,7 @@ class Renders:
     @RENDER_FETCHERS.register(Topic.CHANGE)
     def change(self, read: Read, deadline: Deadline) -> Any:
         """What differs between two revisions, in the form of a diff. The hooks have a diff of their own."""
-        both = self._render_both([*read.before], [*read.after], deadline)
+        both = _both(lambda: self.remembered(read.before, deadline), lambda: self.remembered(read.after, deadline))
         old, new = (_only(is_resource, side) for side in both)
         options = self._redactor.field(sync_options_annotation([*old.items(), *new.items()]), "", ())
         hooks = self._diff(*(_only(is_sync_hook, side) for side in both))
@@ -179,6 +188,11 @@ class Renders:
             query = {"revisions": [_NO_SUCH_REF], "sourcePositions": used[-1:] or [1]}
         with suppress(RefusedError):
             self._get({**query, "noCache": True}, deadline)
+
+    def remembered(self, revisions: Sequence[str], deadline: Deadline) -> Manifests:
+        if (key := tuple(revisions)) not in self._memo:
+            self._memo[key] = self.render([*revisions], deadline)
+        return self._memo[key]
 
     def render(self, revisions: list[str], deadline: Deadline) -> Manifests:
         if (authored := self._app.authored_revisions(revisions)) is None:

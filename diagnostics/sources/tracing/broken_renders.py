@@ -25,19 +25,18 @@ _NEAR = 3
 
 
 def read_breaking_commit(app: TracedApp, read: Read) -> Json:
-    """`after` may name branches. Gives their `revisions`, the `error` there, and what `read_guilty_commit` gives."""
+    """`after` may name branches. Like `read_guilty_commit`, with their `revisions` and the error's `file`."""
     before = read.before or ("",) * len(read.after)
     after = [_resolved(app, *each) for each in zip(app.app.sources, before, read.after, strict=False)]
     search = RenderSearch(app, read.before, after)
-    search.deployed  # noqa: B018 - a repository that cannot be read should cost no render
-    failure = search.render(after)
+    sources, failure = search.deployed, search.render(after)
     if failure and not isinstance(failure, SourceFault):
         return {}
     error = failure.error if isinstance(failure, SourceFault) else ""
-    named = _named_line(search.deployed, error)
+    named = _named_line(sources, error)
     text = line_of(named.files.read(named.file).get(named.file, ""), named.line) if named and named.files else ""
     clues = ErrorClues(render_error(error).reason, named.file if named else "", text)
-    found: Json = {"revisions": after, "error": app.tracer.redactor.text(error)}
+    found: Json = {"revisions": after, "file": app.tracer.redactor.text(render_error(error).file.rpartition("/")[2])}
     if read.before and (blame := search.find(clues, lambda rendered: _state(rendered, failure))):
         return found | shown_blame(app, blame, _line(blame, clues, named))
     origin = origin_of(app, named, confirmed=False) if named else None
@@ -90,7 +89,7 @@ def _named_line(app: AppSources, output: str) -> Setting | None:
     }
     longest = max((length for length, _ in fits.values()), default=0)
     best = [(path, files) for (_, path), (length, files) in fits.items() if length == longest]
-    if len(best) != 1 or longest < len(wanted) - 1 and not error.file.startswith(("/", "..")):
+    if len(best) != 1 or (longest < len(wanted) - 1 and not error.file.startswith(("/", ".."))):
         return None
     # That line is one of the template's output.
     line = int(error.line) if error.line and "YAML parse error on" not in output else 0

@@ -29,6 +29,8 @@ class Guilt:
     """Tests have shown it. If not, its diff sets the very line at fault."""
     diff: CommitDiff
     suspicion: Suspicion
+    merge: str = ""
+    """The merge that brought it to the line of first parents."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class CommitSearch:
 
     def _line(self, before: str, after: str) -> list[LogEntry]:
         """Oldest first, by first parents. What a root or a shallow history's first commit changed is not known."""
-        found = self.clone.log(after, since=before, first_parent=True, most=MOST_COMMITS if before else MOST_WITHOUT_A_START)
+        found = self.clone.log(
+            after, since=before, first_parent=True, most=MOST_COMMITS if before else MOST_WITHOUT_A_START
+        )
         return [entry for entry in reversed(found) if entry.parents]
 
     def _in_line(self, line: list[LogEntry], depth: int) -> Guilt | None:
@@ -79,7 +83,10 @@ class CommitSearch:
             return None
         at = onset.position
         guilt = Guilt(line[at - 1], onset.confirmed, diffs[at], suspicions[at])
-        return guilt if len(guilt.entry.parents) == 1 else self._behind(guilt, depth - 1)
+        if len(guilt.entry.parents) == 1:
+            return guilt
+        found = self._behind(guilt, depth - 1)
+        return found if found is None or found is guilt else replace(found, merge=guilt.entry.revision)
 
     def _behind(self, merge: Guilt, depth: int) -> Guilt | None:
         """Whoever merges a branch has not written it."""

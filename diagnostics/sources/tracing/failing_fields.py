@@ -63,7 +63,9 @@ class FailingField:
 def key_of(ref: ObjectRef, manifests: Manifests) -> Key:
     """A render does not know which of the kinds that are not live yet have no namespace."""
     exact = ref.group, ref.kind, ref.namespace, ref.name
-    alike = (key for key in manifests if (*key[:2], key[3]) == (*exact[:2], ref.name) and not (key[2] and ref.namespace))
+    alike = (
+        key for key in manifests if (*key[:2], key[3]) == (*exact[:2], ref.name) and not (key[2] and ref.namespace)
+    )
     return exact if exact in manifests else next(alike, exact)
 
 

@@ -1,7 +1,15 @@
 """Which function fetches each topic that is read through Git. All that they return is redacted."""
 
-from diagnostics.model.snapshot import Read
+from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.common.fetchers import Fetchers
+from diagnostics.sources.tracing.broken_renders import read_breaking_commit
+from diagnostics.sources.tracing.field_blame import read_guilty_commit
+from diagnostics.sources.tracing.field_origins import read_origins
+from diagnostics.sources.tracing.shown import read_pull_request
 from diagnostics.sources.tracing.traced_app import TracedApp
 
 GIT_FETCHERS: Fetchers[TracedApp, [Read]] = Fetchers()
+GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)
+GIT_FETCHERS.register(Topic.BREAKING_COMMIT)(read_breaking_commit)
+GIT_FETCHERS.register(Topic.ORIGIN)(read_origins)
+GIT_FETCHERS.register(Topic.PULL_REQUEST_OF_COMMIT)(read_pull_request)

@@ -10,7 +10,14 @@ from diagnostics.origins.blame.places import DiffPlaces
 from diagnostics.origins.blame.search import FaultState, OutOfTestsError
 from diagnostics.origins.model import AppSources, Input
 from diagnostics.origins.tools import inputs_of
-from diagnostics.rules.source.errors import REDIS_DOWN, RENDER_FAILED, REPO_SERVER_DOWN, SourceFault, classify, innermost
+from diagnostics.rules.source.errors import (
+    REDIS_DOWN,
+    RENDER_FAILED,
+    REPO_SERVER_DOWN,
+    SourceFault,
+    classify,
+    innermost,
+)
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
 from diagnostics.sources.git.clone import Clone
 from diagnostics.sources.tracing.commit_diffs import diff_between

@@ -14,7 +14,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import app_path
 from diagnostics.sources.argocd.client import ArgoClient, Query
 from diagnostics.sources.argocd.fleet_reads import fetch_application
-from diagnostics.sources.argocd.renders import Renders
+from diagnostics.sources.argocd.renders import RenderMemo, Renders
 from diagnostics.sources.argocd.slow_reads import SlowReads
 from diagnostics.sources.argocd.stable_changes import Manifests
 from diagnostics.sources.git.clone import Clone, CommitFiles
@@ -31,7 +31,10 @@ class Tracer:
     repositories: Repositories
     slow_reads: SlowReads
     redactor: Redactor
-    renders: dict[tuple[AppId, tuple[str, ...]], Manifests] = field(default_factory=dict)
+    renders: dict[AppId, RenderMemo] = field(default_factory=dict)
+
+    def renders_of(self, app: AppId) -> RenderMemo:
+        return self.renders.setdefault(app, {})
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,16 @@ class TracedApp:
 
     def render(self, revisions: Sequence[str]) -> Manifests:
         """Raises RefusedError where the source does not render."""
-        key, tracer = (self.id, tuple(revisions)), self.tracer
-        if key not in tracer.renders:
-            renders = Renders(self._get_manifests, self.app, tracer.redactor)
-            tracer.renders[key] = tracer.slow_reads.perform(
-                Read(topic=Topic.CHANGE), lambda: renders.render([*revisions], self.deadline), self.deadline
+        tracer, memo = self.tracer, self.tracer.renders_of(self.id)
+        if not self.has_rendered(revisions):
+            renders = Renders(self._get_manifests, self.app, tracer.redactor, memo=memo)
+            tracer.slow_reads.perform(
+                Read(topic=Topic.CHANGE), lambda: renders.remembered(revisions, self.deadline), self.deadline
             )
-        return tracer.renders[key]
+        return memo[tuple(revisions)]
+
+    def has_rendered(self, revisions: Sequence[str]) -> bool:
+        return tuple(revisions) in self.tracer.renders_of(self.id)
 
     def _files(self, source: Doc, revision: str) -> CommitFiles | None:
         if not is_commit(revision) or (clone := self.clone(source)) is None:
