@@ -1,0 +1,74 @@
+"""Which of a release's charts an object comes from, where the templates do not tell."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from diagnostics.model.doc import Doc
+from diagnostics.origins.helm.matching.by_value import ValueMatcher
+from diagnostics.origins.helm.values.charts import Chart, ChartDependency
+from diagnostics.origins.helm.values.keys import Key
+from diagnostics.origins.helm.values.release import HelmRelease
+from diagnostics.origins.model import Setting
+
+_VERSION = re.compile(r"-v?\d+\.\d")
+
+
+@dataclass(frozen=True)
+class UnreadCharts:
+    """Those that may give one object, going by its labels and its name."""
+
+    release: HelmRelease
+    manifest: Doc
+
+    @cached_property
+    def _labelled(self) -> str:
+        """The name or alias of its chart, if it carries the usual label."""
+        labels = self.manifest.mapping("metadata.labels")
+        return _VERSION.split(labels.get("helm.sh/chart") or labels.get("chart", ""))[0]
+
+    @cached_property
+    def dependencies(self) -> list[tuple[Chart, ChartDependency]]:
+        family = list(self.release.chart.family()) if self.release.chart else []
+        packed = [(chart, dependency) for chart in family for dependency in chart.packed]
+        if labelled := [each for each in packed if each[1].alias == self._labelled]:
+            return labelled
+        names = {chart.prefix[-1] if chart.prefix else chart.metadata.text("name") for chart in family}
+        if self._labelled in names:
+            return []
+        name = f"-{self.manifest.text('metadata.name')}-"
+        return [each for each in packed if f"-{each[1].alias}-" in name] or packed
+
+    @property
+    def is_another_sources(self) -> bool:
+        """Its label names the chart of another of the app's sources."""
+        options = self.release.options
+        charts = {source.settings.text("chart") or source.settings.text("path") for source in options.app.sources}
+        own = options.source.settings.text("chart") or options.source.settings.text("path")
+        names = {chart.rpartition("/")[2] for chart in charts} - {own.rpartition("/")[2], ""}
+        return self._labelled in names and all(each.alias != self._labelled for _, each in self.dependencies)
+
+    def matcher(self, *, any_chart: bool = False) -> ValueMatcher:
+        prefixes: list[Key] = [(*chart.prefix, dependency.alias) for chart, dependency in self.dependencies]
+        if any_chart or not self.release.chart:
+            # A packed chart's own subchart has its values under its name.
+            prefixes += [(), (self._labelled,)]
+        values = self.release.values
+        if not any_chart and self._is_a_subchart():
+            prefixes.remove(())
+        return ValueMatcher(values, self.manifest, (*prefixes, ("global",)))
+
+    def _is_a_subchart(self) -> bool:
+        own = self.release.options.source.settings.text("chart").rpartition("/")[2]
+        return bool(own) and self._labelled != own and isinstance(self.release.values.get(self._labelled), dict)
+
+    def versions(self) -> list[Setting]:
+        """What brings in all that the values leave to the chart."""
+        source = self.release.options.source
+        if source.settings["chart"]:
+            version = source.settings.text("targetRevision")
+            return [Setting("targetRevision", value=version, in_application=(*source.at, "targetRevision"))]
+        return [
+            Setting(f"dependencies[{each.alias}].version", chart.files, each.file, each.line, each.entry.get("version"))
+            for chart, each in self.dependencies
+        ]
