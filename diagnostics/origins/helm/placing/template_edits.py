@@ -99,5 +99,5 @@ def _ideas(found: OutlinedObject, texts: dict[str, str], field: Key, value: Any)
             continue
         block = indent(as_yaml({field[-1]: value}), margin).splitlines()
         block = [each + "\r" * line.endswith("\r") for each in block]
-        for at in (mark.line, mark.line - 1):
-            yield mark.file, "\n".join([*lines[:at], *block, *lines[at:]])
+        for before in (mark.line, mark.line - 1):
+            yield mark.file, "\n".join([*lines[:before], *block, *lines[before:]])

@@ -30,19 +30,19 @@ def values_placement(release: HelmRelease, changes: Changes) -> Placement | None
         return None
     if layer.is_parameter:
         return _as_parameters(release, layer, changes)
-    wanted, written = release.values, {}
+    wanted = release.values
     for key, value in changes.items():
         wanted = with_value(wanted, key, value)
-    for key in changes:
-        # A list that is in another layer must be stated again in full.
-        whole = before_lists(key)
-        written[key if release.winner(whole) is layer else whole] = None
+    # A list that is in another layer must be stated again in full.
+    written = [key if release.winner(before_lists(key)) is layer else before_lists(key) for key in changes]
     new_values = {key: value_at(wanted, key) for key in written}
     placement = Placement(layer.setting(next(iter(new_values))), _pasted(release, changes, wanted))
     if not layer.files:
         return replace(placement, application_patch=_application_patch(release, layer, new_values))
     try:
-        text = _edited(layer.text, layer, new_values, layer.at, is_text=bool(layer.inline_text))
+        text = _edited(
+            layer.files.read(layer.file)[layer.file], layer, new_values, layer.at, is_text=bool(layer.inline_text)
+        )
     except CannotEditError:
         return placement
     return replace(placement, edit=Edit(layer.files, {layer.file: text}))
@@ -106,7 +106,8 @@ def _application_patch(release: HelmRelease, layer: ValuesLayer, new_values: Cha
             return _for_source(release, {"values": _edited(layer.inline_text, layer, new_values, ())})
         except CannotEditError:
             return {}
-    values, patch = layer.values, {}
+    values = layer.values
+    patch: Any = {}
     for key, value in new_values.items():
         values = with_value(values, key, value)
         patch = with_value(patch, before_lists(key), value_at(values, before_lists(key)))
@@ -136,7 +137,7 @@ def _as_parameters(release: HelmRelease, layer: ValuesLayer, changes: Changes) -
     if not layer.files:
         return replace(placement, application_patch=_for_source(release, {"parameters": parameters}))
     try:
-        text = splicing.merge(layer.text, 0, ("helm", "parameters"), parameters)
+        text = splicing.merge(layer.files.read(layer.file)[layer.file], 0, ("helm", "parameters"), parameters)
     except CannotEditError:
         return placement
     return replace(placement, edit=Edit(layer.files, {layer.file: text}))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from typing import Any
 
 from diagnostics.origins.helm.templates.parsing import TemplateError
 from diagnostics.origins.helm.templates.terms import MarkedText, Term, joined
@@ -116,7 +116,7 @@ def _print(*terms: Term) -> Term:
     return out.term()
 
 
-SHALLOW: dict[str, Callable[..., Term]] = {
+SHALLOW: dict[str, Any] = {
     "default": lambda fallback, given=None: fallback if given is None else _first_set(given, fallback),
     "coalesce": lambda *terms: _first_set(*terms, Term()),
     "or": _first_set,
@@ -155,7 +155,7 @@ SHALLOW: dict[str, Callable[..., Term]] = {
 }
 """These do not look inside the items of a list or map."""
 
-DEEP: dict[str, Callable[..., Term]] = {
+DEEP: dict[str, Any] = {
     "toYaml": to_yaml,
     "toYamlPretty": to_yaml,
     "toJson": _to_json,

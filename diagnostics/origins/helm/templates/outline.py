@@ -193,7 +193,7 @@ def _overlaid(lower: Term, upper: Term) -> Term:
 
 
 def _is_list(term: Term) -> bool:
-    return term.child("kind").value == "List"
+    return term.child("kind").text == "List"
 
 
 def _is_enabled(chart: Chart, values: Any) -> bool:

@@ -30,7 +30,6 @@ class ValuesLayer:
     """Where they go: under a subchart's name, or at a parameter's."""
     files: Files | None = None
     file: str = ""
-    text: str = ""
     inline_text: str = ""
     """That of `helm.values`."""
     node: nodes.Node | None = None
@@ -106,14 +105,14 @@ def _file_layer(where: GitPath, text: str) -> ValuesLayer:
     is_blank = all(line.strip(" \t\ufeff-.")[:1] in ("", "#") for line in text.splitlines()) if node is None else False
     # What SOPS has encrypted is not what Helm gets.
     is_unseen = (node is None and not is_blank) or "sops" in values
-    return ValuesLayer(values=values, files=where.files, file=where.path, text=text, node=node, is_unseen=is_unseen)
+    return ValuesLayer(values=values, files=where.files, file=where.path, node=node, is_unseen=is_unseen)
 
 
 def _in_options(options: HelmOptions, values: Any, option: str, *steps: str) -> ValuesLayer:
     place = options.settings.place("helm", option)
     if file := place.written.file:
         layer = ValuesLayer(values=values, at=("helm", option, *steps), node=place.root)
-        return replace(layer, files=place.written.files, file=file, text=place.written.text)
+        return replace(layer, files=place.written.files, file=file)
     return ValuesLayer(values=values, at=(*options.source.at, "helm", option, *steps))
 
 
