@@ -9,14 +9,17 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.paths import resolve, source_folder
 from diagnostics.origins.common.source_settings import effective_settings, override_files
 from diagnostics.origins.directory.tool import DirectoryTool
+from diagnostics.origins.kustomize.tool import KustomizeTool
+from diagnostics.origins.kustomize.tree.loading import KUSTOMIZATION_NAMES
 from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting, SourceTool
 
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _GENERATE_PATHS = "argocd.argoproj.io/manifest-generate-paths"
 _DIRECTORY = DirectoryTool()
+_KUSTOMIZE = KustomizeTool()
 
 TOOLS: dict[str, SourceTool] = {
     "Directory": _DIRECTORY,
+    "Kustomize": _KUSTOMIZE,
 }
 """By Argo CD's name for the source type. A plugin has none."""
 
@@ -112,6 +115,8 @@ def _gaps(app: AppSources, source: AppSource) -> Iterator[str]:
         yield "a plugin may read any file"
     elif name == "Directory" and _DIRECTORY.has_jsonnet(app, source):
         yield "Jsonnet may import any file"
+    elif name == "Kustomize":
+        yield from _KUSTOMIZE.gaps(app, source)
 
 
 def _generate_paths(app: AppSources, folder: str) -> Iterator[str]:

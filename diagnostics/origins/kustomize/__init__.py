@@ -1,0 +1,1 @@
+"""Follows a Kustomize build in its real order, and notes which line writes each value."""

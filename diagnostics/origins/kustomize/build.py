@@ -1,0 +1,137 @@
+"""Gathers each kustomization's objects and transforms them, from the innermost base outwards."""
+
+from dataclasses import dataclass, field
+
+from diagnostics.origins.common.paths import resolve
+from diagnostics.origins.common.places import Place, objects_in
+from diagnostics.origins.kustomize.transformers.field_specs import DEFAULT_SPECS, FieldSpec, field_specs
+from diagnostics.origins.kustomize.transformers.generators import absorb, generate
+from diagnostics.origins.kustomize.transformers.pipeline import TransformerPipeline
+from diagnostics.origins.kustomize.tree.loading import KustomizeTree
+from diagnostics.origins.kustomize.tree.overrides import NO_OVERRIDES, NOWHERE, KustomizeOverrides
+from diagnostics.origins.kustomize.tree.references import inline_documents, is_builtin, is_inline, is_remote
+from diagnostics.origins.kustomize.tree.resources import BuiltObject
+from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
+
+MOST_WORK = 1_000_000
+"""Steps, each counted once for every object so far."""
+MOST_DEPTH = 50
+
+
+class BuildTooLargeError(Exception):
+    """The build goes past `MOST_WORK`, or its kustomizations form a cycle."""
+
+
+@dataclass
+class _Gathered:
+    objects: list[BuiltObject] = field(default_factory=list)
+    configured: dict[str, list[FieldSpec]] = field(default_factory=dict)
+
+    def configure(self, key: str, specs: list[FieldSpec]) -> None:
+        self.configured[key] = list(dict.fromkeys([*self.configured.get(key, ()), *specs]))
+
+
+@dataclass
+class KustomizeBuild:
+    """One run. It need not be right in all things, since each answer is compared with the real render."""
+
+    tree: KustomizeTree
+    assumed: dict[int, BuiltObject] = field(default_factory=dict)
+    """Objects to take as coming from the entries of `unseen`, by their index."""
+    unseen: list[Place] = field(default_factory=list)
+    """The remote bases, charts and plugins whose objects are in no file here."""
+    _objects: int = 0
+    _order: int = 0
+    _work: int = 0
+
+    def run(self, folder: str, overrides: KustomizeOverrides) -> list[BuiltObject]:
+        gathered = _Gathered()
+        self._kustomize(folder, gathered, (), overrides)
+        return gathered.objects
+
+    def _kustomize(
+        self, folder: str, into: _Gathered, above: tuple[str, ...], overrides: KustomizeOverrides = NO_OVERRIDES
+    ) -> None:
+        """A component gets the objects of the kustomization that names it; any other starts with none."""
+        if folder in above or len(above) > MOST_DEPTH:
+            raise BuildTooLargeError
+        own, above = self.tree.kustomizations[folder], (*above, folder)
+        for entry in (*own["resources"].each(), *own["bases"].each()):
+            self._gather(folder, entry, into, above)
+        for name in own.doc.texts("configurations"):
+            for document in self.tree.documents(resolve(folder, name)) or ():
+                for key in DEFAULT_SPECS:
+                    into.configure(key, field_specs(document.doc[key]))
+        self._generate(folder, own, into, above)
+        entries = (*own["components"].each(), *overrides["components"].each())
+        for component, entry in {resolve(folder, entry.doc.text()): entry for entry in entries}.items():
+            if component in self.tree.kustomizations:
+                self._kustomize(component, into, above)
+            elif is_remote(entry.doc.text()):
+                for each in into.objects:
+                    each.doubtful = True
+                self._note_unseen(entry, into)
+        pipeline = TransformerPipeline(self.tree, folder, into.objects, into.configured, self._next_order)
+        pipeline.run(own, overrides, self._plugins(folder, own["transformers"], above))
+
+    def _gather(self, folder: str, entry: Place, into: _Gathered, above: tuple[str, ...]) -> None:
+        path = None if is_remote(entry.doc.text()) else resolve(folder, entry.doc.text())
+        if path in self.tree.kustomizations:
+            base = _Gathered()
+            self._kustomize(path, base, above)
+            into.objects += base.objects
+            for key, specs in base.configured.items():
+                into.configure(key, specs)
+        elif (documents := self.tree.documents(path)) is None:
+            self._note_unseen(entry, into)
+        else:
+            step, manifests = BuildStep(self._next_order(), Role.MANIFEST), objects_in(documents)
+            self._objects += len(manifests)
+            into.objects += (BuiltObject(Tracked.at(Writer(manifest, step))) for manifest in manifests)
+
+    def _generate(self, folder: str, own: Place, into: _Gathered, above: tuple[str, ...]) -> None:
+        entries = [
+            *(("ConfigMap", entry, own["generatorOptions"]) for entry in own["configMapGenerator"].each()),
+            *(("Secret", entry, own["generatorOptions"]) for entry in own["secretGenerator"].each()),
+            *(
+                ("", chart, NOWHERE)
+                for key in ("helmCharts", "helmChartInflationGenerator")
+                for chart in own[key].each()
+            ),
+            *(
+                (config.doc.text("kind").removesuffix("Generator") if is_builtin(config) else "", config, NOWHERE)
+                for config in self._plugins(folder, own["generators"], above)
+            ),
+        ]
+        for kind, entry, defaults in entries:
+            if kind in ("ConfigMap", "Secret"):
+                self._objects += 1
+                generated = generate(self.tree, folder, kind, entry, defaults, self._next_order())
+                absorb(into.objects, generated, entry.doc.text("behavior"))
+            else:
+                self._note_unseen(entry, into)
+
+    def _plugins(self, folder: str, entries: Place, above: tuple[str, ...]) -> list[Place]:
+        """Their settings as they are written. An entry that cannot be read stands for itself."""
+        found: list[Place] = []
+        for entry in entries.each():
+            if is_inline(entry):
+                found += objects_in(inline_documents(entry) or []) or [entry]
+                continue
+            gathered = _Gathered()
+            self._gather(folder, entry, gathered, above)
+            found += [each.root.writers[-1].place for each in gathered.objects if each.root.writers] or [entry]
+        return found
+
+    def _note_unseen(self, entry: Place, into: _Gathered) -> None:
+        if assumed := self.assumed.get(len(self.unseen)):
+            into.objects.append(assumed)
+        self.unseen.append(entry)
+        self._next_order()
+
+    def _next_order(self) -> int:
+        self._order += 1
+        self._work += self._objects + 20
+        if self._work > MOST_WORK:
+            raise BuildTooLargeError
+        return self._order

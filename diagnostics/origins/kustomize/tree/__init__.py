@@ -1,0 +1,1 @@
+"""What a build reads and works on: kustomizations, objects and their values."""
