@@ -9,6 +9,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.paths import resolve, source_folder
 from diagnostics.origins.common.source_settings import effective_settings, override_files
 from diagnostics.origins.directory.tool import DirectoryTool
+from diagnostics.origins.helm.tool import HelmTool
 from diagnostics.origins.kustomize.tool import KustomizeTool
 from diagnostics.origins.kustomize.tree.loading import KUSTOMIZATION_NAMES
 from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting, SourceTool
@@ -19,6 +20,7 @@ _KUSTOMIZE = KustomizeTool()
 
 TOOLS: dict[str, SourceTool] = {
     "Directory": _DIRECTORY,
+    "Helm": HelmTool(),
     "Kustomize": _KUSTOMIZE,
 }
 """By Argo CD's name for the source type. A plugin has none."""
