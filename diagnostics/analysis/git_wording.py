@@ -11,13 +11,15 @@ from diagnostics.views.facts import Facts
 _CORRECTION = re.compile(r"(?i)\b(?:correct|raise|lower|change|undo|fix)\b(?:`[^`]{0,200}`|[^.,:`]){0,80}? in Git\b")
 """Advice on a value that is there. What is to be added may belong in another file."""
 _NAMED_FIELD = re.compile(r"`([^`]+)`")
+_POD_PATH = re.compile(r"^spec\.(?:jobTemplate\.spec\.)?template\.spec\.(?:containers\[[^\]]*\]\.(?=.))?")
 _WORD = re.compile(r"[\w./:@+-]*\w")
 
 
 def in_words(facts: Facts, cause: Cause) -> Cause:
     change, origin = cause.change, cause.origin
     if change and change.commit:
-        cause = cause.but(change=change.but(summary=_blame(change, change.commit, origin, facts.now)))
+        summary = sentences(_blame(change, change.commit, origin, facts.now), _old_value(cause, change))
+        cause = cause.but(change=change.but(summary=summary))
     if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
         return cause.but(advice_with_file=_with_file(cause.advice, origin, change.traced_value if change else None))
     return cause
@@ -34,7 +36,7 @@ def place_in_git(origin: Origin) -> str:
     if not origin.file:
         return f"the Application's {code(origin.key)}"
     file = code(f"{origin.file}:{origin.line}" if origin.line else origin.file, 300)
-    return f"{file} ({code(origin.key, 80)})" if origin.key else file
+    return f"{file} ({code(_brief(origin.key), 80)})" if origin.key else file
 
 
 def where_it_is_set(cause: Cause) -> str:
@@ -43,7 +45,7 @@ def where_it_is_set(cause: Cause) -> str:
     if origin is None or (cause.change and cause.change.commit):
         return ""
     if not origin.key and not cause.culprits:
-        return f"The error names {place_in_git(origin)}."
+        return "" if code(origin.file) in cause.summary else f"That file is {place_in_git(origin)}."
     probably = "" if origin.confirmed else "probably "
     return f"It {f'is {probably}set' if origin.present else f'{probably}belongs'} in {place_in_git(origin)}."
 
@@ -56,6 +58,8 @@ def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: dateti
     if origin:
         doubt = ", probably" if change.commit_confirmed and not origin.confirmed else ""
         place = f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin)}"
+        if is_removal and not origin.key and not origin.line:
+            verb, place = "broken", f", who removed or moved {code(origin.file, 300)}"
     who = f"{verb} by {code(commit.author, 60)}"
     if not change.sure and value:
         # Only the field's change is proven, and not that the field is at fault.
@@ -63,16 +67,27 @@ def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: dateti
     else:
         lead = who[0].upper() + who[1:] if change.commit_confirmed else f"Probably {who}"
     ago = f", {span(now - commit.date)} ago" if commit.date else ""
-    was = f"It was {code(_differing_part(value), 100)}." if value and value.before else ""
-    return sentences(f"{lead}{place}, {_named(commit)}{ago}.", was)
+    return f"{lead}{place}, {_named(commit)}{ago}."
+
+
+def _old_value(cause: Cause, change: Change) -> str:
+    value = change.traced_value or next(iter(change.values), None)
+    if not (value and value.before) or code(value.before) in sentences(cause.summary, cause.detail):
+        return ""
+    return f"It was {code(_differing_part(value), 100)}."
 
 
 def _subject_of(value: ChangedValue) -> str:
     """The fault's own words do not name a field that is only suspected."""
     if not value.path:
         return code(value.object)
-    field = code(re.sub(r"^spec\.template\.spec\.(?:containers\[[^\]]*\]\.)?", "", value.path).removesuffix(".value"))
+    field = code(_brief(value.path).removesuffix(".value"))
     return f"{field} {code(short(value.after), 100)}" if value.after else field
+
+
+def _brief(key: str) -> str:
+    """The line says which container it is."""
+    return _POD_PATH.sub("", key)
 
 
 def _named(commit: GitCommit) -> str:
@@ -99,5 +114,5 @@ def _with_file(advice: str, origin: Origin, value: ChangedValue | None) -> str:
     if any(name.rpartition(".")[2] not in known for name in _NAMED_FIELD.findall(found[0])):
         return ""
     file = code(origin.file.rpartition("/")[2])
-    key = f" ({code(origin.key, 80)})" if origin.key and origin.key not in found[0] else ""
+    key = f" ({code(_brief(origin.key), 80)})" if _brief(origin.key) not in found[0] else ""
     return f"{advice[: found.end()].removesuffix('Git')}{file}{key}{advice[found.end() :]}"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from diagnostics.analysis.blame import suspects_in_a_sync
+from diagnostics.analysis.blame import blamed_deploys, suspects_in_a_sync
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.analysis.git_wording import in_words, is_quoted
 from diagnostics.analysis.phases import MOST_BLAMED, reported
-from diagnostics.model.diagnosis import Cause, Change
+from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import GitCommit, HostKind, Origin, PullRequest
 from diagnostics.model.snapshot import ObjectField, Outcome, Read, Topic
@@ -34,7 +34,39 @@ def _traced(facts: Facts, cause: Cause) -> Cause:
     change = cause.change or suspects_in_a_sync(facts, cause)
     if change and any(value.object for value in change.values):
         return _with_guilty_commit(facts, cause, change)
-    return cause if _awaits_the_blame(facts) else _with_origin(facts, cause)
+    if _awaits_the_blame(facts):
+        return cause
+    cause = cause if change else _without_a_comparison(facts, cause)
+    return cause if cause.origin or (cause.change and cause.change.commit) else _with_origin(facts, cause)
+
+
+def _without_a_comparison(facts: Facts, cause: Cause) -> Cause:
+    """Argo CD cannot render a hydrated commit, or one that a force-push has dropped. Git may still tell."""
+    asked = facts.asked.items()
+    refused = (read for read, reading in asked if read.topic is Topic.CHANGE and not reading.seen)
+    changes = (Change(summary="", revision="", before=read.before, after=read.after) for read in refused)
+    change, deploys = next(((each, pair) for each in changes if (pair := blamed_deploys(facts, each))), (None, None))
+    culprits, suspects = _sure_culprits(cause), _objects(cause)
+    if not (change and deploys and culprits and suspects):
+        return cause
+    read = Read(
+        topic=Topic.GUILTY_COMMIT, before=change.before, after=change.after, suspects=suspects, culprits=culprits
+    )
+    change = change.but(sure=True, git_only=True, traced_value=ChangedValue(object=suspects[0].object))
+    traced = _with_findings(cause, change, facts.doc(read))
+    # With no good revision to compare with, only its date shows that the commit came with this deploy.
+    commit, since = traced.change and traced.change.commit, deploys[0].time("deployedAt")
+    is_older = commit and commit.date and since and commit.date < since and not facts.app.is_hydrated
+    return cause if is_older else traced
+
+
+def _sure_culprits(cause: Cause) -> tuple[Culprit, ...]:
+    return tuple(culprit for culprit in cause.culprits if culprit.sure)
+
+
+def _objects(cause: Cause) -> tuple[ObjectField, ...]:
+    refs = dict.fromkeys(ref.but(uid="") for ref in (cause.resource, *cause.workloads[:1]) if ref)
+    return tuple(ObjectField(object=ref) for ref in refs)
 
 
 def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
@@ -50,16 +82,16 @@ def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
 
 def _with_breaking_commit(facts: Facts, cause: Cause) -> Cause:
     app = facts.app
-    if app.is_hydrated:
-        return cause
     deployed = [revisions_of(deploy) for deploy in app.deploys]
-    if not cause.change:
+    if app.is_hydrated:
+        deployed = [[revision] for revision in [app.hydration.last_dry_revision] if revision]
+    elif not cause.change:
         deployed = [each for each in deployed if each != app.revisions]  # An empty source can be deployed.
     elif app.sync == "Synced":
         deployed.append(app.revisions)  # Argo CD has yet to see the push.
     good = deployed[-1] if deployed else []
     before = tuple(good) if len(good) == len(app.sources) else ()
-    targets = tuple(source.text("targetRevision") or "HEAD" for source in app.sources)
+    targets = tuple(source.text("targetRevision") or "HEAD" for source in app.authored_sources)
     found = facts.doc(Read(topic=Topic.BREAKING_COMMIT, before=before, after=targets))
     # The branch may have moved on to another error since Argo CD looked.
     if found["file"] and not any(found.text("file") in each.text for each in cause.evidence):
@@ -79,12 +111,9 @@ def _with_findings(cause: Cause, change: Change, found: Doc) -> Cause:
 
 def _with_origin(facts: Facts, cause: Cause) -> Cause:
     app = facts.app
-    culprits = tuple(culprit for culprit in cause.culprits if culprit.sure)
-    objects = [*dict.fromkeys(ref.but(uid="") for ref in (cause.resource, *cause.workloads[:1]) if ref)]
-    revisions = _failing_revisions(facts)
-    if not (culprits and objects and len(revisions) == len(app.sources)):
+    culprits, suspects, revisions = _sure_culprits(cause), _objects(cause), _failing_revisions(facts)
+    if not (culprits and suspects and len(revisions) == len(app.sources)):
         return cause
-    suspects = tuple(ObjectField(object=ref) for ref in objects)
     fields = facts.doc(Read(topic=Topic.ORIGIN, after=tuple(revisions), suspects=suspects, culprits=culprits)).each()
     if len(fields) > 1:
         fields = [field for field in fields if is_quoted(cause, field.text("value"))]
@@ -95,8 +124,6 @@ def _with_origin(facts: Facts, cause: Cause) -> Cause:
 def _failing_revisions(facts: Facts) -> list[str]:
     """Git may have moved on from the pods that fail."""
     app = facts.app
-    if app.is_hydrated:
-        return app.revisions if app.sync == "Synced" else []
     if app.operation_matters and app.operation.revisions:
         return app.operation.revisions
     return revisions_of(app.deploys[-1]) if app.deploys else app.revisions

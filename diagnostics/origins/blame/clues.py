@@ -1,20 +1,21 @@
 """How much a commit's diff suggests that it brought a fault. This orders the renders, and proves nothing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Protocol
 
-from diagnostics.origins.blame.diffs import CommitDiff, KeyEdit, as_text, is_data, name_of
+from diagnostics.origins.blame.diffs import CommitDiff, FileDiff, KeyEdit, as_text, is_data, name_of
 from diagnostics.origins.blame.lines import line_of
 from diagnostics.origins.model import Setting
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml.nodes import UnreadableYamlError, documents
 
 _WORD = re.compile(r"[\w.+-]+")
+_OF_SYNTAX = re.compile(r"(?i)\byaml:|YAML ?(?:to JSON|Error)|unmarshal|failed to parse")
 _NAME = re.compile(r"[a-z0-9]+")
 
 
@@ -38,7 +39,7 @@ class Clues(Protocol):
     """What is known of a fault before any commit is rendered."""
 
     def suspicion(self, diff: CommitDiff) -> Suspicion:
-        """Of a commit that adds or removes a line of the app's files."""
+        """Of a commit that touches the app's files."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,10 @@ class FieldClues:
             return Suspicion.LIKELY
         return Suspicion.COSMETIC if not edits else Suspicion.NAMES if is_named else Suspicion.EDITS
 
+    def is_in(self, values: Iterable[str]) -> bool:
+        """Whether one of these holds some of what is new in the field."""
+        return any(self.new_words.intersection(_WORD.findall(value)) for value in values)
+
     def bearing(self, edits: Sequence[KeyEdit]) -> Iterator[KeyEdit]:
         """Those that bring the new value, or take the old one away."""
         for edit in edits:
@@ -142,20 +147,36 @@ class ErrorClues:
     """The one that the error names."""
     text: str = ""
     """The bare line that it names."""
+    _parsed: dict[str, bool] = field(default_factory=dict)
 
     def suspicion(self, diff: CommitDiff) -> Suspicion:
         own = next((file for file in diff.files if file.path == self.file), None)
         if own and not is_data(own.path) and self.text in own.lines[1].values():
             return Suspicion.DIRECT
-        broken = [
-            file for file in diff.files if is_data(file.path) and not _parses(file.after) and _parses(file.before)
-        ]
-        if any(file is own for file in broken):
-            return Suspicion.DIRECT
-        if broken or any(not file.after and file.old_path.rpartition("/")[2] in self.error for file in diff.files):
+        if broken := [file for file in ([own] if own else diff.files) if self.is_broken_by(file)]:
+            return Suspicion.DIRECT if broken[0] is own else Suspicion.LIKELY
+        if any(map(self.misses, diff.files)):
             return Suspicion.LIKELY
         is_named = any(self.mentions(line.partition(":")[0]) for line in diff.removed ^ diff.added)
         return Suspicion.NAMES if own or is_named else Suspicion.EDITS
+
+    def is_broken_by(self, file: FileDiff) -> bool:
+        is_of_syntax = is_data(file.path) and _OF_SYNTAX.search(self.error)
+        return bool(is_of_syntax) and not self._parses(file.after) and self._parses(file.before)
+
+    def misses(self, file: FileDiff) -> bool:
+        """Whether the error names a file that has been deleted or moved, or one of its folders."""
+        parts = file.old_path.split("/")
+        folders = ("/".join(parts[:depth]) + ": app path" for depth in range(1, len(parts)))
+        return file.is_gone and any(name in self.error for name in (parts[-1], *folders))
+
+    def _parses(self, text: str) -> bool:
+        if text not in self._parsed:
+            self._parsed[text] = False
+            with suppress(UnreadableYamlError):
+                documents(text)
+                self._parsed[text] = True
+        return self._parsed[text]
 
     def mentions(self, text: str) -> bool:
         words = set(_NAME.findall(text.lower()))
@@ -164,14 +185,6 @@ class ErrorClues:
     @cached_property
     def _words(self) -> set[str]:
         return set(_NAME.findall(self.error.lower()))
-
-
-def _parses(text: str) -> bool:
-    try:
-        documents(text)
-    except UnreadableYamlError:
-        return False
-    return True
 
 
 def _unnumbered(steps: Path) -> Path:

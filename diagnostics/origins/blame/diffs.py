@@ -64,6 +64,16 @@ class FileDiff:
         except UnreadableYamlError:
             return self._line_edits(removed, added)
 
+    @property
+    def exact_edits(self) -> list[KeyEdit]:
+        """Line by line, for a fault of indentation or quoting."""
+        return self._line_edits(*changed_lines(self.before, self.after, exactly=True))
+
+    @property
+    def is_gone(self) -> bool:
+        """From its old path."""
+        return self.path != self.old_path or (bool(self.before) and not self.after)
+
     def _key_edits(self, change: KeyChange) -> Iterator[KeyEdit]:
         old, new = as_text(change.before), as_text(change.after)
         if "\n" in old + new and not change.removed:

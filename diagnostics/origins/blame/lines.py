@@ -20,13 +20,16 @@ def line_of(text: str, number: int) -> str:
     return bare("".join(text.split("\n")[number - 1 : number])) if number > 0 else ""
 
 
-def changed_lines(before: str, after: str) -> tuple[Lines, Lines]:
-    """Those removed and those added, bare."""
+def changed_lines(before: str, after: str, *, exactly: bool = False) -> tuple[Lines, Lines]:
+    """Those removed and those added, bare. With `exactly`, a change of indentation or quotes counts too."""
     old, new = before.split("\n"), after.split("\n")
     start = _shared_start(old, new)
     end = _shared_start(old[start:][::-1], new[start:][::-1])
     removed, added = (_bare_lines(side[: len(side) - end], start) for side in (old, new))
-    for was, now in _matches(removed, added).items():
+    compared = [removed, added]
+    if exactly:
+        compared = [{at: text[at - 1].rstrip() for at in side} for side, text in ((removed, old), (added, new))]
+    for was, now in _matches(*compared).items():
         del removed[was], added[now]
     return removed, added
 

@@ -1,10 +1,11 @@
 """The line that a guilty commit's diff and the tools' settings leave for a fault."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagnostics.origins.blame.clues import ErrorClues, FieldClues
-from diagnostics.origins.blame.diffs import CommitDiff, KeyEdit
+from diagnostics.origins.blame.diffs import CommitDiff, KeyEdit, as_text
 from diagnostics.origins.blame.lines import follow
 from diagnostics.origins.model import Files, Setting
 
@@ -36,6 +37,7 @@ class DiffPlaces:
             if line.setting.files and line.setting.files.repository == self.deployed.repository
             if any(line.is_set_by(e) and (e.file == line.setting.file or e.file not in still_there) for e in edits)
         ]
+        made = [each for each in made if clues.is_in([as_text(each.value)])] or made
         if made:
             return GuiltyLine(made[0], len({(each.file, each.line, each.key) for each in made}) == 1)
         bearing = list(clues.bearing(edits))
@@ -47,24 +49,37 @@ class DiffPlaces:
         edits = self.diff.edits
         named = [edit for edit in edits if edit.name == "name" and edit.value == name]
         own = [edit for edit in named if edit.steps == ("metadata", "name")]
+        if len(own) == 1:
+            return GuiltyLine(self._setting(own[0]), is_only=True)
         return self._best(own or named or self._in_one_file(edits))
 
-    def of_error(self, clues: ErrorClues) -> GuiltyLine | None:
-        edits = self.diff.edits
+    def of_error(self, clues: ErrorClues, named: Setting | None) -> GuiltyLine | None:
+        """`named` is the place that the error gives, which may be where the fault only shows."""
+        files = self.diff.files
+        gone = [file for file in files if clues.misses(file)]
+        if gone or (files and all(file.is_gone and not file.after for file in files)):
+            paths = [file.old_path for file in gone or files]
+            return GuiltyLine(Setting("", self.parent, posixpath.commonpath(paths), present=False), is_only=True)
+        edits = [e for file in files for e in (file.exact_edits if clues.is_broken_by(file) else file.edits)]
+        edits = edits or [edit for file in files for edit in file.exact_edits]
         own = [edit for edit in edits if edit.file == clues.file]
-        if at_the_line := [edit for edit in own if edit.text and edit.text == clues.text and not edit.removed]:
-            return GuiltyLine(self._setting(at_the_line[0]), len(at_the_line) == 1)
-        named = [edit for edit in own or edits if clues.mentions(edit.value)]
-        named = named or [edit for edit in own or edits if any(map(clues.mentions, edit.steps[-2:]))]
-        return self._best(named or own or self._in_one_file(edits))
+        best = (
+            [edit for edit in own if edit.text and edit.text == clues.text and not edit.removed]
+            or [edit for edit in own or edits if clues.mentions(edit.value)]
+            or [edit for edit in own or edits if any(map(clues.mentions, edit.steps[-2:]))]
+            or own
+            or self._in_one_file(edits)
+        )
+        if not best:
+            return None
+        near = min(best, key=lambda edit: abs(edit.line - named.line)) if own and named and named.line else best[0]
+        return GuiltyLine(self._setting(near), len(edits) == 1 or (len(best) == 1 and near.text == clues.text != ""))
 
     def _in_one_file(self, edits: Sequence[KeyEdit]) -> Sequence[KeyEdit]:
         return edits if len({edit.file for edit in edits}) == 1 else []
 
     def _best(self, edits: Sequence[KeyEdit]) -> GuiltyLine | None:
-        if not edits:
-            return None
-        return GuiltyLine(self._setting(edits[0]), is_only=len(self.diff.edits) == 1)
+        return GuiltyLine(self._setting(edits[0]), is_only=len(self.diff.edits) == 1) if edits else None
 
     def _setting(self, edit: KeyEdit) -> Setting:
         if edit.removed:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from diagnostics.analysis.allowance import grace
-from diagnostics.analysis.catalogue import ARGO_CD_DOCS, CauseKind, Family
+from diagnostics.analysis.catalogue import ARGO_CD_DOCS, CauseKind, Family, Trait
 from diagnostics.analysis.detection import Detector
 from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.stage import Stage
@@ -21,7 +21,7 @@ HYDRATION_FAILED = CauseKind(
     "hydration-failed",
     Family.SOURCE,
     Stage.HYDRATION,
-    traits=set(),
+    traits={Trait.OF_ONE_REVISION},
     meaning="The source hydrator cannot render the dry source, or cannot push the result.",
     in_argo_cd="The hydration is Failed, and the app can still be Synced and Healthy.",
     in_kubectl="Nothing: the cluster still runs the last deploy.",

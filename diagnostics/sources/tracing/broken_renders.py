@@ -8,24 +8,24 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.clues import ErrorClues
 from diagnostics.origins.blame.lines import line_of
-from diagnostics.origins.blame.places import GuiltyLine
 from diagnostics.origins.blame.search import FaultState
 from diagnostics.origins.model import AppSources, Setting
 from diagnostics.origins.tools import inputs_of
 from diagnostics.rules.source.errors import SourceFault
 from diagnostics.rules.source.render_errors import render_error
-from diagnostics.sources.tracing.render_search import Blame, Rendered, RenderSearch
+from diagnostics.sources.tracing.dry_source import as_authored
+from diagnostics.sources.tracing.render_search import Rendered, RenderSearch
 from diagnostics.sources.tracing.shown import origin_of, shown_blame
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.words import is_commit
 
 _PASSING = re.compile(r"\d+|/tmp/\S+")
 """What differs between two reports of one error: lines, and the repo server's folders."""
-_NEAR = 3
 
 
 def read_breaking_commit(app: TracedApp, read: Read) -> Json:
     """`after` may name branches. Like `read_guilty_commit`, with their `revisions` and the error's `file`."""
+    app = as_authored(app)
     before = read.before or ("",) * len(read.after)
     after = [_resolved(app, *each) for each in zip(app.app.sources, before, read.after, strict=False)]
     search = RenderSearch(app, read.before, after)
@@ -38,7 +38,7 @@ def read_breaking_commit(app: TracedApp, read: Read) -> Json:
     clues = ErrorClues(render_error(error).reason, named.file if named else "", text)
     found: Json = {"revisions": after, "file": app.tracer.redactor.text(render_error(error).file.rpartition("/")[2])}
     if read.before and (blame := search.find(clues, lambda rendered: _state(rendered, failure))):
-        return found | shown_blame(app, blame, _line(blame, clues, named))
+        return found | shown_blame(app, blame, blame.places.of_error(clues, named))
     origin = origin_of(app, named, confirmed=False) if named else None
     return found | ({"origin": origin.model_dump(mode="json")} if origin else {})
 
@@ -62,15 +62,6 @@ def _state(rendered: Rendered, failure: Rendered) -> FaultState:
 def _gist(fault: SourceFault) -> tuple[str, ...]:
     error = render_error(fault.error)
     return fault.id, _PASSING.sub("", error.file), _PASSING.sub("", error.reason)
-
-
-def _line(blame: Blame, clues: ErrorClues, named: Setting | None) -> GuiltyLine | None:
-    edits = blame.guilt.diff.edits
-    own = [edit for edit in edits if named and edit.file == named.file]
-    # In a large edit of the file, the tool's own line says more.
-    if named and named.line and len(own) > _NEAR and not any(edit.text == clues.text for edit in own):
-        return GuiltyLine(named, is_only=False)
-    return blame.places.of_error(clues)
 
 
 def _named_line(app: AppSources, output: str) -> Setting | None:

@@ -55,9 +55,10 @@ class CommitSearch:
         return self._in_line(self._line(before, after), _DEEPEST_MERGES)
 
     def suspicion(self, diff: CommitDiff) -> Suspicion:
-        if diff.added or diff.removed:
-            return self.clues.suspicion(diff)
-        return Suspicion.COSMETIC if diff.files else Suspicion.NONE
+        if not diff.files:
+            return Suspicion.NONE
+        found = self.clues.suspicion(diff)
+        return found if diff.added or diff.removed or found >= Suspicion.LIKELY else Suspicion.COSMETIC
 
     def _line(self, before: str, after: str) -> list[LogEntry]:
         """Oldest first, by first parents. What a root or a shallow history's first commit changed is not known."""

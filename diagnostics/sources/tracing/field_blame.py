@@ -1,5 +1,6 @@
 """The commit that gave a failing field its value, and the line where it did."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,12 +16,14 @@ from diagnostics.redaction.allow_list import is_harmless_value
 from diagnostics.redaction.fields import Path, dotted
 from diagnostics.rules.source.errors import SourceFault
 from diagnostics.sources.argocd.field_diffs import differing_paths
-from diagnostics.sources.argocd.stable_changes import Key, Manifests, abbreviated
+from diagnostics.sources.argocd.stable_changes import Key, abbreviated
+from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
 from diagnostics.sources.tracing.failing_fields import FailingField, fitting_fields, key_of
 from diagnostics.sources.tracing.field_origins import field_origin
 from diagnostics.sources.tracing.render_search import Blame, Rendered, RenderSearch
 from diagnostics.sources.tracing.shown import shown_blame
 from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.quantities import quantity
 from diagnostics.text.words import is_commit, short
 
 
@@ -34,11 +37,15 @@ class FieldBlame:
 
 def read_guilty_commit(app: TracedApp, read: Read) -> Json:
     """`commit`, `confirmed` and `origin`, each where it is known."""
-    search = RenderSearch(app, read.before, read.after)
-    fields = _stable(search, [*_failing_fields(search, read)])
-    if found := _one_commit(search, fields):
+    before, after = (authored_revisions(app, revisions) for revisions in (read.before, read.after))
+    if not (before and after):
+        return {}
+    app = as_authored(app)
+    search = RenderSearch(app, before, after)
+    sources, fields = search.deployed, _stable(search, [*_failing_fields(search, read)])
+    if (found := _one_commit(search, fields)) and _moved_as_described(search, found.blame, fields, read):
         return shown_blame(app, found.blame, found.line)
-    origin = field_origin(app, search.deployed, fields[0].rendered) if len(fields) == 1 else None
+    origin = field_origin(app, sources, fields[0].rendered) if len(fields) == 1 else None
     return {"origin": origin.model_dump(mode="json")} if origin else {}
 
 
@@ -51,12 +58,13 @@ def guilty_commit(
 
 
 def _failing_fields(search: RenderSearch, read: Read) -> Iterator[FailingField]:
-    old, new = search.app.render(read.before), search.app.render(read.after)
+    old, new = search.good, search.app.render(search.after)
     for ref in dict.fromkeys(suspect.object for suspect in read.suspects):
         key, named = key_of(ref, old | new), {each.path for each in read.suspects if each.object == ref}
         if "" in named:
             # An object may have been sound when it came.
             paths = [field.path for field in fitting_fields(new.get(key, Doc()), read.culprits)] or [()]
+            paths = [path for path in paths if (not FailingField(key, path, new).is_in(old) if old else path)]
         else:
             differing = differing_paths(old.get(key, Doc()), new.get(key, Doc()))
             paths = [path for path in differing if search.app.tracer.redactor.text(dotted(path)) in named]
@@ -72,7 +80,7 @@ def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingFie
 
     def holds_the_revision(field: FailingField) -> bool:
         text = as_text(field.rendered.value) if field.path else field.key[3]
-        before = as_text(field.value_in(search.app.render(search.before))) if field.path else ""
+        before = as_text(field.value_in(search.good)) if field.path else ""
         was_one = not field.path or any(short(revision) in before for revision in search.before)
         return was_one and any(commit in text for commit in commits)
 
@@ -87,23 +95,22 @@ def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingFie
 def _one_commit(search: RenderSearch, fields: Sequence[FailingField]) -> FieldBlame | None:
     if not fields:
         return None
-    field, good = fields[0], search.app.render(search.before)
-    clues = _clues(search, field, good)
+    field, clues = fields[0], _clues(search, fields[0])
     if not (blame := search.find(clues, lambda rendered: _state(field, rendered))):
         return None
-    if not (_all_began(search, blame, fields) if blame.guilt.confirmed else _all_set(search, blame, fields, good)):
+    if not (_all_began(search, blame, fields) if blame.guilt.confirmed else _all_set(search, blame, fields)):
         return None
     line = blame.places.of_field(clues) if field.path else blame.places.of_object(field.key[3])
     # Where several fields changed at once, the first is only one of them.
     return FieldBlame(blame, line and GuiltyLine(line.setting, line.is_only and len(fields) == 1))
 
 
-def _clues(search: RenderSearch, field: FailingField, good: Manifests) -> FieldClues:
+def _clues(search: RenderSearch, field: FailingField) -> FieldClues:
     if not field.path:
         name, came = field.key[3], field.key in field.failing
         return FieldClues((), (), before="" if came else name, after=name if came else "")
     settings = settings_of(search.deployed, field.rendered)
-    return FieldClues(settings, field.path, as_text(field.value_in(good)), as_text(field.rendered.value))
+    return FieldClues(settings, field.path, as_text(field.value_in(search.good)), as_text(field.rendered.value))
 
 
 def _state(field: FailingField, rendered: Rendered) -> FaultState:
@@ -121,5 +128,19 @@ def _all_began(search: RenderSearch, blame: Blame, fields: Sequence[FailingField
     return isinstance(own, dict) and all(each.value_in(own) == each.value_in(each.failing) for each in whole)
 
 
-def _all_set(search: RenderSearch, blame: Blame, fields: Sequence[FailingField], good: Manifests) -> bool:
-    return all(any(_clues(search, each, good).bearing(blame.guilt.diff.edits)) for each in fields[1:])
+def _all_set(search: RenderSearch, blame: Blame, fields: Sequence[FailingField]) -> bool:
+    """Without renders, the commit itself must spell out each new value."""
+    return all(
+        _clues(search, each).is_in(edit.value for edit in blame.guilt.diff.edits if not edit.removed) for each in fields
+    )
+
+
+def _moved_as_described(search: RenderSearch, blame: Blame, fields: Sequence[FailingField], read: Read) -> bool:
+    """Raising a limit brings no fault that lowering it would. For a named field, the rules have seen to that."""
+    ways = {culprit.moved for culprit in read.culprits if re.search(culprit.path, dotted(fields[0].path))}
+    if all(suspect.path for suspect in read.suspects) or not ways or "" in ways:
+        return True
+    parent = search.around(blame)[0] if blame.guilt.confirmed else search.good
+    old = quantity(as_text(fields[0].value_in(parent))) if isinstance(parent, dict) else None
+    new = quantity(as_text(fields[0].rendered.value))
+    return old is None or new is None or ("up" if new > old else "down") in ways

@@ -1,16 +1,16 @@
 """The line that sets a failing field, where no commit is to blame."""
 
-from collections.abc import Sequence
-
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import Origin
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.diffs import as_text
-from diagnostics.origins.model import AppSource, AppSources, RenderedField
+from diagnostics.origins.model import AppSources, RenderedField
 from diagnostics.origins.tools import settings_of
 from diagnostics.redaction.allow_list import is_harmless_value
 from diagnostics.redaction.fields import dotted
+from diagnostics.sources.tracing.declarations import declared_setting
+from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
 from diagnostics.sources.tracing.failing_fields import fitting_fields, key_of
 from diagnostics.sources.tracing.shown import origin_of
 from diagnostics.sources.tracing.traced_app import TracedApp
@@ -21,7 +21,10 @@ MOST_FIELDS = 12
 
 def read_origins(app: TracedApp, read: Read) -> list[Json]:
     """Each field of the suspects that fits the culprits: its `path`, its `value` if harmless, and its `origin`."""
-    sources, manifests = _authored_sources(app, read.after), app.render(read.after)
+    if not (revisions := authored_revisions(app, read.after)):
+        return []
+    app = as_authored(app)
+    sources, manifests = app.sources(revisions), app.render(revisions)
     objects = (manifests.get(key_of(suspect.object, manifests), Doc()) for suspect in read.suspects)
     fields = [field for manifest in objects for field in fitting_fields(manifest, read.culprits)]
     return [_shown(app, sources, field) for field in fields] if len(fields) <= MOST_FIELDS else []
@@ -31,6 +34,10 @@ def field_origin(app: TracedApp, sources: AppSources, field: RenderedField) -> O
     if not field.manifest or not (settings := settings_of(sources, field)):
         return None
     best = settings[0]
+    if best.key.endswith("targetRevision") or (best.key.startswith("dependencies") and best.key.endswith(".version")):
+        return None  # It is the default of a chart that is not in Git.
+    if best.in_application and (declared := declared_setting(app, best.in_application)) and declared.setting.files:
+        return origin_of(app, declared.setting)
     agrees = best.literal and best.present and as_text(best.value) == as_text(field.value)
     return origin_of(app, best, confirmed=agrees)
 
@@ -43,14 +50,3 @@ def _shown(app: TracedApp, sources: AppSources, field: RenderedField) -> Json:
         "value": redactor.allowed(as_text(field.value), field.path) if is_harmless else "",
         "origin": origin and origin.model_dump(mode="json"),
     }
-
-
-def _authored_sources(app: TracedApp, revisions: Sequence[str]) -> AppSources:
-    """Under the source hydrator, people edit the dry source, and that is what Argo CD renders for the bot."""
-    if not app.app.is_hydrated:
-        return app.sources(revisions)
-    source, dry = app.app.hydration.dry_source, app.app.authored_revisions([*revisions])
-    if not dry or not (clone := app.clone(source)):
-        return AppSources(app.app.doc, [])
-    clone.fetch(dry[0])
-    return AppSources(app.app.doc, [AppSource(source, ("spec", "sourceHydrator", "drySource"), clone.at(dry[0]))])

@@ -70,6 +70,12 @@ class RenderSearch:
     def deployed(self) -> AppSources:
         return self.app.sources(self.after)
 
+    @cached_property
+    def good(self) -> Manifests:
+        """Empty where the last good revision is gone."""
+        found = self.render(self.before)
+        return {} if isinstance(found, SourceFault) else found
+
     def render(self, revisions: Sequence[str]) -> Rendered:
         """An outage raises, since it says nothing of a commit."""
         if (key := tuple(revisions)) not in self._rendered:

@@ -63,7 +63,7 @@ def read_pull_request(app: TracedApp, read: Read) -> Json | None:
         return None
     limit = Deadline(round(min(PULL_REQUEST_SECONDS, app.deadline.remaining), 1))
     found = next(filter(None, (api.pull_request_of(commit, limit) for commit in read.after)), None)
-    return found and found.model_dump(mode="json")
+    return found.model_dump(mode="json") if found else None
 
 
 def _host_kind(app: TracedApp, repository: str) -> HostKind:
