@@ -8,7 +8,7 @@ from uuid import uuid4
 from bot.render.audit import render_audit
 from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
-from bot.render.first_step import first_diagnosis, first_fixes, saying_what_is_read
+from bot.render.first_step import first_diagnosis, first_fixes, saying_what_git_adds, saying_what_is_read
 from bot.render.fixes import render_fixes
 from bot.render.mrkdwn import escape
 from bot.render.mutes import render_mutes
@@ -46,6 +46,8 @@ def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
         headline, details = render_fixes(report, question, now, answer.offers)
     else:
         headline, details = _RENDERERS[type(report)](report, question, now)
+    if answer.still_in_git:
+        headline = saying_what_git_adds(headline, answer.still_in_git, uuid4().hex)
     if answer.remarks:
         headline = Message(headline.text, [*headline.blocks, context(*map(escape, answer.remarks))])
     return headline, details

@@ -39,8 +39,15 @@ def first_fixes(report: FixReport, question: Question, now: datetime) -> Message
 
 
 def saying_what_is_read(headline: Message, subjects: Sequence[str], mark: str) -> Message:
-    note = context(f"⏳ Still reading {escape(listing(subjects, 3))}. The whole answer follows.")
-    return replace(headline, blocks=[*headline.blocks, note | {"block_id": f"{STILL_READING}{mark}"}])
+    return _noting(headline, f"⏳ Still reading {escape(listing(subjects, 3))}. The whole answer follows.", mark)
+
+
+def saying_what_git_adds(headline: Message, subjects: Sequence[str], mark: str) -> Message:
+    return _noting(headline, f"⏳ Still reading {escape(listing(subjects, 2))}. The rest of this answer stands.", mark)
+
+
+def _noting(headline: Message, note: str, mark: str) -> Message:
+    return replace(headline, blocks=[*headline.blocks, context(note) | {"block_id": f"{STILL_READING}{mark}"}])
 
 
 def first_step_mark(message: Message) -> str:

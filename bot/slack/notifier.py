@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from bot.render import notices
+from bot.render.amendments import amended
 from bot.render.answers import render
 from bot.render.blocks import Message
 from bot.render.first_step import first_step_mark
@@ -37,7 +38,10 @@ class _Shown:
     thread: Thread
     headline: Message
     details: Message | None
-    details_ts: str
+    details_ts: tuple[str, ...]
+    """Of each of their pages. Empty when the channel did not get them all."""
+    mark: str = ""
+    """Of a headline that is to be edited, where Redis has it."""
 
 
 class SlackNotifier:
@@ -48,6 +52,7 @@ class SlackNotifier:
         self._slack = slack
         self._origin = origin
         self._channel = origin.asker.channel
+        self._last: tuple[Answer, _Shown | None] | None = None
 
     def help(self) -> None:
         self.whisper(notices.help_message())
@@ -65,13 +70,30 @@ class SlackNotifier:
         if shown is None:
             # Slack lets only a click on a private message replace it. Otherwise the whole answer comes below.
             return self.answer
-        mark = first_step_mark(shown.headline)
-        stored = self._messages.get(self._channel, shown.thread.ts) if self._messages else None
-        # Where Redis missed the first step, nothing tells whether a later edit has replaced it.
-        return partial(self._complete, shown, mark if stored and first_step_mark(stored) == mark else "")
+        return partial(self._complete, shown)
+
+    def amend(self, answer: Answer) -> None:
+        """Adds what Git has shown to the last answer."""
+        earlier, shown = self._last or (None, None)
+        if shown:
+            self._complete(shown, answer)
+        elif earlier is None or earlier.report != answer.report:
+            # A private message cannot be edited, so it is repeated if there is news.
+            self.answer(answer)
 
     def _show(self, answer: Answer) -> _Shown | None:
         """None when only the asker got it."""
+        return self._remember(answer, self._send(answer))
+
+    def _remember(self, answer: Answer, shown: _Shown | None) -> _Shown | None:
+        if shown and self._messages and (mark := first_step_mark(shown.headline)):
+            stored = self._messages.get(self._channel, shown.thread.ts)
+            # Where Redis missed this step, nothing tells whether a later edit has replaced it.
+            shown = replace(shown, mark=mark if stored and first_step_mark(stored) == mark else shown.mark)
+        self._last = answer, shown
+        return shown
+
+    def _send(self, answer: Answer) -> _Shown | None:
         headline, details = render(answer, datetime.now(UTC))
         private_details = None if answer.still_reading else details
         if answer.privacy_reason:
@@ -93,31 +115,41 @@ class SlackNotifier:
             self._delete_ephemeral()
         return _Shown(thread, headline, details, details_ts)
 
-    def _complete(self, first: _Shown, mark: str, answer: Answer) -> Thread | None:
-        """Edits a first step into the whole answer. With its `mark`, it leaves alone whatever has replaced it."""
+    def _complete(self, first: _Shown, answer: Answer) -> Thread | None:
+        """Edits one step of an answer into the next."""
         headline, details = render(answer, datetime.now(UTC))
         thread = first.thread
-
-        def whole(earlier: Message | None) -> Message | None:
-            if earlier and mark and first_step_mark(earlier) != mark:
-                return None
-            return in_the_frame_of(earlier, headline) if earlier else headline
-
-        edit = partial(chat.edit, self._slack.patient, self._channel)
         try:
-            if not first.details_ts and details != first.details:
-                self._post_details(details, thread)
-            elif details and details != first.details:
-                edit(first.details_ts, details)
-            if self._messages:
-                self._messages.revise(self._channel, thread.ts, whole, partial(edit, thread.ts))
-            else:
-                edit(thread.ts, headline)
+            details_ts = self._edit_details(first, details) if details != first.details else first.details_ts
+            self._edit(thread.ts, first.headline, headline, first.mark)
         except SLACK_FAILURES as error:
             log.warning("A first step could not be edited, so the whole answer is a reply: %s", error_code(error))
-            below = replace(self._origin, thread_ts=thread.root, replace_ts="", from_private=False)
-            return SlackNotifier(self._slack, below, self._messages).answer(answer)
+            self._origin = replace(self._origin, thread_ts=thread.root, replace_ts="", from_private=False)
+            return self.answer(answer)
+        self._remember(answer, _Shown(thread, headline, details, details_ts, first.mark))
         return thread
+
+    def _edit_details(self, first: _Shown, details: Message | None) -> tuple[str, ...]:
+        old = first.details
+        for ts in first.details_ts:
+            if old and details:
+                self._edit(ts, old, details)
+                old, details = old.sequel, details.sequel
+        return (*first.details_ts, *self._post_details(details, first.thread))
+
+    def _edit(self, ts: str, posted: Message, whole: Message, mark: str = "") -> None:
+        """With the `mark` of what was posted, it leaves alone whatever has replaced that."""
+
+        def change(now: Message | None) -> Message | None:
+            if now and mark and first_step_mark(now) != mark:
+                return None
+            return in_the_frame_of(now, amended(posted, now, whole)) if now else whole
+
+        send = partial(chat.edit, self._slack.patient, self._channel, ts)
+        if self._messages:
+            self._messages.revise(self._channel, ts, change, send)
+        else:
+            send(whole)
 
     def _post_headline(self, headline: Message, incident_ts: str) -> Thread:
         origin = self._origin
@@ -133,17 +165,17 @@ class SlackNotifier:
             send(headline)
         return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
 
-    def _post_details(self, details: Message | None, thread: Thread) -> str:
-        """Returns the ts of its last message. Empty when the channel did not get it all."""
-        ts = ""
+    def _post_details(self, details: Message | None, thread: Thread) -> tuple[str, ...]:
+        """Returns the ts of each page. Empty when the channel did not get them all."""
+        posted = []
         while details:
             try:
-                ts = self._post(details, thread.root)
+                posted.append(self._post(details, thread.root))
             except SLACK_FAILURES as error:
                 self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
-                return ""
+                return ()
             details = details.sequel
-        return ts
+        return tuple(posted)
 
     def _delete_ephemeral(self) -> None:
         if self._origin.response_url:

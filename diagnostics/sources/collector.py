@@ -1,13 +1,13 @@
 """The collector: makes the reads that an answer needs, in parallel and within its time limits."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from diagnostics import errors
 from diagnostics.deadline import Deadline
-from diagnostics.model.snapshot import SLOW, Outcome, Read, Reading, Snapshot
+from diagnostics.model.snapshot import SLOW, THROUGH_GIT, Outcome, Read, Reading, Snapshot
 from diagnostics.views.facts import Facts
 
 MOST_READS = 80
@@ -30,13 +30,20 @@ log = logging.getLogger(__name__)
 
 
 class TimeLimits:
-    """How long each read of one answer may take. The slow reads share one limit, and the others the deadline."""
+    """How long each read of one answer may take. The slow reads share one limit, and the others the deadline.
+
+    Those of Git share another, which begins with the first of them.
+    """
 
     def __init__(self, deadline: Deadline, slow_seconds: float = SLOW_SECONDS) -> None:
         self._quick = deadline
         self._slow = Deadline(max(slow_seconds, deadline.seconds))
+        self._git: Deadline | None = None
 
     def of(self, read: Read) -> Deadline:
+        if read.topic in THROUGH_GIT:
+            self._git = self._git or Deadline(self._slow.seconds)
+            return self._git
         return self._slow if read.topic in SLOW else self._quick
 
     def renew(self) -> None:
@@ -65,7 +72,7 @@ def collect(
                         limits.renew()
             facts = Facts(_with(start, [ended[read] for read in started if read in ended]), facts)
             plan(facts)
-            for read in facts.wanted:
+            for read in _due(facts.wanted, started):
                 if read not in started and len(started) < MOST_READS:
                     limit = limits.of(read) if limits else deadline
                     pool = slow if read.topic in SLOW else quick
@@ -80,6 +87,12 @@ def collect(
     finally:
         for pool in (quick, slow):
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _due(wanted: list[Read], started: Collection[Read]) -> list[Read]:
+    """Git waits until nothing else is lacking, so that it takes no time or turn from the diagnosis."""
+    others = [read for read in wanted if read.topic not in THROUGH_GIT]
+    return others if others and not any(read.topic in THROUGH_GIT for read in started) else wanted
 
 
 def give_up(facts: Facts, plan: Plan, outcome: Outcome, detail: str) -> Snapshot:

@@ -66,7 +66,8 @@ class AppReader:
                 whole = reads.result.result()
             else:
                 self._snapshots.let_others_collect(app, all_reads)
-                whole = _as_far_as_read(reads.so_far, all_reads, step)
+                so_far = reads.settled if step is AnswerStep.SETTLED and reads.settled else reads.so_far
+                whole = _as_far_as_read(so_far, all_reads, step)
             shown = reader.of(whole)
             # A large app's views take long to build again.
             facts = Facts(shown, last_view if shown is whole else None)
@@ -74,7 +75,7 @@ class AppReader:
             if shown is not whole and plans_in(report):
                 report = with_only(report, plans_in(plan(Facts(whole))))
             decided = isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE)
-            if isinstance(report, Diagnosis) and decided and step is AnswerStep.WHOLE:
+            if isinstance(report, Diagnosis) and decided and step in (AnswerStep.SETTLED, AnswerStep.WHOLE):
                 self._deploy_history.note(app, healthy=report.verdict is Verdict.HEALTHY)
             return facts, report
 
@@ -84,6 +85,6 @@ class AppReader:
 def _as_far_as_read(snapshot: Snapshot, plan: Plan, step: AnswerStep) -> Snapshot:
     facts = Facts(snapshot)
     plan(facts)
-    if step is AnswerStep.FIRST:
+    if step is not AnswerStep.CUT_SHORT:
         return give_up(facts, plan, Outcome.PENDING, "")
     return give_up(facts, plan, Outcome.TIMED_OUT, _SHUTTING_DOWN)

@@ -7,7 +7,7 @@ from functools import wraps
 
 from diagnostics.deadline import Deadline
 from diagnostics.model.doc import Doc
-from diagnostics.model.snapshot import FORMAT_VERSION, SLOW, History, Snapshot
+from diagnostics.model.snapshot import FORMAT_VERSION, SLOW, THROUGH_GIT, History, Snapshot
 from diagnostics.sources.collector import Plan
 from diagnostics.sources.instance import OpenApp
 from diagnostics.views.facts import Facts
@@ -43,7 +43,10 @@ class SnapshotCache:
     def start(
         self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool = False, history: History | None = None
     ) -> Background[Snapshot]:
-        """Shared by all who ask while it lasts. It is worth showing whenever only slow reads are outstanding."""
+        """Shared by all who ask while it lasts.
+
+        It is worth showing whenever only slow reads are outstanding, and settled once only Git is.
+        """
         key, mine = (self._key(app, plan), fresh), Background[Snapshot]()
         with self._lock:
             shared = self._under_way.setdefault(key, mine)
@@ -53,6 +56,8 @@ class SnapshotCache:
             plan(facts)
             slow = [read.topic in SLOW for read in facts.wanted]
             mine.report(facts.snapshot, worth_showing=bool(slow) and all(slow))
+            if slow and all(read.topic in THROUGH_GIT for read in facts.wanted):
+                mine.settle(facts.snapshot)
 
         def collect() -> Snapshot:
             try:

@@ -1,4 +1,4 @@
-"""Answers a request: checks access, parses it, runs its command, and delivers the answer in one step or two."""
+"""Answers a request: checks access, parses it, runs its command, and delivers the answer step by step."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from handlers.commands.mute_service import MuteService
 from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb
 from handlers.commands.registry import COMMANDS
-from handlers.commands.replies import Answer, Notifier, Problem, TwoStepNotifier
+from handlers.commands.replies import AmendingNotifier, Answer, Notifier, Problem, TwoStepNotifier
 from handlers.concurrency.limiter import ConcurrencyLimiter
 from handlers.concurrency.second_steps import AnswerStep, SecondSteps
 from handlers.incidents.incident import Thread
@@ -91,20 +91,41 @@ class Answerer:
                 Invocation(question=question, request=request, grant=grant, deadline=deadline, services=services)
             )
             one_step = Deadline(services.deadline_seconds * _ONE_STEP_SHARE)
-            if isinstance(reply, InProgress) and reply.reads.ends_within(Deadline(_SLOW_READS_IN_SLOT_SECONDS)):
-                reply = reply.at(AnswerStep.WHOLE)
+            if isinstance(reply, InProgress):
+                reads = reply.reads
+                if reads.settles_within(Deadline(_SLOW_READS_IN_SLOT_SECONDS)) and reads.result.done():
+                    reply = reply.at(AnswerStep.WHOLE)
         if not isinstance(reply, InProgress):
             _deliver(notifier.answer, reply)
-        elif reply.reads.ends_within(one_step) or not isinstance(notifier, TwoStepNotifier):
-            _deliver(notifier.answer, reply.at(AnswerStep.WHOLE))
+        elif reply.reads.settles_within(one_step) or not isinstance(notifier, TwoStepNotifier):
+            if amend := self._settle(reply, notifier.answer, notifier, question.verb):
+                self._second_steps.start(amend)
         else:
             edit = notifier.first_step(reply.at(AnswerStep.FIRST).answer)
             self._second_steps.start(partial(self._finish, reply, edit, notifier, question.verb))
 
     def _finish(self, reply: InProgress[Reply], edit: _Send, notifier: Notifier, verb: Verb) -> None:
         with _reporting_errors(notifier, lambda: verb):
-            ended = reply.reads.ends_before(self._second_steps.stop)
-            _deliver(edit, reply.at(AnswerStep.WHOLE if ended else AnswerStep.CUT_SHORT))
+            if not reply.reads.settles_before(self._second_steps.stop):
+                _deliver(edit, reply.at(AnswerStep.CUT_SHORT))
+            elif amend := self._settle(reply, edit, notifier, verb):
+                amend()
+
+    def _settle(
+        self, reply: InProgress[Reply], send: _Send, notifier: Notifier, verb: Verb
+    ) -> Callable[[], None] | None:
+        """Sends the answer without waiting for Git. Gives what then adds Git's part, if that is outstanding."""
+        if reply.reads.result.done() or not isinstance(notifier, AmendingNotifier):
+            _deliver(send, reply.at(AnswerStep.WHOLE))
+            return None
+        _deliver(send, reply.at(AnswerStep.SETTLED))
+
+        def amend() -> None:
+            with _reporting_errors(notifier, lambda: verb):
+                ended = reply.reads.ends_before(self._second_steps.stop)
+                notifier.amend(reply.at(AnswerStep.WHOLE if ended else AnswerStep.CUT_SHORT).answer)
+
+        return amend
 
     def _ids_in(self, member: Instance, deadline: Deadline) -> list[AppId]:
         key = f"names:{member.name}:{member.cache_scope}"

@@ -1,9 +1,11 @@
-"""What all commands about one app share: finding it, access, the cache, two steps, and buttons for fixes."""
+"""What all commands about one app share: finding it, access, the cache, its steps, and buttons for fixes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from diagnostics.analysis.unseen import pending_reads
+from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
@@ -50,20 +52,29 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
     visible = grant.to_channel if for_channel else grant.to_asker
     reading = services.reader.start(app, plan, visible, call.deadline, fresh=request.fresh)
 
+    settled: Reply | None = None
+
     def at(step: AnswerStep) -> Reply:
+        nonlocal settled
         facts, report = reading.at(step)
-        target = _thread_target(call, facts, report, step) if for_channel else ThreadTarget()
-        is_first = step is AnswerStep.FIRST
+        if settled:
+            target = settled.target
+        else:
+            target = _thread_target(call, facts, report, step) if for_channel else ThreadTarget()
+        is_first, pending = step is AnswerStep.FIRST, pending_reads(facts) or ("the last details",)
         answer = Answer(
             report=report,
             question=question.but(subject=app.id.address),
             privacy_reason=call.privacy_reason(for_channel=for_channel),
             remarks=(*unsearched, *services.cache_remarks(), *target.remarks),
-            offers=() if is_first else _offers(call, report),
+            offers=() if is_first else _offers(call, report, settled.answer.offers if settled else ()),
             incident_ts=target.thread_ts,
-            still_reading=(pending_reads(facts) or ("the last details",)) if is_first else (),
+            still_reading=pending if is_first else (),
+            still_in_git=pending if step is AnswerStep.SETTLED else (),
         )
-        return Reply(answer, target)
+        reply = Reply(answer, target)
+        settled = reply if step is AnswerStep.SETTLED else settled
+        return reply
 
     return InProgress(reading.reads, at)
 
@@ -72,13 +83,21 @@ def _thread_target(call: Invocation, facts: Facts, report: Report, step: AnswerS
     threads, channel = call.services.threads, call.request.asker.channel
     if not threads or not isinstance(report, Diagnosis) or call.services.store.down:
         return ThreadTarget()
-    if step is AnswerStep.WHOLE:
+    if step in (AnswerStep.SETTLED, AnswerStep.WHOLE):
         return threads.seat(facts, report, channel)
     return threads.existing_thread(report.app, facts.app.project, channel)
 
 
-def _offers(call: Invocation, report: Report) -> tuple[Offer, ...]:
-    plans, services = plans_in(report), call.services
+def _offers(call: Invocation, report: Report, earlier: Sequence[Offer]) -> tuple[Offer, ...]:
+    """A fix that is on show already keeps its button, which someone may be pressing."""
+    plans = plans_in(report)
+    shown = [next((offer for offer in earlier if offer.plan.does_the_same_as(plan)), None) for plan in plans]
+    new = iter(_new_offers(call, [plan for plan, offer in zip(plans, shown, strict=True) if offer is None]))
+    return tuple(replace(offer, plan=plan) if offer else next(new) for plan, offer in zip(plans, shown, strict=True))
+
+
+def _new_offers(call: Invocation, plans: Sequence[FixPlan]) -> tuple[Offer, ...]:
+    services = call.services
     if services.offers is None:
         return tuple(map(Offer, plans))
     obstacle = _NOT_IN_CHANNEL if call.grant.privacy_reason == NOT_A_MEMBER else ""

@@ -28,6 +28,8 @@ class Answer:
     """The thread that its incident has in this channel."""
     still_reading: tuple[str, ...] = ()
     """What a first step waits for. Empty in a whole answer."""
+    still_in_git: tuple[str, ...] = ()
+    """What an answer that is otherwise whole waits for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,3 +61,11 @@ class TwoStepNotifier(Notifier, Protocol):
 
     def first_step(self, answer: Answer) -> Callable[[Answer], Thread | None]:
         """Returns a function that replaces it with the whole answer."""
+
+
+@runtime_checkable
+class AmendingNotifier(TwoStepNotifier, Protocol):
+    """A notifier that can answer before Git has. Any other waits for Git."""
+
+    def amend(self, answer: Answer) -> None:
+        """Replaces the answer that it sent last, and keeps what has become of that one's buttons."""

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from diagnostics.deadline import Deadline
@@ -17,6 +17,8 @@ class Background(Generic[T]):
     def __init__(self) -> None:
         self.result: Future[T] = Future()
         self.so_far: T | None = None
+        self.settled: T | None = None
+        """The result as it was when only additions were outstanding. It stands, whatever they bring."""
         self._worth_showing = False
         self._changed = threading.Condition()
 
@@ -29,18 +31,39 @@ class Background(Generic[T]):
             self.so_far, self._worth_showing = so_far, worth_showing
             self._changed.notify_all()
 
-    def ends_within(self, patience: Deadline) -> bool:
-        """False once the deadline has passed and there is something worth showing."""
-        wait([self.result], patience.remaining)
+    def settle(self, result: T) -> None:
+        """Only the first call counts."""
         with self._changed:
-            self._changed.wait_for(lambda: self.result.done() or self._worth_showing)
-        return self.result.done()
+            self.settled = self.settled or result
+            self._changed.notify_all()
+
+    @property
+    def has_settled(self) -> bool:
+        return self.result.done() or self.settled is not None
+
+    def settles_within(self, patience: Deadline) -> bool:
+        """False once the deadline has passed and there is something worth showing."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.has_settled, patience.remaining)
+            self._changed.wait_for(lambda: self.has_settled or self._worth_showing)
+        return self.has_settled
+
+    def until_settled(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self.has_settled)
+
+    def settles_before(self, stop: threading.Event) -> bool:
+        """False once `stop` is set and there is anything to show."""
+        return self._wait_for(lambda: self.has_settled, stop)
 
     def ends_before(self, stop: threading.Event) -> bool:
-        """False once `stop` is set and there is anything to show."""
-        while not (self.result.done() or (stop.is_set() and self.so_far is not None)):
-            wait([self.result], _POLL_SECONDS)
-        return self.result.done()
+        return self._wait_for(self.result.done, stop)
+
+    def _wait_for(self, condition: Callable[[], bool], stop: threading.Event) -> bool:
+        with self._changed:
+            while not (condition() or (stop.is_set() and self.so_far is not None)):
+                self._changed.wait(_POLL_SECONDS)
+        return condition()
 
     def _run(self, work: Callable[[], T]) -> None:
         try:

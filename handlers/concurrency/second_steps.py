@@ -15,6 +15,8 @@ class AnswerStep(Enum):
     """How far the reads had come when an answer was made of them."""
 
     FIRST = auto()
+    SETTLED = auto()
+    """Only Git is outstanding. The answer has its cause, its verdict and its usual buttons."""
     WHOLE = auto()
     CUT_SHORT = auto()
     """The bot is shutting down, and waits for them no longer."""

@@ -1,6 +1,7 @@
 """Evaluates one app: diagnoses it if it needs that, updates its incident, and schedules the next evaluation."""
 
 import logging
+from concurrent.futures import wait
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -20,6 +21,7 @@ from handlers.alerting.routing import Routes
 from handlers.alerting.settings import WatchSettings
 from handlers.alerting.thresholds import ProblemTimer, ProblemTimers, StuckThreshold, own_limit, start_of
 from handlers.apps.reader import AppReader
+from handlers.concurrency.second_steps import AnswerStep
 from handlers.incidents.alert import Alert
 from handlers.incidents.alert_grouping import AlertGrouper
 from handlers.incidents.grouping import Grouper
@@ -32,6 +34,8 @@ from handlers.incidents.rollbacks import RollbackTracker
 LONGEST_GAP = timedelta(minutes=10)
 _SECONDS = 30
 """Nobody waits for this answer, and a partial one would be noise."""
+_GIT_SECONDS = 2
+"""Enough for a warm clone, so that most posts and their threads need no edit."""
 _TRIES_BEFORE_CANNOT_TELL = 3
 log = logging.getLogger(__name__)
 
@@ -74,8 +78,18 @@ class Evaluator:
         visible = self.routes.visible_in(channel, app.scoped(app_state.project))
         suspected = alert or app_state.ailments or self.books.change(lambda tx: self._is_suspected(tx, app))
         plan = explain_with_last_deploy if suspected else explain_for_a_sweep
-        facts, diagnosis = self.reader.read(opened, plan, visible, deadline, fresh=not alert)
-        observation = self.sighting(app_state, facts, diagnosis, channel, at, old=old)
+        reading = self.reader.start(opened, plan, visible, deadline, fresh=not alert)
+        reading.reads.until_settled()
+        has_git = not wait([reading.reads.result], _GIT_SECONDS).not_done
+
+        def observe(step: AnswerStep) -> Observation:
+            return self.sighting(app_state, *reading.at(step), channel, at, old=old)
+
+        def amend(_: object) -> None:
+            whole = observe(AnswerStep.WHOLE)
+            self.books.change(lambda tx: Grouper(tx, self.settings).amend(whole))
+
+        observation = observe(AnswerStep.WHOLE if has_git else AnswerStep.SETTLED)
 
         def record(tx: Transaction) -> None:
             # An evaluation that is only about a rollback starts no incident before its time.
@@ -84,6 +98,8 @@ class Evaluator:
             self._follow_rollback(tx, observation, timer)
 
         self.books.change(record)
+        if not has_git:
+            reading.reads.result.add_done_callback(amend)
         return True
 
     def sighting(

@@ -49,6 +49,15 @@ class Grouper:
             return self.page.keep(incident)
         return self._save(self._update(incident, sighting, quietly=quietly), sighting)
 
+    def amend(self, sighting: Observation) -> None:
+        """Adds what Git has shown to an evaluation that was recorded without it, unless a later one has been."""
+        app = sighting.pulse.app
+        incident = self.holding(app)
+        member = incident.member(app) if incident else None
+        is_latest = self.page.track(app).looked_at == sighting.at
+        if incident and member and member.is_sick and member.cause == sighting.cause and is_latest:
+            self._save(self._update(incident, sighting, quietly=True), sighting)
+
     def end(self, app: AppId, ending: Ending, at: datetime, health: str = "") -> None:
         incident = self.holding(app)
         if incident and (member := incident.member(app)) and member.is_sick:
@@ -99,7 +108,8 @@ class Grouper:
         new = observation.as_member(was_sick=True)
         old = incident.member(new.app) or new
         if old.is_sick and old.cause == new.cause:
-            return incident
+            # Git that has gone out of reach takes nothing out of the message.
+            return incident if new.traced in ("", old.traced) else incident.with_member(old.but(traced=new.traced))
         new = new.but(since=old.since) if old.was_sick else new
         changed = _with_cause_reported(incident, observation).with_member(new)
         if incident.only:

@@ -60,6 +60,8 @@ class Member(Model):
     was_rolled_back: bool = False
     rollback: str = ""
     """How the rollback that ended its trouble stands. Empty once the app has left it and is well."""
+    traced: str = ""
+    """A key for what Git has shown of its cause."""
 
     @property
     def is_sick(self) -> bool:
@@ -176,7 +178,11 @@ class Incident(StoredRecord):
         """A key that stays the same for as long as one diagnosis, with its buttons, can stay in the first message."""
         only = self.only
         shows_one = only and not only.ending and not self.ended_at
-        return f"{only.cause} {only.was_sick} {self.reopened} {only.since.isoformat()}" if only and shows_one else ""
+        if not (only and shows_one):
+            return ""
+        # An answer adds Git's part to its own message.
+        traced = f" {only.traced}" if only.traced and not self.began_with_a_question else ""
+        return f"{only.cause} {only.was_sick} {self.reopened} {only.since.isoformat()}{traced}"
 
     @property
     def may_be_posted(self) -> bool:

@@ -72,6 +72,14 @@ class Observation:
         """A key that is the same for observations of which a thread needs only one."""
         return f"{self.cause} {self.keys[0]}"
 
+    @property
+    def _traced(self) -> str:
+        if (cause := self._lead) is None:
+            return ""
+        commit = cause.change and cause.change.commit
+        files = [origin.file for origin in (cause.origin, *(patch.origin for patch in cause.patches)) if origin]
+        return commit.revision if commit else " ".join(files)
+
     def as_member(self, *, was_sick: bool) -> Member:
         return Member(
             app=self.pulse.app,
@@ -81,4 +89,5 @@ class Observation:
             cause=self.cause,
             summary=self._lead.summary if self._lead else self.finding.diagnosis.verdict_reason,
             was_sick=was_sick,
+            traced=self._traced,
         )
