@@ -35,6 +35,10 @@ class RefusedError(SourceError):
         """The server's own words, redacted but not cut short."""
 
 
+class NoEditError(RefusedError):
+    """No edit in Git can be made with certainty, or the one that was made failed its check."""
+
+
 class TooSlowError(SourceError):
     """No answer came before the deadline."""
 

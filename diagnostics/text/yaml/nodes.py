@@ -134,7 +134,8 @@ def _read(text: str, file_line: Callable[[int], int]) -> list[Node]:
         for event in yaml.parse(text.removeprefix(BOM), yaml.CSafeLoader):
             builder.take(event)
     except yaml.MarkedYAMLError as error:
-        raise UnreadableYamlError(error.problem or "invalid YAML", builder.line(error.problem_mark)) from None
+        line = builder.line(error.problem_mark) if error.problem_mark else 0
+        raise UnreadableYamlError(error.problem or "invalid YAML", line) from None
     except (yaml.YAMLError, UnicodeError):
         raise UnreadableYamlError("a character that YAML does not allow") from None
     return builder.roots

@@ -55,8 +55,8 @@ def position(items: Sequence[Any], step: str) -> int | None:
 def paired(before: Sequence[Any], after: Sequence[Any], name: Callable[[Any], str | None] = name_of) -> list[Pair]:
     """In order. Items are the same by name, else by content, else by their place between those that are."""
     old, new = ([(name(item), name(item) or canonical(item)) for item in items] for items in (before, after))
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     old_rest, new_rest = old[head : len(old) - tail], new[head : len(new) - tail]
     large = len(old_rest) * len(new_rest) > _MOST_COMPARISONS
     pairs: list[Pair] = [(index, index) for index in range(head)]
@@ -109,7 +109,7 @@ def merged(data: Any, patch: Any) -> Any:
     return items
 
 
-def _common(one: Sequence[Any], other: Sequence[Any]) -> int:
+def common_start(one: Sequence[Any], other: Sequence[Any]) -> int:
     differing = (index for index, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
     return next(differing, min(len(one), len(other)))
 

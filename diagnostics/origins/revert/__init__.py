@@ -1,0 +1,1 @@
+"""Undoes one commit's change to one app, and keeps what later commits did."""
