@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from diagnostics import context
+from diagnostics.analysis.patch_files import placed_causes
 from diagnostics.analysis.phases import Rule, find_causes
 from diagnostics.analysis.tracing import traced_causes
 from diagnostics.analysis.unseen import unseen_reads
@@ -22,7 +23,7 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
 def explain(facts: Facts, rules: Sequence[Rule] = RULES, *, with_git: bool = True) -> Diagnosis:
     """Also the collector's plan for `why`. Without Git it names no commit and no line, and is otherwise the same."""
     causes = find_causes(facts, rules)
-    causes = traced_causes(facts, causes) if with_git else causes
+    causes = placed_causes(facts, traced_causes(facts, causes)) if with_git else causes
     judged = bare_diagnosis(facts, causes)
     lead = causes[0] if causes and not causes[0].harmless else None
     # Pods, deploys and retries are those of the app in which the cause lies.

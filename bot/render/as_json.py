@@ -6,7 +6,7 @@ from bot.render.wording import advice, manual_entry
 from diagnostics.analysis.catalogue import CauseKind
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.base import Json
-from diagnostics.model.diagnosis import Cause, Change, Diagnosis, Fix, Verdict
+from diagnostics.model.diagnosis import Cause, Change, Diagnosis, Fix, Patch, Verdict
 from diagnostics.model.git import Origin
 from diagnostics.rules import CAUSES
 
@@ -55,10 +55,16 @@ def _cause(cause: Cause) -> Json:
         "childApp": cause.app and cause.app.qualified,
         "chain": [str(step) for step in cause.path],
         "change": _change(cause),
-        "patches": [{"target": str(patch.target), "where": patch.where, "yaml": patch.text} for patch in cause.patches],
+        "patches": [_patch(patch) for patch in cause.patches],
         "manual": manual_entry(cause),
         "reference": CAUSES[cause.id].reference if cause.id in CAUSES else "",
     }
+
+
+def _patch(patch: Patch) -> Json:
+    origin = patch.origin or Origin()
+    place = {"repository": origin.repository, "file": origin.file, "line": origin.line or None, "fileLink": origin.link}
+    return {"target": str(patch.target), "where": patch.where, "yaml": patch.to_paste} | place
 
 
 def _change(cause: Cause) -> Json | None:

@@ -110,7 +110,10 @@ def _about(kind: CauseKind) -> Block:
 
 def _patches(cause: Cause) -> list[Block]:
     return [
-        section(f"*The change to make.* {escape(patch.where)}", preformatted(patch.text.rstrip(), 2500))
+        section(
+            sentences("*The change to make.*", escape(patch.where), patch.link and link(patch.link, "Open the file")),
+            preformatted(patch.to_paste.rstrip(), 2500),
+        )
         for patch in cause.patches
     ]
 

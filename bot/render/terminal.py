@@ -141,7 +141,9 @@ def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
     for patch in cause.patches:
         screen.heading("The change to make")
         screen.say(patch.where, indent=2)
-        screen.show(patch.text.rstrip(), wrap=False)
+        if patch.link:
+            screen.show(patch.link, wrap=False)
+        screen.show(patch.to_paste.rstrip(), wrap=False)
     screen.heading(f"Evidence for `{cause.id}` (explained by `argo-why causes {cause.id}`)")
     screen.say(" → ".join(led.chain) if led else "", indent=2)
     for item in cause.evidence:

@@ -48,6 +48,15 @@ class Patch(Model):
     text_in_file: str = ""
     """The same change as that file takes it, such as the chart's own values."""
 
+    @property
+    def to_paste(self) -> str:
+        """At the place that `where` names."""
+        return self.text_in_file or self.text
+
+    @property
+    def link(self) -> str:
+        return self.origin.link if self.origin else ""
+
 
 class ChangedValue(Model):
     """A field that differs between two deploys."""

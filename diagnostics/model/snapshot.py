@@ -8,6 +8,7 @@ from pydantic import AwareDatetime
 
 from diagnostics.model.base import Json, Model
 from diagnostics.model.diagnosis import Culprit
+from diagnostics.model.edits import AskedChange
 from diagnostics.model.git import GitPrefix
 from diagnostics.model.identity import AppId, ObjectRef
 
@@ -41,6 +42,7 @@ class ReadTraits:
 
 
 _HISTORY = ReadTraits("the app's files in Git", pending_subject="Git", slow=True, through_git=True)
+_EDIT = ReadTraits("what a pull request would change", pending_subject="Git", slow=True, through_git=True)
 
 
 class Topic(StrEnum):
@@ -73,6 +75,9 @@ class Topic(StrEnum):
         "pull-request-of-commit",
         ReadTraits("which pull request brought the commit", pending_subject="Git", slow=True, through_git=True),
     )
+    PATCH_PLACES = "patch-places", _HISTORY
+    REVERT = "revert", _EDIT
+    PATCH = "patch", _EDIT
     APPLIED = "applied", ReadTraits("whether Git's values are the live ones")
     TIMESTAMPS = "timestamps", ReadTraits("when {target} last changed")
     APPLICATION = "application", ReadTraits("the app {app}")
@@ -122,6 +127,10 @@ class Read(Model):
     suspects: tuple[ObjectField, ...] = ()
     culprits: tuple[Culprit, ...] = ()
     """What to trace back to Git."""
+    asked: tuple[AskedChange, ...] = ()
+    """What an edit in Git is to bring about."""
+    of_settings: bool = False
+    """Its commit changed the Application's own settings, where Git declares them."""
 
 
 class Outcome(StrEnum):

@@ -3,8 +3,10 @@
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.tracing.broken_renders import read_breaking_commit
+from diagnostics.sources.tracing.edits import edit_preview
 from diagnostics.sources.tracing.field_blame import read_guilty_commit
 from diagnostics.sources.tracing.field_origins import read_origins
+from diagnostics.sources.tracing.patch_places import patch_places
 from diagnostics.sources.tracing.shown import read_pull_request
 from diagnostics.sources.tracing.traced_app import TracedApp
 
@@ -13,3 +15,6 @@ GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)
 GIT_FETCHERS.register(Topic.BREAKING_COMMIT)(read_breaking_commit)
 GIT_FETCHERS.register(Topic.ORIGIN)(read_origins)
 GIT_FETCHERS.register(Topic.PULL_REQUEST_OF_COMMIT)(read_pull_request)
+GIT_FETCHERS.register(Topic.PATCH_PLACES)(patch_places)
+GIT_FETCHERS.register(Topic.REVERT)(edit_preview)
+GIT_FETCHERS.register(Topic.PATCH)(edit_preview)

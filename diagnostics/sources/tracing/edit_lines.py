@@ -1,0 +1,155 @@
+"""An edit line by line. A value is kept only where the allow-list calls it harmless."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from diagnostics.model.doc import Doc
+from diagnostics.origins.model import Edit
+from diagnostics.origins.revert.files import is_yaml_file
+from diagnostics.origins.revert.lines import hunks, split_lines
+from diagnostics.redaction.allow_list import is_harmless_value
+from diagnostics.redaction.fields import Path, dotted
+from diagnostics.redaction.names import names_a_secret
+from diagnostics.redaction.redactor import Redactor
+from diagnostics.text.words import code, count
+from diagnostics.text.yaml.changes import KeyChange, changed_keys
+from diagnostics.text.yaml.nodes import Node, UnreadableYamlError, documents
+
+MOST_SHOWN = 8
+_AS_HELM_VALUES = ("spec", "source", "helm", "valuesObject")
+_HOLDS_YAML = ("values", "patch")
+_INDEX = re.compile(r"\[\d+\]")
+_KEY_STEPS_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class EditedLine:
+    """A key that changes; or, without a key, some lines; or, without a line, a whole file."""
+
+    file: str
+    action: str
+    """added, removed or changed."""
+    line: int = 0
+    key: Path = ()
+    before: str | None = None
+    after: str | None = None
+    """None where it is absent or may be a secret."""
+    size: int = 1
+    """In lines."""
+
+
+def edited_lines(edit: Edit) -> list[EditedLine]:
+    old = edit.files.read(*edit.texts)
+    lines: list[EditedLine] = []
+    for file, text in sorted(edit.texts.items()):
+        if text is None or file not in old:
+            lines.append(EditedLine(file, "removed" if text is None else "added"))
+        else:
+            lines += (_by_key(file, old[file], text) if is_yaml_file(file) else []) or _by_line(file, old[file], text)
+    return lines
+
+
+def digest_of(purpose: Sequence[str], lines: Sequence[EditedLine]) -> str:
+    """Without line numbers and list indexes, which other commits shift."""
+    changes = [
+        json.dumps([line.file, line.action, _INDEX.sub("[]", dotted(line.key)), line.before, line.after, line.size])
+        for line in lines
+    ]
+    return hashlib.sha256(json.dumps([*purpose, *sorted(changes)]).encode()).hexdigest()[:16]
+
+
+def in_words(lines: Sequence[EditedLine], redactor: Redactor) -> list[str]:
+    shown = lines if len(lines) <= MOST_SHOWN else lines[: MOST_SHOWN - 1]
+    more = [f"and {count(len(lines) - len(shown), 'more change')}"] if len(lines) > len(shown) else []
+    return [*(_sentence(line, redactor) for line in shown), *more]
+
+
+def _sentence(line: EditedLine, redactor: Redactor) -> str:
+    file = redactor.text(line.file)
+    if not line.line:
+        return f"{code(file)} is {'deleted' if line.action == 'removed' else 'created'}"
+    place = code(f"{file}:{line.line}")
+    if not line.key:
+        return f"{place}: {count(line.size, 'line')} {line.action}"
+    key = code(redactor.text(dotted(line.key[-_KEY_STEPS_SHOWN:])), 100)
+    before, after = (value and code(redactor.allowed(value, line.key), 80) for value in (line.before, line.after))
+    if line.action == "changed":
+        return f"{place} {key}: {f'{before} → {after}' if before and after else 'a hidden value changes'}"
+    value = before or after
+    return f"{place} {key}{f': {value}' if value else ''} is {line.action}"
+
+
+def _by_line(file: str, before: str, after: str) -> list[EditedLine]:
+    return [
+        EditedLine(file, action, hunk.start + 1, size=len(hunk.lines) or hunk.end - hunk.start)
+        for hunk in hunks(split_lines(before), split_lines(after))
+        for action in ["added" if hunk.start == hunk.end else "changed" if hunk.lines else "removed"]
+    ] or [EditedLine(file, "changed", 1)]
+
+
+def _by_key(file: str, before: str, after: str) -> list[EditedLine]:
+    secret = any(map(names_a_secret, re.split(r"[./]", file)))
+    try:
+        return list(_keys(file, before, after, (), (0, 0), secret=secret))
+    except UnreadableYamlError:
+        return []
+
+
+def _keys(
+    file: str, before: str, after: str, above: Path, shift: tuple[int, int], *, secret: bool
+) -> Iterator[EditedLine]:
+    old, new = documents(before), documents(after)
+    for change in changed_keys(before, after):
+        roots = [side[change.document] for side in (old, new) if change.document < len(side)]
+        # A document's index may be that of either side, so a Secret anywhere near counts.
+        kinds = _kinds(change.steps, roots) | ({"Secret"} if secret else set())
+        hidden = any(kind.endswith("Secret") for kind in kinds) or any(Doc(root.value)["sops"] for root in roots)
+        if not hidden and (inner := _embedded(file, change, above, shift, roots)):
+            yield from inner
+            continue
+        texts = [_harmless(kinds, change, value) for value in (change.before, change.after)]
+        was, now = (None, None) if hidden or None in texts else texts
+        yield EditedLine(
+            file,
+            "added" if change.added else "removed" if change.removed else "changed",
+            change.line + shift[1] if change.added else change.line_before + shift[0],
+            (*above, *change.steps),
+            None if change.added else was,
+            None if change.removed else now,
+        )
+
+
+def _embedded(file: str, change: KeyChange, above: Path, shift: tuple[int, int], roots: list[Node]) -> list[EditedLine]:
+    """Only an Application's Helm values and a kustomization's patches: in other strings, even a key may be secret."""
+    texts = [side if isinstance(side, str) else "" for side in (change.before, change.after)]
+    if above or not change.steps or change.steps[-1] not in _HOLDS_YAML or not any("\n" in text for text in texts):
+        return []
+    if not {"helm", "patches"}.intersection(change.steps):
+        return []
+    start = (change.line_before or change.line) + shift[0], change.line + shift[1]
+    target = any(Doc(root.nearest(change.steps[:-1]).value).text("target.kind").endswith("Secret") for root in roots)
+    try:
+        return list(_keys(file, texts[0], texts[1], change.steps, start, secret=target))
+    except UnreadableYamlError:
+        return []
+
+
+def _kinds(steps: Path, roots: Sequence[Node]) -> set[str]:
+    holders = (root.nearest(steps[:depth]) for root in roots for depth in range(len(steps)))
+    return {kind for holder in holders if (kind := Doc(holder.value).text("kind"))}
+
+
+def _harmless(kinds: set[str], change: KeyChange, value: Any) -> str | None:
+    steps = change.steps
+    # In a JSON patch or a list of keys and values, another key says what `value` is.
+    unnamed = any(_INDEX.fullmatch(step) and after == "value" for step, after in pairwise(steps))
+    is_manifest = bool(kinds - {"Kustomization", "Component"}) and steps[:1] in (("spec",), ("metadata",), ("data",))
+    path = dotted(steps if is_manifest else (*_AS_HELM_VALUES, *steps))
+    if unnamed or not steps or not all(is_harmless_value(kind, path, value) for kind in kinds or {"Application"}):
+        return None
+    return value if isinstance(value, str) and value else json.dumps(value)

@@ -1,0 +1,157 @@
+"""Plans the revert of a commit in one of an app's own sources."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from diagnostics.errors import NoEditError
+from diagnostics.model.identity import ObjectRef
+from diagnostics.model.snapshot import Read
+from diagnostics.origins.common.paths import source_folder
+from diagnostics.origins.model import AppSources, Edit, Input
+from diagnostics.origins.revert.files import LaterChangeError, Versions, files_to_revert, revert_files
+from diagnostics.origins.tools import inputs_of
+from diagnostics.redaction.fields import dotted
+from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
+from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, key_of
+from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, TrackedSources
+from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.git_addresses import repository_key
+from diagnostics.text.words import code, code_list, short
+from diagnostics.views.edits import holds_data, prunes, would_delete_data
+
+_MOST_LATER_COMMITS = 20
+
+
+def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
+    sources, guilty = TrackedSources(app), read.revision
+    base = sources.branch_in(read.matching, at, having=guilty)
+    parent, clone = parent_of(base, guilty), base.clone
+    versions = Versions(clone.at(parent), clone.at(guilty), clone.at(base.tip))
+    paths, inputs = changed_inputs(app.sources(sources.revisions(base, parent)), base, versions)
+    if not paths:
+        raise NoEditError(f"Commit {code(short(guilty))} changed none of the files that I know this app to use.")
+    clone.prefetch([parent, guilty, base.tip], paths)
+    edit = reverted(app, base, guilty, lambda tip: revert_files(replace(versions, tip=clone.at(tip)), paths))
+    renderer = renderer_of(app, sources, base)
+    good = renderer.require(parent, f"The app does not render before commit {code(short(guilty))} either.")
+    bad = renderer.at(guilty)
+    if bad is None and renderer.at(base.tip) is not None:
+        raise NoEditError(f"{code(base.name)} renders again, so there is nothing left to revert.")
+    dropped = [ref for ref in app.app.resources if bad and key_of(ref) in bad and key_of(ref) not in good]
+
+    def check(commit: str) -> None:
+        new = renderer.require(commit)
+        if bad is not None and renderer.at(base.tip) is not None:
+            check_revert(renderer, parent, guilty, base.tip, commit, read.asked)
+        elif not _was_edited_since(base, guilty, inputs):
+            check_unchanged(renderer, parent, commit)
+        _deletions(app, [ref for ref in _declared(app) if key_of(ref) not in new], bad or good)
+
+    proof = (
+        "and what that commit changed is back as it was, with no other change"
+        if bad is not None
+        else "and it renders again"
+    )
+    return PlannedEdit(
+        base=base,
+        edit=edit,
+        holder=app,
+        purpose=guilty,
+        checks=(check,),
+        check=f"Argo CD has rendered the app with this change, {proof}.",
+        warnings=_deletions(app, dropped, bad or good),
+    )
+
+
+def changed_inputs(before: AppSources, base: Branch, versions: Versions) -> tuple[list[str], list[Input]]:
+    """The files to revert, and all that the app reads on that branch. `before` is the app at the parent commit."""
+    clone, parent = base.clone, versions.parent.revision
+    repository = repository_key(clone.address)
+    inputs = [each for each in inputs_of(before) if repository_key(each.repository) == repository]
+    inputs += [Input(clone.address, path) for path in clone.at(parent).linked(each.path for each in inputs)]
+    own = [source_folder(each) or "" for each in before.sources if each.files and each.files.revision == parent]
+    paths = files_to_revert(clone.changed_paths(parent, versions.guilty.revision), versions, inputs, own)
+    for files in (clone.at(each.revision) for each in (versions.parent, versions.guilty, versions.tip)):
+        if link := next((path for path in paths if files.real_path(path) != path), None):
+            raise NoEditError(f"{code(link)} is a symbolic link, which I do not edit.")
+    return paths, inputs
+
+
+def parent_of(base: Branch, guilty: str) -> str:
+    if not (parents := base.clone.entry(guilty).parents):
+        raise NoEditError(f"I find no commit before {code(short(guilty))} to go back to.")
+    base.clone.fetch(parents[0])
+    return parents[0]
+
+
+def reverted(app: TracedApp, base: Branch, guilty: str, attempt: Callable[[str], Edit]) -> Edit:
+    """`attempt` makes the revert on a commit. A conflict is traced to the first commit on which it fails."""
+    try:
+        edit = attempt(base.tip)
+    except LaterChangeError as conflict:
+        text = app.tracer.redactor.text
+        what = code(text(conflict.file))
+        what = f"{code(text(dotted(conflict.steps[-4:])))} in {what}" if conflict.steps else f"the same part of {what}"
+        later = _first_conflict(base, guilty, conflict.file, attempt)
+        who = f"Commit {code(short(later))}" if later else "A later commit"
+        raise NoEditError(f"{who} has changed {what} since, so a revert would undo that too.") from None
+    if not edit.texts:
+        raise NoEditError(f"Commit {code(short(guilty))} is already undone on {code(base.name)}.")
+    return edit
+
+
+def renderer_of(app: TracedApp, sources: TrackedSources, base: Branch) -> Renderer:
+    def render(shorten: Callable[[list[str]], list[str]], commit: str) -> Manifests:
+        return app.render(shorten(sources.revisions(base, commit)))
+
+    again = partial(render, abbreviated) if app.app.is_templated or not app.app.source_types else None
+    return Renderer(partial(render, list), app.tracer.redactor, again)
+
+
+def _first_conflict(base: Branch, guilty: str, file: str, attempt: Callable[[str], Edit]) -> str:
+    """Empty where there are too many to try."""
+    entries = base.clone.log(base.tip, since=guilty, paths=[file], first_parent=True, most=_MOST_LATER_COMMITS + 1)
+    later = [entry.revision for entry in reversed(entries)]
+    if len(later) > _MOST_LATER_COMMITS:
+        return ""
+    base.clone.prefetch(later, [file])
+    for commit in later:
+        try:
+            attempt(commit)
+        except LaterChangeError as conflict:
+            if conflict.file == file:
+                return commit
+        except NoEditError:
+            return ""
+    return ""
+
+
+def _deletions(app: TracedApp, refs: Sequence[ObjectRef], manifests: Manifests) -> tuple[str, ...]:
+    """Warnings about objects that leave Git. Raises where Argo CD would then delete data on its own."""
+
+    def is_pruned(ref: ObjectRef) -> bool:
+        annotations = manifests[key_of(ref)].mapping("metadata.annotations") if key_of(ref) in manifests else {}
+        options = [*annotations.get("argocd.argoproj.io/sync-options", "").split(","), *app.app.sync_options]
+        asked = next((option for option in map(str.strip, options) if option.startswith("Prune=")), "")
+        return prunes(app.app) and asked not in ("Prune=false", "Prune=confirm")
+
+    live = [ref for ref in refs if app.app.resource(ref).text("health.status") != "Missing"]
+    pruned, kept = [ref for ref in live if is_pruned(ref)], [ref for ref in live if not is_pruned(ref)]
+    if at_stake := [ref for ref in pruned if holds_data(ref)]:
+        raise NoEditError(would_delete_data(at_stake))
+    with_data = ", with any data in it" if any(map(holds_data, kept)) else ""
+    return (
+        *[f"Once it is merged, Argo CD deletes {code_list(pruned, 3)}."] * bool(pruned),
+        *[f"It takes {code_list(kept, 3)} out of Git. A sync that prunes deletes that{with_data}."] * bool(kept),
+    )
+
+
+def _declared(app: TracedApp) -> list[ObjectRef]:
+    return [
+        ref for ref, entry in app.app.resources.items() if not entry.flag("requiresPruning") and not entry.flag("hook")
+    ]
+
+
+def _was_edited_since(base: Branch, guilty: str, inputs: Sequence[Input]) -> bool:
+    return any(each.covers(path) for path in base.clone.changed_paths(guilty, base.tip) for each in inputs)

@@ -1,0 +1,141 @@
+"""Plans edits to an Application's own settings, in its parent's source or its ApplicationSet."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from diagnostics.errors import NoEditError
+from diagnostics.model.base import Json
+from diagnostics.model.identity import ARGO_GROUP
+from diagnostics.model.snapshot import Read
+from diagnostics.origins.model import Edit
+from diagnostics.origins.revert.files import Versions, revert_files
+from diagnostics.origins.revert.parts import own_parts_undone
+from diagnostics.redaction.fields import step
+from diagnostics.sources.argocd.stable_changes import Key, Manifests, abbreviated, stable_changes
+from diagnostics.sources.tracing.declared_edits import Declaration, declaration_in
+from diagnostics.sources.tracing.declared_placements import declared_placement
+from diagnostics.sources.tracing.edit_checks import Renderer, check_patches, check_revert
+from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, no_branch
+from diagnostics.sources.tracing.reverts import changed_inputs, parent_of, reverted
+from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.words import code, short
+
+_RENDERED = (
+    "Argo CD has rendered the Application's declaration with this change, and only the intended settings change."
+)
+_EVALUATED = "I have worked out what the ApplicationSet makes of this change, and only the intended settings change."
+_NOT_RENDERED = "Argo CD cannot render the app with other settings beforehand, so I check only the settings."
+_NOT_GENERATED = "Argo CD cannot render a generator's file beforehand, so only my own reading of it is checked."
+
+
+def plan_settings_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
+    guilty = read.revision
+    if (declaration := declaration_in(app, read.matching, guilty)) is None:
+        raise NoEditError(f"I find no branch on which commit {code(short(guilty))} changed this app's settings.")
+    base = _branch(declaration).at(at)
+    parent, clone, renderer = parent_of(base, guilty), base.clone, _renderer(declaration)
+    good = renderer.require(parent, f"Its declaration does not render before commit {code(short(guilty))}.")
+    if renderer.own not in good:
+        raise NoEditError(f"Commit {code(short(guilty))} created the app, so a revert would delete it.")
+    before, after = declaration.own_parts(parent), declaration.own_parts(guilty)
+    versions = Versions(clone.at(parent), clone.at(guilty), clone.at(base.tip))
+    paths = sorted({part.file for part in (*before, *after)}.intersection(clone.changed_paths(parent, guilty)))
+    clone.prefetch([parent, guilty, base.tip], paths)
+    old, new = versions.parent.read(*paths), versions.guilty.read(*paths)
+    undone = {path: own_parts_undone(path, old[path], new[path], before, after) for path in old if path in new}
+    others = stable_changes(renderer.require(guilty), good, [], []).keys() - {renderer.own}
+    if declaration.holder and not others:
+        # All that it did to the parent is this app's, such as the line that lists a new patch.
+        sources = declaration.holder.sources(declaration.state.at(declaration.tracked, parent).revisions)
+        paths = sorted({*paths, *changed_inputs(sources, base, versions)[0]})
+    if all(undone.get(path, "") == new.get(path) for path in paths):
+        raise NoEditError(f"I cannot tell which part of commit {code(short(guilty))} is this app's.")
+    edit = reverted(app, base, guilty, lambda tip: revert_files(replace(versions, tip=clone.at(tip)), paths, undone))
+    private = [[part for part in side if not part.shared] for side in (before, after)]
+    is_shared = any(
+        own_parts_undone(path, old[path], new[path], *private) != undone[path]
+        if path in undone
+        else any(part.shared and part.file == path for part in (*before, *after))
+        for path in paths
+    )
+    renderer = replace(renderer, sharers=lambda key: is_shared and key in others)
+    check = partial(check_revert, renderer, parent, guilty, base.tip, fields=read.asked)
+    return _planned(declaration, base, edit, guilty, check, affects_render=True)
+
+
+def plan_settings_patch(app: TracedApp, patch: Json, helm_values: Json, at: str = "") -> PlannedEdit:
+    """Both are patches to the Application. The second is how it takes a patch to an object of its chart."""
+    found = declared_placement(app, {"spec": patch.get("spec", {}) | helm_values.get("spec", {})})
+    if found is None or (files := found.placement.setting.files) is None:
+        raise NoEditError("It belongs in the Application, which I found in no listed repository.")
+    if (declaration := declaration_in(app, files.repository)) is None or not _is_holder(declaration, found.holder):
+        raise NoEditError("The Application is declared too indirectly for me to check an edit.")
+    base = _branch(declaration)
+    if (edit := found.placement.edit) is None or found.branch != base.name:
+        raise NoEditError(f"I cannot make that change in {code(found.placement.setting.file)} with certainty.")
+    base = base.at(at or edit.files.revision)
+    reached = {(each.namespace, each.name) for each in found.others}
+    renderer = _renderer(declaration)
+    # A template that reaches apps which Git does not list is rendered with placeholders for their names.
+    renderer = replace(renderer, sharers=lambda key: bool(reached) and key[:2] == (ARGO_GROUP, "Application"))
+    patches = {_own_key(declaration): patch} if patch else {}
+    several = [("spec", "sources", step(source.value, index)) for index, source in enumerate(app.app.sources)]
+    also = [(*source, "helm") for source in (("spec", "source"), *several) if helm_values]
+    check = partial(check_patches, renderer, base.tip, patches=patches, also=also)
+    return _planned(declaration, base, edit, "", check, affects_render=bool(helm_values))
+
+
+def _planned(
+    declaration: Declaration,
+    base: Branch,
+    edit: Edit,
+    purpose: str,
+    check: Callable[[str], None],
+    *,
+    affects_render: bool,
+) -> PlannedEdit:
+    generator_files = declaration.state.generator_files.get(declaration.tracked, [])
+    is_rendered = declaration.holder is not None and not set(generator_files).intersection(edit.texts)
+    return PlannedEdit(
+        base=base,
+        edit=edit,
+        holder=declaration.holder,
+        purpose=purpose,
+        checks=(check,),
+        check=_RENDERED if is_rendered else _EVALUATED,
+        of_settings=True,
+        warnings=(_NOT_GENERATED,) if not is_rendered else (_NOT_RENDERED,) * affects_render,
+    )
+
+
+def _branch(declaration: Declaration) -> Branch:
+    tracked = declaration.tracked
+    if not tracked.name:
+        raise no_branch(tracked.tip)
+    return Branch(tracked.clone, tracked.name, tracked.tip)
+
+
+def _is_holder(declaration: Declaration, holder: TracedApp | None) -> bool:
+    return not declaration.of_ancestor and (
+        holder is None or bool(declaration.holder and declaration.holder.id == holder.id)
+    )
+
+
+def _own_key(declaration: Declaration) -> Key:
+    return ARGO_GROUP, "Application", declaration.app.id.namespace, declaration.app.id.name
+
+
+def _renderer(declaration: Declaration) -> Renderer:
+    """The parent's objects, with the apps that this app's ApplicationSet generates in its place."""
+    holder, own = declaration.holder, _own_key(declaration)
+    own_set = ARGO_GROUP, "ApplicationSet", own[2], declaration.app.app.application_set
+
+    def render(commit: str, *, again: bool = False) -> Manifests:
+        apps = {(*own[:2], *name): each for name, each in declaration.applications(commit).items()}
+        revisions = list(declaration.state.at(declaration.tracked, commit).revisions)
+        rendered = holder.render(abbreviated(revisions) if again else revisions) if holder else {}
+        return apps | {key: each for key, each in rendered.items() if key != own_set}
+
+    again = partial(render, again=True) if holder and holder.app.is_templated else None
+    return Renderer(render, declaration.app.tracer.redactor, again, own)
