@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import threading
+from contextlib import closing, nullcontext
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import Subcommand, secrets_of
@@ -30,18 +31,18 @@ def _run(arguments: argparse.Namespace) -> int:
     from bot.app.service import Service
 
     settings, config = serve_settings(os.environ), load_config(os.environ)
-    answers = config.answers
+    answers, clones = config.answers, repositories(os.environ, config.git)
     instances = live_instances(
         os.environ,
         log_excerpts=answers.log_excerpts,
         parallel_calls=answers.parallel_calls,
-        repositories=repositories(os.environ, config.git),
+        repositories=clones,
     )
     set_up_logging(logging.INFO, lambda: [*settings.secrets, *secrets_of(instances)], as_json=arguments.json_log)
     for instance in instances:
         instance.warm_up()
     _collect_less_garbage()
-    with Service(combined(instances), settings, config) as service:
+    with closing(clones) if clones else nullcontext(), Service(combined(instances), settings, config) as service:
         # A signal that another thread receives does not end this one's wait.
         while not stop.wait(0.5):
             pass

@@ -3,12 +3,15 @@
 import argparse
 import logging
 import os
+import sys
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import COULD_NOT, Subcommand, secrets_of
 from bot.config.git_settings import repositories
 from bot.config.loader import load_config
+from bot.config.schema import AnswersSection
 from bot.config.source_settings import live_instances
 from bot.render import as_json, terminal
 from diagnostics import snapshot_file
@@ -17,7 +20,9 @@ from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.diagnosis import Verdict
-from diagnostics.model.snapshot import Snapshot
+from diagnostics.model.snapshot import Outcome, Reading, Snapshot
+from diagnostics.sources.git.downloads import FETCH_SECONDS
+from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.multi_instance import combined
 from diagnostics.text.words import code, listing
 from diagnostics.views.facts import Facts
@@ -39,7 +44,24 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     if (arguments.app is None) == (arguments.saved is None):
         raise InputError("Give either an app or `--from FILE`.", "For example: `argo-why why my-app`.")
-    snapshot = snapshot_file.load(arguments.saved) if arguments.saved else _collect(arguments)
+    if arguments.saved:
+        return _answer(snapshot_file.load(arguments.saved), arguments)
+    config = load_config(os.environ)
+    clones = repositories(os.environ, config.git)
+    with closing(clones) if clones else nullcontext():
+        snapshot = _collect(arguments, config.answers, clones)
+        status = _answer(snapshot, arguments)
+        if clones and sys.stdout.isatty() and any(map(_git_was_too_slow, snapshot.readings)):
+            with suppress(KeyboardInterrupt), terminal.progress_line("Fetching from Git for next time. Ctrl-C stops"):
+                clones.wait(FETCH_SECONDS)
+        return status
+
+
+def _git_was_too_slow(reading: Reading) -> bool:
+    return reading.read.topic.traits.through_git and reading.outcome is Outcome.TIMED_OUT
+
+
+def _answer(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
     diagnosis = diagnose(snapshot)
     if arguments.json:
         terminal.print_verbatim(as_json.diagnosis(diagnosis))
@@ -55,15 +77,13 @@ def _run(arguments: argparse.Namespace) -> int:
     return EXIT_STATUS[diagnosis.verdict]
 
 
-def _collect(arguments: argparse.Namespace) -> Snapshot:
-    config = load_config(os.environ)
-    answers = config.answers
+def _collect(arguments: argparse.Namespace, answers: AnswersSection, clones: Repositories | None) -> Snapshot:
     instances = live_instances(
         os.environ,
         log_excerpts=answers.log_excerpts and not arguments.no_logs,
         use_cli_login=True,
         parallel_calls=answers.parallel_calls,
-        repositories=repositories(os.environ, config.git),
+        repositories=clones,
     )
     set_up_logging(logging.WARNING, lambda: secrets_of(instances), as_json=arguments.json_log)
     deadline = Deadline(answers.deadline.total_seconds())

@@ -45,6 +45,12 @@ def _username(text: str) -> str:
     return text
 
 
+def _app_id(value: object) -> str:
+    if not re.fullmatch(r"[1-9]\d{0,18}|Iv[\w.]{1,30}", str(value), re.ASCII):
+        raise ValueError("it takes the App ID or the Client ID from the GitHub App's settings")
+    return str(value)
+
+
 def _kind(value: object) -> object:
     if str(value).lower() not in set(HostKind):
         raise ValueError("it takes `github`, `gitlab`, `gitea` (for Forgejo too), or `plain` for any other host")
@@ -66,6 +72,8 @@ class GitSection(BaseModel):
     username: Annotated[str, AfterValidator(_username)] = ""
     api_url: Annotated[str, AfterValidator(_web_address)] = ""
     ca_file: str = ""
+    app_id: Annotated[str, BeforeValidator(_app_id)] = ""
+    private_key_variable: Variable = ""
 
     @property
     def prefix(self) -> GitPrefix:
@@ -76,7 +84,13 @@ class GitSection(BaseModel):
         if self.kind is HostKind.PLAIN and (self.pull_requests or self.api_url):
             key = "pull_requests" if self.pull_requests else "api_url"
             raise ValueError(f"`{key}` needs a `kind` of `github`, `gitlab` or `gitea`; a `plain` host is only read")
-        if self.pull_requests and not self.token_variable:
+        if bool(self.app_id) != bool(self.private_key_variable):
+            raise ValueError("a GitHub App needs both `app_id` and `private_key_variable`")
+        if self.app_id and self.kind is not HostKind.GITHUB:
+            raise ValueError("`app_id` needs `kind: github`")
+        if self.app_id and self.token_variable:
+            raise ValueError("it has both a `token_variable` and an `app_id`. Keep one of them")
+        if self.pull_requests and not (self.token_variable or self.app_id):
             raise ValueError("`pull_requests` needs a token. Name its variable in `token_variable`")
         if self.username and not self.token_variable:
             raise ValueError("`username` needs a `token_variable`")

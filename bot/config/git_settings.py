@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bot.config import environment
@@ -10,9 +11,11 @@ from bot.config.environment import Env
 from bot.config.git_section import GitSection
 from diagnostics.errors import InputError
 from diagnostics.model.git import HostKind
+from diagnostics.sources.common.secret_file import SecretFile, unquoted
 from diagnostics.sources.git.listing import Credentials, ListedHost
 from diagnostics.sources.git.repositories import CACHE_BYTES, Repositories
 from diagnostics.sources.git.tokens import StaticToken
+from diagnostics.sources.git_hosts.github_app import GitHubApp, check_private_key
 from diagnostics.text.quantities import quantity
 from diagnostics.text.words import code
 
@@ -27,7 +30,8 @@ def repositories(env: Env, entries: Sequence[GitSection]) -> Repositories | None
 
 
 def listed_host(env: Env, entry: GitSection) -> ListedHost:
-    return ListedHost(entry.prefix, _credentials(env, entry), entry.api_url.rstrip("/"), _ca_file(entry))
+    host = ListedHost(entry.prefix, _token(env, entry), entry.api_url.rstrip("/"), _ca_file(entry))
+    return replace(host, credentials=_github_app(env, entry, host)) if entry.app_id else host
 
 
 def git_secrets(env: Env, entries: Sequence[GitSection]) -> list[str]:
@@ -35,7 +39,7 @@ def git_secrets(env: Env, entries: Sequence[GitSection]) -> list[str]:
     found: list[str] = []
     for entry in entries:
         with suppress(InputError):
-            found += credentials.secrets if (credentials := _credentials(env, entry)) else ()
+            found += credentials.secrets if (credentials := _token(env, entry)) else ()
     return found
 
 
@@ -54,7 +58,7 @@ def cache_bytes(env: Env) -> int:
     return int(size)
 
 
-def _credentials(env: Env, entry: GitSection) -> Credentials | None:
+def _token(env: Env, entry: GitSection) -> Credentials | None:
     if not entry.token_variable:
         return None
     name = _without_file(entry.token_variable)
@@ -63,6 +67,26 @@ def _credentials(env: Env, entry: GitSection) -> Credentials | None:
         raise _unset(name, "token", entry)
     usual_username = "oauth2" if entry.kind is HostKind.GITLAB else StaticToken.username
     return StaticToken(file or token, entry.username or usual_username)
+
+
+def _github_app(env: Env, entry: GitSection, host: ListedHost) -> Credentials:
+    name = _without_file(entry.private_key_variable)
+    if not (text := environment.value_or_file(env, name)):
+        raise _unset(name, "GitHub App's key", entry)
+    if path := environment.value(env, f"{name}_FILE"):
+        return GitHubApp(host, entry.app_id, SecretFile(f"{name}_FILE", Path(path), _private_key).current)
+    key = _private_key(name, text)
+    return GitHubApp(host, entry.app_id, lambda: key)
+
+
+def _private_key(name: str, text: str) -> str:
+    """An env file has no line breaks, so they are often written as `\\n`."""
+    key = unquoted(text).replace("\\n", "\n")
+    try:
+        check_private_key(key)
+    except InputError as error:
+        raise InputError(f"{name} does not hold an RSA private key in PEM format.", error.remedy) from None
+    return key
 
 
 def _without_file(name: str) -> str:

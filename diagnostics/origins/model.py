@@ -14,7 +14,7 @@ class Files(Protocol):
 
     @property
     def repository(self) -> str:
-        """Its address, the same however an Application spells it."""
+        """Its address, the same for all sources of one app. Between apps, compare `repository_key` of it."""
 
     @property
     def revision(self) -> str: ...

@@ -33,3 +33,7 @@ def same_meaning(one: str, other: str) -> bool:
     if one.strip().lower() == other.strip().lower():
         return True
     return any(parse(one) is not None and parse(one) == parse(other) for parse in (quantity, duration))
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 2**30:.3g} GiB" if size >= 2**30 else f"{size / 2**20:.4g} MiB"

@@ -5,6 +5,7 @@ import logging
 import re
 import threading
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from diagnostics.errors import InputError
@@ -53,8 +54,9 @@ def read_setting(name: str, path: Path) -> str:
 class SecretFile:
     """A secret in a file. It is read at each use, so the file may be rewritten, replaced or linked elsewhere."""
 
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, path: Path, parse: Callable[[str, str], str] = as_token) -> None:
         self.name = name
+        self._parse = parse
         self._path = path
         self._lock = threading.Lock()
         self._values = deque([self._read()], _REMEMBERED)
@@ -84,6 +86,6 @@ class SecretFile:
             return tuple(self._values)
 
     def _read(self) -> str:
-        if token := as_token(self.name, read_setting(self.name, self._path)):
+        if token := self._parse(self.name, read_setting(self.name, self._path)):
             return token
         raise InputError(f"The file in {self.name} is empty.", "Put the token in it.")

@@ -1,19 +1,34 @@
 """The commits and files of one repository. Nothing here is redacted."""
 
-import json
-import threading
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TypeVar
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, RefusedError
-from diagnostics.sources.git.program import GitProgram
-from diagnostics.text.words import code, is_commit, short
+from diagnostics.errors import AbsentError, SourceError
+from diagnostics.redaction.redactor import Redactor
+from diagnostics.sources.git.cache import OutgrownError
+from diagnostics.sources.git.commit_files import MOST_FILES, CommitFiles
+from diagnostics.sources.git.downloads import Downloads
+from diagnostics.sources.git.failures import DamagedCloneError, clone_failure, other_failure
+from diagnostics.sources.git.objects import LARGEST_FILE, ObjectMemory, Objects
+from diagnostics.sources.git.program import GitFailedError, run_git
+from diagnostics.sources.git.reader import ObjectReader
+from diagnostics.sources.git.trees import below, clean_path, find
+from diagnostics.text.quantities import size_in_words
+from diagnostics.text.words import code, is_commit
 
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "origin")
+__all__ = ["Clone", "CommitFiles", "LogEntry"]
+
+T = TypeVar("T")
+HEALING_SECONDS = 60
+"""A clone that is damaged again within this time is not fetched again yet: the fault may be the host's."""
 _LOG = ("log", "-z", "--format=%H%n%P%n%an%n%ae%n%cI%n%s")
+_REVISION = re.compile(r"([0-9a-f]{40,64})(?:[~^]\d{0,6}){0,9}")
 
 
 @dataclass(frozen=True)
@@ -30,108 +45,180 @@ class LogEntry:
 
 @dataclass(frozen=True)
 class Clone:
-    """A bare clone, as one read uses it. Each method that names a commit needs it to have been fetched."""
+    """A bare clone, as one read uses it.
 
-    program: GitProgram
+    Commits are named by their whole ids. A method fetches those that it lacks, and replaces a damaged clone. Git's
+    failures are never a RefusedError, which callers take for a source that does not render.
+    """
+
+    downloads: Downloads
+    memory: ObjectMemory
     deadline: Deadline
-    fetching: threading.Lock
 
     @property
     def address(self) -> str:
-        return self.program.address
+        return self.downloads.remote.address
+
+    @property
+    def is_shallow(self) -> bool:
+        """Whether the host has only the newer part of the history, whose oldest commit seems to add every file."""
+        return (self.downloads.folder.git_dir / "shallow").exists()
 
     def fetch(self, *commits: str) -> None:
         """Makes no request for those that it has. Raises AbsentError for one that the host no longer has."""
         if not all(map(is_commit, commits)):
             raise ValueError("only whole commit ids can be fetched")
-        with self.fetching:
-            for commit in commits:
-                try:
-                    self.git("rev-parse", "--verify", f"refs/kept/{commit}")
-                except RefusedError:
-                    self.git(*_FETCH, f"{commit}:refs/kept/{commit}")
+        folder = self.downloads.folder
+        if unknown := [commit for commit in dict.fromkeys(commits) if not self.memory.get((folder, "has", commit))]:
+            self.downloads.commits(unknown, self.deadline)
+            self._remember(unknown)
 
     def branch(self, target_revision: str) -> tuple[str, str] | None:
         """The name and newest commit, fetched, of the branch that a source tracks. None for a tag or a commit."""
-        ref = "HEAD" if target_revision in ("", "HEAD") else f"refs/heads/{target_revision.removeprefix('refs/heads/')}"
-        rows = [line.split("\t") for line in self.git("ls-remote", "--symref", "origin", ref).decode().splitlines()]
-        if not (found := [value for value, name in rows if name == ref]):
+        name = target_revision.removeprefix("refs/heads/")
+        if is_commit(target_revision) or name.startswith("refs/") or re.search(r"[\0-\x20~^:?*\[\\]", name):
+            return None
+        ref, tag = f"refs/heads/{name}", f"refs/tags/{target_revision}"
+        if target_revision in ("", "HEAD"):
+            ref, listed = "HEAD", self.downloads.refs(["--symref"], ["HEAD"], self.deadline)
+        else:
+            listed = self.downloads.refs(["--heads", "--tags"], [ref, tag], self.deadline)
+        rows = [line.partition("\t") for line in listed.decode(errors="replace").split("\n")]
+        found = [value for value, _, its_name in rows if its_name == ref]
+        # Of a branch and a tag with one name, Argo CD may take either.
+        if not found or not is_commit(found[-1]) or any(its_name == tag for *_, its_name in rows):
+            return None
+        if not (ref := found[0].removeprefix("ref: ") if ref == "HEAD" else ref).startswith("refs/heads/"):
             return None
         self.fetch(found[-1])
-        return (found[0].removeprefix("ref: ") if len(found) > 1 else ref).removeprefix("refs/heads/"), found[-1]
+        return ref.removeprefix("refs/heads/"), found[-1]
 
     def log(
         self, tip: str, *, since: str = "", paths: Iterable[str] = (), first_parent: bool = False, most: int = -1
     ) -> list[LogEntry]:
         """Newest first: what `tip` has and `since` lacks, and that changes one of these files or folders."""
-        options = [f"--max-count={most}", *["--first-parent"] * first_parent]
-        span = f"{since}..{tip}" if since else tip
-        found = self.git(*_LOG, *options, "--end-of-options", span, "--", *(path or "." for path in paths))
-        return [_entry(record) for record in found.decode(errors="replace").split("\0") if record]
+        names = {clean_path(path) for path in paths}
+        if names == {None}:
+            return []
+        options = [f"--max-count={most}", *["--first-parent"] * first_parent, "--end-of-options"]
+        revisions = [tip, *filter(None, [since])]
+        limits = sorted(name or "." for name in names if name is not None)
+        found = self._ask(revisions, *_LOG, *options, "..".join(revisions[::-1]), "--", *limits)
+        entries = [_entry(record) for record in found.decode(errors="replace").split("\0") if record]
+        self._remember(commit for entry in entries[:1000] for commit in (entry.revision, *entry.parents))
+        return entries
 
     def entry(self, commit: str) -> LogEntry:
         return self.log(commit, most=1)[0]
 
     def merge_base(self, one: str, other: str) -> str:
         """Empty where they have no commit in common."""
-        try:
-            return self.git("merge-base", "--end-of-options", one, other).decode().strip()
-        except RefusedError:
-            return ""
+        return self._ask([one, other], "merge-base", "--end-of-options", one, other).decode().strip()
 
     def changed_paths(self, before: str, after: str) -> list[str]:
-        found = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", before, after)
+        options = ("-r", "-z", "--name-only", "--no-renames", "--end-of-options")
+        found = self._ask([before, after], "diff-tree", *options, before, after, "--")
         return list(filter(None, found.decode(errors="surrogateescape").split("\0")))
 
-    def at(self, commit: str) -> "CommitFiles":
+    def at(self, commit: str) -> CommitFiles:
         return CommitFiles(self, commit)
 
+    def prefetch(self, commits: Iterable[str], paths: Iterable[str]) -> None:
+        """Gets these files and folders, at all these commits, in one request. Any left out come when read."""
+        revisions, names = list(commits), [name for path in paths if (name := clean_path(path)) is not None]
+
+        def download(objects: Objects) -> None:
+            found = {
+                entry.id: entry for commit in revisions for name in names if (entry := find(objects, commit, name))
+            }
+            files = (
+                each for entry in found.values() for each in (below(objects, entry) if entry.is_folder else [entry])
+            )
+            ids = list(islice(dict.fromkeys(file.id for file in islice(files, 20 * MOST_FILES)), MOST_FILES))
+            with suppress(AbsentError, OutgrownError):
+                objects.download(ids)
+
+        self.with_objects(revisions, download)
+
     def blobs(self, ids: Sequence[str]) -> dict[str, bytes]:
-        return {each: self.git("cat-file", "blob", each) for each in ids}
+        if not all(map(is_commit, ids)):
+            raise ValueError("only whole blob ids can be read")
+        found = self.with_objects([], lambda objects: objects.blobs(ids))
+        if None in found.values():
+            raise SourceError(f"A file is larger than the {size_in_words(LARGEST_FILE)} that I read of one.")
+        return {each: blob or b"" for each, blob in found.items()}
 
     def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return self.program.run(self.deadline, *arguments, stdin=stdin)
+        """Any command that only reads. It reaches no host, so it finds only the blobs that have been read."""
+        try:
+            return run_git(self.downloads.folder.git_dir, arguments, self.deadline, stdin=stdin)
+        except GitFailedError as error:
+            raise other_failure(error.stderr, Redactor()) from None
+
+    def with_objects(self, commits: Sequence[str], use: Callable[[Objects], T]) -> T:
+        def read() -> T:
+            with ObjectReader(self.downloads.folder, self.deadline) as reader:
+                return use(Objects(self.downloads, self.memory, reader, self.deadline))
+
+        return self._healing(commits, read)
+
+    def _ask(self, revisions: Sequence[str], *arguments: str) -> bytes:
+        """A question about commits has one answer for ever."""
+        folder, commits = self.downloads.folder, []
+        for revision in revisions:
+            if not (found := _REVISION.fullmatch(revision)) or not is_commit(found[1]):
+                raise AbsentError(f"{code(revision)} is no commit.")
+            commits.append(found[1])
+
+        def run() -> bytes:
+            try:
+                return run_git(folder.git_dir, arguments, self.deadline)
+            except GitFailedError as error:
+                if error.status == 1 and not error.stderr:
+                    return b""  # How Git says "none".
+                raise
+
+        answer: bytes | None = self.memory.get((folder, arguments))
+        if answer is None:
+            answer = self._healing(commits, run)
+            self.memory.put((folder, arguments), answer, len(answer) + sum(map(len, arguments)))
+        return answer
+
+    def _healing(self, commits: Sequence[str], read: Callable[[], T]) -> T:
+        """First fetches what the clone may have lost since it was last seen, and only then replaces it."""
+        self.fetch(*commits)
+        folder = self.downloads.folder
+        with suppress(GitFailedError, DamagedCloneError):
+            return read()
+        self.downloads.commits(commits, self.deadline)
+        edition = folder.edition
+        try:
+            return _explained(read)
+        except DamagedCloneError:
+            if folder.edition == edition:
+                if folder.note("healed", HEALING_SECONDS):
+                    raise
+                folder.discard(edition, self.deadline)
+                folder.write_note("healed", "The clone before this one was damaged.")
+        self.downloads.commits(commits, self.deadline)
+        return _explained(read)
+
+    def _remember(self, commits: Iterable[str]) -> None:
+        for commit in commits:
+            self.memory.put((self.downloads.folder, "has", commit), True)
 
 
-@dataclass(frozen=True)
-class CommitFiles:
-    """The `Files` of one commit."""
-
-    clone: Clone
-    revision: str
-
-    @property
-    def repository(self) -> str:
-        return self.clone.address
-
-    def paths(self, folder: str = "") -> Sequence[str]:
-        return [path for path in self._blob_ids if not folder or path.startswith(f"{folder}/")]
-
-    def blob_id(self, path: str) -> str:
-        """Empty for a file that is not there."""
-        return self._blob_ids.get(path, "")
-
-    def read(self, *paths: str) -> Mapping[str, str]:
-        return {path: blob.decode(json.detect_encoding(blob), "surrogateescape") for path, blob in self._raw(paths)}
-
-    def encoded(self, path: str, text: str) -> bytes:
-        """A new text for this file, in the encoding that it has."""
-        return text.encode(json.detect_encoding(dict(self._raw([path])).get(path, b"")), "surrogateescape")
-
-    def _raw(self, paths: Iterable[str]) -> list[tuple[str, bytes]]:
-        ids = {path: self._blob_ids[path] for path in paths if path in self._blob_ids}
-        blobs = self.clone.blobs(list(ids.values()))
-        return [(path, blobs[each]) for path, each in ids.items()]
-
-    @cached_property
-    def _blob_ids(self) -> dict[str, str]:
-        if not is_commit(self.revision):
-            raise AbsentError(f"{code(short(self.revision))} is no commit.")
-        listed = self.clone.git("ls-tree", "-r", "-z", self.revision).decode(errors="surrogateescape").split("\0")
-        rows = (row.partition("\t") for row in listed if row)
-        return {path: about.split()[2] for about, _, path in rows if " blob " in about}
+def _explained(read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except GitFailedError as error:
+        raise clone_failure(error.stderr) or other_failure(error.stderr, Redactor()) from None
 
 
 def _entry(record: str) -> LogEntry:
     revision, parents, author, email, date, subject = record.split("\n", 5)
-    return LogEntry(revision, tuple(parents.split()), author, email, datetime.fromisoformat(date), subject)
+    try:
+        when = datetime.fromisoformat(date)
+    except ValueError:  # Git stores any date, such as one in the year 10000.
+        when = datetime.fromtimestamp(0, UTC)
+    return LogEntry(revision, tuple(parents.split()), author, email, when, subject)

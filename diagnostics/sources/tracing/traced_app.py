@@ -59,8 +59,12 @@ class TracedApp:
     def clone(self, source: Doc) -> Clone | None:
         """None for a chart from a Helm repository, or a repository that is not listed."""
         repositories, address = self.tracer.repositories, source.text("repoURL")
-        listed = not source["chart"] and repositories.host_of(address)
-        return repositories.open(address, self.deadline) if listed else None
+        if source["chart"] or not repositories.host_of(address):
+            return None
+        # Two sources may spell one repository differently, and their files must be seen to belong together.
+        spellings = (each.text("repoURL") for each in self.app.sources)
+        first = next((each for each in spellings if repositories.same(each, address)), address)
+        return repositories.open(first, self.deadline)
 
     def sources(self, revisions: Sequence[str]) -> AppSources:
         several = bool(self.app.doc["spec.sources"])

@@ -1,6 +1,8 @@
 """The config file's `git` list, and what it takes from the environment."""
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from bot.app.log_setup import RedactingFormatter
 from bot.cli.command import secrets_of
@@ -10,6 +12,7 @@ from bot.config.source_settings import live_instance, live_instances
 from diagnostics.deadline import Deadline
 from diagnostics.errors import InputError
 from diagnostics.model.git import GitPrefix
+from diagnostics.sources.git_hosts.github_app import GitHubApp
 
 URL = "url: https://git.example.com/shop/"
 ARGO_CD = {"ARGOCD_SERVER": "argocd.example.com", "ARGOCD_AUTH_TOKEN": "argo-token"}
@@ -110,3 +113,35 @@ def test_the_cache_s_folder_and_size():
     for wrong in ("2 GB", "500", "-1Gi"):
         with pytest.raises(InputError, match="Write it as `500Mi`"):
             cache_bytes({"ARGO_WHY_GIT_CACHE_SIZE": wrong})
+
+
+APP = f"{URL}, kind: github, app_id: 1234, private_key_variable: APP_KEY"
+
+
+@pytest.fixture(scope="module")
+def private_key():
+    key = rsa.generate_private_key(65537, 2048)
+    return key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()
+
+
+def test_a_github_app_s_key_comes_from_a_variable_or_a_file(load, tmp_path, private_key):
+    (file := tmp_path / "key.pem").write_bytes(private_key.replace("\n", "\r\n").encode())
+    for env in ({"APP_KEY": private_key}, {"APP_KEY": private_key.replace("\n", "\\n")}, {"APP_KEY_FILE": str(file)}):
+        assert isinstance(load(f"{APP}, pull_requests: true", **env).hosts[0].credentials, GitHubApp)
+
+
+@pytest.mark.parametrize(
+    ("entry", "key", "words"),
+    [
+        (APP, "", "APP_KEY is not set"),
+        (APP, "s3cr3t", "APP_KEY does not hold an RSA private key"),
+        (APP.replace("github", "gitea"), "", "needs `kind: github`"),
+        (APP.replace("1234", "s3cr3t"), "", "the App ID or the Client ID"),
+        (f"{URL}, kind: github, app_id: 1234", "", "needs both"),
+        (f"{APP}, token_variable: TOKEN", "", "Keep one of them"),
+    ],
+)
+def test_a_github_app_that_is_set_up_wrongly(load, entry, key, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        load(entry, APP_KEY=key)
+    assert "cr3t" not in str(refusal.value)
