@@ -3,23 +3,23 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TypeVar
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, SourceError
+from diagnostics.errors import AbsentError
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.git.cache import OutgrownError
 from diagnostics.sources.git.commit_files import MOST_FILES, CommitFiles
 from diagnostics.sources.git.downloads import Downloads
 from diagnostics.sources.git.failures import DamagedCloneError, clone_failure, other_failure
-from diagnostics.sources.git.objects import LARGEST_FILE, ObjectMemory, Objects
+from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.objects import ObjectMemory, Objects
 from diagnostics.sources.git.program import GitFailedError, run_git
 from diagnostics.sources.git.reader import ObjectReader
 from diagnostics.sources.git.trees import below, clean_path, find
-from diagnostics.text.quantities import size_in_words
 from diagnostics.text.words import code, is_commit
 
 __all__ = ["Clone", "CommitFiles", "LogEntry"]
@@ -54,6 +54,12 @@ class Clone:
     downloads: Downloads
     memory: ObjectMemory
     deadline: Deadline
+    _named: set[str] = field(default_factory=set, compare=False, repr=False)
+    """The commits that it was asked for, which a new clone must have again."""
+
+    @property
+    def host(self) -> ListedHost:
+        return self.downloads.remote.host
 
     @property
     def address(self) -> str:
@@ -72,6 +78,7 @@ class Clone:
         if unknown := [commit for commit in dict.fromkeys(commits) if not self.memory.get((folder, "has", commit))]:
             self.downloads.commits(unknown, self.deadline)
             self._remember(unknown)
+        self._named.update(commits)
 
     def branch(self, target_revision: str) -> tuple[str, str] | None:
         """The name and newest commit, fetched, of the branch that a source tracks. None for a tag or a commit."""
@@ -141,19 +148,16 @@ class Clone:
         self.with_objects(revisions, download)
 
     def blobs(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """In one request. Any that is beyond the limit for a file is left out."""
         if not all(map(is_commit, ids)):
             raise ValueError("only whole blob ids can be read")
-        found = self.with_objects([], lambda objects: objects.blobs(ids))
-        if None in found.values():
-            raise SourceError(f"A file is larger than the {size_in_words(LARGEST_FILE)} that I read of one.")
-        return {each: blob or b"" for each, blob in found.items()}
+        found = self.with_objects([*self._named], lambda objects: objects.blobs(ids))
+        return {each: blob for each, blob in found.items() if blob is not None}
 
-    def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        """Any command that only reads. It reaches no host, so it finds only the blobs that have been read."""
-        try:
-            return run_git(self.downloads.folder.git_dir, arguments, self.deadline, stdin=stdin)
-        except GitFailedError as error:
-            raise other_failure(error.stderr, Redactor()) from None
+    def git(self, *arguments: str) -> bytes:
+        """Any other question about commits and trees, such as `log --raw`. It must need no blob."""
+        revisions = takewhile("--".__ne__, arguments)
+        return self._ask([found[0] for each in revisions for found in _REVISION.finditer(each)], *arguments)
 
     def with_objects(self, commits: Sequence[str], use: Callable[[Objects], T]) -> T:
         def read() -> T:

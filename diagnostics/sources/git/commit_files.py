@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 from diagnostics.errors import AbsentError, SourceError
 from diagnostics.sources.git.objects import LARGEST_FILE, Objects
@@ -12,20 +12,26 @@ from diagnostics.sources.git.trees import TreeEntry, below, clean_path, find
 from diagnostics.text.quantities import size_in_words
 from diagnostics.text.words import code, is_commit, short
 
-if TYPE_CHECKING:
-    from diagnostics.sources.git.clone import Clone
-
 T = TypeVar("T")
 MOST_FILES = 5000
 """In one request to the host."""
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
+class ObjectSource(Protocol):
+    """What the files need of their `Clone`."""
+
+    @property
+    def address(self) -> str: ...
+
+    def with_objects(self, commits: Sequence[str], use: Callable[[Objects], T]) -> T: ...
+
+
 @dataclass(frozen=True)
 class CommitFiles:
     """The `Files` of one commit. A symlink stands for its target, and a submodule has no files."""
 
-    clone: "Clone"
+    clone: ObjectSource
     revision: str
 
     @property

@@ -109,6 +109,8 @@ class Downloads:
         return self._lacking(wanted, limit)
 
     def _blobs(self, ids: Sequence[str]) -> None:
+        if self.folder.note(_WITH_BLOBS):
+            raise DamagedCloneError  # It has every blob of its commits, so it has lost the commit.
         limit, size_before = Deadline(FETCH_SECONDS), self.folder.size
         request = hashlib.sha256(repr((self.cache.most_for_one, sorted(ids))).encode()).hexdigest()
         if request in self.folder.note(_TOO_LARGE_FILES, REFUSED_SECONDS):
@@ -128,7 +130,7 @@ class Downloads:
         except UnservedError as error:
             if error.is_gone:
                 raise AbsentError("The Git host no longer has a file of that commit, as after a force-push.") from None
-            if not error.only_by_name or self.folder.note(_WITH_BLOBS):
+            if not error.only_by_name:
                 raise
             self.folder.write_note(_WITH_BLOBS, "The host serves no single blobs.")
             self.folder.discard(self.folder.edition, limit)

@@ -1,6 +1,7 @@
 """Commits and files, read from a real Git host."""
 
 import codecs
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -109,8 +110,7 @@ def test_files_at_many_commits_take_one_request_and_then_no_process(repository, 
     listed = listing()
     clone = listed.open(repository.url, Deadline(120))
     clone.log(commits[-1])
-    with pytest.raises(SourceError):
-        clone.git("cat-file", "blob", f"{commits[0]}:app/a")
+    assert clone.git("rev-list", "--objects", "--missing=print", commits[-1]).count(b"?") == 3 * 40
     assert server.fetches == 1
     clone.prefetch(commits, ["app", "absent"])
     assert [clone.at(commit).read("app/a", "app/sub/b")["app/a"] for commit in commits] == [f"a{n}" for n in range(40)]
@@ -143,7 +143,7 @@ def test_a_file_beyond_the_limit_is_refused_by_name(repository, new_clone):
     files = new_clone().at(repository.commit({"huge.yaml": b"a" * (LARGEST_FILE + 1), "small.yaml": "a"}))
     with pytest.raises(SourceError, match=r"`huge\.yaml` is larger than the 4 MiB"):
         files.read("huge.yaml", "small.yaml")
-    assert files.read("small.yaml") == {"small.yaml": "a"}
+    assert list(files.clone.blobs([files.blob_id(path) for path in files.paths()]).values()) == [b"a"]
 
 
 def test_after_a_force_push_what_was_fetched_stays_and_the_rest_is_absent(repository, new_clone):
@@ -166,7 +166,10 @@ def test_a_host_that_cannot_filter_or_serve_by_id(repository, new_clone, server,
     old, _ = repository.commits([{"a": "1"}, {"a": "2"}])
     assert new_clone().at(old).read("a") == {"a": "1"}
     later, _ = repository.commits([{"a": "3"}, {"a": "4"}])
-    assert new_clone().at(later).read("a") == {"a": "3"}
+    clone = new_clone()
+    assert clone.at(later).read("a") == {"a": "3"}
+    shutil.rmtree(clone.downloads.folder.git_dir)
+    assert list(clone.blobs([repository.git("rev-parse", f"{old}:a")]).values()) == [b"1"]
     with pytest.raises(AbsentError):
         new_clone().fetch("1" * 40)
 
