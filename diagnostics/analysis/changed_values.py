@@ -56,7 +56,7 @@ def changed_settings(earlier: Doc, later: Doc) -> list[ChangedValue]:
     several = len(sources_of(earlier)) > 1 or len(sources_of(later)) > 1
     old, new = _settings(earlier), _settings(later)
     found = [
-        _setting(path if several else path.replace("sources[0]", "source", 1), old.get(path), new.get(path))
+        changed_setting(path if several else path.replace("sources[0]", "source", 1), old.get(path), new.get(path))
         for path in old | new
         if old.get(path) != new.get(path)
     ]
@@ -87,7 +87,7 @@ def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def _setting(path: str, old: Any, new: Any) -> ChangedValue:
+def changed_setting(path: str, old: Any, new: Any) -> ChangedValue:
     value = ChangedValue(path=path, action="added" if old is None else "removed" if new is None else "changed")
     if not all(is_harmless_value("Application", f"spec.{path}", side) for side in (old, new)):
         return value

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+from diagnostics.analysis.changed_values import moves_the_target
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue
 from diagnostics.model.git import GitCommit, Origin
 from diagnostics.text.words import code, sentences, short, span
@@ -12,6 +13,7 @@ _CORRECTION = re.compile(r"(?i)\b(?:correct|raise|lower|change|undo|fix)\b(?:`[^
 """Advice on a value that is there. What is to be added may belong in another file."""
 _NAMED_FIELD = re.compile(r"`([^`]+)`")
 _POD_PATH = re.compile(r"^spec\.(?:jobTemplate\.spec\.)?template\.spec\.(?:containers\[[^\]]*\]\.(?=.))?")
+_DECLARATION_PATH = re.compile(r"^spec\.(?:generators\[.*\.list\.(?=elements)|(?:template\.spec\.)?source\.)")
 _WORD = re.compile(r"[\w./:@+-]*\w")
 
 
@@ -20,6 +22,8 @@ def in_words(facts: Facts, cause: Cause) -> Cause:
     if change and change.commit:
         summary = sentences(_blame(change, change.commit, origin, facts.now), _old_value(cause, change))
         cause = cause.but(change=change.but(summary=summary))
+    if change and change.traced_value and moves_the_target(change.traced_value):
+        return cause  # The advice is about a field that the new revision brought, and not about the pin.
     if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
         return cause.but(advice_with_file=_with_file(cause.advice, origin, change.traced_value if change else None))
     return cause
@@ -44,6 +48,8 @@ def where_it_is_set(cause: Cause) -> str:
     origin = cause.origin
     if origin is None or (cause.change and cause.change.commit):
         return ""
+    if origin.outside:
+        return origin.outside
     if not origin.key and not cause.culprits:
         return "" if code(origin.file) in cause.summary else f"That file is {place_in_git(origin)}."
     probably = "" if origin.confirmed else "probably "
@@ -86,8 +92,8 @@ def _subject_of(value: ChangedValue) -> str:
 
 
 def _brief(key: str) -> str:
-    """The line says which container it is."""
-    return _POD_PATH.sub("", key)
+    """The line says which container or generator it is."""
+    return _POD_PATH.sub("", _DECLARATION_PATH.sub("", key))
 
 
 def _named(commit: GitCommit) -> str:

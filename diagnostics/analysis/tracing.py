@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from diagnostics.analysis.blame import blamed_deploys, suspects_in_a_sync
 from diagnostics.analysis.catalogue import Trait, has_trait
+from diagnostics.analysis.declared_changes import is_declared, with_declaration
 from diagnostics.analysis.git_wording import in_words, is_quoted
 from diagnostics.analysis.phases import MOST_BLAMED, reported
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
@@ -27,8 +28,17 @@ def traced_causes(facts: Facts, causes: Sequence[Cause]) -> tuple[Cause, ...]:
 
 
 def _traced(facts: Facts, cause: Cause) -> Cause:
+    declared, settled = with_declaration(facts, cause)
+    if settled:
+        return declared
+    own = _in_own_files(facts, cause)
+    return own if own.change and own.change.commit else own.but(origin=own.origin or declared.origin)
+
+
+def _in_own_files(facts: Facts, cause: Cause) -> Cause:
     if not any(listed(facts, source.text("repoURL")) for source in facts.app.authored_sources):
-        return cause
+        # A chart from a Helm repository may still get its values from a parent in Git.
+        return _with_origin(facts, cause) if is_declared(facts) and not _awaits_the_blame(facts) else cause
     if any(has_trait(each, Trait.OF_ONE_REVISION) for each in (cause, cause.symptom) if each):
         return _with_breaking_commit(facts, cause)
     change = cause.change or suspects_in_a_sync(facts, cause)

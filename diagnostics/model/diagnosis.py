@@ -109,6 +109,8 @@ class Change(Model):
     """The one whose commit and line were looked for."""
     git_only: bool = False
     """Without Git the cause would have no change."""
+    setting: str = ""
+    """Set where the commit changed what declares the Application: the setting that it changed."""
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -181,6 +183,8 @@ class Cause(Model):
     leads: bool = False
     """It is the thing to change, though the other findings are true as well."""
     culprits: tuple[Culprit, ...] = ()
+    setting: tuple[str, ...] = ()
+    """The steps to the Application's own setting that is at fault."""
 
     @property
     def blamed_deploy(self) -> Change | None:

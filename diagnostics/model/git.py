@@ -71,3 +71,5 @@ class Origin(Model):
     """False where the key is not there, and this is where it was or belongs."""
     confirmed: bool = False
     """A render has shown that the field comes from here."""
+    outside: str = ""
+    """In place of a file: a sentence on where the value comes from, and that it is not in Git."""

@@ -42,6 +42,7 @@ class ReadTraits:
 
 
 _HISTORY = ReadTraits("the app's files in Git", pending_subject="Git", slow=True, through_git=True)
+_DECLARATION = ReadTraits("where Git declares the Application", pending_subject="Git", slow=True, through_git=True)
 _EDIT = ReadTraits("what a pull request would change", pending_subject="Git", slow=True, through_git=True)
 
 
@@ -71,6 +72,8 @@ class Topic(StrEnum):
     GUILTY_COMMIT = "guilty-commit", _HISTORY
     BREAKING_COMMIT = "breaking-commit", _HISTORY
     ORIGIN = "origin", _HISTORY
+    DEPLOYED_SETTING = "deployed-setting", _DECLARATION
+    FAULTY_SETTING = "faulty-setting", _DECLARATION
     PULL_REQUEST_OF_COMMIT = (
         "pull-request-of-commit",
         ReadTraits("which pull request brought the commit", pending_subject="Git", slow=True, through_git=True),
@@ -127,6 +130,8 @@ class Read(Model):
     suspects: tuple[ObjectField, ...] = ()
     culprits: tuple[Culprit, ...] = ()
     """What to trace back to Git."""
+    setting: tuple[str, ...] = ()
+    """The steps to one of the Application's own settings."""
     asked: tuple[AskedChange, ...] = ()
     """What an edit in Git is to bring about."""
     of_settings: bool = False

@@ -121,6 +121,10 @@ class Application:
         marks = {key: self.doc.get(key) for key in (SEAL, HIDDEN_SETTINGS)}
         return Doc({"sources": [source.value for source in self.sources]} | marks)
 
+    def source_steps(self, index: int) -> tuple[str, ...]:
+        """From the Application's root to one of its sources."""
+        return ("spec", "sources", f"[{index}]") if self.doc["spec.sources"] else ("spec", "source")
+
     def has_settings_of(self, sync: Doc) -> bool:
         return same_settings(self.source_settings, sync)
 

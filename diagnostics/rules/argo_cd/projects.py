@@ -75,6 +75,7 @@ def _missing(facts: Facts) -> Cause:
         else "Argo CD can neither sync nor delete it without one.",
         advice="Correct the Application's `project`, or create that AppProject again.",
         commands=(shell("argocd", "proj", "list"),),
+        setting=("spec", "project"),
     )
 
 

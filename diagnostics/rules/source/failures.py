@@ -56,6 +56,7 @@ def _cause(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -
     source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()
     summary, detail, advice = _WORDING[fault.id](fault, source)
     which = f"This is source {(index or 0) + 1} of {len(sources)}." if source and len(sources) > 1 else ""
+    setting = _SETTINGS.get(fault.id) if source else None
     return Cause(
         id=fault.id,
         summary=summary,
@@ -64,6 +65,7 @@ def _cause(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -
         evidence=(Evidence(source=seen_in, text=fault.error),),
         commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),
         change=_since_the_last_deploy(facts) if Trait.OF_ONE_REVISION in fault.kind.traits else None,
+        setting=(*facts.app.source_steps(index or 0), setting) if setting and not facts.app.is_hydrated else (),
     )
 
 
@@ -162,6 +164,7 @@ def _too_large(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
     return "The rendered manifests are too large for Argo CD to pass between its parts.", limit, split
 
 
+_SETTINGS = {REVISION_NOT_FOUND.id: "targetRevision", PATH_NOT_FOUND.id: "path"}
 _WORDING = {
     REPO_AUTH.id: _auth,
     REPO_UNREACHABLE.id: _unreachable,

@@ -80,6 +80,11 @@ def _rule_for(app: Application, ref: ObjectRef) -> str:
     )
 
 
+def _only_entry(app: Application, ref: ObjectRef) -> tuple[str, ...]:
+    own, entries = app.ignore_entries(ref), [each.value for each in app.doc.each("spec.ignoreDifferences")]
+    return ("spec", "ignoreDifferences", f"[{entries.index(own[0].value)}]") if len(own) == 1 else ()
+
+
 def _hidden(facts: Facts, items: list[ObjectDiff]) -> Cause:
     item, respected = items[0], facts.app.has_option(RESPECT_IGNORED)
     rule = _rule_for(facts.app, item.ref)
@@ -96,6 +101,7 @@ def _hidden(facts: Facts, items: list[ObjectDiff]) -> Cause:
         resource=item.ref,
         evidence=(differences(items),),
         commands=(argocd_app(facts, "manifests"),),
+        setting=_only_entry(facts.app, item.ref),
     )
 
 

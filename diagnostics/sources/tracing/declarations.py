@@ -11,7 +11,7 @@ from diagnostics.origins.application_sets.unknowns import has_unknown, solve
 from diagnostics.origins.common.inner_values import alike, value_in
 from diagnostics.origins.model import Setting
 from diagnostics.redaction.fields import Path, dotted
-from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of
+from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of, without_details
 from diagnostics.sources.tracing.holders import line_in_file
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.words import code, listing
@@ -38,6 +38,7 @@ class DeclaredSetting:
     """A sentence on why it is not in Git. It names no other app."""
 
 
+@without_details()
 def declared_setting(app: TracedApp, path: Path, depth: int = 0) -> DeclaredSetting | None:
     """None for an Application that nothing is known to declare, or where its key cannot be told from another app's."""
     if depth >= MOST_ANCESTORS or (declarer := declarer_of(app)) is None or not (recent := [*declarer.recent()][:1]):

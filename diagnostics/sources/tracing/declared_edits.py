@@ -10,7 +10,7 @@ from diagnostics.origins.application_sets.provenance import used_leaves
 from diagnostics.origins.common.inner_values import leaves
 from diagnostics.origins.own_entries import OwnPart
 from diagnostics.redaction.fields import Path
-from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, TrackedBranch, declarer_of
+from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, TrackedBranch, declarer_of, without_details
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 
@@ -99,6 +99,7 @@ class Declaration:
         return [part] if here and (part := holder.part(state.revisions, setting)) else []
 
 
+@without_details()
 def declaration_in(app: TracedApp, repository: str, commit: str = "") -> Declaration | None:
     """Given a commit, the nearest declaration that it changed, which may be that of the app's parent."""
     for depth in range(MOST_ANCESTORS):

@@ -11,7 +11,7 @@ from diagnostics.origins.application_sets.patches import SetPatch, set_patch
 from diagnostics.origins.model import Edit, Placement
 from diagnostics.origins.tools import placement_of
 from diagnostics.sources.tracing.declarations import holder_setting, in_generator_file
-from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of
+from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of, without_details
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.yaml import splicing
@@ -31,6 +31,7 @@ class DeclaredPlacement:
     """The other apps of an ApplicationSet that it changes. Its reader may not be allowed to see them."""
 
 
+@without_details()
 def declared_placement(app: TracedApp, patch: Json, depth: int = 0) -> DeclaredPlacement | None:
     """For a patch such as `{"spec": {"ignoreDifferences": […]}}`, whose lists hold only what is added or changed."""
     if depth >= MOST_ANCESTORS or (declarer := declarer_of(app)) is None:

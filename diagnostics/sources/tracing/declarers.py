@@ -1,11 +1,12 @@
 """What declares an Application, and what it declares at some revisions. Nothing here is redacted."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import quote
 
-from diagnostics.errors import AbsentError, DeniedError, RefusedError
+from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError, TooSlowError
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ARGO_GROUP
 from diagnostics.origins.application_sets.elements import GeneratorFile
@@ -42,6 +43,11 @@ class Declarer:
     known: dict[str, str] = field(default_factory=dict)
     """What the live app has shown of its parameters that are not in Git."""
     _branches: dict[tuple[str, str], TrackedBranch | None] = field(default_factory=dict)
+    _states: dict[object, "Declared"] = field(default_factory=dict)
+
+    def state(self, revisions: Revisions, commits: Mapping[TrackedBranch, str]) -> "Declared":
+        """Each is worked out once."""
+        return self._states.setdefault((revisions, frozenset(commits.items())), Declared(self, revisions, commits))
 
     def branch(self, repository: str, target_revision: str) -> TrackedBranch | None:
         """None for a tag, or a repository that is not listed."""
@@ -62,7 +68,7 @@ class Declarer:
     def recent(self) -> Iterator["Declared"]:
         """The states that may be live and that declare this app, newest first."""
         for revisions in self.holder.recent if self.holder else [()]:
-            state = Declared(self, revisions)
+            state = self.state(revisions, {})
             try:
                 found = state.application
             except RefusedError:
@@ -129,14 +135,17 @@ class Declared:
         return self.declarer.branch(file.repository, file.target_revision)
 
     def with_generators_at(self, branch: TrackedBranch, commit: str) -> "Declared":
-        return replace(self, commits={**self.commits, branch: commit})
+        return self.declarer.state(self.revisions, {**self.commits, branch: commit})
+
+    def with_holder_at(self, revisions: Revisions) -> "Declared":
+        return self.declarer.state(revisions, self.commits)
 
     def at(self, branch: TrackedBranch, commit: str) -> "Declared":
         """With all that follows this branch at that commit."""
         holder = self.declarer.holder
         pairs = zip(holder.app.app.sources if holder else (), self.revisions, strict=False)
         revisions = tuple(commit if self.declarer.branch_of(source) == branch else own for source, own in pairs)
-        return replace(self.with_generators_at(branch, commit), revisions=revisions)
+        return self.declarer.state(revisions, {**self.commits, branch: commit})
 
     def file_versions(self, branch: TrackedBranch) -> list[LogEntry]:
         """The commits of the branch itself that changed this app's generator files, newest first."""
@@ -149,6 +158,17 @@ class Declared:
         if (branch := self.declarer.branch(repository, target_revision)) is None:
             return None
         return branch.clone.at(self.commits.get(branch, branch.tip))
+
+
+@contextmanager
+def without_details() -> Iterator[None]:
+    """An error about a parent may name it or quote its files, which the reader may not be allowed to see."""
+    try:
+        yield
+    except TooSlowError:
+        raise TooSlowError("Reading what declares the Application took too long.") from None
+    except SourceError:
+        raise RefusedError("I could not read the parent app or the ApplicationSet that declares it.") from None
 
 
 def declarer_of(app: TracedApp) -> Declarer | None:

@@ -9,7 +9,7 @@ from diagnostics.origins.model import AppSources, RenderedField
 from diagnostics.origins.tools import settings_of
 from diagnostics.redaction.allow_list import is_harmless_value
 from diagnostics.redaction.fields import dotted
-from diagnostics.sources.tracing.declarations import declared_setting
+from diagnostics.sources.tracing.declared_blame import declared_origin
 from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
 from diagnostics.sources.tracing.failing_fields import fitting_fields, key_of
 from diagnostics.sources.tracing.shown import origin_of
@@ -36,8 +36,8 @@ def field_origin(app: TracedApp, sources: AppSources, field: RenderedField) -> O
     best = settings[0]
     if best.key.endswith("targetRevision") or (best.key.startswith("dependencies") and best.key.endswith(".version")):
         return None  # It is the default of a chart that is not in Git.
-    if best.in_application and (declared := declared_setting(app, best.in_application)) and declared.setting.files:
-        return origin_of(app, declared.setting)
+    if best.in_application and (declared := declared_origin(app, best.in_application, confirmed=False)):
+        return declared
     agrees = best.literal and best.present and as_text(best.value) == as_text(field.value)
     return origin_of(app, best, confirmed=agrees)
 

@@ -3,6 +3,7 @@
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.tracing.broken_renders import read_breaking_commit
+from diagnostics.sources.tracing.declared_blame import read_deployed_setting, read_faulty_setting
 from diagnostics.sources.tracing.edits import edit_preview
 from diagnostics.sources.tracing.field_blame import read_guilty_commit
 from diagnostics.sources.tracing.field_origins import read_origins
@@ -14,6 +15,8 @@ GIT_FETCHERS: Fetchers[TracedApp, [Read]] = Fetchers()
 GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)
 GIT_FETCHERS.register(Topic.BREAKING_COMMIT)(read_breaking_commit)
 GIT_FETCHERS.register(Topic.ORIGIN)(read_origins)
+GIT_FETCHERS.register(Topic.DEPLOYED_SETTING)(read_deployed_setting)
+GIT_FETCHERS.register(Topic.FAULTY_SETTING)(read_faulty_setting)
 GIT_FETCHERS.register(Topic.PULL_REQUEST_OF_COMMIT)(read_pull_request)
 GIT_FETCHERS.register(Topic.PATCH_PLACES)(patch_places)
 GIT_FETCHERS.register(Topic.REVERT)(edit_preview)
