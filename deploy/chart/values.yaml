@@ -53,6 +53,16 @@ webhooks:
 # The config file: see docs/configuration.md. A change restarts the bot.
 config: {}
 
+# Applies only if `config.git` lists a repository.
+git:
+  # Keys: each entry's token_variable or private_key_variable, in lower case with dashes: github-token for GITHUB_TOKEN.
+  # A variable that `extraEnv` sets needs no key.
+  secret: ""
+  # The CA of a Git host, as PEM. An entry uses it with `ca_file: /etc/argo-why/config/git-ca.crt`.
+  ca: ""
+  # For each replica's clones, in Mi or Gi. One repository may take half. The volume, an emptyDir, may take twice this.
+  cacheSize: 1Gi
+
 redis:
   # bundled: the chart deploys Redis, with AOF persistence. Key: redis-password.
   # external: your own Redis. Key: redis-url, with any password in it.
@@ -99,7 +109,8 @@ networkPolicy:
   enabled: false
   # NetworkPolicy peers: your ingress controller, Prometheus, Alertmanager and Argo CD's notifications controller.
   from: []
-  # NetworkPolicy egress rules for Slack, Argo CD and Kubernetes. DNS and the bundled Redis are added. Empty: allow all.
+  # NetworkPolicy egress rules for Slack, Argo CD, Kubernetes and the hosts in `config.git`. DNS and the bundled Redis
+  # are added. Empty: allow all.
   egress: []
 
 serviceMonitor:

@@ -23,8 +23,13 @@ services:
       REDIS_URL: redis://redis:6379/0
       REDIS_PASSWORD_FILE: /run/secrets/redis-password
     secrets: [argocd-token, slack-bot-token, slack-app-token, redis-password]
-    # For the files that .env names: ARGO_WHY_CONFIG, ARGOCD_CA_FILE and KUBECONFIG.
-    volumes: ["./config:/etc/argo-why:ro"]
+    volumes:
+      # For the files that .env names: ARGO_WHY_CONFIG, ARGOCD_CA_FILE and KUBECONFIG.
+      - ./config:/etc/argo-why:ro
+      # Git tokens and keys, as for GITHUB_TOKEN_FILE=/run/git-secrets/github-token in .env.
+      - ./secrets/git:/run/git-secrets:ro
+      # The bot keeps it within ARGO_WHY_GIT_CACHE_SIZE. It stays empty unless the config has `git`.
+      - git-cache:/var/cache/argo-why
     tmpfs: [/tmp]
     stop_grace_period: 60s
     healthcheck:
@@ -53,4 +58,5 @@ secrets:
   redis-password: {file: secrets/redis-password}
 
 volumes:
+  git-cache:
   redis:

@@ -11,6 +11,11 @@ from pathlib import Path
 from tests.support.bot_process import clean_env
 
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s=])/")
+# The base image has no git, and the machine's packages are not the tests' to change: its own git stands in.
+_BASE_PROGRAMS = {
+    "git": "exit 127",
+    "apt-get": 'case " $* " in " install --yes "*" git "*) ln -sf {git} "$(dirname "$0")/git";; esac',
+}
 
 
 def copy_context(project, target):
@@ -38,6 +43,9 @@ class Build:
         libraries = str(python.parents[1] / "lib")
         self._base_env = {"PATH": f"{folder / 'base/bin'}:{os.defpath}", "LD_LIBRARY_PATH": libraries}
         subprocess.run([python, "-m", "venv", folder / "base"], env=self._base_env, check=True)
+        for name, script in _BASE_PROGRAMS.items():
+            (folder / "base/bin" / name).write_text(f"#!/bin/sh\n{script.format(git=shutil.which('git'))}\n")
+            (folder / "base/bin" / name).chmod(0o755)
 
     def follow(self, dockerfile):
         for line in dockerfile.replace("\\\n", "").splitlines():

@@ -33,6 +33,19 @@ ARGOCD_{{ $name | upper | replace "-" "_" }}: {{ merge (dict) $instance (dict "t
 {{- if .Values.kubeconfig.contexts }}
   {{- $_ := set $files "KUBECONFIG" (list .Values.kubeconfig "kubeconfig") }}
 {{- end }}
+{{- $taken := keys $files }}
+{{- $given := list }}
+{{- range .Values.extraEnv }}
+  {{- $given = append $given (trimSuffix "_FILE" .name) }}
+{{- end }}
+{{- range .Values.config.git }}
+  {{- $name := .token_variable | default .private_key_variable | default "" | trimSuffix "_FILE" }}
+  {{- if has (print $name "_FILE") $taken }}
+    {{- fail (printf "%s holds another of the bot's secrets. Name a variable of its own in config.git." $name) }}
+  {{- else if and $name (not (has $name $given)) }}
+    {{- $_ := set $files (print $name "_FILE") (list ($.Values.git | default dict) ($name | lower | replace "_" "-")) }}
+  {{- end }}
+{{- end }}
 {{- range $variable, $source := $files }}
 {{ $variable }}: {{ dict "secret" ((first $source).secret | default $.Values.secret) "key" (last $source) | toJson }}
 {{- end }}
@@ -48,6 +61,20 @@ ARGO_WHY_CONFIG: {{ toYaml . | toJson }}
 {{ $prefix }}_CA_FILE: {{ toJson . }}
 {{- end }}
 {{- end }}
+{{- with (.Values.git).ca }}
+{{- /* The config file names this one itself. */}}
+git-ca.crt: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "argo-why.gitCacheSize" -}}
+{{- (.Values.git).cacheSize | default "1Gi" }}
+{{- end }}
+
+{{/* A pod that overfills its emptyDir is evicted, and a fetch or a repack passes the cache's size for a moment. */}}
+{{- define "argo-why.gitVolumeSize" -}}
+{{- $size := include "argo-why.gitCacheSize" . }}
+{{- mul 2 (regexFind "[0-9]+" $size) }}{{ regexFind "[MG]i" $size }}
 {{- end }}
 
 {{- define "argo-why.usesThisCluster" -}}
@@ -65,6 +92,10 @@ ARGO_WHY_CONFIG: {{ toYaml . | toJson }}
 {{- if eq .Values.redis.mode "bundled" }}
   {{- $_ := set $env "REDIS_URL" (printf "redis://%s-redis:6379/0" (include "argo-why.name" .)) }}
 {{- end }}
+{{- if .Values.config.git }}
+  {{- $_ := set $env "ARGO_WHY_GIT_CACHE" "/var/cache/argo-why/git" }}
+  {{- $_ := set $env "ARGO_WHY_GIT_CACHE_SIZE" (include "argo-why.gitCacheSize" .) }}
+{{- end }}
 {{- with .Values.kubeconfig.contexts }}
   {{- $own := ternary (list "in-cluster") (list) (eq (include "argo-why.usesThisCluster" $) "true") }}
   {{- $_ := set $env "ARGO_WHY_KUBE_CONTEXTS" (concat $own . | uniq | join ",") }}
@@ -72,7 +103,7 @@ ARGO_WHY_CONFIG: {{ toYaml . | toJson }}
 {{- range $variable, $_ := include "argo-why.secretFiles" . | fromYaml }}
   {{- $_ := set $env $variable (print "/etc/argo-why/secrets/" $variable) }}
 {{- end }}
-{{- range $variable, $_ := include "argo-why.configFiles" . | fromYaml }}
+{{- range $variable, $_ := omit (include "argo-why.configFiles" . | fromYaml) "git-ca.crt" }}
   {{- $_ := set $env $variable (print "/etc/argo-why/config/" $variable) }}
 {{- end }}
 {{- range $name, $value := $env }}

@@ -18,3 +18,8 @@
 {{- if and .Values.networkPolicy.enabled (not .Values.networkPolicy.from) (or $takesRequests .Values.serviceMonitor.enabled) }}
   {{- fail "The NetworkPolicy would keep Slack, the webhooks and Prometheus out. Name who may reach the bot in networkPolicy.from." }}
 {{- end }}
+{{- range .Values.config.git }}
+  {{- if and (eq (.ca_file | default "") "/etc/argo-why/config/git-ca.crt") (not ($.Values.git).ca) }}
+    {{- fail "An entry of config.git names git-ca.crt. Put that CA in git.ca." }}
+  {{- end }}
+{{- end }}

@@ -70,6 +70,9 @@ spec:
             {{- end }}
             {{- /* The Kubernetes client writes a kubeconfig's certificates to files. */}}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.config.git }}
+            - {name: git-cache, mountPath: /var/cache/argo-why}
+            {{- end }}
       volumes:
         - name: secrets
           projected:
@@ -88,3 +91,7 @@ spec:
         {{- end }}
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 16Mi}
+        {{- if .Values.config.git }}
+        - name: git-cache
+          emptyDir: {sizeLimit: {{ include "argo-why.gitVolumeSize" . }}}
+        {{- end }}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import defaultdict
 from contextlib import ExitStack
 
 import httpx
@@ -9,7 +10,11 @@ import pytest
 import yaml
 from redis import AuthenticationError, Redis, RedisError
 
+from bot.config.git_settings import repositories
+from bot.config.loader import load_config
+from bot.config.schema import Config
 from bot.demo.standin.delivery import SignedHttp
+from diagnostics.deadline import Deadline
 from tests.lab import boot, clients, shipped
 from tests.lab.app import App
 from tests.lab.clients import wait
@@ -19,6 +24,7 @@ from tests.lab.node.image import Image
 from tests.lab.shipped import DEPLOY, IMAGE, render
 from tests.support.bot_process import SIGNING_SECRET
 from tests.support.conversation import ask, new_channel
+from tests.support.git_server import GitServer
 from tests.support.pod_process import PodProcess
 from tests.support.ports import free_port
 
@@ -28,6 +34,9 @@ SAVED_PASSWORD = f"\ufeff{PASSWORD} \r\n"
 PATIENT = {"answers": {"deadline": "30s", "cache": "0s"}, "watch": {"enabled": False}}
 RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
 MONITORING = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "monitoring"}}}]
+GITLAB = {"url": "https://gitlab.example.com/", "kind": "gitlab", "token_variable": "GITLAB_TOKEN"}
+GITHUB = {"url": "https://github.com/example/", "kind": "github", "app_id": 12345678, "private_key_variable": "APP_KEY"}
+GIT_CA = "/etc/argo-why/config/git-ca.crt"
 EVERYTHING = {
     "image": {"repository": IMAGE, "tag": "1.10", "pullSecrets": ["registry"]},
     "replicas": 2,
@@ -36,7 +45,8 @@ EVERYTHING = {
     "instances": {"us-east": {"server": "argocd.us.example.com", "secret": "us", "options": "--plaintext"}},
     "kubeconfig": {"contexts": ["prod-eu"]},
     "webhooks": {"enabled": True},
-    "config": {"teams": []},
+    "config": {"teams": [], "git": [GITHUB, GITLAB | {"ca_file": GIT_CA}]},
+    "git": {"secret": "git", "ca": "-----BEGIN CERTIFICATE-----", "cacheSize": "300Mi"},
     "rbac": {"customGroups": ["platform.example.com"], "restartArgoCd": {"enabled": True}},
     "ingress": {"enabled": True, "host": "bot.example.com", "className": "nginx", "tlsSecret": "tls"},
     "networkPolicy": {"enabled": True, "from": MONITORING, "egress": [{"ports": [{"port": 443}]}]},
@@ -118,6 +128,12 @@ def test_the_same_values_always_render_the_same_and_hold_no_secret():
         ({"config": {"teams": None}}, "teams"),
         *(({"rbac": {"customGroups": [group]}}, "customGroups") for group in ("", "*", "*.upbound.io", "core")),
         ({"rbac": {"restartArgoCd": {"enabled": True, "workloads": []}}}, "workloads"),
+        ({"config": {"git": [GITLAB | {"token": "abc"}]}}, "'token' not allowed"),
+        ({"config": {"git": [GITLAB | {"token_variable": "glpat-abc"}]}}, "token_variable"),
+        ({"config": {"git": [{"url": "https://me:abc@gitlab.example.com/"}]}}, "url"),
+        ({"config": {"git": [GITLAB | {"token_variable": "SLACK_BOT_TOKEN"}]}}, "another of the bot's secrets"),
+        ({"config": {"git": [GITLAB | {"ca_file": GIT_CA}]}}, "Put that CA in git.ca"),
+        ({"git": {"cacheSize": "1GB"}}, "cacheSize"),
         ({"runAs": 0}, "runAs"),
         ({"replicas": 2, "redis": {"mode": "embedded"}}, "without a shared Redis"),
         ({"ingress": {"enabled": True}, "slack": {"mode": "http"}}, "Set ingress.host"),
@@ -128,6 +144,52 @@ def test_the_same_values_always_render_the_same_and_hold_no_secret():
 def test_wrong_values_are_refused(values, words):
     with pytest.raises(LabError, match=words):
         render(values)
+
+
+def git_parts(values):
+    """The bot's variables, the Secret and key of each file, and the cache's volume."""
+    pod = one(render(values), "Deployment")["spec"]["template"]["spec"]
+    volumes = {volume["name"]: volume for volume in pod["volumes"]}
+    secrets = [each["secret"] for each in volumes["secrets"]["projected"]["sources"]]
+    files = {item["path"]: (secret["name"], item["key"]) for secret in secrets for item in secret["items"]}
+    return {each["name"]: each["value"] for each in pod["containers"][0]["env"]}, files, volumes.get("git-cache")
+
+
+def test_git_gets_its_secrets_as_files_and_a_volume_larger_than_its_cache():
+    env, files, volume = git_parts(EVERYTHING)
+    assert (files["GITLAB_TOKEN_FILE"], files["APP_KEY_FILE"]) == (("git", "gitlab-token"), ("git", "app-key"))
+    assert (env["ARGO_WHY_GIT_CACHE_SIZE"], volume["emptyDir"]) == ("300Mi", {"sizeLimit": "600Mi"})
+    data = one(render(EVERYTHING), "ConfigMap")["data"]
+    assert Config.model_validate(yaml.safe_load(data["ARGO_WHY_CONFIG"])).git[0].app_id == "12345678"
+    assert "git-ca.crt" in data.keys() - env.keys()
+
+
+def test_git_needs_no_value_of_its_own_and_leaves_a_variable_to_extra_env():
+    own = [{"name": "APP_KEY", "value": "from elsewhere"}]
+    _, files, volume = git_parts({"git": None, "config": {"git": [GITLAB, GITHUB]}, "extraEnv": own})
+    assert (files["GITLAB_TOKEN_FILE"], volume["emptyDir"]) == (("argo-why", "gitlab-token"), {"sizeLimit": "2Gi"})
+    assert "APP_KEY_FILE" not in files
+
+
+def test_without_git_the_pod_has_nothing_of_it():
+    assert "git" not in json.dumps(one(render({}), "Deployment")).lower()
+
+
+def test_the_pod_s_settings_read_a_private_repository_with_a_rotated_token(stack, tmp_path):
+    server = GitServer(tmp_path / "host")
+    stack.callback(server.close)
+    repository = server.repository()
+    commit = repository.commit({"a": "1"})
+    rendered = render({"config": {"git": [GITLAB | {"url": server.url}]}, "rbac": {"read": False}})
+    secret = defaultdict(lambda: "first\n")
+    sources = {("Secret", "argo-why"): secret, ("ConfigMap", "argo-why"): one(rendered, "ConfigMap")["data"]}
+    pod = PodProcess(one(rendered, "Deployment"), tmp_path / "bot", sources=sources, addresses={})
+    listed = repositories(pod.env, load_config(pod.env).git)
+    stack.callback(listed.close)
+    secret["gitlab-token"], server.login = "second\n", "oauth2:second"
+    pod.mount(sources)
+    assert listed.open(repository.url, Deadline(60)).at(commit).read("a") == {"a": "1"}
+    assert listed.cache.path == tmp_path / "bot/var/cache/argo-why/git"
 
 
 def test_the_ingress_exposes_only_the_routes_in_use():

@@ -19,6 +19,7 @@ from tests.lab.layout import ARGO, CERT, PROJECT
 from tests.lab.manifests import deployment
 from tests.support.conversation import ask
 from tests.support.dockerfile import Build, copy_context
+from tests.support.git_server import GitServer
 from tests.support.ports import free_port
 
 IS_ROOT = os.geteuid() == 0
@@ -48,9 +49,9 @@ def image():
         yield build
 
 
-def start(image, *arguments, output=subprocess.PIPE, **env):
+def start(image, *arguments, output=subprocess.PIPE, entry_point=(), **env):
     user = {"user": image.user[0], "group": image.user[1], "extra_groups": []} if IS_ROOT else {}
-    command = [*image.entry_point, *(arguments or image.command)]
+    command = [*(entry_point or image.entry_point), *(arguments or image.command)]
     streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
     return subprocess.Popen(command, env=image.env | {"HOME": "/"} | env, cwd=image.root, text=True, **streams, **user)
 
@@ -81,6 +82,24 @@ def test_it_has_the_chart_s_user_and_port_and_no_build_tool(image):
     installed = {path.name.partition("-")[0] for path in image.root.rglob("site-packages/*.dist-info")}
     assert "argo_why" in installed
     assert installed.isdisjoint({"pip", "hatchling", "pytest"})
+
+
+def test_its_user_has_git_and_a_cache_to_clone_into(image, stack, tmp_path):
+    server = GitServer(tmp_path)
+    stack.callback(server.close)
+    repository = server.repository()
+    commit = repository.commit({"values.yaml": "tag: 1.4.0"})
+    program = f"""
+import os
+from bot.config.git_section import GitSection
+from bot.config.git_settings import repositories
+from diagnostics.deadline import Deadline
+listed = repositories(os.environ, [GitSection(url="{server.url}")])
+print(listed.open("{repository.url}", Deadline(60)).at("{commit}").read("values.yaml"))
+listed.close()
+"""
+    with start(image, "-c", program, entry_point=["python"]) as process:
+        assert process.communicate(timeout=120)[0] == "{'values.yaml': 'tag: 1.4.0'}\n"
 
 
 def test_without_settings_it_says_what_is_missing(image):

@@ -6,6 +6,7 @@ import tomllib
 
 import yaml
 
+from bot.config.git_section import GitSection
 from bot.config.schema import Config
 from tests.lab.layout import PROJECT
 
@@ -58,6 +59,17 @@ def test_compose_mounts_each_file_that_it_names_and_runs_the_chart_s_redis():
     source, target, _ = redis["volumes"][-1].split(":")
     assert (PROJECT / "deploy/compose" / source).samefile(PROJECT / "deploy/chart/files/start-redis.sh")
     assert (redis["entrypoint"][-1], redis["image"]) == (target, load("chart/values.yaml")["redis"]["image"])
+
+
+def test_compose_keeps_the_image_s_git_cache_on_a_volume():
+    compose = load("compose/compose.yaml")
+    cache = re.search(r"ARGO_WHY_GIT_CACHE=(\S+)/git", (PROJECT / "Dockerfile").read_text())[1]
+    assert f"git-cache:{cache}" in compose["services"]["bot"]["volumes"] and "git-cache" in compose["volumes"]
+
+
+def test_the_chart_takes_every_key_of_a_git_entry():
+    schema = json.loads((PROJECT / "deploy/chart/values.schema.json").read_text())
+    assert schema["definitions"]["gitEntry"]["properties"].keys() == GitSection.model_fields.keys()
 
 
 def test_images_have_their_full_names():
