@@ -47,7 +47,7 @@ def _chart_inputs(chart: Chart, uses: set[tuple[str | None, ...]], texts: str) -
     yield from (Input(files.repository, chart.path(name)) for name in _READ_BY_HELM)
     # One that is missing now may be there at another commit.
     missing = (chart.local_folder(dependency) for dependency in chart.packed)
-    yield from (Input(files.repository, folder) for folder in missing if folder is not None)
+    yield from (Input(files.repository, folder) for folder in missing if folder and not files.paths(folder))
     vendored = chart.path("charts")
     unused = (path for path in files.paths(vendored) if path.endswith(".md") or "/ci/" in path[len(vendored) :])
     yield Input(files.repository, vendored, tuple(unused))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from diagnostics.origins.helm.matching.by_value import ValueMatcher
 from diagnostics.origins.helm.matching.unread_charts import UnreadCharts
 from diagnostics.origins.helm.placing.trials import ValueTrials
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject
@@ -21,22 +22,24 @@ def helm_settings(release: HelmRelease, wanted: RenderedField) -> list[Setting]:
     unread = UnreadCharts(release, wanted.manifest)
     outliner = ChartOutliner(release, release.chart) if release.chart else None
     if outliner and (found := outliner.find(wanted.manifest)):
-        settings = _traced(outliner, found, wanted) or _matched(unread, wanted, any_chart=True)
+        settings = _traced(outliner, found, wanted) or _matched(
+            release, unread.matcher_of(found.template.chart), wanted
+        )
         # A library chart may be what fills in the field.
-        settings += unread.versions() if found.template.is_partial else []
-    elif unread.is_another_sources:
-        return []
-    elif outliner is None or unread.dependencies:
-        settings = [*_matched(unread, wanted), *unread.versions()]
+        settings += unread.versions() if found.template.lacks_template else []
+    elif matcher := unread.matcher_instead_of(outliner):
+        settings = [*_matched(release, matcher, wanted), *unread.versions()]
     else:
-        settings = _matched(unread, wanted, any_chart=True) if outliner.is_partial else []
-    distinct = {(each.file, each.line, each.key, each.in_application): each for each in reversed(settings)}
-    return sorted(distinct.values(), key=settings.index)[:MOST_SETTINGS]
+        return []
+    distinct: dict[tuple[object, ...], Setting] = {}
+    for each in settings:
+        distinct.setdefault((each.file, each.line, each.key, each.in_application), each)
+    return list(distinct.values())[:MOST_SETTINGS]
 
 
-def _matched(unread: UnreadCharts, wanted: RenderedField, *, any_chart: bool = False) -> list[Setting]:
-    keys = unread.matcher(any_chart=any_chart).keys(wanted.path) if wanted.path else []
-    return [unread.release.setting(key) for key in keys[:MOST_SETTINGS]]
+def _matched(release: HelmRelease, matcher: ValueMatcher, wanted: RenderedField) -> list[Setting]:
+    keys = matcher.keys(wanted.path) if wanted.path else []
+    return [release.setting(key) for key in keys[:MOST_SETTINGS]]
 
 
 def _traced(outliner: ChartOutliner, found: OutlinedObject, wanted: RenderedField) -> list[Setting]:

@@ -18,10 +18,10 @@ from subprocess import CalledProcessError
 
 from diagnostics.analysis.patches import as_yaml
 from diagnostics.origins.helm.placing.trials import differences
-from diagnostics.origins.helm.values.keys import leaves, steps_of, value_at, with_value
+from diagnostics.origins.helm.values.keys import as_text, leaves, steps_of, value_at, with_value
 from diagnostics.redaction.fields import dotted
 from diagnostics.text.yaml import nodes
-from diagnostics.text.yaml.values import ABSENT, merged
+from diagnostics.text.yaml.values import merged
 from tests.support.helm_releases import HelmApp, field_at
 
 VALUES = "envs/prod.yaml"
@@ -76,20 +76,12 @@ def realistic_app(folder):
 
 
 def changed(app, setting):
-    """The app with another value at that very file and line."""
+    """The app with another value at that very file and line. None if the value is not there."""
     lines = app.texts[setting.file].split("\n")
-    old, line = setting.value, lines[setting.line - 1]
-    if not setting.present or isinstance(old, dict | list) or "/templates/" in setting.file:
-        return None if str(old).lower() not in line.lower() else app.with_texts({setting.file: _swap(lines, setting)})
-    return app.with_texts({setting.file: _swap(lines, setting)})
-
-
-def _swap(lines, setting):
-    old, new = (
-        str(each).lower() if isinstance(each, bool) else str(each) for each in (setting.value, another(setting.value))
-    )
-    head, found, tail = lines[setting.line - 1].partition(" #")[0].rpartition(old)
-    return "\n".join([*lines[: setting.line - 1], head + new * bool(found) + tail, *lines[setting.line :]])
+    old, new = (as_text(each) for each in (setting.value, another(setting.value)))
+    head, found, tail = lines[setting.line - 1].partition(" #")[0].rpartition(old or "\n")
+    lines[setting.line - 1] = head + new + tail
+    return app.with_texts({setting.file: "\n".join(lines)}) if found else None
 
 
 class Check:
@@ -166,11 +158,7 @@ class Check:
                     # Pasting the text must do the same.
                     pasted = nodes.documents(placement.text)[0].value
                     edited = nodes.documents(placement.edit.texts[VALUES])[0].value
-                    left |= {
-                        key
-                        for key, value in leaves(pasted)
-                        if value_at(edited, key) in (ABSENT,) or value_at(edited, key) != value
-                    }
+                    left |= {key for key, value in leaves(pasted) if value_at(edited, key) != value}
                 right = "right, in the values" if in_values else "right, in the template"
                 self.note(f"edit, {what}", "wrong" if left else right, name, repr(placement.text), [*left][:3])
 

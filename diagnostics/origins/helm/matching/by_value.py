@@ -47,8 +47,9 @@ _SYNONYMS = {
 }
 _FILLERS = words("spec template metadata containers extra additional custom override global default existing count")
 _VAGUE = _FILLERS | words("name value type key enabled")
-_ROLES = words("server controller app main primary master deployment workload pod config persistence probe http")
+_WORKLOAD_ROLES = words("server controller app main primary master")
 """Keys under which charts put their main workload, whose name need not repeat them."""
+_ROLES = _WORKLOAD_ROLES | words("deployment workload pod config persistence volume probe image tls")
 _KINDS = words("ingress service deployment statefulset daemonset job cronjob autoscaling")
 
 
@@ -72,6 +73,8 @@ class ValueMatcher:
     manifest: Doc
     prefixes: tuple[Key, ...] = ((),)
     """Of the values that can reach the object's chart."""
+    excluded: tuple[Key, ...] = ()
+    """Of those among them that belong to other charts."""
 
     def keys(self, path: Path) -> list[Key]:
         """Likeliest first. For an absent field, where it would be."""
@@ -124,7 +127,8 @@ class ValueMatcher:
         return [(key, text) for key, value in scalars if (text := as_text(value)) and self._in_reach(key)]
 
     def _in_reach(self, key: Key) -> bool:
-        return any(starts_with(key, prefix) for prefix in self.prefixes)
+        inside, outside = (any(starts_with(key, each) for each in group) for group in (self.prefixes, self.excluded))
+        return inside and not outside
 
     def _own_part(self, key: Key) -> Key:
         return key[max(len(prefix) for prefix in self.prefixes if starts_with(key, prefix)) :]
@@ -140,9 +144,17 @@ class ValueMatcher:
 
     def _foreign(self, key: Key, known: frozenset[str] | set[str] = frozenset()) -> int:
         """How many of the maps above a key are named for something that the object shows no sign of."""
-        above = (part for part in self._own_part(key)[:-1] if isinstance(part, str))
+        own = self._own_part(key)
         known = known | self._identity | _FILLERS | _ROLES
-        return sum(1 for part in above if not (words(part) | {part.lower()}) & known)
+        # Where the values have a section that is named for the object, the other roles are not its own.
+        sections = value_at(self.values, key[: len(key) - len(own)])
+        if any(self._is_named_for_it(name) for name in sections if name != own[0]):
+            known -= _WORKLOAD_ROLES - self._identity
+        names = (part for part in own[:-1] if isinstance(part, str))
+        return sum(1 for name in names if not words(name) <= known and name.lower() not in known)
+
+    def _is_named_for_it(self, name: object) -> bool:
+        return bool(named := words(name)) and named <= self._identity - _KINDS
 
     def _match(self, field: Key, text: str, key: Key, part: str) -> KeyMatch | None:
         is_whole = part == text
@@ -161,16 +173,20 @@ class ValueMatcher:
         last |= set() if is_whole else words(text[max(0, text.find(part) - 40) : text.find(part)].rpartition("\n")[2])
         last |= words(*(_SYNONYMS.get(word) for word in last))
         key_last = words(_last_name(key_steps))
+        if key_last <= words(_named_item(steps)):
+            key_last = words(*key_steps[-2:])  # As in `containerPorts.http`.
         agreement = 2 * len((last & key_last) - _FILLERS) + len((named & called) - _VAGUE - last & called)
-        foreign = self._foreign(key, named | last)
+        foreign = self._foreign(key, named | last | ({"service"} if "port" in last else set()))
         is_telling = len(part) >= 6 and not part.isalpha() and not part.isdigit()
         same_kind = not called & _KINDS or called & _KINDS & (self._identity | named) or "port" in last
-        if not is_telling and (not last & key_last or foreign > (mirrors > 1) or not same_kind):
+        # Many parts of a chart have a probe's period of 10, and few the same amount of memory.
+        is_common = part.isdigit() or part.isalpha() or (mirrors < 2 and field[-1] != "image")
+        if not is_telling and (not last & key_last or (foreign and is_common) or not same_kind):
             return None
         if not is_whole and not agreement and len(part) < 8:
             return None
         score = 2 * agreement + 2 * mirrors + 2 * is_whole - 5 * foreign - len(key_last - last - named - _FILLERS)
-        score += 3 * len((words(*own[:-1]) - named) & self._identity) + self._neighbours(field, key)
+        score += 3 * sum(map(self._is_named_for_it, own[:-1])) + self._neighbours(field, key)
         return KeyMatch(key, score, is_whole, mirrors)
 
     def _neighbours(self, field: Key, key: Key) -> int:

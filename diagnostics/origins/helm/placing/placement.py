@@ -11,30 +11,34 @@ from diagnostics.origins.helm.placing.template_edits import template_placement
 from diagnostics.origins.helm.placing.trials import Changes, ValueTrials, differences
 from diagnostics.origins.helm.placing.writing import values_placement
 from diagnostics.origins.helm.templates.outline import ChartOutliner
-from diagnostics.origins.helm.values.keys import Key, as_text, value_at, words
+from diagnostics.origins.helm.values.keys import Key, as_text, leaves, value_at, words
 from diagnostics.origins.helm.values.release import HelmRelease
 from diagnostics.origins.model import Placement
 from diagnostics.text.yaml.values import ABSENT, merged
+
+_SHARED_IMAGE = "# This also changes the other containers with this image.\n"
 
 
 def helm_placement(release: HelmRelease, manifest: Doc, patch: Json) -> Placement | None:
     body, unread = body_of(patch), UnreadCharts(release, manifest)
     outliner = ChartOutliner(release, release.chart) if release.chart else None
-    if outliner and (found := outliner.find(manifest)):
-        wanted, trials = merged(found.plain, body), ValueTrials(outliner, found)
-        if _agrees(found.plain, manifest.value, body):
-            if changes := trials.changes_for(wanted):
-                return values_placement(release, changes)
-            # What could not be followed may be where a value covers it.
-            if not found.template.is_partial and outliner.budget.left > 0:
-                return template_placement(trials, wanted)
-        matcher = unread.matcher(any_chart=True)
-    elif not unread.is_another_sources and (outliner is None or unread.dependencies):
-        matcher = unread.matcher()
-    else:
-        return None
-    changes = _matched_changes(matcher, merged(manifest.value, body))
+    found = outliner.find(manifest) if outliner else None
+    if outliner and found and _agrees(found.plain, manifest.value, body):
+        return _traced(ValueTrials(outliner, found), merged(found.plain, body))
+    matcher = unread.matcher_of(found.template.chart) if found else unread.matcher_instead_of(outliner)
+    changes = _matched_changes(matcher, merged(manifest.value, body)) if matcher else {}
     return values_placement(release, changes) if changes else None
+
+
+def _traced(trials: ValueTrials, wanted: Any) -> Placement | None:
+    release = trials.outliner.release
+    if changes := trials.changes_for(wanted):
+        return values_placement(release, changes)
+    if (changes := trials.shared_image(wanted)) and (placement := values_placement(release, changes)):
+        return Placement(placement.setting, _SHARED_IMAGE + placement.text)
+    # What could not be followed may be where a value covers it.
+    is_complete = not trials.found.template.lacks_template and trials.outliner.budget.left > 0
+    return template_placement(trials, wanted) if is_complete else None
 
 
 def _agrees(outlined: Any, rendered: Any, body: Json) -> bool:
@@ -77,14 +81,12 @@ def _added(matcher: ValueMatcher, field: Key, want: Any) -> Changes:
 def _replaced(matcher: ValueMatcher, field: Key, have: Any, want: Any) -> Changes:
     matches = matcher.matches(field)
     if field[-1] == "image" and matches and not matches[0].is_whole:
-        key, (old_name, _, old_tag) = matches[0].key, as_text(have).rpartition(":")
+        best, (old_name, _, old_tag) = matches[0], as_text(have).rpartition(":")
         name, _, tag = as_text(want).rpartition(":")
-        is_tag = name == old_name and as_text(value_at(matcher.values, key)) == old_tag and "@" not in name
-        return (
-            {key: tag}
-            if is_tag and sum(each.score >= matches[0].score for each in matches[1:] if each.key[-1] == key[-1]) == 0
-            else {}
-        )
+        is_tag = name == old_name and "@" not in name and as_text(value_at(matcher.values, best.key)) == old_tag
+        has_rival = any(each.key[-1] == best.key[-1] and each.score >= best.score for each in matches[1:])
+        is_shared = sum(value == have for _, value in leaves(matcher.manifest.value)) > 1
+        return {best.key: tag} if is_tag and not has_rival and not is_shared else {}
     if not matches or not matches[0].is_whole or (len(matches) > 1 and matches[1].score >= matches[0].score):
         return {}
     # A probe's port that only equals `service.port` is not that key's alone.

@@ -51,6 +51,16 @@ class ValueTrials:
         ideas = islice(self._ideas(self.found, wanted, {}), _MOST_TRIALS)
         return next(filter(None, (self._finished(changes, wanted) for changes in ideas)), None)
 
+    def shared_image(self, wanted: Any) -> Changes | None:
+        """The values that give a container the wanted image, whichever others they give it too."""
+        fields = list(differences(self.found.plain, wanted))
+        if len(fields) != 1 or fields[0][-1] != "image":
+            return None
+        for changes in self._direct(self.found, fields[0], wanted, {}):
+            if (tried := self._tried(changes)) and value_at(tried.plain, fields[0]) == value_at(wanted, fields[0]):
+                return changes
+        return None
+
     def keys_that_add(self, field: Key) -> list[Key]:
         """Those that would make an absent field appear. The ones that the app has set come first."""
         _, missing = self.found.nearest(field)
@@ -131,7 +141,7 @@ class ValueTrials:
             return
         term, missing = current.nearest(field)
         marked = [] if missing or term.items or term.entries else term.all_marks()
-        keys = [mark.key for mark in marked if isinstance(mark, ValueMark)]
+        keys = [mark.key for mark in marked if isinstance(mark, ValueMark) and "global" not in mark.key]
         keys = [key for key in keys if not isinstance(value_at(self._values(changes), key), bool) or want is bool(want)]
         if isinstance(want, str) and isinstance(have, str) and (parts := self._parts(keys, field, have, want, changes)):
             yield parts

@@ -13,7 +13,7 @@ from diagnostics.origins.helm.values.release import HelmRelease
 from diagnostics.origins.model import Edit, Placement
 from diagnostics.redaction.fields import Path, dotted
 from diagnostics.text.yaml import splicing
-from diagnostics.text.yaml.values import ABSENT, CannotEditError, name_of, same
+from diagnostics.text.yaml.values import ABSENT, CannotEditError, merged, name_of, same
 
 _KEEP_ITEMS = "# Keep the other items of {}: Helm replaces a list whole.\n"
 
@@ -111,14 +111,16 @@ def _application_patch(release: HelmRelease, layer: ValuesLayer, new_values: Cha
     for key, value in new_values.items():
         values = with_value(values, key, value)
         patch = with_value(patch, before_lists(key), value_at(values, before_lists(key)))
-    return _for_source(release, {"valuesObject": patch})
+    # A patch cannot say which item of a list it changes, unless that has a name.
+    return _for_source(release, {"valuesObject": patch}) if same(merged(layer.values, patch), values) else {}
 
 
 def _for_source(release: HelmRelease, helm: Any) -> Any:
     source = release.options.source
     if source.at[-1] == "source":
         return {"spec": {"source": {"helm": helm}}}
-    return {"spec": {"sources": [{"helm": helm} if each is source else {} for each in release.options.app.sources]}}
+    name = source.settings.text("name")
+    return {"spec": {"sources": [{"name": name, "helm": helm}]}} if name else {}
 
 
 def _as_parameters(release: HelmRelease, layer: ValuesLayer, changes: Changes) -> Placement | None:

@@ -79,7 +79,11 @@ def _pattern(pattern: str, text: str) -> re.Pattern[str]:
 
 def _replace_matches(pattern: str, text: str, new: str) -> str:
     _bounded(len(text) * (len(new) + 1))
-    return _pattern(pattern, text).sub(re.sub(r"\$\{?(\d)\}?", r"\\g<\1>", new.replace("\\", "\\\\")), text)
+    try:
+        matcher = _pattern(pattern, text)
+    except ValueError:
+        return text  # Such a pattern cleans up a name, which is mostly clean already.
+    return matcher.sub(re.sub(r"\$\{?(\d)\}?", r"\\g<\1>", new.replace("\\", "\\\\")), text)
 
 
 def _bounded(size: int, most: int = LONGEST_TEXT) -> int:

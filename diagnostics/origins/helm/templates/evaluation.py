@@ -25,6 +25,7 @@ from diagnostics.origins.helm.values.keys import Key
 
 _MOST_CONDITIONS = 6
 _REGEX_STEPS = 200
+_ITERATION_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class TemplateText:
 class StepBudget:
     """Bounds all the work on one release, whatever its templates do."""
 
-    left: int = 1_500_000
+    left: int = 600_000
 
     def spend(self, steps: int) -> None:
         self.left -= steps
@@ -91,6 +92,8 @@ class TemplateWalk:
     reads: list[Key] = field(default_factory=list)
     is_partial: bool = False
     """It met a function or a named template that it does not know, and went on without it."""
+    lacks_template: bool = False
+    """What it went on without is a named template, which may read any value."""
     is_refused: bool = False
     """The chart rejects these values."""
 
@@ -130,7 +133,7 @@ class TemplateWalk:
             return self._run(block.body, replace(scope, dot=term) if block.keyword == "with" else scope, out)
         entries = [(Term(name, item.marks), item) for name, item in sorted(term.entries.items())]
         for pair in entries or [(Term(index), item) for index, item in enumerate(term.items)]:
-            self.budget.spend(1)
+            self.budget.spend(_ITERATION_STEPS)
             scope.variables.update(zip(reversed(block.pipeline.variables), reversed(pair), strict=False))
             if self._run(block.body, replace(scope, dot=pair[1]), out) == "break":
                 break
@@ -198,4 +201,5 @@ class TemplateWalk:
         except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError, re.error):
             pass  # Operands that these functions do not expect are treated as an unknown function is.
         self.is_partial = True
+        self.lacks_template |= name in ("include", "template")
         return Term("", joined(term.marks for term in terms))

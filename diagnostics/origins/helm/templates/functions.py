@@ -121,9 +121,9 @@ SHALLOW: dict[str, Any] = {
     "coalesce": lambda *terms: _first_set(*terms, Term()),
     "or": _first_set,
     "and": lambda *terms: next((term for term in terms if not term), terms[-1]),
-    "not": lambda term: Term(not term, term.marks),
-    "empty": lambda term: Term(not term, term.marks),
-    "ternary": lambda yes, no, test: (yes if test else no).marked(test.marks),
+    "not": lambda term: Term(not term),
+    "empty": lambda term: Term(not term),
+    "ternary": lambda yes, no, test: (yes if test else no).marked(test.marks if test.key else ()),
     "required": lambda _, term: term,
     "index": _index,
     "get": lambda holder, name: (

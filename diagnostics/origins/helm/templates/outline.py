@@ -35,6 +35,7 @@ class TemplateOutline:
     reads: list[Key]
     is_partial: bool
     is_refused: bool
+    lacks_template: bool = False
     is_broken: bool = False
     """It could not be followed to its end."""
 
@@ -125,7 +126,7 @@ class ChartOutliner:
         except (TemplateError, RecursionError):
             return TemplateOutline(chart, file, [], walk.reads, is_partial=True, is_refused=True, is_broken=True)
         objects = [item for each in objects for item in (each.child("items").items if _is_list(each) else [each])]
-        return TemplateOutline(chart, file, objects, walk.reads, walk.is_partial, walk.is_refused)
+        return TemplateOutline(chart, file, objects, walk.reads, walk.is_partial, walk.is_refused, walk.lacks_template)
 
     def _context(self, chart: Chart, values: Any) -> Term:
         options = self.release.options

@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from diagnostics.text.yaml.scalars import resolve
+
 _TOKEN = re.compile(
-    r"""(?P<end>\s-\}\}|\}\})|(?P<space>\s)|(?P<comment>/\*.*?\*/)|(?P<text>"(?:[^"\\\n]|\\.)*+"|`[^`]*+`)"""
+    r"""(?P<end>\s-\}\}|\}\})|(?P<space>\s)|(?P<comment>/\*.*?\*/)|(?P<text>"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|'\\?.')"""
     r"|(?P<number>[-+]?\d[\w.]*)|(?P<lookup>(?:\$\w*|\.\w*)(?:\.\w+)*)|(?P<word>\w+)|(?P<sign>:=|[=|(),])",
     re.DOTALL,
 )
@@ -110,7 +112,7 @@ def parse_template(text: str) -> dict[str, list[Statement]]:
 
 def _tokens(text: str, at: int) -> tuple[list[_Token], int, bool]:
     """Those of one action, where it ends, and whether it trims the space after it."""
-    tokens = []
+    tokens: list[_Token] = []
     while found := _TOKEN.match(text, at):
         kind, at = found.lastgroup or "", found.end()
         if kind == "end":
@@ -159,7 +161,9 @@ def _unquoted(text: str) -> str:
 
 
 def _number(text: str) -> float:
+    if isinstance(number := resolve(text), int | float):
+        return number
     try:
-        return int(text, 8 if text.startswith("0") else 10) if text.lstrip("+-").isdigit() else float(text)
-    except ValueError as error:
+        return float.fromhex(text)
+    except (ValueError, OverflowError) as error:
         raise TemplateError("a number that cannot be read") from error

@@ -17,12 +17,10 @@ _PARAMETER_STEP = re.compile(r"\[(\d{1,3})\]|((?:\\.|[^.\[\\])+)")
 def value_at(value: Any, key: Key) -> Any:
     """ABSENT where there is none."""
     for part in key:
-        if (isinstance(part, int) and isinstance(value, list) and part < len(value)) or (
-            isinstance(value, dict) and part in value
-        ):
-            value = value[part]
-        else:
+        is_item = isinstance(part, int) and isinstance(value, list) and part < len(value)
+        if not is_item and not (isinstance(value, dict) and part in value):
             return ABSENT
+        value = value[part]
     return value
 
 
