@@ -7,7 +7,8 @@ from bot.app.scheduler import poll_repeatedly
 from handlers.access import AccessPolicy
 from handlers.fixes.approvals import Approvals
 from handlers.fixes.jobs import FixJobDispatcher
-from handlers.fixes.progress import ProgressReporter
+from handlers.fixes.progress import ProgressReporter, PullRequestAnnouncer
+from handlers.fixes.pull_requests import PullRequestRunner
 from handlers.fixes.recheck import Recheck
 from handlers.fixes.runner import FixRunner
 from handlers.fixes.settings import FixSettings
@@ -30,7 +31,11 @@ def start_fix_worker(
     """
     stopping = threading.Event()
     runner = FixRunner(recheck=recheck, approvers=approvers, reporter=reporter, settings=settings, stopping=stopping)
-    worker = Worker(reporter.ledger.queue, FixJobDispatcher(runner), settings.takeover_after)
+    announcer = reporter.announcer
+    pull_requests = (
+        PullRequestRunner(**vars(runner), announcer=announcer) if isinstance(announcer, PullRequestAnnouncer) else None
+    )
+    worker = Worker(reporter.ledger.queue, FixJobDispatcher(runner, pull_requests), settings.takeover_after)
     poll_repeatedly(running, worker)
     running.callback(stopping.set)
     return Approvals(

@@ -7,9 +7,10 @@ from datetime import datetime
 from bot.render import wording
 from bot.render.actions import footer
 from bot.render.blocks import Block, Message, button, confirmation, context, pages, section
-from bot.render.mrkdwn import escape, plain, preformatted
+from bot.render.mrkdwn import escape, link, plain, preformatted
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Fix, WithheldFix
+from diagnostics.model.git import PullRequest
 from diagnostics.reports.fixes import FixReport
 from diagnostics.text.words import code_list, count, sentences
 from handlers.commands.question import Question
@@ -19,6 +20,8 @@ from handlers.proposals.proposal import Proposal
 
 PREVIEW = "preview:"
 """Begins the id of each block that goes when its fix's button does."""
+LASTING = ":lasting"
+"""Ends the id of a pull request's preview, which another fix does not make stale."""
 _LONGEST_DIALOG = 300
 
 
@@ -48,6 +51,8 @@ def title(fix: Fix) -> str:
 
 
 def command(fix: Fix) -> str:
+    if not fix.command:
+        return ""
     caution = escape(wording.log_in_first(fix.app)) if isinstance(fix, FixPlan) else ""
     return "\n".join(filter(None, (caution, preformatted(fix.command, 2500))))
 
@@ -56,9 +61,21 @@ def offer_blocks(offer: Offer) -> list[Block]:
     plan, proposal = offer.plan, offer.proposal
     if proposal is None:
         obstacle = f"No button: {escape(offer.obstacle)} " if offer.obstacle else ""
-        return [section(title(plan), *preview_lines(plan)), context(f"{obstacle}By hand:\n{command(plan)}")]
-    blocks = [section(title(plan), *preview_lines(plan), accessory=fix_button(proposal)), context(command(plan))]
-    return [block | {"block_id": f"{PREVIEW}{proposal.id}:{index}"} for index, block in enumerate(blocks)]
+        by_hand = f"By hand:\n{command(plan)}" if plan.command else ""
+        return [section(title(plan), *preview_lines(plan)), *footnote(obstacle + by_hand)]
+    blocks = [section(title(plan), *preview_lines(plan), accessory=fix_button(proposal)), *footnote(command(plan))]
+    mark = LASTING if plan.edit else ""
+    return [block | {"block_id": f"{PREVIEW}{proposal.id}:{index}{mark}"} for index, block in enumerate(blocks)]
+
+
+def footnote(text: str) -> list[Block]:
+    return [context(text)] if text else []
+
+
+def with_link(text: str, pull_request: PullRequest | None) -> str:
+    """Escapes a sentence, and turns the address of its pull request into a link."""
+    shown = link(pull_request.link, f"pull request #{pull_request.number}") if pull_request else ""
+    return shown.join(map(escape, text.split(pull_request.link))) if pull_request and shown else escape(text)
 
 
 def withheld_lines(withheld: Sequence[WithheldFix]) -> list[str]:

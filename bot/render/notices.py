@@ -2,6 +2,7 @@
 
 from bot.render.actions import ask, share
 from bot.render.blocks import Message, actions, context, is_one_message, section
+from bot.render.fixes import with_link
 from bot.render.mrkdwn import escape, link
 from diagnostics.model.identity import told_apart
 from diagnostics.text.words import sentences
@@ -21,7 +22,7 @@ def help_message() -> Message:
 
 
 def problem_message(problem: Problem) -> Message:
-    text = escape(sentences(problem.cause, problem.remedy))
+    text = with_link(sentences(problem.cause, problem.remedy), problem.pull_request)
     labels = told_apart(problem.choices, brief=True)
     buttons = [ask(labels[index], problem.verb, app, index) for index, app in enumerate(problem.choices)]
     return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])

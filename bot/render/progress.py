@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.render.blocks import Block, Message, actions, button, context, section
-from bot.render.fixes import PREVIEW, command, fix_button, preview_lines, title
+from bot.render.fixes import LASTING, PREVIEW, command, fix_button, footnote, preview_lines, title, with_link
 from bot.render.mrkdwn import escape, mention, plain, preformatted
 from diagnostics.analysis.patches import as_yaml
 from diagnostics.fixes.steps.application import DeleteApp
 from diagnostics.model.diagnosis import Evidence
 from diagnostics.text.words import clock, listing, sentences, span
 from handlers.fixes.approvals import Action
+from handlers.proposals.following import News, NewsKind
 from handlers.proposals.proposal import FixOutcome, Proposal, ProposalStage, WriteState
 
 OUTCOMES = {
@@ -18,6 +19,12 @@ OUTCOMES = {
     FixOutcome.DONE: "✅",
     FixOutcome.NOT_FIXED: "🔴",
     FixOutcome.UNCERTAIN: "⚠️",
+}
+NEWS = {
+    NewsKind.MERGED: "⏳",
+    NewsKind.HEALTHY: "🟢",
+    NewsKind.NOT_FIXED: "🔴",
+    NewsKind.CLOSED: "⛔",
 }
 WRITES = {
     WriteState.SENDING: "sending",
@@ -34,9 +41,21 @@ def status(proposal: Proposal) -> str:
     if proposal.stage is ProposalStage.PENDING:
         return "⏸️ Waits for " + ("a second approver." if proposal.approvals else "approval.")
     if proposal.stage is not ProposalStage.ENDED:
-        return "⏳ Running." if proposal.stage is ProposalStage.RUNNING else "⏳ Sent. Watching what the app does."
+        is_running = proposal.stage is ProposalStage.RUNNING or proposal.plan.edit
+        return "⏳ Running." if is_running else "⏳ Sent. Watching what the app does."
+    if proposal.following and proposal.following.news:
+        return _news_line(proposal, proposal.following.news[-1])
     by = f"({mention(proposal.ended_by)})" if proposal.outcome is FixOutcome.REJECTED else ""
-    return sentences(OUTCOMES.get(proposal.outcome or FixOutcome.REFUSED, "⛔"), escape(proposal.report), by)
+    report = with_link(proposal.report, proposal.pull_request)
+    return sentences(OUTCOMES.get(proposal.outcome or FixOutcome.REFUSED, "⛔"), report, by)
+
+
+def news_sign(kind: str) -> str:
+    return next((sign for each, sign in NEWS.items() if each == kind), "⚠️")
+
+
+def _news_line(proposal: Proposal, news: News) -> str:
+    return f"{news_sign(news.kind)} {with_link(news.text, proposal.pull_request)}"
 
 
 def card(proposal: Proposal, now: datetime) -> Message:
@@ -55,7 +74,7 @@ def _request(proposal: Proposal, now: datetime) -> Message:
     call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
     blocks = [
         section(call, f"*{plain(plan.app.label)}* · {title(plan)}", *preview_lines(plan)),
-        context(command(plan)),
+        *footnote(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
         context(f"Expires at {clock(proposal.expires, now)}", *_people(proposal)),
     ]
@@ -78,14 +97,23 @@ def roles(requester: str, approvers: Sequence[str], risk: str) -> list[str]:
 
 def result(proposal: Proposal) -> Message:
     """A message of its own, since an edit notifies nobody."""
-    involved = dict.fromkeys(filter(None, [proposal.requester, *(each.id for each in proposal.approvals)]))
-    people = " ".join(map(mention, involved))
-    text = f"{people} {status(proposal)}"
+    text = f"{_involved(proposal)} {status(proposal)}"
     blocks = [section(text, *(f"*To restore:* {escape(line)}" for line in proposal.restore))]
     for step in proposal.plan.steps:
         if isinstance(step, DeleteApp) and step.restore in proposal.restore:
             blocks += _saved_copy(as_yaml(step.saved))
     return Message(text, blocks)
+
+
+def pull_request_news(proposal: Proposal, news: News) -> Message:
+    """A merge needs nothing of anyone, so it mentions nobody."""
+    text = sentences("" if news.kind is NewsKind.MERGED else _involved(proposal), _news_line(proposal, news))
+    return Message(text, [section(text)])
+
+
+def _involved(proposal: Proposal) -> str:
+    people = dict.fromkeys(filter(None, [proposal.requester, *(each.id for each in proposal.approvals)]))
+    return " ".join(map(mention, people))
 
 
 def _saved_copy(text: str) -> list[Block]:
@@ -124,9 +152,14 @@ def with_status(message: Message, proposal: Proposal) -> Message:
     # Once it runs, or the app has changed, no other preview beside it holds either.
     all_spent = proposal.approved_at is not None or proposal.outcome is FixOutcome.STALE
     own = _STATUS + proposal.id
-    spent = (PREVIEW if all_spent else PREVIEW + proposal.id, own)
+
+    def is_spent(block_id: str) -> bool:
+        # A pull request changes no app, and rests on no state of one.
+        is_bound = block_id.startswith(PREVIEW) and not block_id.endswith(LASTING) and not proposal.plan.edit
+        return block_id.startswith((PREVIEW + proposal.id, own)) or (all_spent and is_bound)
+
     if not any(proposal.id in block.get("block_id", "") for block in message.blocks):
         return message
-    kept = [block for block in message.blocks if not block.get("block_id", "").startswith(spent)]
+    kept = [block for block in message.blocks if not is_spent(block.get("block_id", ""))]
     line = context(f"*{plain(proposal.plan.label)}*", status(proposal)) | {"block_id": own}
     return Message(message.text, [*kept, line])

@@ -18,6 +18,7 @@ from diagnostics.model.diagnosis import Evidence
 from handlers.access import Asker
 from handlers.commands.replies import Problem
 from handlers.delivery import NotDeliveredError
+from handlers.proposals.following import News
 from handlers.proposals.proposal import Place, Proposal, ProposalStage, now
 
 
@@ -55,6 +56,18 @@ class SlackAnnouncer:
     def remind(self, proposal: Proposal) -> None:
         with _delivering(proposal):
             _send(self._slack.patient, _place(proposal), progress.reminder(proposal, now()))
+
+    def show_news(self, proposal: Proposal, news: News) -> None:
+        with _delivering(proposal):
+            _send(self._slack.patient, _place(proposal), progress.pull_request_news(proposal, news))
+
+    def thread_link(self, proposal: Proposal) -> str:
+        place = _place(proposal)
+        if place.thread_ts:
+            with suppress(*SLACK_FAILURES):
+                found = self._slack.prompt.chat_getPermalink(channel=place.channel, message_ts=place.thread_ts)
+                return str(found.get("permalink", ""))
+        return ""
 
     def notifier(self, proposal: Proposal, asker: Asker) -> SlackNotifier:
         return SlackNotifier(self._slack, Origin(asker=asker, thread_ts=_place(proposal).thread_ts), self._messages)

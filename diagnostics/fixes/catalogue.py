@@ -2,6 +2,7 @@
 
 from diagnostics.fixes.kinds.delete_pod import DeletePod
 from diagnostics.fixes.kinds.prune import Prune
+from diagnostics.fixes.kinds.pull_requests import PatchPullRequest, RevertPullRequest
 from diagnostics.fixes.kinds.recreate_app import RecreateApp
 from diagnostics.fixes.kinds.recreate_orphan import RecreateOrphan
 from diagnostics.fixes.kinds.refresh import HardRefresh, NormalRefresh
@@ -19,6 +20,7 @@ FIX_KINDS: dict[str, FixKind] = {
     kind.id: kind()
     for kind in (
         *(NormalRefresh, HardRefresh),
+        *(RevertPullRequest, PatchPullRequest),
         *(SyncSelected, Sync, DryRun, TerminateSync, Rollback, Resume, Restart, DeletePod),
         *(RestartRepoServer, RestartController),
         *(Prune, Replace, RecreateOrphan, DropFinalizer, RecreateApp),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, ClassVar
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.fixes.steps import AnyStep
 from diagnostics.fixes.steps.application import PauseAutoSync, ResumeAutoSync
+from diagnostics.fixes.steps.pull_requests import CreateBranch, ProposedEdit
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Fix, Risk
@@ -18,6 +20,7 @@ from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import SEAL, revision_label
 
+BRANCH_PREFIX = "argo-why/"
 Target = ObjectRef | None
 """The one object that a fix is for; None for the app as a whole."""
 
@@ -94,6 +97,16 @@ class FixPlan(Fix):
         """It then deploys an earlier revision, whatever Git holds by now."""
         return any(isinstance(step, StartSync) and step.history_id is not None for step in self.steps)
 
+    @property
+    def edit(self) -> ProposedEdit | None:
+        """What its pull request proposes, if it opens one."""
+        return next((step.edit for step in self.steps if isinstance(step, CreateBranch)), None)
+
+    @property
+    def first_branch(self) -> str:
+        """Of a plan that opens a pull request. A later one for the same edit has a number after this name."""
+        return branch_name(self.app, self.edit) if self.edit else ""
+
     def at_revisions(self, revisions: Sequence[str]) -> "FixPlan":
         """A rollback, as it would have been planned had Git been at these."""
         moved = {"revisions": tuple(revisions)}
@@ -105,7 +118,7 @@ class FixPlan(Fix):
         essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
         # Plans that were stored without these are still good, since `settings` covers them all.
         later = {"seal_key", "sources", "destination", "sync_options"}
-        aside: dict[str, Any] = {"basis": later, "steps": {"__all__": {"fault"}}}
+        aside: dict[str, Any] = {"basis": later, "steps": {"__all__": {"fault", "wording"}}}
         ours, theirs = (plan.model_dump(include=essence, exclude=aside) for plan in (self, other))
         return ours == theirs
 
@@ -133,6 +146,10 @@ class FixKind(ABC):
 
     id: ClassVar[str]
 
+    def is_enabled(self, case: FixContext) -> bool:
+        """If not, no answer speaks of it."""
+        return True
+
     def targets(self, case: FixContext) -> Sequence[Target]:
         """All that it could be for. Raises GuardError when there is nothing."""
         return [None]
@@ -158,6 +175,12 @@ class FixKind(ABC):
             warnings=tuple(filter(None, warnings)),
             **fields,
         )
+
+
+def branch_name(app: AppId, edit: ProposedEdit) -> str:
+    """The same for the same edit of the same app, whoever asks and when."""
+    readable = re.sub("[^a-z0-9]+", "-", app.name.lower())[:40].strip("-")
+    return f"{BRANCH_PREFIX}{readable}-{digest([app.address, edit.base, edit.digest])[:10]}"
 
 
 def digest(value: Any) -> str:

@@ -35,18 +35,25 @@ def helpful_fixes(facts: Facts, diagnosis: Diagnosis) -> Choice:
         and diagnosis.verdict is not Verdict.UNKNOWN
     ):
         case = FixContext(facts.of(lead.app), [cause for cause in diagnosis.causes if cause.app == lead.app])
-        for remedy in FIX_KINDS.values():
+        for remedy in _enabled(case):
             results += _attempts(remedy, case, partial(remedy.helps, case, lead))
     if pause_of(facts.app):
         results += _attempts(FIX_KINDS[Resume.id], fix_context(facts, diagnosis), lambda: [None])
     plans, withheld = _sorted_out(results)
-    return plans[:MOST_HELPFUL], withheld
+    # Pull requests come last and are counted apart, so that no button goes or moves when Git answers.
+    in_argo_cd = [plan for plan in plans if not plan.edit]
+    by_edit = {plan.first_branch: plan for plan in reversed(plans) if plan.edit}
+    return (*in_argo_cd[:MOST_HELPFUL], *(plan for plan in plans if by_edit.get(plan.first_branch) is plan)), withheld
 
 
 def possible_fixes(case: FixContext) -> Choice:
     return _sorted_out(
-        result for remedy in FIX_KINDS.values() for result in _attempts(remedy, case, partial(remedy.targets, case))
+        result for remedy in _enabled(case) for result in _attempts(remedy, case, partial(remedy.targets, case))
     )
+
+
+def _enabled(case: FixContext) -> list[FixKind]:
+    return [kind for kind in FIX_KINDS.values() if kind.is_enabled(case)]
 
 
 def _attempts(

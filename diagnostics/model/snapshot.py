@@ -81,6 +81,7 @@ class Topic(StrEnum):
     PATCH_PLACES = "patch-places", _HISTORY
     REVERT = "revert", _EDIT
     PATCH = "patch", _EDIT
+    SHARED_FILES = "shared-files", _EDIT
     APPLIED = "applied", ReadTraits("whether Git's values are the live ones")
     TIMESTAMPS = "timestamps", ReadTraits("when {target} last changed")
     APPLICATION = "application", ReadTraits("the app {app}")
@@ -134,6 +135,8 @@ class Read(Model):
     """The steps to one of the Application's own settings."""
     asked: tuple[AskedChange, ...] = ()
     """What an edit in Git is to bring about."""
+    files: tuple[str, ...] = ()
+    """In the repository `matching`, on the branch `revision`."""
     of_settings: bool = False
     """Its commit changed the Application's own settings, where Git declares them."""
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from diagnostics.deadline import Deadline
+from diagnostics.fixes.steps.pull_requests import GitControls, ProposedEdit
 from diagnostics.fixes.steps.step import Controls
 from diagnostics.fleet.app_state import AppState
 from diagnostics.fleet.status import AppSummary
@@ -51,6 +52,14 @@ class WritableInstance(Instance, Protocol):
     """An instance on which fixes can run."""
 
     def controls(self, app: AppId, project: str) -> Controls: ...
+
+
+@runtime_checkable
+class GitWritableInstance(WritableInstance, Protocol):
+    """An instance for whose apps pull requests can be opened."""
+
+    def git_controls(self, app: AppId, project: str, edit: ProposedEdit) -> GitControls:
+        """Raises OutOfReachError unless the edit's repository is listed for that."""
 
 
 @runtime_checkable

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import OutOfReachError, SourceError
+from diagnostics.fixes.steps.pull_requests import ProposedEdit
 from diagnostics.fleet.app_state import AppState, app_state_of
 from diagnostics.fleet.status import STATUS_FIELDS, AppSummary, summarise
 from diagnostics.model.base import Json
@@ -32,6 +33,7 @@ from diagnostics.sources.dispatch import Dispatcher
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.kubernetes.destinations import Destinations
+from diagnostics.sources.tracing.git_controls import LiveGitControls
 from diagnostics.sources.tracing.traced_app import Tracer
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
@@ -153,6 +155,12 @@ class LiveInstance:
         if app.instance != self.name:
             raise OutOfReachError(f"I am no longer set up for Argo CD {code(app.instance)}.")
         return LiveControls(self.client, self.destinations, app, project)
+
+    def git_controls(self, app: AppId, project: str, edit: ProposedEdit) -> LiveGitControls:
+        secrets = self.repositories.secrets if self.repositories else ()
+        if (tracer := self.tracer(Redactor(*self.client.connection.secrets, *secrets))) is None:
+            raise OutOfReachError("My config no longer lists a repository under `git`.")
+        return LiveGitControls(tracer, app, project, edit)
 
     def tracer(self, redactor: Redactor) -> Tracer | None:
         if self.repositories is None:

@@ -82,7 +82,8 @@ class Approvals:
                 event=AuditEvent.REFUSED, user=click.asker.user, channel=click.asker.channel, detail=error.cause
             )
             self.ledger.audit.add(entry.about(proposal) if proposal else entry)
-            clicker.refused(Problem(cause=error.cause, remedy=error.remedy))
+            found = proposal.pull_request if proposal else None
+            clicker.refused(Problem(cause=error.cause, remedy=error.remedy, pull_request=found))
             return
         if changed.stage is ProposalStage.RUNNING:
             self.wake_worker()
@@ -200,9 +201,10 @@ def _require_own_button(click: Click, proposal: Proposal | None) -> Proposal:
 
 def _require_open(proposal: Proposal) -> None:
     if proposal.stage is ProposalStage.ENDED:
-        raise NotAllowedError("This button is spent.", proposal.report)
+        raise NotAllowedError("This button is spent.", proposal.latest_report)
     if not proposal.is_open:
-        raise NotAllowedError("This fix has been approved already, and runs only once.")
+        link = "I will post its pull request in the thread." if proposal.plan.edit else ""
+        raise NotAllowedError("This fix has been approved already, and runs only once.", link)
 
 
 def _entry(event: AuditEvent, click: Click, detail: str) -> AuditEntry:

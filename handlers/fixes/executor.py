@@ -117,8 +117,9 @@ class PlanExecutor:
             raise StopError(FixOutcome.REFUSED, READ_ONLY)
         write = self._record(write, WriteState.SENDING, "")
         signature = self.journal.signature(write)
+        guarded = GuardedControls(self.controls, lambda: self._require_unchanged(step, write))
         try:
-            step.send(GuardedControls(self.controls, lambda: self._require_unchanged(step, write)), signature)
+            step.send(guarded if self.instance else self.controls, signature)
         except StopError as stop:
             self._record(write, WriteState.REFUSED, stop.report)
             raise
@@ -134,7 +135,7 @@ class PlanExecutor:
 
     def _require_unchanged(self, step: Step, write: Write) -> None:
         """The last read before a write. One that is sent again was compared the first time, and names its target."""
-        if self.instance is None or write.tries > 1:
+        if write.tries > 1:
             return
         plan = self.journal.proposal.plan
         approval = Approval(plan, plan.steps[: write.step])

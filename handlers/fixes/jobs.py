@@ -1,4 +1,4 @@
-"""The jobs of the fix queue: run a fix, let a request expire, or remind people of a paused auto-sync."""
+"""The jobs of the fix queue: run a fix, let a request expire, remind of a paused auto-sync, follow a pull request."""
 
 import logging
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from diagnostics.errors import SourceError
 from diagnostics.views.pause import pause_of
 from handlers.delivery import NotDeliveredError
 from handlers.fixes.approvals import EXPIRED
+from handlers.fixes.follower import PullRequestFollower
+from handlers.fixes.pull_requests import PullRequestRunner
 from handlers.fixes.runner import FixRunner
 from handlers.proposals.audit_log import AuditEntry, AuditEvent
 from handlers.proposals.proposal import FixOutcome, Proposal, ProposalStage, now
@@ -23,6 +25,7 @@ class FixJobDispatcher:
     """Handles one job of the fix queue. Returns False if the job is to be delivered again."""
 
     runner: FixRunner
+    pull_requests: PullRequestRunner | None = None
 
     def __call__(self, job: str) -> bool:
         kind, _, proposal_id = job.partition(" ")
@@ -31,7 +34,11 @@ class FixJobDispatcher:
             if proposal is None:
                 return True
             if kind == FixJob.RUN:
-                return self.runner.run(proposal.id)
+                return (self.pull_requests if proposal.plan.edit and self.pull_requests else self.runner).run(
+                    proposal.id
+                )
+            if kind == FixJob.FOLLOW:
+                return self.pull_requests is None or PullRequestFollower(self.pull_requests, proposal).check()
             (self._expire if kind == FixJob.EXPIRE else self._remind)(proposal)
         except DamagedError:
             raise

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from diagnostics.model.diagnosis import Evidence
 from handlers.access import Asker
@@ -12,6 +12,7 @@ from handlers.commands.answerer import Answerer
 from handlers.commands.question import Question, Request, Verb
 from handlers.commands.replies import Notifier
 from handlers.delivery import NotDeliveredError
+from handlers.proposals.following import News
 from handlers.proposals.proposal import Proposal, ProposalStage
 from handlers.proposals.repository import ProposalRepository
 from handlers.storage.records import StorageError
@@ -32,6 +33,16 @@ class Announcer(Protocol):
     def remind(self, proposal: Proposal) -> None: ...
 
     def notifier(self, proposal: Proposal, asker: Asker) -> Notifier: ...
+
+
+@runtime_checkable
+class PullRequestAnnouncer(Announcer, Protocol):
+    """An announcer that can also follow a pull request."""
+
+    def thread_link(self, proposal: Proposal) -> str:
+        """Empty where it has none, or the chat does not give it."""
+
+    def show_news(self, proposal: Proposal, news: News) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 
 from diagnostics.analysis.changed_values import changes_between
 from diagnostics.analysis.hidden_apps import HIDDEN_APP
+from diagnostics.analysis.phases import find_causes
 from diagnostics.deadline import Deadline
-from diagnostics.engine import explain
-from diagnostics.errors import ArgoWhyError, SourceError
+from diagnostics.engine import bare_diagnosis, explain
+from diagnostics.errors import ArgoWhyError, NoEditError, OutOfReachError, SourceError
 from diagnostics.fixes.catalogue import FIX_KINDS
 from diagnostics.fixes.plan import FixPlan, Precondition
 from diagnostics.fixes.selection import fix_context
+from diagnostics.fixes.steps.pull_requests import GitControls
 from diagnostics.fixes.steps.step import GuardError
-from diagnostics.model.diagnosis import Diagnosis
+from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.snapshot import Snapshot
-from diagnostics.sources.instance import OpenApp, WritableInstance
+from diagnostics.rules import RULES
+from diagnostics.sources.instance import GitWritableInstance, Instance, OpenApp, WritableInstance
+from diagnostics.sources.multi_instance import home_of
 from diagnostics.text.words import code_list
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
@@ -39,6 +43,8 @@ class Recheck:
     def __call__(self, plan: FixPlan, *, with_git: bool) -> tuple[Snapshot, Diagnosis]:
         """Raises StaleError or GuardError. `with_git` also looks for a push that Argo CD has not seen."""
         deadline = Deadline(_SECONDS)
+        if plan.edit:
+            return self._check_edit(plan, deadline)
         app = self._unchanged(plan, deadline)
         with_git = with_git and plan.risk != "safe" and not plan.affects_all
         # Under auto-sync a refresh would deploy the very commit that it finds.
@@ -49,7 +55,7 @@ class Recheck:
         history = self.learning.history(app)
 
         def replan(facts: Facts) -> tuple[Diagnosis, FixPlan | GuardError]:
-            diagnosis = explain(facts.knowing(history))
+            diagnosis = explain(without_git(facts).knowing(history))
             if with_git:
                 facts.look(PUSH)
             if plan.rolls_back:
@@ -72,6 +78,22 @@ class Recheck:
         if not fresh.does_the_same_as(plan):
             raise StaleError("The objects that it would touch have changed since the preview.")
         return facts.snapshot, diagnosis
+
+    def _check_edit(self, plan: FixPlan, deadline: Deadline) -> tuple[Snapshot, Diagnosis]:
+        """A pull request stands on its lines alone, so other commits, syncs and a rollback leave it valid."""
+        app = self.instance.open(plan.app, deadline)
+        present = Application(app.application if app else {})
+        if app is None or (present.uid, present.project) != (plan.basis.uid, plan.project):
+            raise StaleError("The app was deleted, or moved to another project, since the preview.")
+        try:
+            git_controls(self.instance, plan).current_edit()
+        except NoEditError as error:
+            raise StaleError(str(error)) from error
+        snapshot = app.collect(judge, Deadline(_SECONDS))
+        diagnosis = judge(Facts(snapshot))
+        if diagnosis.verdict is Verdict.HEALTHY and present.sync == "Synced" and not diagnosis.causes:
+            raise StaleError("The app has become healthy without it.")
+        return snapshot, diagnosis
 
     def _unchanged(self, plan: FixPlan, deadline: Deadline) -> OpenApp:
         app = self.instance.open(plan.app, deadline)
@@ -107,6 +129,25 @@ class Recheck:
 
     def _refresh(self, plan: FixPlan) -> None:
         self.instance.controls(plan.app, plan.project).application(refresh="normal")
+
+
+def git_controls(instance: Instance, plan: FixPlan) -> GitControls:
+    """For a plan that opens a pull request. Raises OutOfReachError once the config no longer allows that."""
+    home = home_of(instance, plan.app)
+    if not plan.edit or not isinstance(home, GitWritableInstance):
+        raise OutOfReachError("I am not set up to open pull requests.")
+    return home.git_controls(plan.app, plan.project, plan.edit)
+
+
+def judge(facts: Facts) -> Diagnosis:
+    """The causes and the verdict, for which Git need not be searched."""
+    return bare_diagnosis(facts, find_causes(without_git(facts), RULES))
+
+
+def without_git(facts: Facts) -> Facts:
+    """So that no fix in Argo CD ever waits for Git. It comes before any look-up."""
+    facts.snapshot = facts.snapshot.but(git=())
+    return facts
 
 
 def _has_moved_on(plan: FixPlan, facts: Facts) -> bool:

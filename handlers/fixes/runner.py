@@ -10,6 +10,7 @@ from diagnostics.analysis.hidden_apps import named_apps, without_apps
 from diagnostics.engine import diagnose
 from diagnostics.errors import OutOfReachError, SourceError
 from diagnostics.fixes.approval import applied_by
+from diagnostics.fixes.plan import FixPlan
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import Controls, GuardError
 from diagnostics.fixes.steps.syncs import StartSync
@@ -49,7 +50,7 @@ class FixRunner:
         lease = Lease(self.reporter.ledger, proposal_id)
         plan = lease.proposal.plan
         try:
-            controls = self.recheck.instance.controls(plan.app, plan.project)
+            controls = self._controls(plan)
         except OutOfReachError as error:
             return self._give_up(lease, error)
         try:
@@ -60,6 +61,12 @@ class FixRunner:
             return lease.proposal.stage is ProposalStage.ENDED and self._report_result(lease)
         except TakenOverError:
             return False
+
+    def _controls(self, plan: FixPlan) -> Controls:
+        return self.recheck.instance.controls(plan.app, plan.project)
+
+    def _executor(self, lease: Lease, controls: Controls) -> PlanExecutor:
+        return PlanExecutor(lease, controls, self.settings, self.recheck.instance)
 
     def _give_up(self, lease: Lease, error: OutOfReachError) -> bool:
         """Its Argo CD is unknown here. During a rollout another replica may know it, so that one gets time first."""
@@ -75,7 +82,7 @@ class FixRunner:
         return self._report_result(lease)
 
     def _execute(self, lease: Lease, controls: Controls) -> None:
-        executor = PlanExecutor(lease, controls, self.settings, self.recheck.instance)
+        executor = self._executor(lease, controls)
         lease.proposal = self.reporter.show(lease.proposal)
         if not lease.proposal.outcome:
             if not (stop := self._attempt(lease, controls, executor)):
@@ -108,22 +115,30 @@ class FixRunner:
         return None
 
     def _prepare(self, lease: Lease, controls: Controls) -> None:
-        proposal, plan = lease.proposal, lease.proposal.plan
-        if obstacle := self.approvers.obstacle(plan):
-            raise GuardError(obstacle)
-        if proposal.approved_at and now() - proposal.approved_at > self.settings.expire_after:
-            raise StopError(FixOutcome.EXPIRED, "I could not start it before its approval had expired.")
-        snapshot, diagnosis = self.recheck(plan, with_git=True)
+        plan = lease.proposal.plan
+        self._require_allowed(lease.proposal)
+        snapshot, diagnosis = self._recheck(lease)
         # Each step is checked again just before it is sent.
         for step in plan.steps[1:]:
             step.check(controls)
-        lease.ledger.save_evidence(proposal, snapshot)
-        lease.record(lambda current: current.but(cause=next((cause.id for cause in diagnosis.causes), "")))
         if any(isinstance(step, StartSync) for step in plan.steps) and (
             evidence := _evidence_erased_by_sync(snapshot, diagnosis)
         ):
             with suppress(NotDeliveredError):
                 self.reporter.announcer.show_evidence(lease.proposal, evidence)
+
+    def _require_allowed(self, proposal: Proposal) -> None:
+        if obstacle := self.approvers.obstacle(proposal.plan):
+            raise GuardError(obstacle)
+        if proposal.approved_at and now() - proposal.approved_at > self.settings.expire_after:
+            raise StopError(FixOutcome.EXPIRED, "I could not start it before its approval had expired.")
+
+    def _recheck(self, lease: Lease) -> tuple[Snapshot, Diagnosis]:
+        """Keeps what it read as the fix's evidence."""
+        snapshot, diagnosis = self.recheck(lease.proposal.plan, with_git=True)
+        lease.ledger.save_evidence(lease.proposal, snapshot)
+        lease.record(lambda current: current.but(cause=next((cause.id for cause in diagnosis.causes), "")))
+        return snapshot, diagnosis
 
     def _verify(self, lease: Lease, controls: Controls) -> None:
         lease.proposal = self.reporter.show(lease.proposal)

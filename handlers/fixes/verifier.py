@@ -21,6 +21,7 @@ from diagnostics.views.application import Application
 from handlers.apps.deploy_history import DeployHistory
 from handlers.fixes.executor import PlanExecutor
 from handlers.fixes.lease import Lease
+from handlers.fixes.recheck import without_git
 from handlers.fixes.settings import FixSettings
 from handlers.proposals.proposal import FixOutcome, now
 
@@ -98,7 +99,8 @@ class Verifier:
         opened = self._instance.open(plan.app, deadline)
         if opened is None:
             return None
-        app, diagnosis = Application(opened.application), diagnose(opened.collect(explain, deadline))
+        snapshot = opened.collect(lambda facts: explain(without_git(facts)), deadline)
+        app, diagnosis = Application(opened.application), diagnose(snapshot)
         verdict = self._verdict(app, diagnosis)
         held = self._held_for(verdict)
         if verdict is Verdict.HEALTHY and held >= _STEADY_SECONDS:

@@ -53,6 +53,10 @@ class AuditEntry(Model):
     risk: str = ""
     asked_by: str = ""
     """Whoever first pressed the button. In an entry without `risk`, it may be whoever typed the question."""
+    news: str = ""
+    """What has become of its pull request. Such an entry is `ended` too, since every release can read that event."""
+    pull_request: str = ""
+    """Its link."""
 
     def about(self, proposal: Proposal) -> "AuditEntry":
         plan = proposal.plan
@@ -64,6 +68,7 @@ class AuditEntry(Model):
             risk=plan.risk,
             asked_by=proposal.requester,
             channel=self.channel or proposal.channel,
+            pull_request=proposal.pull_request.link if proposal.pull_request else "",
         )
 
 

@@ -8,6 +8,8 @@ from pydantic import AwareDatetime
 
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.base import Model
+from diagnostics.model.git import PullRequest
+from handlers.proposals.following import Following
 
 FORMAT_VERSION = 1
 
@@ -120,6 +122,9 @@ class Proposal(Model):
     told: bool = False
     """Its result has been posted."""
     remind_at: AwareDatetime | None = None
+    pull_request: PullRequest | None = None
+    """The one that it opened, or found open."""
+    following: Following | None = None
 
     @property
     def needs(self) -> int:
@@ -132,6 +137,11 @@ class Proposal(Model):
         # An old record has the right person only if it waited for approval before any approver had pressed.
         waited_unapproved = self.approvers and (self.needs == 1 or not self.approvals)
         return self.asked_by if self.asked_at or waited_unapproved else ""
+
+    @property
+    def latest_report(self) -> str:
+        """Its result, or what has since become of its pull request."""
+        return self.following.news[-1].text if self.following and self.following.news else self.report
 
     @property
     def is_open(self) -> bool:

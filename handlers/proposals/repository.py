@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -13,8 +13,9 @@ from redis import Redis
 from diagnostics.errors import ArgoWhyError
 from diagnostics.fixes.kinds.rollback import Rollback
 from diagnostics.fixes.kinds.terminate import TerminateSync
-from diagnostics.fixes.plan import FixPlan
+from diagnostics.fixes.plan import FixPlan, digest
 from diagnostics.model.doc import Doc
+from diagnostics.model.git import PullRequest
 from diagnostics.model.snapshot import Snapshot
 from handlers import metrics
 from handlers.proposals.audit_log import AuditEntry, AuditLog
@@ -40,6 +41,7 @@ class FixJob(StrEnum):
     RUN = "run"
     EXPIRE = "expire"
     REMIND = "remind"
+    FOLLOW = "follow"
 
 
 class BusyError(ArgoWhyError):
@@ -96,13 +98,36 @@ class ProposalRepository:
         with storage():
             return bool(self._redis.get(_lock_key(proposal.plan)) == proposal.id)
 
+    def take_turn(self, proposal: Proposal) -> bool:
+        """Whether this proposal may now write its branch. Fixes with the same edit go one after another."""
+        key = f"{PREFIX}branch:{proposal.plan.first_branch}"
+
+        def attempt(pipe: Any) -> bool:
+            holder = pipe.get(key)
+            other = _parsed(pipe.get(_key(holder))) if holder and holder != proposal.id else None
+            if other and other.stage is not ProposalStage.ENDED:
+                return False
+            pipe.multi()
+            pipe.set(key, proposal.id, ex=KEPT_FOR)
+            return True
+
+        with storage():
+            return bool(self._redis.transaction(attempt, key, value_from_callable=True))
+
+    def becomes_follower(self, proposal: Proposal, pull_request: PullRequest) -> bool:
+        """True for the first proposal that asks, however often it does."""
+        key = f"{PREFIX}follower:{digest(pull_request.link)}"
+        with storage():
+            self._redis.set(key, proposal.id, nx=True, ex=KEPT_FOR)
+            return bool(self._redis.get(key) == proposal.id)
+
     def save_evidence(self, proposal: Proposal, snapshot: Snapshot) -> None:
         with storage():
             self._redis.set(f"{PREFIX}evidence:{proposal.reference}", snapshot.model_dump_json(), ex=KEPT_FOR)
 
     def _watch_lock(self, pipe: Any, old: Proposal, new: Proposal) -> bool:
         """Whether this proposal has the app, or may take it now. Time alone never frees it."""
-        if new.stage is old.stage or new.stage not in (ProposalStage.RUNNING, ProposalStage.ENDED):
+        if new.plan.edit or new.stage is old.stage or new.stage not in (ProposalStage.RUNNING, ProposalStage.ENDED):
             return False
         pipe.watch(_lock_key(new.plan))
         holder = pipe.get(_lock_key(new.plan))
@@ -122,15 +147,24 @@ class ProposalRepository:
     def _stage_follow_up(self, pipe: Any, old: Proposal, new: Proposal, *, owns_lock: bool) -> None:
         if new.remind_at and new.remind_at != old.remind_at:
             self.queue.add_at(pipe, f"{FixJob.REMIND} {new.id}", new.remind_at)
+        if (check_at := _check_at(new)) and check_at != _check_at(old):
+            self.queue.add_at(pipe, f"{FixJob.FOLLOW} {new.id}", check_at)
         if new.stage is old.stage:
             return
         if new.stage is ProposalStage.PENDING:
             self.queue.add_at(pipe, f"{FixJob.EXPIRE} {new.id}", new.expires)
         elif new.stage is ProposalStage.RUNNING:
-            pipe.set(_lock_key(new.plan), new.id, ex=KEPT_FOR)
+            # A pull request changes no app, and must hold up no rollback.
+            if not new.plan.edit:
+                pipe.set(_lock_key(new.plan), new.id, ex=KEPT_FOR)
             self.queue.add(pipe, f"{FixJob.RUN} {new.id}")
         elif owns_lock:
             pipe.delete(_lock_key(new.plan))
+
+
+def _check_at(proposal: Proposal) -> datetime | None:
+    """When its pull request is next looked at. The first time is when the fix ends."""
+    return (proposal.following.check_at or proposal.ended_at) if proposal.following else None
 
 
 def _parsed(stored: str | None) -> Proposal | None:

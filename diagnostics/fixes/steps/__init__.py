@@ -6,12 +6,15 @@ from pydantic import Field
 
 from diagnostics.fixes.steps.application import CreateApp, DeleteApp, PauseAutoSync, Refresh, ResumeAutoSync
 from diagnostics.fixes.steps.objects import DeleteObject, RemoveFinalizer, RestartInCluster, RestartWorkload
+from diagnostics.fixes.steps.pull_requests import CreateBranch, OpenPullRequest
 from diagnostics.fixes.steps.syncs import StartSync, Terminate
 
 AnyStep = Annotated[
     CreateApp
+    | CreateBranch
     | DeleteApp
     | DeleteObject
+    | OpenPullRequest
     | PauseAutoSync
     | Refresh
     | RemoveFinalizer

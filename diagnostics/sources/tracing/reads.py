@@ -8,6 +8,7 @@ from diagnostics.sources.tracing.edits import edit_preview
 from diagnostics.sources.tracing.field_blame import read_guilty_commit
 from diagnostics.sources.tracing.field_origins import read_origins
 from diagnostics.sources.tracing.patch_places import patch_places
+from diagnostics.sources.tracing.sharing import sharing_apps
 from diagnostics.sources.tracing.shown import read_pull_request
 from diagnostics.sources.tracing.traced_app import TracedApp
 
@@ -21,3 +22,4 @@ GIT_FETCHERS.register(Topic.PULL_REQUEST_OF_COMMIT)(read_pull_request)
 GIT_FETCHERS.register(Topic.PATCH_PLACES)(patch_places)
 GIT_FETCHERS.register(Topic.REVERT)(edit_preview)
 GIT_FETCHERS.register(Topic.PATCH)(edit_preview)
+GIT_FETCHERS.register(Topic.SHARED_FILES)(sharing_apps)

@@ -44,7 +44,8 @@ def operation(app):
 
 def test_every_fix_is_pressed_here():
     pressed = set(re.findall(r'(?:\.run|\.button)\(f"[^"]+", "([a-z-]+)"\)', (PROJECT / __file__).read_text()))
-    assert pressed == FIX_KINDS.keys()
+    on_gitea = (PROJECT / __file__).with_name("test_pull_requests_heal.py").read_text()
+    assert pressed | set(re.findall(r'Case\(\s*"([a-z-]+)"', on_gitea)) == FIX_KINDS.keys()
 
 
 def test_refresh_needs_no_approver_and_only_the_reading_role(app, start_fix_bot, proxy):

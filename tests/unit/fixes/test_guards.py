@@ -15,12 +15,15 @@ from diagnostics.reports.fixes import report_fixes
 from diagnostics.views.facts import Facts
 from diagnostics.views.pause import PAUSE
 from tests.lab.layout import PROJECT
+from tests.support.pull_request_offers import git_answers
 from tests.support.recordings import NAMES, Edit, recorded
 
 TYPO, UNSYNCED, HEALTHY = "image_tag_typo", "nobody_pressed_sync", "healthy"
 GROWN, RELABELLED = "stateful_set_storage_grown", "deployment_selector_changed"
 HELD, LEFT_OVER = "finalizer_blocks_the_prune", "removed_from_git_but_not_pruned"
 STUCK, SUPERSEDED = "stateful_set_keeps_its_broken_pod", "fix_is_in_git_but_the_old_sync_still_waits"
+THROUGH_GIT = {"revert-pr", "patch-pr"}
+"""No answer speaks of them unless a repository is listed."""
 AUTO = {"automated": {}}
 TRACKED = "argocd.argoproj.io/instance"
 
@@ -231,6 +234,11 @@ REFUSALS = [
     ("recreate-app", "project_forbids_the_repository", "may not accept it again"),
     ("recreate-app", "chart_makes_a_random_password", "may be generated", spec(syncPolicy=AUTO)),
     ("recreate-app", SUPERSEDED, "A sync is running"),
+    ("revert-pr", TYPO, "No entry under `git`", git_answers(pull_requests=False)),
+    ("revert-pr", TYPO, "lacks `pull_requests`", git_answers(repository="https://other.example/deploy")),
+    ("revert-pr", TYPO, "A later commit changed", git_answers(refused="A later commit changed that line.")),
+    ("revert-pr", HEALTHY, "no fault", git_answers()),
+    ("patch-pr", TYPO, "has no patch", git_answers()),
 ]  # fmt: skip
 
 
@@ -380,7 +388,7 @@ def test_an_answer_offers_only_what_helps_its_cause():
 @pytest.mark.parametrize("name", NAMES)
 def test_fix_accounts_for_every_kind_and_no_guard_breaks(name):
     report = report_fixes(Facts(recorded(name)))
-    assert {each.id for each in (*report.helpful, *report.others, *report.withheld)} == FIX_KINDS.keys()
+    assert {each.id for each in (*report.helpful, *report.others, *report.withheld)} == FIX_KINDS.keys() - THROUGH_GIT
     assert [each for each in report.withheld if "Its guard failed" in each.reason] == []
     assert all(plan.command and plan.label and plan.steps for plan in (*report.helpful, *report.others))
 
