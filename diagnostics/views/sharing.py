@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagnostics.model.doc import Doc
+from diagnostics.model.edits import EditPreview
 from diagnostics.model.snapshot import Outcome, Read, Reading, Topic
 from diagnostics.text.words import code, count, listing, sentences
 from diagnostics.views.facts import Facts
@@ -46,7 +47,13 @@ class SharedFiles:
         )
 
 
-def shared_files(facts: Facts, repository: str, branch: str, files: Sequence[str]) -> SharedFiles:
+def shared_files(facts: Facts, edit: EditPreview) -> SharedFiles:
     with facts.optionally():
-        read = Read(topic=Topic.SHARED_FILES, matching=repository, revision=branch, files=tuple(files))
+        read = Read(
+            topic=Topic.SHARED_FILES,
+            matching=edit.repository,
+            revision=edit.branch,
+            files=edit.files,
+            of_settings=edit.of_settings,
+        )
         return SharedFiles(facts.look(read))

@@ -35,7 +35,7 @@ class PullRequestChannel(FixChannel):
             self.ask(f"why {app}")
             return self.slack.workspace.wait_for(lambda: self.buttons(f"fix:{fix}:"), 15)[0]
 
-        for _ in range(6):
+        for _ in range(4):
             try:
                 return offered()
             except TimeoutError:
@@ -71,4 +71,7 @@ def rendered(app):
     """Its settings, and its manifests as Git has them now."""
     app.catch_up()
     manifests = clients.wait("a render", lambda: app.argo.get(f"{app.path}/manifests").raise_for_status().json())
-    return app.argo.get(app.path).json()["spec"], manifests["manifests"]
+    # The chart's test hook has a random name.
+    return app.argo.get(app.path).json()["spec"], [
+        each for each in manifests["manifests"] if "helm.sh/hook" not in each
+    ]

@@ -54,7 +54,7 @@ class PullRequestKind(FixKind):
         if offer.preview is None:
             applies = bool(offer.reason) and _may_take_one(case, cause)
         elif applies := _takes_one(case, offer.preview.repository):
-            _sharing(case, offer.preview)
+            shared_files(case.facts, offer.preview)
         return [None] if applies and not _is_reading_git(case) else []
 
     def plan(self, case: FixContext, target: Target) -> FixPlan:
@@ -68,7 +68,7 @@ class PullRequestKind(FixKind):
             raise GuardError(offer.reason or self.nothing_to_edit)
         if not _takes_one(case, preview.repository):
             raise GuardError("Its repository's entry under `git` in my config lacks `pull_requests`.")
-        sharing, name = _sharing(case, preview), repository_key(preview.repository).partition("/")[2]
+        sharing, name = shared_files(case.facts, preview), repository_key(preview.repository).partition("/")[2]
         edit = ProposedEdit(
             read=offer.read,
             repository=preview.repository,
@@ -174,7 +174,3 @@ def _may_take_one(case: FixContext, cause: Cause) -> bool:
     origins = [cause.change and cause.change.commit, *(patch.origin for patch in cause.patches)]
     known = [each.repository for each in origins if each and each.repository]
     return any(_takes_one(case, each) for each in known or (source.text("repoURL") for source in case.app.sources))
-
-
-def _sharing(case: FixContext, preview: EditPreview) -> SharedFiles:
-    return shared_files(case.facts, preview.repository, preview.branch, preview.files)

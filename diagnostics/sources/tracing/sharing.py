@@ -36,15 +36,16 @@ def sharing_apps(app: TracedApp, read: Read) -> Json:
     clone = app.tracer.repositories.open(read.matching, app.deadline)
     if (tracked := clone.branch(read.revision)) is None:
         raise AbsentError(f"The branch {code(read.revision)} is gone.")
-    branch = TrackedBranch(clone, *tracked)
-    # The edit is then of what generates the app. Only the full list says which apps an ApplicationSet has.
-    owner = "" if branch.renders(app.app, read.files) else app.app.application_set
+    branch = BranchInputs(clone, *tracked)
+    owner = app.app.application_set if read.of_settings else ""
+    # Only the full list says which apps an ApplicationSet has.
     listed = app.tracer.client.items("/api/v1/applications", {} if owner else only(_FIELDS), app.deadline)
     others = [each for item in listed if _key(each := Application(item.value)) != _key(app.app)]
     found, unchecked = branch.rendered_from(
         others, read.files, Deadline(min(SEARCH_SECONDS, app.deadline.remaining / 2))
     )
     siblings = [each for each in others if owner and (each.application_set, _key(each)[0]) == (owner, _key(app.app)[0])]
+    # Its ApplicationSet is declared in the file, or is rendered from it by a parent.
     if siblings and (found or any(map(_DECLARES_A_SET.search, branch.files.read(*read.files).values()))):
         found, siblings = list({_key(each): each for each in (*found, *siblings)}.values()), []
     found.sort(key=lambda each: (each.project != app.app.project, _key(each)))
@@ -57,7 +58,7 @@ def sharing_apps(app: TracedApp, read: Read) -> Json:
     return {"apps": entries, "total": len(found), "unchecked": unchecked, "may_generate_others": bool(siblings)}
 
 
-class TrackedBranch:
+class BranchInputs:
     """The newest commit of a branch, as the apps that track it are rendered from it."""
 
     def __init__(self, clone: Clone, name: str, tip: str) -> None:
@@ -86,11 +87,11 @@ class TrackedBranch:
             if not limit.remaining:
                 break
             with suppress(SourceError):
-                found += [app] * self.renders(app, paths)
+                found += [app] * self._renders(app, paths)
                 checked += 1
         return found, len(candidates) - checked
 
-    def renders(self, app: Application, paths: Sequence[str]) -> bool:
+    def _renders(self, app: Application, paths: Sequence[str]) -> bool:
         inputs = inputs_of(self._sources(app))
         inputs += [Input(self.files.repository, path) for path in self.files.linked(each.path for each in inputs)]
         return any(each.covers(path) for each in inputs for path in paths)

@@ -141,6 +141,7 @@ def file_of_a_git_generator(repo):
     repo.commit({file: json.dumps({"name": app.name, "owner": "shop", "tag": "1.4.0"}, indent=2)}, "Add production")
     files = "        files:\n          - path: fleet/*/config.json\n"
     generator = f"    - git:\n        repoURL: {repo.url}\n        revision: main\n{files}"
+    repo.push()
     clients.kubectl("apply", "-f", "-", stdin=_application_set(repo, generator))
     app.until_healthy()
     commit = guilty(repo, (file, *TAG_TYPO))
