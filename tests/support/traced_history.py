@@ -88,7 +88,8 @@ class TracedHistory:
         if not path.endswith("/manifests"):
             sources = {"sources": self.sources} if len(self.sources) > 1 else {"source": self.sources[0]}
             spec = sources | {"destination": {"namespace": "shop"}}
-            return Doc({"metadata": {"name": "web", "namespace": "argocd"}, "spec": spec})
+            status = {"sourceType": "Directory"} if self.sources[0]["path"] == "k8s" else {}
+            return Doc({"metadata": {"name": "web", "namespace": "argocd"}, "spec": spec, "status": status})
         revisions = query.get("revisions") or [query["revision"]]
         self.renders.append(revisions)
         with tempfile.TemporaryDirectory() as folder:

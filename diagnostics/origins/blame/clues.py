@@ -73,6 +73,11 @@ class SettingLine:
             return False
         return edit.text == self.text if edit.text else (_unnumbered(edit.steps), edit.value) in self.keys
 
+    def resembles(self, edit: KeyEdit) -> bool:
+        return not edit.removed and any(
+            (name_of(steps), value) == (edit.name, edit.value) for steps, value in self.keys
+        )
+
 
 @dataclass(frozen=True)
 class FieldClues:

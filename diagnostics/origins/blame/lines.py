@@ -37,7 +37,7 @@ def changed_lines(before: str, after: str, *, exactly: bool = False) -> tuple[Li
 def follow(number: int, before: str, after: str) -> int:
     """Where that line of the earlier text is in the later one, or 0."""
     if before == after:
-        return number
+        return number if line_of(before, number) else 0
     return _matches(*(_bare_lines(text.split("\n"), 0) for text in (before, after))).get(number, 0)
 
 

@@ -31,12 +31,16 @@ class DiffPlaces:
     def of_field(self, clues: FieldClues) -> GuiltyLine | None:
         edits = self.diff.edits
         still_there = self.deployed.read(*{edit.file for edit in edits})
-        made = [
-            line.setting
+        pairs = [
+            (line, edit)
             for line in clues.lines
             if line.setting.files and line.setting.files.repository == self.deployed.repository
-            if any(line.is_set_by(e) and (e.file == line.setting.file or e.file not in still_there) for e in edits)
+            for edit in edits
+            if edit.file == line.setting.file or edit.file not in still_there
         ]
+        made = [line.setting for line, edit in pairs if line.is_set_by(edit)]
+        # What lies above the key may have been renamed since.
+        made = made or [line.setting for line, edit in pairs if line.resembles(edit) and clues.is_in([edit.value])]
         made = [each for each in made if clues.is_in([as_text(each.value)])] or made
         if made:
             return GuiltyLine(made[0], len({(each.file, each.line, each.key) for each in made}) == 1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from diagnostics.origins.blame.diffs import CommitDiff, FileDiff
 from diagnostics.origins.model import Input
 from diagnostics.sources.git.clone import Clone
+from diagnostics.sources.git.trees import clean_path
 from diagnostics.text.git_addresses import repository_key
 
 MOST_BLOBS = 1000
@@ -37,9 +38,9 @@ def diff_between(clone: Clone, before: str, after: str, inputs: Sequence[Input])
 
 def _diffs(clone: Clone, command: Sequence[str], inputs: Sequence[Input]) -> dict[str, CommitDiff]:
     own = [each for each in inputs if repository_key(each.repository) == repository_key(clone.address)]
-    if not own:
+    if not (paths := {path or "." for each in own if (path := clean_path(each.path)) is not None}):
         return {}
-    output = clone.git(*command, "--", *sorted({each.path or "." for each in own}))
+    output = clone.git(*command, "--", *sorted(paths))
     by_commit: dict[str, list[_BlobChange]] = {}
     for commit, change in _changes(output.decode(errors="surrogateescape")):
         if any(each.covers(change.path) for each in own):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Read
-from diagnostics.origins.blame.clues import FieldClues
+from diagnostics.origins.blame.clues import FieldClues, Suspicion
 from diagnostics.origins.blame.diffs import as_text
 from diagnostics.origins.blame.places import GuiltyLine
 from diagnostics.origins.blame.search import FaultState
@@ -25,6 +25,9 @@ from diagnostics.sources.tracing.shown import shown_blame
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.quantities import quantity
 from diagnostics.text.words import is_commit, short
+
+_GENERATED_NAME = re.compile(r"-[2456789bcdfghkmt]{10}$")
+"""Kustomize ends the name of a generated ConfigMap or Secret with a digest of its content."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ def _failing_fields(search: RenderSearch, read: Read) -> Iterator[FailingField]:
         else:
             differing = differing_paths(old.get(key, Doc()), new.get(key, Doc()))
             paths = [path for path in differing if search.app.tracer.redactor.text(dotted(path)) in named]
+        paths = [path for path in paths if path[-1:] != ("(order)",)] or paths
         # An item's name is as old as the item, and its value may be newer.
         names = {(*path[:depth], "name") for path in paths for depth in range(len(path)) if path[depth:] != ("name",)}
         items = {path for path in names if path[-2:-1] and path[-2].startswith("[")}
@@ -86,7 +90,8 @@ def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingFie
 
     fields = [field for field in fields if not holds_the_revision(field)]
     is_free_text = any(not f.path or not is_harmless_value(f.key[1], dotted(f.path), f.rendered.value) for f in fields)
-    if not (is_free_text and search.app.app.is_templated):
+    app = search.app.app
+    if not is_free_text or (app.source_types and not app.is_templated):
         return fields
     again = search.render(abbreviated([*search.after]))
     return [] if isinstance(again, SourceFault) else [field for field in fields if field.is_in(again)]
@@ -123,9 +128,23 @@ def _all_began(search: RenderSearch, blame: Blame, fields: Sequence[FailingField
     parent, own = search.around(blame)
     if any((_state(each, parent), _state(each, own)) != (FaultState.ABSENT, FaultState.PRESENT) for each in fields):
         return False
+    if not all(_has_one_author(search, blame, each, parent) for each in fields):
+        return False
     # Where no field of a new object is singled out, a later edit of it may be the fault.
     whole = [each for each in fields if not each.path]
     return isinstance(own, dict) and all(each.value_in(own) == each.value_in(each.failing) for each in whole)
+
+
+def _has_one_author(search: RenderSearch, blame: Blame, field: FailingField, parent: Rendered) -> bool:
+    """A list, a file or its digest holds many values. Its last editor need not have set the bad one."""
+    value, earlier = field.rendered.value, field.value_in(search.good)
+    is_digest = (
+        isinstance(value, str) and bool(_GENERATED_NAME.search(value)) and field.path[-1].lower().endswith("name")
+    )
+    if not field.path or not (is_digest or isinstance(value, list) or "\n" in as_text(value).strip()):
+        return True
+    is_first = isinstance(parent, dict) and field.value_in(parent) == earlier
+    return is_first and blame.guilt.suspicion > Suspicion.COSMETIC
 
 
 def _all_set(search: RenderSearch, blame: Blame, fields: Sequence[FailingField]) -> bool:

@@ -19,7 +19,7 @@ from diagnostics.rules.source.errors import (
     innermost,
 )
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
-from diagnostics.sources.git.clone import Clone
+from diagnostics.sources.git.clone import Clone, CommitFiles
 from diagnostics.sources.tracing.commit_diffs import diff_between
 from diagnostics.sources.tracing.commit_search import MOST_TESTS, CommitSearch, Guilt
 from diagnostics.sources.tracing.traced_app import TracedApp
@@ -143,10 +143,10 @@ class RenderSearch:
     @cached_property
     def _inputs(self) -> list[Input]:
         try:
-            earlier = inputs_of(self.app.sources(self.before))
+            earlier = _inputs_with_links(self.app.sources(self.before))
         except AbsentError:
             earlier = []
-        return [*dict.fromkeys([*inputs_of(self.deployed), *earlier])]
+        return [*dict.fromkeys([*_inputs_with_links(self.deployed), *earlier])]
 
     def _moves(self) -> list[Move]:
         moves: dict[tuple[str, str, str], Move] = {}
@@ -155,6 +155,16 @@ class RenderSearch:
                 move = moves.setdefault(key := (repository_key(clone.address), old, new), Move(clone, old, new, ()))
                 moves[key] = replace(move, positions=(*move.positions, position))
         return [*moves.values()]
+
+
+def _inputs_with_links(app: AppSources) -> list[Input]:
+    inputs = inputs_of(app)
+    for files in {
+        each.files.repository: each.files for each in app.sources if isinstance(each.files, CommitFiles)
+    }.values():
+        paths = [each.path for each in inputs if each.repository == files.repository]
+        inputs += [Input(files.repository, path) for path in files.linked(paths)]
+    return inputs
 
 
 def _source_fault(error: RefusedError) -> SourceFault:

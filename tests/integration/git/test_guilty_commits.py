@@ -198,6 +198,26 @@ def test_a_change_outside_git_is_not_put_on_the_first_commit_after_a_cached_rend
     assert culprit_of(overlay.blame()) == NOBODY
 
 
+def test_of_two_editors_of_one_list_neither_is_named(plain):
+    arguments = f"{CONTAINER}.args"
+    guilty = plain.commit({PLAIN: ("          env:", "          args: [--prot=80]\n          env:")}, by=GUILTY)
+    assert culprit_of(plain.blame(arguments)) == (guilty, True)
+    plain.commit({PLAIN: ("--prot=80", "--prot=80, --verbose")})
+    assert culprit_of(plain.blame(arguments)) == NOBODY
+
+
+def test_a_generated_name_leads_to_the_config_file_unless_a_comment_changed_it(overlay):
+    reference = ("          env:", "          envFrom:\n            - configMapRef: {name: settings}\n          env:")
+    generator = "configMapGenerator:\n  - name: settings\n    files: [app.conf]\nresources:"
+    config, name = "overlay/app.conf", f"{CONTAINER}.envFrom[0].configMapRef.name"
+    good = overlay.commit({"base/web.yaml": reference, OVERLAY: ("resources:", generator), config: "a=1\nmode=fast\n"})
+    guilty = overlay.commit({config: ("fast", "fats")}, by=GUILTY)
+    found = overlay.blame(name, before=[good])
+    assert (culprit_of(found), place_of(found)) == ((guilty, True), (config, 2))
+    overlay.commit({config: ("a=1", "# Tuned.\na=1")})
+    assert culprit_of(overlay.blame(name, before=[guilty])) == NOBODY
+
+
 def test_another_spelling_of_an_amount_is_no_change(plain):
     guilty = plain.commit({PLAIN: ("256Mi", "1Mi")}, by=GUILTY)
     plain.commit({PLAIN: ("1Mi", "1024Ki")})

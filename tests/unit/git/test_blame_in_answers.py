@@ -59,7 +59,8 @@ def test_one_line_names_the_author_the_line_the_commit_and_its_pull_request():
     _, diagnosis = ask()
     message = channel_message(diagnosis)
     assert (
-        "Set by `Checkout Team` in `web/values-prod.yaml:5` (`image.tag`), `Release 1.4.1` (`5b1462f`, #12), 15 min ago."
+        "Set by `Checkout Team` in `web/values-prod.yaml:5` (`image.tag`), "
+        "`Release 1.4.1` (`5b1462f`, #12), 15 min ago."
     ) in message
     assert f"<{ORIGIN['link']}|Line> · <{PAGES}/commit/{SHA}|Commit> · <{PAGES}/pulls/12|Pull request>" in message
     assert "tag in `values-prod.yaml` (`image.tag`), or push" in message
@@ -105,7 +106,10 @@ def test_a_line_without_a_commit():
 def test_a_repository_that_cannot_be_read_adds_one_sentence_and_changes_no_cause():
     _, diagnosis = ask(readings={Topic.GUILTY_COMMIT: DeniedError("The Git host refuses my token.")})
     without = explain(Facts(recorded("image_tag_typo")))
-    assert diagnosis.unseen == (*without.unseen, "Could not read the app's files in Git. The Git host refuses my token.")
+    assert diagnosis.unseen == (
+        *without.unseen,
+        "Could not read the app's files in Git. The Git host refuses my token.",
+    )
     assert (diagnosis.causes, diagnosis.fixes, diagnosis.verdict) == (without.causes, without.fixes, without.verdict)
 
 

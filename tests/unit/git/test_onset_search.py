@@ -47,6 +47,9 @@ def test_forty_of_two_hundred_commits_take_seven_tests_at_most_without_any_hint(
 def test_changed_lines_account_for_every_difference(old, new):
     before, after = "\n".join(old), "\n".join(new)
     removed, added = changed_lines(before, after)
-    kept = [[bare(t) for at, t in enumerate(side, 1) if bare(t) and at not in gone] for side, gone in ((old, removed), (new, added))]
+    kept = [
+        [bare(t) for at, t in enumerate(side, 1) if bare(t) and at not in gone]
+        for side, gone in ((old, removed), (new, added))
+    ]
     assert kept[0] == kept[1]
     assert all(bare(new[now - 1]) == bare(text) for at, text in enumerate(old, 1) if (now := follow(at, before, after)))
