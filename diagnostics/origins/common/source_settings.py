@@ -44,8 +44,9 @@ def effective_settings(app: AppSources, source: AppSource) -> EffectiveSettings:
                 layers += [layer for layer in in_file(files, name, texts[name])[:1] if isinstance(layer.value, dict)]
             except UnreadableYamlError:
                 continue  # Argo CD then renders nothing, and the file is an input.
-    merged: dict[str, Any] = {}
-    for layer in layers:
+    # A null in the Application's own Helm values stays, since it removes a chart's default.
+    merged: dict[str, Any] = layers[0].value or {}
+    for layer in layers[1:]:
         merged = _merged(merged, layer.value or {})
     fixed = {key: value for key in _FIXED if (value := source.settings.get(key)) is not None}
     return EffectiveSettings(Doc({key: merged[key] for key in merged if key not in _FIXED} | fixed), tuple(layers))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from diagnostics.origins.helm.matching.by_value import ValueMatcher
 from diagnostics.origins.helm.matching.unread_charts import UnreadCharts
 from diagnostics.origins.helm.placing.trials import ValueTrials
+from diagnostics.origins.helm.templates.functions import parsed
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject
 from diagnostics.origins.helm.templates.terms import ChartMark, LineMark, Marks, ReleaseMark, ValueMark
 from diagnostics.origins.helm.values.keys import Key, as_text, key_of, value_at, words
@@ -45,7 +46,11 @@ def _matched(release: HelmRelease, matcher: ValueMatcher, wanted: RenderedField)
 def _traced(outliner: ChartOutliner, found: OutlinedObject, wanted: RenderedField) -> list[Setting]:
     """Nothing where the outline disagrees with Argo CD's render."""
     release, field = outliner.release, key_of(found.plain, wanted.path)
-    term, missing = found.nearest(field)
+    term, missing = found.term.nearest(field)
+    if missing and isinstance(term.value, str):
+        # The path goes on into YAML that is written in a text, as an Application's `helm.values` is.
+        inner = parsed(term, dict)
+        term, missing = inner.nearest(key_of(inner.plain(), wanted.path[-len(missing) :]))
     if missing or (term.value is None and not term.marks):
         if wanted.value is not None:
             return []

@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from diagnostics.model.doc import Doc
+from diagnostics.origins.helm.tool import HelmTool
 from diagnostics.origins.helm.values.keys import parameter_key, with_value
+from diagnostics.origins.model import RenderedField
 from diagnostics.text.yaml import nodes, splicing
 from diagnostics.text.yaml.values import merged
 from tests.lab.public_chart import chart_yaml, public_chart
@@ -237,3 +240,34 @@ def test_without_templates_nothing_is_placed_that_the_values_do_not_show():
     app = replace(probed("service: {port: 8080}\n"), packed=True)
     web = app.render()[WEB]
     assert [app.place(web, patch) for patch in (PORT, STARTUP, WAVE)] == [None, None, None]
+
+
+APPLICATIONS = """\
+{{- range $name, $app := .Values.apps }}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: {{ $name }}
+spec:
+  source:
+    helm:
+      values: |
+        {{- toYaml $app.values | nindent 8 }}
+  {{- with $app.ignoreDifferences }}
+  ignoreDifferences: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+"""
+
+
+def test_a_chart_of_applications_gives_each_its_own_keys():
+    apps = "".join(f"  app{index}:\n    values: {{replicas: 2, image: {{tag: '1'}}}}\n" for index in range(10))
+    app = public(f"apps:\n{apps}").with_texts({"chart/templates/apps.yaml": APPLICATIONS})
+    before, name = app.render(), ("Application", "app9")
+    wanted = RenderedField(Doc(before[name]), ("spec", "source", "helm", "values", "image", "tag"), "1")
+    found = HelmTool().settings(app.sources, app.sources.sources[0], wanted)
+    assert place_of(found[0]) == "envs/prod.yaml:21 apps.app9.values.image.tag"
+    patch = {"spec": {"ignoreDifferences": [{"kind": "Deployment", "jsonPointers": ["/spec/replicas"]}]}}
+    after = app.with_placement(app.place(before[name], patch)).render()
+    assert after == before | {name: merged(before[name], patch)}

@@ -47,7 +47,7 @@ def _line(marks: Marks) -> LineMark | None:
 def _line_near(found: OutlinedObject, field: Key) -> LineMark | None:
     """That of the field's key, or of the nearest one above it that the template spells out."""
     for depth in range(len(field), 0, -1):
-        term, missing = found.nearest(field[:depth])
+        term, missing = found.term.nearest(field[:depth])
         first = next(iter(term.entries.values()), term)
         if not missing and (line := _line(term.heading or first.heading)):
             return line
@@ -71,7 +71,7 @@ def _edited(trials: ValueTrials, wanted: Any, fields: list[Key]) -> dict[str, st
 
 
 def _ideas(found: OutlinedObject, texts: dict[str, str], field: Key, value: Any) -> Iterator[tuple[str, str]]:
-    term, missing = found.nearest(field)
+    term, missing = found.term.nearest(field)
     name = re.escape(str(field[-1]))
     if value is ABSENT or "{{" in str(value):
         return

@@ -10,7 +10,7 @@ from typing import Any
 from diagnostics.origins.helm.placing.pasting import is_harmless
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject, TemplateOutline
 from diagnostics.origins.helm.templates.terms import ValueMark
-from diagnostics.origins.helm.values.keys import Key, leaves, starts_with, value_at, with_value, words
+from diagnostics.origins.helm.values.keys import Key, starts_with, value_at, with_value, words
 from diagnostics.text.yaml.values import ABSENT, merged, same
 
 Changes = Mapping[Key, Any]
@@ -63,7 +63,7 @@ class ValueTrials:
 
     def keys_that_add(self, field: Key) -> list[Key]:
         """Those that would make an absent field appear. The ones that the app has set come first."""
-        _, missing = self.found.nearest(field)
+        _, missing = self.found.term.nearest(field)
         absent, release = field[: len(field) - len(missing) + 1], self.outliner.release
         ideas: list[Changes] = [
             {(*key, *field[depth:]): _PROBE.format(0)} for key, depth in self._holders(absent, field)
@@ -139,7 +139,7 @@ class ValueTrials:
         want, have = value_at(wanted, field), value_at(current.plain, field)
         if want is ABSENT:
             return
-        term, missing = current.nearest(field)
+        term, missing = current.term.nearest(field)
         marked = [] if missing or term.items or term.entries else term.all_marks()
         keys = [mark.key for mark in marked if isinstance(mark, ValueMark) and "global" not in mark.key]
         keys = [key for key in keys if not isinstance(value_at(self._values(changes), key), bool) or want is bool(want)]
@@ -165,7 +165,7 @@ class ValueTrials:
     def _holders(self, absent: Key, field: Key, current: OutlinedObject | None = None) -> Iterator[tuple[Key, int]]:
         """Keys that may stand for the field or for something above it, each with the length of that one's path."""
         current = current or self.found
-        above, _ = current.nearest(absent[:-1])
+        above, _ = current.term.nearest(absent[:-1])
         for name, sibling in above.entries.items():
             for mark in sibling.heading:
                 if isinstance(mark, ValueMark) and mark.key[-1:] == (name,):
@@ -178,18 +178,29 @@ class ValueTrials:
         last = words(field[-1]) - _FILLERS or words(field[-1])
         around = words(*field, current.term.child("kind").value)
         keys = [key for key in dict.fromkeys(current.template.reads) if words(key[-1]) & last]
-        return sorted(keys, key=lambda key: (-len(words(key[-1]) & last), len(words(*key) - around)))[:6]
+        keys.sort(key=lambda key: (-len(words(key[-1]) & last), -self._nearness(key), len(words(*key) - around)))
+        return keys[:6]
+
+    def _nearness(self, key: Key) -> int:
+        """Where a template makes an object for each item of a list or map, this object's own item is nearest."""
+        marks = self.found.term.child("metadata").child("name").all_marks()
+        naming = [mark.key for mark in marks if isinstance(mark, ValueMark)]
+        shared = (depth for each in naming for depth in range(1, len(each) + 1) if starts_with(key, each[:depth]))
+        return max(shared, default=0)
 
     def _flips(self, field: Key) -> list[Changes]:
         """Of the switches that the template reads: first those that are named for the field."""
         values, named = self.outliner.release.values, words(*field[-2:]) - _FILLERS
         keys = [key for key in dict.fromkeys(self.found.template.reads) if words(key[-1]) & _SWITCHES]
-        keys.sort(key=lambda key: not words(*key) & named)
+        keys.sort(key=lambda key: (not words(*key) & named, -self._nearness(key)))
         return [{key: value_at(values, key) is not True} for key in keys[:8]]
 
 
 def _others(outline: TemplateOutline, skipped: int) -> list[Any]:
-    return [list(leaves(each)) for index, each in enumerate(outline.plain) if index != skipped]
+    """Argo CD never applies a chart's tests."""
+    hooks = (value_at(each, ("metadata", "annotations", "helm.sh/hook")) for each in outline.plain)
+    pairs = enumerate(zip(outline.plain, hooks, strict=True))
+    return [each for index, (each, hook) in pairs if index != skipped and not str(hook).startswith("test")]
 
 
 def _split(layout: str, text: str) -> dict[int, str]:

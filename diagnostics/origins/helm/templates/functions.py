@@ -91,7 +91,8 @@ def _picked(holder: Term, names: tuple[Term, ...], keep: bool) -> Term:
     return Term(entries, holder.marks, None, holder.key)
 
 
-def _parsed(term: Term, kind: type) -> Term:
+def parsed(term: Term, kind: type) -> Term:
+    """The first map or list in a text, or else an empty one."""
     try:
         return next((each for each in from_yaml(term) if isinstance(each.value, kind)), Term(kind()))
     except TemplateError:
@@ -160,10 +161,10 @@ DEEP: dict[str, Any] = {
     "toYamlPretty": to_yaml,
     "toJson": _to_json,
     "toRawJson": _to_json,
-    "fromYaml": lambda term: _parsed(term, dict),
-    "fromJson": lambda term: _parsed(term, dict),
-    "fromYamlArray": lambda term: _parsed(term, list),
-    "fromJsonArray": lambda term: _parsed(term, list),
+    "fromYaml": lambda term: parsed(term, dict),
+    "fromJson": lambda term: parsed(term, dict),
+    "fromYamlArray": lambda term: parsed(term, list),
+    "fromJsonArray": lambda term: parsed(term, list),
     "quote": lambda *terms: _quoted(terms, '"'),
     "squote": lambda *terms: _quoted(terms, "'"),
     "printf": _printf,

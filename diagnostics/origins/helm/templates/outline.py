@@ -59,15 +59,6 @@ class OutlinedObject:
     def plain(self) -> Any:
         return self.template.plain[self.index]
 
-    def nearest(self, key: Key) -> tuple[Term, Key]:
-        """The field, or the nearest one above it; and the steps that are left."""
-        term = self.term
-        for depth, part in enumerate(key):
-            if part not in term.entries and not (isinstance(part, int) and part < len(term.items)):
-                return term, key[depth:]
-            term = term.child(part)
-        return term, ()
-
 
 @dataclass
 class ChartOutliner:

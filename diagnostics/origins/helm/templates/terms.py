@@ -93,6 +93,15 @@ class Term:
             return self.entries[part]
         return Term() if self.key is None else from_values(None, (*self.key, part))
 
+    def nearest(self, key: Key) -> tuple["Term", Key]:
+        """The term there, or the nearest one above it; and the steps that are left."""
+        term = self
+        for depth, part in enumerate(key):
+            if part not in term.entries and not (isinstance(part, int) and part < len(term.items)):
+                return term, key[depth:]
+            term = term.child(part)
+        return term, ()
+
     def marked(self, marks: Marks) -> "Term":
         """The same value, which these have a say in too."""
         if not marks or isinstance(self.value, dict | list):

@@ -103,4 +103,14 @@ def _scalar(event: yaml.ScalarEvent, span: str, chars: list[Marks]) -> Term:
     value = event.value if event.style or event.tag else resolve(event.value)
     if value and isinstance(value, str) and (at := span.find(value)) >= 0:
         return Term(value, (), chars[at : at + len(value)])
-    return Term(value, joined(chars))
+    return _literal_block(value, span, chars) if event.style == "|" and value else Term(value, joined(chars))
+
+
+def _literal_block(text: str, span: str, chars: list[Marks]) -> Term:
+    """Its lines are the span's, without their indentation."""
+    out, at = MarkedText(), span.find("\n")
+    for index, line in enumerate(text.split("\n")):
+        at = found if (found := span.find(line, at)) >= 0 else at
+        out.write("\n" if index else "").write(line, chars[at : at + len(line)] if found >= 0 else None)
+        at += len(line)
+    return out.term()
