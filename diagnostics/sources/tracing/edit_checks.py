@@ -14,6 +14,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.rules.source.errors import classify
 from diagnostics.sources.argocd.field_diffs import differing_paths, value_at
 from diagnostics.sources.argocd.stable_changes import Key, Manifests, stable_changes
+from diagnostics.sources.tracing.edit_lines import key_in_words
 from diagnostics.text.words import code
 from diagnostics.text.yaml.values import merged
 
@@ -74,7 +75,7 @@ class Renderer:
         if self.own not in (None, key):
             return "another app"
         whole = code(self.redactor.text(f"{key[1]}/{key[3]}"))
-        return f"{code(self.redactor.text(dotted(path[-4:])))} of {whole}" if path else whole
+        return f"{key_in_words(path, self.redactor)} of {whole}" if path else whole
 
 
 def check_revert(

@@ -24,7 +24,7 @@ MOST_SHOWN = 8
 _AS_HELM_VALUES = ("spec", "source", "helm", "valuesObject")
 _HOLDS_YAML = ("values", "patch")
 _INDEX = re.compile(r"\[\d+\]")
-_KEY_STEPS_SHOWN = 4
+_LONGEST_KEY = 80
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,12 @@ def in_words(lines: Sequence[EditedLine], redactor: Redactor) -> list[str]:
     return [*(_sentence(line, redactor) for line in shown), *more]
 
 
+def key_in_words(key: Path, redactor: Redactor) -> str:
+    """Its end says most."""
+    text = redactor.text(dotted(key)).removeprefix("spec.template.spec.")
+    return code(text if len(text) <= _LONGEST_KEY else f"…{text[1 - _LONGEST_KEY :]}")
+
+
 def _sentence(line: EditedLine, redactor: Redactor) -> str:
     file = redactor.text(line.file)
     if not line.line:
@@ -76,7 +82,7 @@ def _sentence(line: EditedLine, redactor: Redactor) -> str:
     place = code(f"{file}:{line.line}")
     if not line.key:
         return f"{place}: {count(line.size, 'line')} {line.action}"
-    key = code(redactor.text(dotted(line.key[-_KEY_STEPS_SHOWN:])), 100)
+    key = key_in_words(line.key, redactor)
     before, after = (value and code(redactor.allowed(value, line.key), 80) for value in (line.before, line.after))
     if line.action == "changed":
         return f"{place} {key}: {f'{before} → {after}' if before and after else 'a hidden value changes'}"
@@ -145,7 +151,8 @@ def _kinds(steps: Path, roots: Sequence[Node]) -> set[str]:
 
 
 def _harmless(kinds: set[str], change: KeyChange, value: Any) -> str | None:
-    steps = change.steps
+    # The allow-list names a scalar in a list by that list.
+    steps = change.steps[:-1] if change.steps and _INDEX.fullmatch(change.steps[-1]) else change.steps
     # In a JSON patch or a list of keys and values, another key says what `value` is.
     unnamed = any(_INDEX.fullmatch(step) and after == "value" for step, after in pairwise(steps))
     is_manifest = bool(kinds - {"Kustomization", "Component"}) and steps[:1] in (("spec",), ("metadata",), ("data",))

@@ -11,9 +11,9 @@ from diagnostics.origins.common.paths import source_folder
 from diagnostics.origins.model import AppSources, Edit, Input
 from diagnostics.origins.revert.files import LaterChangeError, Versions, files_to_revert, revert_files
 from diagnostics.origins.tools import inputs_of
-from diagnostics.redaction.fields import dotted
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
 from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, key_of
+from diagnostics.sources.tracing.edit_lines import key_in_words
 from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, TrackedSources
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
@@ -90,9 +90,9 @@ def reverted(app: TracedApp, base: Branch, guilty: str, attempt: Callable[[str],
     try:
         edit = attempt(base.tip)
     except LaterChangeError as conflict:
-        text = app.tracer.redactor.text
-        what = code(text(conflict.file))
-        what = f"{code(text(dotted(conflict.steps[-4:])))} in {what}" if conflict.steps else f"the same part of {what}"
+        redactor = app.tracer.redactor
+        what = code(redactor.text(conflict.file))
+        what = f"{key_in_words(conflict.steps, redactor)} in {what}" if conflict.steps else f"the same part of {what}"
         later = _first_conflict(base, guilty, conflict.file, attempt)
         who = f"Commit {code(short(later))}" if later else "A later commit"
         raise NoEditError(f"{who} has changed {what} since, so a revert would undo that too.") from None

@@ -1,0 +1,25 @@
+"""A repository on a real Git host, and the edits that the bot plans for its apps."""
+
+import pytest
+
+from diagnostics.model.git import GitPrefix
+from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.repositories import Repositories
+from tests.support.git_server import GitServer
+from tests.support.planned_edits import EditedRepository
+from tests.support.rendering_argocd import RenderingArgoCd
+
+
+@pytest.fixture
+def server(tmp_path):
+    server = GitServer(tmp_path / "host")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def shop(server, tmp_path):
+    repositories = Repositories([ListedHost(GitPrefix(url=f"{server.url}/shop/"))], tmp_path / "cache")
+    served = server.repository()
+    yield EditedRepository(served, RenderingArgoCd(repositories, served))
+    repositories.close()
