@@ -11,6 +11,8 @@ class AskedChange(Model):
     """None for a setting of the Application itself."""
     text: str
     """The field's path, or the patch's YAML."""
+    shown: tuple[str, str] = ("", "")
+    """The field's bad value and its good one, where the answer shows them."""
 
 
 class EditPreview(Model):

@@ -12,6 +12,7 @@ from diagnostics.text.words import code_list, sentences
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.git import listed
+from diagnostics.views.tracking import tracking_app
 
 MOST_PATCHES = 10
 
@@ -31,14 +32,16 @@ def revert_preview(facts: Facts, cause: Cause) -> EditOffer:
     if (change := cause.change) is None or (commit := change.commit) is None or not listed(facts, commit.repository):
         return EditOffer()
     fields = tuple(
-        AskedChange(target=value.object, text=value.path if value.object else f"spec.{value.path}")
-        for value in ([change.traced_value] if change.traced_value else change.values)
+        AskedChange(
+            target=each.object, text=each.path if each.object else f"spec.{each.path}", shown=(each.after, each.before)
+        )
+        for each in ([change.traced_value] if change.traced_value else change.values)
     )
     read = Read(
         topic=Topic.REVERT,
         matching=commit.repository,
         revision=commit.revision,
-        of_settings=bool(change.traced_value and change.traced_value.object is None),
+        of_settings=bool(change.setting),
         asked=fields,
     )
     offer = _offer(facts, read)
@@ -72,12 +75,13 @@ def may_be_in_git(facts: Facts, patch: Patch) -> bool:
     target = patch.target
     if target.kind == "AppProject" or (target.kind, target.name) == ("ConfigMap", "argocd-cm"):
         return False
-    if is_own_declaration(facts.app, target):
-        return bool(facts.snapshot.git)
-    return any(listed(facts, source.text("repoURL")) for source in facts.app.sources if not source["chart"]) or (
-        # Its Helm values may be in its own declaration.
-        bool(facts.snapshot.git) and "Helm" in facts.app.source_types
-    )
+    app = facts.app
+    is_declared = bool(facts.snapshot.git and (app.application_set or tracking_app(app.doc)))
+    if is_own_declaration(app, target):
+        return is_declared
+    in_git = any(listed(facts, source.text("repoURL")) for source in app.sources if not source["chart"])
+    # Helm values may be in the app's declaration.
+    return in_git or (is_declared and "Helm" in app.source_types)
 
 
 def prunes(app: Application) -> bool:

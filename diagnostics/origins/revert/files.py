@@ -1,7 +1,7 @@
 """Which files a revert touches, and their new texts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from diagnostics.errors import NoEditError
@@ -17,9 +17,9 @@ _YAML_NAME = re.compile(r"(?:\.(?:ya?ml|json)|(?:^|/)(?:Kustomization|Chart\.loc
 class LaterChangeError(Exception):
     """A later commit changed what the revert would change."""
 
-    def __init__(self, file: str, steps: Steps = ()) -> None:
+    def __init__(self, file: str, steps: Steps = (), *, is_gone: bool = False) -> None:
         super().__init__("a later commit changed the same thing")
-        self.file, self.steps = file, steps
+        self.file, self.steps, self.is_gone = file, steps, is_gone
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Versions:
     parent: Files
     guilty: Files
     tip: Files
+    inputs_now: Callable[[], Sequence[Input]] = tuple
+    """The app's, at the tip. Only among those is a moved file looked for: a like one may be another app's."""
 
 
 def is_yaml_file(path: str) -> bool:
@@ -97,13 +99,18 @@ def cannot_edit(path: str, error: CannotEditError) -> NoEditError:
 
 
 def _moved(versions: Versions, path: str, text: str) -> tuple[str, str]:
-    """Where a later commit has renamed the file within its folder. Elsewhere a like file may be another app's."""
-    folder = path.rpartition("/")[0]
-    new = set(versions.tip.paths(folder)).difference(versions.guilty.paths(folder))
-    beside = sorted(each for each in new if each.rpartition("/")[0] == folder)
-    candidates = versions.tip.read(*beside) if len(beside) <= MOST_FILES else {}
+    """Where a later commit has put the file."""
+    used = (
+        each
+        for source in versions.inputs_now()
+        for each in {*versions.tip.paths(source.path), source.path}.difference(versions.guilty.paths(source.path))
+        if source.covers(each)
+    )
+    names = sorted(set(used))[: 20 * MOST_FILES]
+    existed = versions.guilty.read(*names)
+    candidates = versions.tip.read(*(name for name in names if name not in existed))
     if (found := _most_alike(text, candidates)) is None:
-        raise LaterChangeError(path)
+        raise LaterChangeError(path, is_gone=True)
     return found, candidates[found]
 
 

@@ -25,6 +25,10 @@ _AS_HELM_VALUES = ("spec", "source", "helm", "valuesObject")
 _HOLDS_YAML = ("values", "patch")
 _INDEX = re.compile(r"\[\d+\]")
 _LONGEST_KEY = 80
+_MOST_KEYS = 500
+"""Of one file. With more, only its lines are counted."""
+Shown = Sequence[tuple[str, str]]
+"""Rendered values that the answer shows, each with the one that is to take its place."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,16 @@ class EditedLine:
     """In lines."""
 
 
-def edited_lines(edit: Edit) -> list[EditedLine]:
+def edited_lines(edit: Edit, shown: Shown = ()) -> list[EditedLine]:
     old = edit.files.read(*edit.texts)
     lines: list[EditedLine] = []
     for file, text in sorted(edit.texts.items()):
         if text is None or file not in old:
             lines.append(EditedLine(file, "removed" if text is None else "added"))
         else:
-            lines += (_by_key(file, old[file], text) if is_yaml_file(file) else []) or _by_line(file, old[file], text)
+            lines += (_by_key(file, old[file], text, shown) if is_yaml_file(file) else []) or _by_line(
+                file, old[file], text
+            )
     return lines
 
 
@@ -98,27 +104,30 @@ def _by_line(file: str, before: str, after: str) -> list[EditedLine]:
     ] or [EditedLine(file, "changed", 1)]
 
 
-def _by_key(file: str, before: str, after: str) -> list[EditedLine]:
+def _by_key(file: str, before: str, after: str, shown: Shown) -> list[EditedLine]:
     secret = any(map(names_a_secret, re.split(r"[./]", file)))
     try:
-        return list(_keys(file, before, after, (), (0, 0), secret=secret))
+        return list(_keys(file, before, after, (), (0, 0), shown, secret=secret))
     except UnreadableYamlError:
         return []
 
 
 def _keys(
-    file: str, before: str, after: str, above: Path, shift: tuple[int, int], *, secret: bool
+    file: str, before: str, after: str, above: Path, shift: tuple[int, int], shown: Shown, *, secret: bool
 ) -> Iterator[EditedLine]:
     old, new = documents(before), documents(after)
-    for change in changed_keys(before, after):
+    changes = changed_keys(before, after)
+    for change in changes if len(changes) <= _MOST_KEYS else ():
         roots = [side[change.document] for side in (old, new) if change.document < len(side)]
         # A document's index may be that of either side, so a Secret anywhere near counts.
         kinds = _kinds(change.steps, roots) | ({"Secret"} if secret else set())
         hidden = any(kind.endswith("Secret") for kind in kinds) or any(Doc(root.value)["sops"] for root in roots)
-        if not hidden and (inner := _embedded(file, change, above, shift, roots)):
+        if not hidden and (inner := _embedded(file, change, above, shift, shown, roots)):
             yield from inner
             continue
         texts = [_harmless(kinds, change, value) for value in (change.before, change.after)]
+        if _is_part_of_shown(change, shown):
+            texts = [change.before, change.after]
         was, now = (None, None) if hidden or None in texts else texts
         yield EditedLine(
             file,
@@ -130,7 +139,9 @@ def _keys(
         )
 
 
-def _embedded(file: str, change: KeyChange, above: Path, shift: tuple[int, int], roots: list[Node]) -> list[EditedLine]:
+def _embedded(
+    file: str, change: KeyChange, above: Path, shift: tuple[int, int], shown: Shown, roots: list[Node]
+) -> list[EditedLine]:
     """Only an Application's Helm values and a kustomization's patches: in other strings, even a key may be secret."""
     texts = [side if isinstance(side, str) else "" for side in (change.before, change.after)]
     if above or not change.steps or change.steps[-1] not in _HOLDS_YAML or not any("\n" in text for text in texts):
@@ -140,9 +151,16 @@ def _embedded(file: str, change: KeyChange, above: Path, shift: tuple[int, int],
     start = (change.line_before or change.line) + shift[0], change.line + shift[1]
     target = any(Doc(root.nearest(change.steps[:-1]).value).text("target.kind").endswith("Secret") for root in roots)
     try:
-        return list(_keys(file, texts[0], texts[1], change.steps, start, secret=target))
+        return list(_keys(file, texts[0], texts[1], change.steps, start, shown, secret=target))
     except UnreadableYamlError:
         return []
+
+
+def _is_part_of_shown(change: KeyChange, shown: Shown) -> bool:
+    """Such as an image's tag, under a key whose name the allow-list cannot know."""
+    old, new = change.before, change.after
+    is_text = isinstance(old, str) and isinstance(new, str) and bool(old and new)
+    return is_text and any(old in bad and bad.replace(old, new) == good for bad, good in shown)
 
 
 def _kinds(steps: Path, roots: Sequence[Node]) -> set[str]:

@@ -8,7 +8,7 @@ from diagnostics.errors import NoEditError
 from diagnostics.model.doc import Doc
 from diagnostics.origins.model import Edit, Files
 from diagnostics.sources.git.clone import Clone
-from diagnostics.sources.tracing.edit_lines import EditedLine, digest_of, edited_lines
+from diagnostics.sources.tracing.edit_lines import EditedLine, Shown, digest_of, edited_lines
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.words import code, is_commit, short
@@ -51,6 +51,7 @@ class PlannedEdit:
     """A sentence on what they prove."""
     of_settings: bool = False
     warnings: tuple[str, ...] = ()
+    shown: Shown = ()
 
     @property
     def branch(self) -> str:
@@ -58,7 +59,7 @@ class PlannedEdit:
 
     @cached_property
     def lines(self) -> list[EditedLine]:
-        return edited_lines(self.edit)
+        return edited_lines(self.edit, self.shown)
 
     @property
     def digest(self) -> str:

@@ -1,5 +1,6 @@
 """The edit behind a pull request: its plan, its redacted preview, and the check of the commit that holds it."""
 
+from dataclasses import replace
 from typing import Any
 
 from diagnostics.errors import NoEditError
@@ -19,7 +20,8 @@ def planned_edit(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     """On the tracked branch's newest commit, or on `at`. Raises NoEditError with the reason why there is none."""
     if read.topic is Topic.PATCH:
         return plan_patch(app, read, at)
-    return plan_settings_revert(app, read, at) if read.of_settings else plan_revert(app, read, at)
+    planned = plan_settings_revert(app, read, at) if read.of_settings else plan_revert(app, read, at)
+    return replace(planned, shown=[field.shown for field in read.asked])
 
 
 def check_commit(planned: PlannedEdit, commit: str) -> None:

@@ -27,12 +27,18 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     sources, guilty = TrackedSources(app), read.revision
     base = sources.branch_in(read.matching, at, having=guilty)
     parent, clone = parent_of(base, guilty), base.clone
-    versions = Versions(clone.at(parent), clone.at(guilty), clone.at(base.tip))
+    now = partial(_inputs_at, app, sources, base)
+    versions = Versions(clone.at(parent), clone.at(guilty), clone.at(base.tip), partial(now, base.tip))
     paths, inputs = changed_inputs(app.sources(sources.revisions(base, parent)), base, versions)
     if not paths:
         raise NoEditError(f"Commit {code(short(guilty))} changed none of the files that I know this app to use.")
     clone.prefetch([parent, guilty, base.tip], paths)
-    edit = reverted(app, base, guilty, lambda tip: revert_files(replace(versions, tip=clone.at(tip)), paths))
+    edit = reverted(
+        app,
+        base,
+        guilty,
+        lambda tip: revert_files(replace(versions, tip=clone.at(tip), inputs_now=partial(now, tip)), paths),
+    )
     renderer = renderer_of(app, sources, base)
     good = renderer.require(parent, f"The app does not render before commit {code(short(guilty))} either.")
     bad = renderer.at(guilty)
@@ -67,8 +73,7 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
 def changed_inputs(before: AppSources, base: Branch, versions: Versions) -> tuple[list[str], list[Input]]:
     """The files to revert, and all that the app reads on that branch. `before` is the app at the parent commit."""
     clone, parent = base.clone, versions.parent.revision
-    repository = repository_key(clone.address)
-    inputs = [each for each in inputs_of(before) if repository_key(each.repository) == repository]
+    inputs = _inputs_on(base, before)
     inputs += [Input(clone.address, path) for path in clone.at(parent).linked(each.path for each in inputs)]
     own = [source_folder(each) or "" for each in before.sources if each.files and each.files.revision == parent]
     paths = files_to_revert(clone.changed_paths(parent, versions.guilty.revision), versions, inputs, own)
@@ -95,6 +100,8 @@ def reverted(app: TracedApp, base: Branch, guilty: str, attempt: Callable[[str],
         what = f"{key_in_words(conflict.steps, redactor)} in {what}" if conflict.steps else f"the same part of {what}"
         later = _first_conflict(base, guilty, conflict.file, attempt)
         who = f"Commit {code(short(later))}" if later else "A later commit"
+        if conflict.is_gone:
+            raise NoEditError(f"{who} has deleted or moved {code(redactor.text(conflict.file))} since.") from None
         raise NoEditError(f"{who} has changed {what} since, so a revert would undo that too.") from None
     if not edit.texts:
         raise NoEditError(f"Commit {code(short(guilty))} is already undone on {code(base.name)}.")
@@ -107,6 +114,14 @@ def renderer_of(app: TracedApp, sources: TrackedSources, base: Branch) -> Render
 
     again = partial(render, abbreviated) if app.app.is_templated or not app.app.source_types else None
     return Renderer(partial(render, list), app.tracer.redactor, again)
+
+
+def _inputs_on(base: Branch, app: AppSources) -> list[Input]:
+    return [each for each in inputs_of(app) if repository_key(each.repository) == repository_key(base.clone.address)]
+
+
+def _inputs_at(app: TracedApp, sources: TrackedSources, base: Branch, commit: str) -> list[Input]:
+    return _inputs_on(base, app.sources(sources.revisions(base, commit)))
 
 
 def _first_conflict(base: Branch, guilty: str, file: str, attempt: Callable[[str], Edit]) -> str:

@@ -81,3 +81,11 @@ def test_a_long_edit_is_cut_and_other_files_are_counted_in_lines():
     before, after = ("".join(f"k{n}: {value}\n" for n in range(20)) for value in (1, 2))
     assert preview("v.yaml", before, after)[-2:] == ["`v.yaml:7` `k6`: `1` → `2`", "and 13 more changes"]
     assert preview("t.tpl", "a\nb\nc\n", "a\n") == ["`t.tpl:2`: 2 lines removed"]
+
+
+def test_a_part_of_a_value_that_the_answer_shows_is_shown_under_any_key():
+    edit = Edit(OneFile("v.yaml", "build: 1.4.l\npass: web\n"), {"v.yaml": "build: 1.4.0\npass: shop\n"})
+    assert in_words(edited_lines(edit, [("shop/web:1.4.l", "shop/web:1.4.0")]), Redactor()) == [
+        "`v.yaml:1` `build`: `1.4.l` → `1.4.0`",
+        "`v.yaml:2` `pass`: a hidden value changes",
+    ]

@@ -71,6 +71,8 @@ def test_added_deleted_and_renamed_files_go_back_with_their_later_edits(shop):
 def test_a_file_that_was_renamed_since_is_followed(shop, guilty):
     shop.commit({FILE: None, "web/app.yaml": shop.files[FILE]})
     assert shop.checked(shop.revert_read(guilty, IMAGE)) == {"web/app.yaml": DEPLOYMENT}
+    shop.commit({"web/app.yaml": None, "other/web.yaml": shop.files["web/app.yaml"]})
+    assert "has deleted or moved `web/web.yaml` since" in shop.preview(shop.revert_read(guilty, IMAGE))
 
 
 def test_data_is_never_pruned_by_a_revert(shop):
