@@ -75,7 +75,7 @@ def placement_of(app: AppSources, manifest: Doc, patch: Json) -> Placement | Non
 def _by_precedence(app: AppSources, manifest: Doc) -> list[tuple[AppSource, SourceTool]]:
     """The sources that may render this object. Of those that do, the last wins."""
     typed = [(source, name) for source in reversed(app.sources) if (name := source_type(app, source)) in TOOLS]
-    if len(typed) > 1:
+    if len(app.sources) > 1:
         whole = RenderedField(manifest, (), manifest.value)
         sure = (each for each in typed if each[1] != "Helm" and TOOLS[each[1]].settings(app, each[0], whole))
         # Only a render shows what a chart holds. Argo CD warns if it repeats an object that is written out.

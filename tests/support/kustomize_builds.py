@@ -77,6 +77,8 @@ def judge_line(app, objects, manifest, path):
     if (after := build(app, {found[0].file: text})) is None:
         return "unproven"
     twin = _twin(objects, after, manifest)
+    # Once an item is renamed, a patch may add another of its old name.
+    path = path[:-2] if path[-1] == "name" and path[-2] == f"[{value_at(manifest, path)}]" else path
     return "right" if twin is None or value_at(twin, path) != value_at(manifest, path) else "wrong"
 
 

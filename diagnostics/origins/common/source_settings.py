@@ -1,5 +1,6 @@
 """A source's settings as Argo CD uses them: the Application's, with the folder's `.argocd-source` files on top."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,14 +32,17 @@ class EffectiveSettings:
         return place
 
 
-def effective_settings(app: AppSources, source: AppSource) -> EffectiveSettings:
+def effective_settings(
+    app: AppSources, source: AppSource, edited: Mapping[str, str] | None = None
+) -> EffectiveSettings:
+    """`edited` has new texts for files."""
     own = in_application(app.application, source.at)
     layers = [Place(source.settings.value, own.written, None, own.parent, own.key)]
     if files := source.files:
         names = override_files(app, source)
         # Listing costs no request, and most folders have neither file.
         present = set(files.paths(source_folder(source) or "")).intersection(names)
-        texts = files.read(*present) if present else {}
+        texts = {**files.read(*present), **(edited or {})} if present else {}
         for name in filter(texts.__contains__, names):
             try:
                 layers += [layer for layer in in_file(files, name, texts[name])[:1] if isinstance(layer.value, dict)]

@@ -1,6 +1,7 @@
 """Gathers each kustomization's objects and transforms them, from the innermost base outwards."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from diagnostics.origins.common.paths import resolve
 from diagnostics.origins.common.places import Place, objects_in
@@ -13,8 +14,9 @@ from diagnostics.origins.kustomize.tree.references import inline_documents, is_b
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
 
-MOST_WORK = 1_000_000
-"""Steps, each counted once for every object so far."""
+MOST_WORK = 300_000
+"""Steps, each counted once for every object that it looks at."""
+_STEP_WORK = 50
 MOST_DEPTH = 50
 
 
@@ -40,7 +42,6 @@ class KustomizeBuild:
     """Objects to take as coming from the entries of `unseen`, by their index."""
     unseen: list[Place] = field(default_factory=list)
     """The remote bases, charts and plugins whose objects are in no file here."""
-    _objects: int = 0
     _order: int = 0
     _work: int = 0
 
@@ -71,7 +72,9 @@ class KustomizeBuild:
                 for each in into.objects:
                     each.doubtful = True
                 self._note_unseen(entry, into)
-        pipeline = TransformerPipeline(self.tree, folder, into.objects, into.configured, self._next_order)
+        pipeline = TransformerPipeline(
+            self.tree, folder, into.objects, into.configured, partial(self._next_order, into)
+        )
         pipeline.run(own, overrides, self._plugins(folder, own["transformers"], above))
 
     def _gather(self, folder: str, entry: Place, into: _Gathered, above: tuple[str, ...]) -> None:
@@ -85,8 +88,7 @@ class KustomizeBuild:
         elif (documents := self.tree.documents(path)) is None:
             self._note_unseen(entry, into)
         else:
-            step, manifests = BuildStep(self._next_order(), Role.MANIFEST), objects_in(documents)
-            self._objects += len(manifests)
+            step, manifests = BuildStep(self._next_order(into), Role.MANIFEST), objects_in(documents)
             into.objects += (BuiltObject(Tracked.at(Writer(manifest, step))) for manifest in manifests)
 
     def _generate(self, folder: str, own: Place, into: _Gathered, above: tuple[str, ...]) -> None:
@@ -105,8 +107,7 @@ class KustomizeBuild:
         ]
         for kind, entry, defaults in entries:
             if kind in ("ConfigMap", "Secret"):
-                self._objects += 1
-                generated = generate(self.tree, folder, kind, entry, defaults, self._next_order())
+                generated = generate(self.tree, folder, kind, entry, defaults, self._next_order(into))
                 absorb(into.objects, generated, entry.doc.text("behavior"))
             else:
                 self._note_unseen(entry, into)
@@ -127,11 +128,11 @@ class KustomizeBuild:
         if assumed := self.assumed.get(len(self.unseen)):
             into.objects.append(assumed)
         self.unseen.append(entry)
-        self._next_order()
+        self._next_order(into)
 
-    def _next_order(self) -> int:
+    def _next_order(self, gathered: _Gathered) -> int:
         self._order += 1
-        self._work += self._objects + 20
+        self._work += len(gathered.objects) + _STEP_WORK
         if self._work > MOST_WORK:
             raise BuildTooLargeError
         return self._order

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.objects import find_object
 from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.kustomize.build import BuildTooLargeError, KustomizeBuild
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
 from diagnostics.origins.kustomize.tree.tracked import Tracked
-from diagnostics.origins.model import AppSources
+from diagnostics.origins.model import AppSource, AppSources
 from diagnostics.text.yaml.values import updated
 
 MOST_UNSEEN = 8
@@ -24,7 +25,14 @@ class Overlay:
     app: AppSources
     tree: KustomizeTree
     folder: str
+    source: AppSource
     overrides: KustomizeOverrides
+
+    def after(self, texts: dict[str, str]) -> "Overlay":
+        """With these files edited, which may be its `.argocd-source` files."""
+        tree = self.tree.with_texts(texts)
+        settings = effective_settings(self.app, self.source, tree.texts)
+        return replace(self, tree=tree, overrides=KustomizeOverrides(settings))
 
 
 @dataclass(frozen=True)
@@ -41,9 +49,8 @@ class LocatedObject:
 
     def after(self, texts: dict[str, str]) -> "LocatedObject | None":
         """With these files edited."""
-        overlay = replace(self.overlay, tree=self.overlay.tree.with_texts(texts))
         try:
-            return _build(overlay, self.rendered, self.assumption)[0]
+            return _build(self.overlay.after(texts), self.rendered, self.assumption)[0]
         except BuildTooLargeError:
             return None
 

@@ -11,7 +11,7 @@ from diagnostics.origins.common.objects import FieldChange, changes_of, joined, 
 from diagnostics.origins.common.places import Place
 from diagnostics.origins.kustomize.located import LocatedObject
 from diagnostics.origins.kustomize.new_patches import patch_entries
-from diagnostics.origins.kustomize.transformers.images import split_image
+from diagnostics.origins.kustomize.transformers.images import image_override, split_image
 from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
 from diagnostics.origins.model import Edit, Placement, Setting
 from diagnostics.redaction.fields import Path
@@ -70,7 +70,7 @@ def _first_that_works(
         edited: dict[str, str] = {}
         try:
             for file, edit in move.edits:
-                edited[file] = edit(edited.get(file, located.overlay.tree.texts[file]))
+                edited[file] = edit(edited.get(file) or located.overlay.tree.text(file))
         except splicing.CannotEditError:
             continue
         if (after := located.after(edited)) and _does_only(located, after, changes):
@@ -98,7 +98,10 @@ def _in_place(located: LocatedObject, change: FieldChange, field: Tracked) -> It
     if not field.writers:
         return
     winner = field.writers[0]
-    if field.parts and isinstance(change.value, str):
+    if _is_image_override(winner.place):
+        entry = image_override(winner.place, str(change.value))
+        yield _Move(winner.place.setting(), as_yaml({"kustomize": {"images": [entry]}}), [_set(winner.place, entry)])
+    elif field.parts and isinstance(change.value, str):
         old, new = split_image(field.text()), split_image(change.value)
         writers = [(field.parts[part], new[part]) for part in new if new[part] != old[part]]
         parts = [(each.place, text) for each, text in writers if each and each.step.role is Role.CONTRIBUTES and text]
@@ -155,11 +158,17 @@ def _in_application(writer: Writer, change: FieldChange, *, alone: bool) -> Plac
     setting, steps = writer.place.setting(key=writer.key), writer.place.named_steps
     if not alone:
         return None
-    if writer.place.written.holder or steps[-2:-1] == ("images",):
-        return Placement(setting, as_yaml(change.value if steps[-2:-1] == ("images",) else joined([change])))
+    if _is_image_override(writer.place):
+        return Placement(setting, as_yaml({"kustomize": {"images": [image_override(writer.place, str(change.value))]}}))
+    if writer.place.written.holder:
+        return Placement(setting, as_yaml(joined([change])))
     inside = steps[steps.index("kustomize") :]
     patch = joined([FieldChange(steps, change.value)]) if steps[1] == "source" else {}
     return Placement(setting, as_yaml(joined([FieldChange(inside, change.value)])), application_patch=patch)
+
+
+def _is_image_override(place: Place) -> bool:
+    return place.steps[-3:-1] == ("kustomize", "images")
 
 
 def _set(place: Place, value: Any) -> tuple[str, Callable[[str], str]]:

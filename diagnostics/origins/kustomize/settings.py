@@ -1,9 +1,13 @@
 """The places that set a field of a built object, checked against what Argo CD really rendered."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from diagnostics.origins.kustomize.located import LocatedObject
+from diagnostics.origins.kustomize.transformers.replacements import field_at
+from diagnostics.origins.kustomize.tree.resources import CannotFollowError
 from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
 from diagnostics.origins.model import RenderedField, Setting
 from diagnostics.redaction.fields import Path
@@ -15,7 +19,7 @@ MOST_SETTINGS = 20
 
 def field_settings(located: LocatedObject, wanted: RenderedField) -> list[Setting]:
     """Empty where the build and the render disagree for no known reason."""
-    chain, absent = located.target.root.follow(wanted.path)
+    chain, absent = located.target.root.follow(_as_built(located, wanted))
     field = chain[-1]
     if not wanted.path:
         whole = [] if located.target.assumed else sorted(field.writers, key=lambda writer: writer.step.order)
@@ -25,10 +29,25 @@ def field_settings(located: LocatedObject, wanted: RenderedField) -> list[Settin
     if not field.is_scalar:
         writers = _writers_within(field) if wanted.value is not None else []
     elif same(field.value, wanted.value) or _is_as_rendered(located, field.value, wanted):
-        writers = field.writers
+        writers = [*(_variables(located, field.text()) if field.value != wanted.value else ()), *field.writers]
     else:
         return _settings(_follows(located, wanted, field))
-    return _settings(writers, literal=bool(writers) and _spells_out(located, field, writers[0], wanted.value))
+    is_own = bool(writers) and writers[0] in field.writers
+    return _settings(writers, literal=is_own and _spells_out(located, field, writers[0], wanted.value))
+
+
+def _as_built(located: LocatedObject, wanted: RenderedField) -> Path:
+    """An item whose name refers to a renamed object, as a binding's subject does, is found by its index."""
+    chain, absent = located.target.root.follow(wanted.path)
+    above, rendered = wanted.path[: len(chain) - 1], Tracked(wanted.manifest.value).follow(wanted.path)[0]
+    if not absent or not chain[-1].is_list or len(rendered) <= len(chain):
+        return wanted.path
+    items = rendered[len(above)].items
+    if len(items) != len(chain[-1].items):
+        return wanted.path
+    index = items.index(rendered[len(chain)])
+    name = chain[-1].items[index].text("name")
+    return (*above, f"[{index}]", *absent[1:]) if name and (name in absent[0] or "$" in name) else wanted.path
 
 
 def _spells_out(located: LocatedObject, field: Tracked, writer: Writer, value: Any) -> bool:
@@ -46,6 +65,18 @@ def _is_as_rendered(located: LocatedObject, built: Any, wanted: RenderedField) -
     if isinstance(built, str):
         return "$" in built or built == str(wanted.value).lower()
     return bool(built == (resolve(wanted.value) if isinstance(wanted.value, str) else wanted.value))
+
+
+def _variables(located: LocatedObject, text: str) -> Iterator[Writer]:
+    """The lines behind each `$(NAME)` that `vars` fills in."""
+    declared = (each for own in located.overlay.tree.kustomizations.values() for each in own.doc.each("vars"))
+    for variable in (each for each in declared if f"$({each.text('name')})" in text):
+        path = variable.text("fieldref.fieldpath") or variable.text("fieldref.fieldPath")
+        wanted = variable.text("objref.kind"), variable.text("objref.name")
+        for source in (each for each in located.objects if any(old[:2] == wanted for old in each.ids)):
+            with suppress(CannotFollowError):
+                found = field_at(source.root, re.sub(r"\[(\d+)\]", r".\1", path))
+                yield from found.writers if found else ()
 
 
 def _follows(located: LocatedObject, wanted: RenderedField, field: Tracked | None) -> list[Writer]:
@@ -80,11 +111,13 @@ def _writers_within(field: Tracked) -> list[Writer]:
 
 
 def _where_it_belongs(chain: list[Tracked], absent: Path) -> list[Setting]:
-    """What removed it comes first, and then each manifest or patch that reaches the nearest map above it."""
+    """What removed it, or else each manifest or patch that reaches the nearest map above it."""
     holder = chain[-1]
-    found = _settings([holder.removals[absent[0]]] if absent[0] in holder.removals else [])
-    # What a later step replaced whole cannot bring it back.
+    if absent[0] in holder.removals:
+        return _settings([holder.removals[absent[0]]])
+    # It would not get past a later step that replaces a whole map or list.
     since = max((each.removals["*"].step.order for each in chain if "*" in each.removals), default=0)
+    found = []
     for writer in holder.writers:
         if writer.step.order >= since and isinstance(writer.place.value, dict | list | None):
             place, rest = writer.place.follow(absent)

@@ -12,7 +12,7 @@ from diagnostics.origins.kustomize.placing import place_patch
 from diagnostics.origins.kustomize.settings import field_settings
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
-from diagnostics.origins.kustomize.tree.references import is_remote
+from diagnostics.origins.kustomize.unseen import unseen_settings
 from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting
 
 
@@ -33,11 +33,8 @@ class KustomizeTool:
         located = _locate(app, source, wanted.manifest)
         if found := next(filter(None, (field_settings(each, wanted) for each in located)), None):
             return found
-        if len(app.sources) == len(located) == 1 and located[0].assumption and wanted.value is not None:
-            # No file here sets it, so it comes with the remote base, at the version that this line names.
-            entry = located[0].unseen[located[0].assumption[0]]
-            return [entry.setting()] if is_remote(entry.doc.text()) and not located[0].target.doubtful else []
-        return []
+        # With several sources, another may render it.
+        return unseen_settings(located, wanted) if len(app.sources) == 1 else []
 
     def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
         located = [each for each in _locate(app, source, manifest) if not each.assumption or len(app.sources) == 1]
@@ -49,7 +46,7 @@ def _overlay(app: AppSources, source: AppSource) -> Overlay | None:
         return None
     overrides, tree = KustomizeOverrides(effective_settings(app, source)), KustomizeTree(source.files)
     tree.load(folder, overrides["components"].each())
-    return Overlay(app, tree, folder, overrides)
+    return Overlay(app, tree, folder, source, overrides)
 
 
 def _locate(app: AppSources, source: AppSource, manifest: Doc) -> list[LocatedObject]:

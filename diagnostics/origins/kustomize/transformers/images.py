@@ -51,6 +51,13 @@ def overridden(rules: list[ImageRule], overrides: Sequence[Place]) -> list[Image
     return [by_name[name] for name in sorted(by_name)]
 
 
+def image_override(override: Place, image: str) -> str:
+    """That entry of an Application's `images`, changed to give this image."""
+    old_name, renames, old_image = override.doc.text().rpartition("=")
+    name = old_name if renames else split_image(old_image)["name"]
+    return f"{name}={image}" if renames or name != split_image(image)["name"] else image
+
+
 def set_images(objects: Sequence[BuiltObject], rule: ImageRule, specs: Sequence[FieldSpec], step: BuildStep) -> None:
     for target in objects:
         if target.id.kind != "CustomResourceDefinition":

@@ -30,14 +30,18 @@ def apply_replacement(objects: Sequence[BuiltObject], replacement: Place, step: 
                     _copy(source, field, options, Writer(path, step))
 
 
+def field_at(value: Tracked, path: str) -> Tracked | None:
+    """By a dotted path. The default is the object's name."""
+    return next(_reach(value, _steps(path or "metadata.name"), False), None)
+
+
 def _source(objects: Sequence[BuiltObject], replacement: Place, step: BuildStep) -> Tracked | None:
     """None where it is in an object that cannot be seen."""
     if replacement["sourceValue"].value is not None:
         return Tracked.at(Writer(replacement["sourceValue"], step))
     source = replacement.doc["source"]
-    steps = _steps(source.text("fieldPath") or "metadata.name")
     named = [each for each in objects if each.is_selected(source, by_any_id=True)]
-    if len(named) != 1 or (found := next(_reach(named[0].root, steps, False), None)) is None:
+    if len(named) != 1 or (found := field_at(named[0].root, source.text("fieldPath"))) is None:
         return None
     if not (delimiter := source.text("options.delimiter")):
         return found.copy()

@@ -22,6 +22,7 @@ KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization
 MOST_FILES = 3000
 MOST_LEVELS = 30
 PLUGIN_LISTS = ("generators", "transformers", "validators")
+_SUFFIXES = (".yaml", ".yml", ".json")
 _REMOTE_BASE = "a kustomization reads from another address"
 _UNREADABLE = "a kustomization cannot be read"
 _TOO_LARGE = f"its kustomizations go past {MOST_FILES:,} files or {MOST_LEVELS} levels"
@@ -52,7 +53,6 @@ class KustomizeTree:
 
     def load(self, folder: str, components: Sequence[Place]) -> None:
         """`components` are those that the Application adds."""
-        existing = set(self.files.paths())
         level, seen = [_Visit(folder), *self._visits(folder, components)], set()
         for _ in range(MOST_LEVELS):
             level = [visit for visit in dict.fromkeys(level) if visit not in seen]
@@ -61,15 +61,16 @@ class KustomizeTree:
                 return
             if len(seen) + len(self.named) > MOST_FILES:
                 break
-            # A link to a folder is listed as a file, so only its name tells it from a manifest.
-            documents = {v for v in level if v.path in existing and v.path.endswith((".yaml", ".yml", ".json"))}
+            documents = {
+                visit for visit in level if visit.path.endswith(_SUFFIXES) and not self.files.paths(visit.path)
+            }
             folders = [visit for visit in level if visit not in documents]
             configs = [visit for visit in level if visit in documents and visit.plugin_of is not None]
             self._read([*(path for visit in folders for path in _candidates(visit.path)), *(v.path for v in configs)])
             self.named.update((visit.path, None) for visit in level if visit in documents)
             for visit in configs:
                 self._note_plugins(visit.plugin_of or "", self.documents(visit.path))
-            level = [below for visit in folders for below in self._enter(visit, existing)]
+            level = [below for visit in folders for below in self._enter(visit)]
         self.gaps[_TOO_LARGE] = None
 
     @property
@@ -78,6 +79,10 @@ class KustomizeTree:
 
     def read_all(self) -> None:
         self._read([*self.named])
+
+    def text(self, path: str) -> str:
+        self._read([path])
+        return self.texts[path]
 
     def documents(self, path: str | None) -> list[Place] | None:
         """None for a file that is absent, or no YAML."""
@@ -105,12 +110,12 @@ class KustomizeTree:
         if unread := [path for path in paths if path not in self.texts]:
             self.texts |= self.files.read(*unread)
 
-    def _enter(self, visit: _Visit, existing: set[str]) -> Iterator[_Visit]:
+    def _enter(self, visit: _Visit) -> Iterator[_Visit]:
         folder, names = visit.path, _candidates(visit.path)
         if (file := next((name for name in names if name in self.texts), None)) is None:
             # It is absent, or a manifest with an unusual name.
             self.named[folder] = None
-            if folder in existing and visit.plugin_of is not None:
+            if visit.plugin_of is not None:
                 self.gaps[_PLUGIN] = None
             return
         self.other_inputs.update(dict.fromkeys(names))

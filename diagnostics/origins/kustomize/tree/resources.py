@@ -11,7 +11,7 @@ from diagnostics.origins.kustomize.tree.tracked import Tracked
 _MOST_BACKTRACKING = 1_000_000
 _LONGEST_SELECTOR = 1000
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
-_REQUIREMENT = re.compile(r"(!?)\s*([\w./-]+)\s*(?:(==|=|!=)\s*([^,\s]*)|\s(in|notin)\s*\(([^()]*)\))?")
+_REQUIREMENT = re.compile(r"(!?)\s*([\w./-]+)\s*(?:(==|=|!=)\s*([^,\s]*)|(in|notin)\s*\(([^()]*)\))?")
 
 
 class CannotFollowError(Exception):
