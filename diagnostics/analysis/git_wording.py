@@ -24,6 +24,10 @@ def in_words(facts: Facts, cause: Cause) -> Cause:
         cause = cause.but(change=change.but(summary=summary))
     if change and change.traced_value and moves_the_target(change.traced_value):
         return cause  # The advice is about a field that the new revision brought, and not about the pin.
+    if change and change.setting and change.sure and origin and origin.file and origin.present:
+        # Without Git the advice can only say that the Application overrides the value.
+        plain = cause.symptom if cause.symptom and cause.symptom.id == cause.id else cause
+        return cause.but(advice_with_file=_with_file(plain.advice, origin, change.traced_value))
     if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
         return cause.but(advice_with_file=_with_file(cause.advice, origin, change.traced_value if change else None))
     return cause

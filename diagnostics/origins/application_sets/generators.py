@@ -124,7 +124,9 @@ class Generators:
         def build(base: Element, over: Element, trial: Spot | None, outer: Json) -> Json:
             under, above = base.build(trial, outer), over.build(trial, outer)
             kept = {name: value for name, value in above.items() if name not in under or not has_unknown(value)}
-            return dict(overlaid(under, kept))
+            # A key stays unknown, so that the live app can show whether it is what was assumed.
+            keys = {name: side[name] for name in names for side in (under, above) if has_unknown(side.get(name))}
+            return dict(overlaid(under, kept)) | keys
 
         def key(element: Element) -> tuple[str, ...]:
             parameters = element.build(None, outer)

@@ -7,27 +7,27 @@ from diagnostics.origins.application_sets.elements import Spot
 from diagnostics.origins.application_sets.generated import GeneratedApp
 from diagnostics.origins.application_sets.provenance import spots_of
 from diagnostics.origins.application_sets.unknowns import has_unknown
+from diagnostics.origins.common.application_patches import changed_leaves, with_spec_patch
 from diagnostics.origins.common.inner_values import leaves, value_in
-from diagnostics.text.yaml.values import merged
 
 
 @dataclass(frozen=True)
 class SetPatch:
-    """Either a patch to the ApplicationSet, or new values for parameters."""
+    """How an ApplicationSet takes a patch to one of its apps."""
 
-    patch: Json = field(default_factory=dict)
     values: list[Spot] = field(default_factory=list)
+    """New values for its parameters. Without any, the patch goes into the template."""
     others: list[str] = field(default_factory=list)
     """The names of all apps that it changes."""
     reaches_unknown_apps: bool = False
     """Some of those come from a generator that reads no Git, so their names are not known."""
 
 
-def set_patch(app: GeneratedApp, members: list[GeneratedApp], patch: Json) -> SetPatch | None:
+def set_patch(app: GeneratedApp, members: list[GeneratedApp], spec: Json) -> SetPatch | None:
     """None unless trying it gives this app exactly that change. A parameter is never replaced by a fixed value."""
     own = app.manifest.value
-    wanted = merged(own, {"spec": patch.get("spec", {})})
-    changed = [(path, value) for path, value in leaves(wanted, into_texts=True) if value != value_in(own, path)]
+    wanted = with_spec_patch(own, spec)
+    changed = changed_leaves(own, wanted)
     if not changed or app.has_unknown_patch:
         return None
     parts = {(part.file, part.steps) for part in app.element.parts}
@@ -40,19 +40,14 @@ def set_patch(app: GeneratedApp, members: list[GeneratedApp], patch: Json) -> Se
     ]
     if len(values) == len(changed):
         # Each must move its own setting and no other.
-        alone = (_changes(app, spot) == [change] for spot, change in zip(values, changed, strict=True))
+        alone = (changed_leaves(own, app.tried(spot)) == [change] for spot, change in zip(values, changed, strict=True))
         return _reaching(SetPatch(values=values), members, values) if all(alone) else None
-    template, body = app.templates[-1], {"spec": patch.get("spec", {})}
-    trial = replace(template, value=merged(template.value, body))
+    template = app.templates[-1]
+    trial = replace(template, value=with_spec_patch(template.value, spec))
     replaced = (value for path, value in leaves(template.value) if value != value_in(trial.value, path))
     if any("{{" in str(value) for value in replaced) or app.tried(trial) != wanted:
         return None
-    return _reaching(SetPatch({"spec": {"template": body}}), members, [trial])
-
-
-def _changes(app: GeneratedApp, trial: Spot) -> list[tuple[tuple[str, ...], object]]:
-    tried = leaves(app.tried(trial), into_texts=True)
-    return [(path, value) for path, value in tried if value != value_in(app.manifest.value, path)]
+    return _reaching(SetPatch(), members, [trial])
 
 
 def _reaching(found: SetPatch, members: list[GeneratedApp], trials: list[Spot]) -> SetPatch:

@@ -1,6 +1,7 @@
 """Where a patch to an Application belongs, when a parent or an ApplicationSet declares it. Nothing here is redacted."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from diagnostics.analysis.patches import as_yaml
@@ -8,14 +9,19 @@ from diagnostics.model.base import Json
 from diagnostics.model.identity import AppId
 from diagnostics.origins.application_sets.elements import Spot
 from diagnostics.origins.application_sets.patches import SetPatch, set_patch
-from diagnostics.origins.model import Edit, Placement
+from diagnostics.origins.common.application_patches import Piece, changed_leaves, is_plain, pieces, with_spec_patch
+from diagnostics.origins.common.inner_values import value_in
+from diagnostics.origins.model import Edit, Files, Placement, Setting
 from diagnostics.origins.tools import placement_of
+from diagnostics.redaction.fields import Path
 from diagnostics.sources.tracing.declarations import holder_setting, in_generator_file
 from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of, without_details
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.yaml import splicing
-from diagnostics.text.yaml.values import CannotEditError, merged, updated
+from diagnostics.text.yaml.values import CannotEditError, updated
+
+_TEMPLATE = ("spec", "template")
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,15 @@ def declared_placement(app: TracedApp, patch: Json, depth: int = 0) -> DeclaredP
     for source in declarer.holder.app.app.sources if declarer.holder else ():
         if branch := declarer.branch_of(source):
             state = state.at(branch, branch.tip)
-    if not declarer.live_set:
-        return _in_holder(state, patch, depth) if state.application else None
-    if state.generated is None or (wanted := set_patch(state.generated, state.members, patch)) is None:
+    spec = patch.get("spec", {})
+    try:
+        if not declarer.live_set:
+            return _in_holder(state, (), spec, depth) if state.application else None
+        if state.generated is None or (wanted := set_patch(state.generated, state.members, spec)) is None:
+            return None
+        found = _in_parameters(state, wanted.values) if wanted.values else _in_holder(state, _TEMPLATE, spec, depth)
+    except CannotEditError:
         return None
-    found = _in_holder(state, wanted.patch, depth) if wanted.patch else _in_parameters(state, wanted.values)
     return found and replace(found, others=(*found.others, *_others(state, wanted)))
 
 
@@ -56,8 +66,11 @@ def _others(state: Declared, wanted: SetPatch) -> list[AppId]:
     return [own.but(name=name) for name in names if name != own.name]
 
 
-def _in_holder(state: Declared, patch: Json, depth: int) -> DeclaredPlacement | None:
-    holder = state.declarer.holder
+def _in_holder(state: Declared, above: Path, spec: Json, depth: int) -> DeclaredPlacement | None:
+    """`above` leads to what holds the app's `spec`."""
+    if not is_plain(spec):
+        return _in_manifest(state, above, spec)
+    holder, patch = state.declarer.holder, updated({}, (*above, "spec"), lambda _: spec)
     if holder is None or not (found := placement_of(holder.app.sources(state.revisions), state.document, patch)):
         return None
     if found.application_patch:
@@ -68,6 +81,23 @@ def _in_holder(state: Declared, patch: Json, depth: int) -> DeclaredPlacement | 
     return DeclaredPlacement(found if branch else replace(found, edit=None), branch, holder.app)
 
 
+def _in_manifest(state: Declared, above: Path, spec: Json) -> DeclaredPlacement | None:
+    """Only where one file spells out all that the patch changes."""
+    holder, before = state.declarer.holder, value_in(state.document.value, above)
+    changed = changed_leaves(before, with_spec_patch(before, spec))
+    source = next((path[: 3 if path[1] == "sources" else 2] for path, _ in changed if path[1].startswith("source")), ())
+    setting = holder.setting(state.revisions, (*above, *source)) if holder and source else None
+    part = holder.part(state.revisions, setting) if holder and setting and setting.literal else None
+    if not (holder and setting and setting.files and part and part.is_object) or (part.shared and not above):
+        return None
+    text = setting.files.read(setting.file)[setting.file]
+    for steps, patch in pieces(spec):
+        text = splicing.merge(text, part.document, (*part.steps, *above, "spec", *steps), patch)
+    # The new text of `helm.values` also holds the old one, secrets and all.
+    own = [(path[len(source) :], value) for path, value in changed if path[: len(source)] == source]
+    return _edited(state, setting, setting.files, text, own, holder.app)
+
+
 def _in_parameters(state: Declared, values: list[Spot]) -> DeclaredPlacement | None:
     """Gives new values to keys of this app's element, all in one file."""
     holder = state.declarer.holder
@@ -76,25 +106,33 @@ def _in_parameters(state: Declared, values: list[Spot]) -> DeclaredPlacement | N
     if not first or not first.files or any(not each or each.file != first.file for each in settings):
         return None
     text = first.files.read(first.file)[first.file]
-    shown: Json = {}
-    try:
-        for spot, setting in zip(values, settings, strict=True):
-            part = holder.part(state.revisions, setting) if holder and setting and not spot.file else None
-            if not spot.file and not (part and part.is_object and setting and setting.literal):
-                return None
-            document, steps = (part.document, (*part.steps, *spot.steps)) if part else (0, spot.steps)
-            text = splicing.set_value(text, document, steps, spot.value)
-            shown = merged(shown, _as_in_item(spot))
-    except CannotEditError:
-        return None
-    branch = _branch_with(state, first.files.repository, first.files.revision)
-    placement = Placement(first, as_yaml(shown), Edit(first.files, {first.file: text}) if branch else None)
-    return DeclaredPlacement(placement, branch, None if values[0].file or not holder else holder.app)
+    for spot, setting in zip(values, settings, strict=True):
+        part = holder.part(state.revisions, setting) if holder and setting and not spot.file else None
+        if not spot.file and not (part and part.is_object and setting and setting.literal):
+            return None
+        document, steps = (part.document, (*part.steps, *spot.steps)) if part else (0, spot.steps)
+        text = splicing.set_value(text, document, steps, spot.value)
+    own = [(_within_item(spot.steps), spot.value) for spot in values]
+    return _edited(state, first, first.files, text, own, None if values[0].file or not holder else holder.app)
 
 
-def _as_in_item(spot: Spot) -> Any:
-    items = [depth for depth, step in enumerate(spot.steps) if step.startswith("[")]
-    return updated({}, spot.steps[max(items, default=-1) + 1 :] or spot.steps[-2:-1], lambda _: spot.value)
+def _edited(
+    state: Declared, setting: Setting, files: Files, text: str, shown: list[Piece], holder: TracedApp | None
+) -> DeclaredPlacement:
+    branch = _branch_with(state, files.repository, files.revision)
+    pasted = as_yaml(reduce(_with_value, shown, {}))
+    return DeclaredPlacement(
+        Placement(setting, pasted, Edit(files, {setting.file: text}) if branch else None), branch, holder
+    )
+
+
+def _with_value(data: Any, piece: Piece) -> Any:
+    return updated(data, piece[0], lambda _: piece[1])
+
+
+def _within_item(steps: Path) -> Path:
+    items = [depth for depth, step in enumerate(steps) if step.startswith("[")]
+    return steps[max(items, default=-1) + 1 :] or steps[-2:-1]
 
 
 def _branch_with(state: Declared, repository: str, revision: str) -> str:

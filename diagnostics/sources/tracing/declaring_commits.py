@@ -11,6 +11,7 @@ from diagnostics.origins.application_sets.provenance import spots_of
 from diagnostics.origins.common.inner_values import value_in
 from diagnostics.origins.model import Input, Setting
 from diagnostics.origins.tools import inputs_of
+from diagnostics.redaction.fields import Path
 from diagnostics.sources.git.clone import Clone
 from diagnostics.sources.tracing.commit_search import Guilt, commit_that_set
 from diagnostics.sources.tracing.declarations import declares, holder_setting, locate
@@ -185,7 +186,7 @@ def _changed_key(change: SettingChange, guilt: Guilt, previous: Declared, now: D
     )
     old_values, new_values = ([each.value for each in spots] for spots in (old, new))
     changed = {path for each in guilt.diff.files for path in (each.path, each.old_path)}
-    found = locate(now, change.path, spot=next((each for each in new if each.value not in old_values), None))
+    found = locate(now, _to_new_item(change), spot=next((each for each in new if each.value not in old_values), None))
     if found and found.setting.file in changed and found.setting.present and change.new is not None:
         return found.setting
     gone = next((each for each in old if each.value not in new_values), None)
@@ -193,6 +194,12 @@ def _changed_key(change: SettingChange, guilt: Guilt, previous: Declared, now: D
     if former and former.setting.file in changed and former.setting.present:
         return replace(former.setting, present=False)
     return None
+
+
+def _to_new_item(change: SettingChange) -> Path:
+    items = change.new if isinstance(change.new, list) else []
+    added = [f"[{index}]" for index, item in enumerate(items) if item not in (change.old or ())]
+    return (*change.path, *added[:1])
 
 
 def _has(state: Declared, deploy: DeployedSettings, change: SettingChange, value: object) -> bool:

@@ -75,9 +75,7 @@ class SettingFaults:
         former = settings_of(earlier.sources(later.revisions), field)
         for change in own:
             if change.within_source in _FILE_CHOOSERS:
-                tied = proven = False
-                if _chose_the_file(change, field, suspect.settings, former, own):
-                    tied = _fits(suspect.culprit, former[0].value, suspect.settings[0].value)
+                tied, proven = _chose_the_file(change, field, suspect.settings, former, own), False
             else:
                 tied, proven = _sets(change, suspect, former)
             if tied:
@@ -157,13 +155,12 @@ def _chose_the_file(
     changes: list[SettingChange],
 ) -> bool:
     """The switch alone brought the value: the other file had it before, and the old file still has not."""
-    if not now or not former or not now[0].file or now[0].file == former[0].file:
+    if not now or not now[0].file or sum(each.within_source in _FILE_CHOOSERS for each in changes) > 1:
         return False
-    if sum(each.within_source in _FILE_CHOOSERS for each in changes) > 1:
-        return False
+    past = settings_of(change.earlier.sources(change.earlier.revisions), field)
     waiting = settings_of(change.later.sources(change.earlier.revisions), field)
     had_it = any(replace(each, files=None, line=0) == replace(now[0], files=None, line=0) for each in waiting)
-    return had_it and now[0].value not in [each.value for each in former]
+    return had_it and now[0].value not in [each.value for each in (*past, *former)]
 
 
 def _telling(value: object) -> str:
