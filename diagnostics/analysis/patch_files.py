@@ -34,8 +34,10 @@ def _placed(facts: Facts, patch: Patch, place: Doc) -> Patch:
     if not place:
         return patch
     origin, others = Origin.model_validate(place.get("origin")), place.number("others")
+    tool = "Helm values" if "Helm" in facts.app.source_types else "settings"
+    part = f"the app's {tool} in " if place.flag("inApplication") else ""
     where = sentences(
-        f"Add this to {_name(facts, origin)}. Keep what is there.",
+        f"Merge this into {part}{_name(facts, origin)}. Keep what is there.",
         f"That changes {count(others, 'other app')} too." if others else "",
     )
     return patch.but(origin=origin, text_in_file=place.text("text"), where=where)
@@ -43,7 +45,7 @@ def _placed(facts: Facts, patch: Patch, place: Doc) -> Patch:
 
 def _name(facts: Facts, origin: Origin) -> str:
     if not origin.file:
-        return f"the Helm values in the Application {code(facts.app.name)}, which win over those in Git"
+        return f"the Application {code(facts.app.name)}"
     own = {repository_key(source.text("repoURL")) for source in facts.app.sources if not source["chart"]}
     repository = "" if own == {repository_key(origin.repository)} else f" in {code(origin.repository)}"
-    return code(f"{origin.file}:{origin.line}" if origin.line else origin.file) + repository
+    return code(origin.file) + repository + (f", near line {origin.line}" if origin.line else "")

@@ -7,9 +7,14 @@ from diagnostics.model.edits import AskedChange
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.tracing.edits import check_commit, edit_preview, planned_edit
+from diagnostics.sources.tracing.patch_places import patch_places
 
 WEB = ObjectRef(cluster="in-cluster", group="apps", kind="Deployment", namespace="shop", name="web")
 IMAGE = AskedChange(target=WEB, text="spec.template.spec.containers[web].image")
+PORT = (
+    WEB,
+    {"spec": {"template": {"spec": {"containers": [{"name": "web", "readinessProbe": {"httpGet": {"port": 80}}}]}}}},
+)
 DEPLOYMENT = """\
 apiVersion: apps/v1
 kind: Deployment
@@ -69,6 +74,11 @@ class EditedRepository:
         return Read(
             topic=Topic.REVERT, matching=self.served.url, revision=commit, asked=fields, of_settings=of_settings
         )
+
+    def place(self, read):
+        app = self.argocd.traced("web")
+        [found] = patch_places(app, read.but(topic=Topic.PATCH_PLACES, after=tuple(app.app.revisions)))
+        return found["origin"]["file"], found["origin"]["line"], found["text"]
 
     def preview(self, read, app="web"):
         """Or the reason why there is none."""

@@ -60,6 +60,8 @@ def revert_files(versions: Versions, paths: Sequence[str], instead: Mapping[str,
     if len(paths) > MOST_FILES:
         raise NoEditError(f"The commit changed more than {MOST_FILES} of this app's files.")
     parent, guilty, tip = (dict(files.read(*paths)) for files in (versions.parent, versions.guilty, versions.tip))
+    if parent == guilty or any(path not in parent and path not in guilty for path in paths):
+        raise NoEditError("The commit changed a submodule or a file's mode, which I do not edit.")
     parent |= instead or {}
     removed = {path: text for path, text in parent.items() if path not in guilty and path not in tip}
     texts: dict[str, str | None] = {}

@@ -93,7 +93,7 @@ def check_revert(
             return True
         return bool(path) and (_move(old, new, key, path) in moves or _is_checksum(path))
 
-    def is_put_right(key: Key, path: Path) -> bool:
+    def is_undone(key: Key, path: Path) -> bool:
         before, broken, now, after = (_value(side, key, path) for side in (good, bad, old, new))
         return bool(after == before if now in (broken, before) else after != now)
 
@@ -105,11 +105,19 @@ def check_revert(
             each for each in _each(undone) if each not in noise and any(_names(field, *each) for field in fields)
         ]
         failing = [each for each in failing if renderer.own in (None, each[0])]
-        if left := next((each for each in failing if not is_put_right(*each)), None):
+        if left := next((each for each in failing if not is_undone(*each)), None):
             return f"It would not put {renderer.name(*left)} right."
         return "" if changes else _NO_EFFECT
 
     renderer.judge(base, commit, objection)
+
+
+def is_put_right(good: Manifests, bad: Manifests, now: Manifests, fields: Sequence[AskedChange]) -> bool:
+    """Each of these fields that the guilty commit changed is as it was before."""
+    failing = [
+        each for each in _each(stable_changes(bad, good, [], [])) if any(_names(field, *each) for field in fields)
+    ]
+    return bool(failing) and all(_value(now, *each) == _value(good, *each) for each in failing)
 
 
 def check_unchanged(renderer: Renderer, base: str, commit: str) -> None:

@@ -1,5 +1,6 @@
 """Where in Git a patch belongs."""
 
+from dataclasses import replace
 from typing import Any
 
 from diagnostics.model.base import Json
@@ -56,9 +57,16 @@ def _place(app: TracedApp, asked: AskedChange, revisions: tuple[str, ...]) -> Js
             placement = placement_of(app.sources(revisions), manifests.get(key, Doc()), patch_of(asked))
         patch = placement.application_patch if placement else {}
     declared = declared_placement(app, patch) if patch else None
-    placement = declared.placement if declared else placement
+    in_application = placement is not None and bool(patch)
+    if declared:
+        # The chart's values are what to paste: the declaration's own text for them may hold all the others.
+        placement = replace(declared.placement, text=(placement or declared.placement).text)
     # A text with a part hidden could not be pasted.
     if placement is None or app.tracer.redactor.text(placement.text) != placement.text:
         return {}
-    origin = origin_of(app, placement.setting).model_dump(mode="json")
-    return {"origin": origin, "text": placement.text, "others": len(declared.others) if declared else 0}
+    return {
+        "origin": origin_of(app, placement.setting).model_dump(mode="json"),
+        "text": placement.text,
+        "inApplication": in_application,
+        "others": len(declared.others) if declared else 0,
+    }

@@ -12,7 +12,7 @@ from diagnostics.origins.model import AppSources, Edit, Input
 from diagnostics.origins.revert.files import LaterChangeError, Versions, files_to_revert, revert_files
 from diagnostics.origins.tools import inputs_of
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
-from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, key_of
+from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, is_put_right, key_of
 from diagnostics.sources.tracing.edit_lines import key_in_words
 from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, TrackedSources
 from diagnostics.sources.tracing.traced_app import TracedApp
@@ -41,14 +41,16 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     )
     renderer = renderer_of(app, sources, base)
     good = renderer.require(parent, f"The app does not render before commit {code(short(guilty))} either.")
-    bad = renderer.at(guilty)
-    if bad is None and renderer.at(base.tip) is not None:
-        raise NoEditError(f"{code(base.name)} renders again, so there is nothing left to revert.")
+    bad, newest = renderer.at(guilty), renderer.at(base.tip)
+    if newest is None and bad is not None:
+        raise NoEditError(f"The app no longer renders on {code(base.name)}, so I could not check a revert.")
+    if newest is not None and (bad is None or is_put_right(good, bad, newest, read.asked)):
+        raise NoEditError(f"A later commit on {code(base.name)} has already put it right.")
     dropped = [ref for ref in app.app.resources if bad and key_of(ref) in bad and key_of(ref) not in good]
 
     def check(commit: str) -> None:
         new = renderer.require(commit)
-        if bad is not None and renderer.at(base.tip) is not None:
+        if bad is not None:
             check_revert(renderer, parent, guilty, base.tip, commit, read.asked)
         elif not _was_edited_since(base, guilty, inputs):
             check_unchanged(renderer, parent, commit)

@@ -3,14 +3,8 @@
 import pytest
 
 from diagnostics.errors import NoEditError
-from diagnostics.model.snapshot import Topic
-from diagnostics.sources.tracing.patch_places import patch_places
-from tests.support.planned_edits import CHART, DEPLOYMENT, WEB, manifest, patch_read
+from tests.support.planned_edits import CHART, DEPLOYMENT, PORT, WEB, manifest, patch_read
 
-PORT = (
-    WEB,
-    {"spec": {"template": {"spec": {"containers": [{"name": "web", "readinessProbe": {"httpGet": {"port": 80}}}]}}}},
-)
 SETTINGS = WEB.neighbour("ConfigMap", "settings")
 
 
@@ -18,17 +12,11 @@ def wave(target, number):
     return target, {"metadata": {"annotations": {"argocd.argoproj.io/sync-wave": str(number)}}}
 
 
-def place(shop, read):
-    app = shop.argocd.traced("web")
-    [found] = patch_places(app, read.but(topic=Topic.PATCH_PLACES, after=tuple(app.app.revisions)))
-    return found["origin"]["file"], found["origin"]["line"], found["text"]
-
-
 def test_one_line_of_a_manifest_changes_and_nothing_else_passes_the_check(shop):
     shop.commit({"web/web.yaml": DEPLOYMENT})
     shop.argocd.add("web", shop.source("web"))
     read, right = patch_read(PORT), DEPLOYMENT.replace("81", "80")
-    assert place(shop, read)[0] == "web/web.yaml"
+    assert shop.place(read)[0] == "web/web.yaml"
     assert shop.checked(read) == {"web/web.yaml": right}
     for text, reason in ((right.replace("path: /", "path: /x"), "also change"), (right.replace("80", "82"), "not set")):
         with pytest.raises(NoEditError, match=reason):
@@ -41,7 +29,7 @@ def test_a_chart_takes_it_as_its_own_value_in_the_apps_values_file(shop):
     first = shop.commit(CHART | {"chart/prod.yaml": "# prod\nreplicas: 2\n"})
     shop.argocd.add("web", shop.source("chart", helm={"valueFiles": ["prod.yaml"]}))
     read = patch_read(PORT)
-    assert place(shop, read)[::2] == ("chart/prod.yaml", "probe:\n  port: 80\n")
+    assert shop.place(read)[::2] == ("chart/prod.yaml", "probe:\n  port: 80\n")
     digest = shop.preview(read)["digest"]
     shop.swap("chart/prod.yaml", "replicas: 2", "replicas: 3")
     assert shop.preview(read)["digest"] == digest

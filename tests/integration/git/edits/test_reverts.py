@@ -134,3 +134,15 @@ def test_a_values_file_behind_a_symbolic_link_is_edited_where_it_is(shop):
     guilty = shop.swap("envs/prod.yaml", "1.4.0", "1.4.l")
     shop.argocd.add("web", shop.source("chart", helm={"valueFiles": ["prod.yaml"]}))
     assert shop.preview(shop.revert_read(guilty, IMAGE))["files"] == ["envs/prod.yaml"]
+
+
+def test_what_a_revert_could_not_mend_is_said_in_its_preview(shop):
+    shop.commit({"k/kustomization.yaml": "resources: [web.yaml]\n", "k/web.yaml": DEPLOYMENT})
+    read = shop.revert_read(shop.swap("k/web.yaml", "1.4.0", "1.4.l"), IMAGE)
+    shop.argocd.add("web", shop.source("k"))
+    mode = shop.commit({"k/web.yaml": ("100755", shop.files["k/web.yaml"])})
+    assert "a submodule or a file's mode" in shop.preview(shop.revert_read(mode))
+    shop.swap("k/kustomization.yaml", "\n", "\nimages: [{name: shop/web, newTag: 1.4.0}]\n")
+    assert shop.preview(read) == "A later commit on `main` has already put it right."
+    shop.swap("k/kustomization.yaml", "web.yaml", "absent.yaml")
+    assert "no longer renders" in shop.preview(read)

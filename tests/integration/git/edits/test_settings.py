@@ -1,11 +1,13 @@
 """Edits to an Application that a parent or an ApplicationSet declares beside others."""
 
+import textwrap
+
 import pytest
 import yaml
 
 from diagnostics.errors import NoEditError
 from diagnostics.model.edits import AskedChange
-from tests.support.planned_edits import DEPLOYMENT, WEB, patch_read
+from tests.support.planned_edits import CHART, DEPLOYMENT, PORT, WEB, patch_read
 from tests.support.rendering_argocd import IN_CLUSTER
 
 PATH = AskedChange(text="spec.source.path")
@@ -108,3 +110,16 @@ def test_a_shared_template_is_reverted_for_all_that_it_changed(shop):
     assert shop.checked(shop.revert_read(guilty, PATH, of_settings=True)) == shop.swapped(
         "apps/set.yaml", "{{release}}", "v1"
     )
+
+
+def test_a_charts_value_goes_into_the_inline_values_and_their_secret_is_not_shown(shop):
+    values = "db:\n  dsn: hunter2 # own\nprobe:\n  port: 81\n"
+    helm = f"path: chart\n    helm:\n      values: |\n{textwrap.indent(values, ' ' * 8)}"
+    declared = HEAD.format("Application", "web") + spec(shop, "chart").replace("path: chart\n", helm)
+    shop.commit(CHART | {"apps/web.yaml": declared})
+    shop.argocd.add("root", shop.source("apps"))
+    shop.argocd.add("web", shop.source("chart", helm={"values": values}), metadata=tracked("Application", "web"))
+    read = patch_read(PORT)
+    assert shop.place(read)[::2] == ("apps/web.yaml", "probe:\n  port: 80\n")
+    assert shop.checked(read) == shop.swapped("apps/web.yaml", "port: 81", "port: 80")
+    assert "hunter2" not in str(shop.preview(read))
