@@ -32,7 +32,7 @@ def later_values_file_wins_over_the_same_tag_in_an_earlier_one(repo):
 @history
 def tag_from_app_version(repo):
     (app := helm_app(repo, UNTAGGED)).start()
-    commit = guilty(repo, (f"{CHART}/Chart.yaml", '"1.4.0"', '"1.5.0"'))
+    commit = guilty(repo, (f"{CHART}/Chart.yaml", *TAG_TYPO))
     bystander(repo, (f"{CHART}/Chart.yaml", "version: 1.0.0", "description: The shop\nversion: 1.0.1"))
     app.until_a_pod_fails()
     return truth(app, commit, f"{CHART}/Chart.yaml", "appVersion")
