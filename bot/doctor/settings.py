@@ -18,7 +18,9 @@ def check_settings(env: Env, config: Config | InputError) -> CheckResults:
         yield ok(f"The config file {code(path)} is valid.")
     else:
         yield ok("ARGO_WHY_CONFIG is not set, so the defaults apply.")
-    yield from check_names(env)
+    entries = config.git if isinstance(config, Config) else ()
+    for_git = {(entry.token_variable or entry.private_key_variable).removesuffix("_FILE") for entry in entries}
+    yield from check_names({name: text for name, text in env.items() if name.removesuffix("_FILE") not in for_git})
     yield from guarded("", _listener(env))
     try:
         wants_json(env)

@@ -8,7 +8,9 @@ from bot.app.log_setup import RedactingFormatter
 from bot.cli.command import secrets_of
 from bot.config.git_settings import cache_bytes, cache_folder, repositories
 from bot.config.loader import load_config
+from bot.config.schema import Config
 from bot.config.source_settings import live_instance, live_instances
+from bot.doctor.settings import check_settings
 from diagnostics.deadline import Deadline
 from diagnostics.errors import InputError
 from diagnostics.model.git import GitPrefix
@@ -87,6 +89,13 @@ def test_a_token_in_a_file_rotates_and_no_value_of_it_reaches_the_log(load, tmp_
     file.write_text("second-value\n")
     assert listed.hosts[0].credentials.token("", Deadline(1)) == "second-value"
     assert "value" not in RedactingFormatter(lambda: secrets_of(instances)).redacted("first-value, second-value")
+
+
+def test_the_doctor_knows_a_variable_that_an_entry_names():
+    env = {"ARGO_WHY_GIT_TOKEN_FILE": "/token"}
+    config = Config.model_validate({"git": [{"url": "https://example.com", "token_variable": "ARGO_WHY_GIT_TOKEN"}]})
+    assert "no such variable" in str([*check_settings(env, Config())])
+    assert "no such variable" not in str([*check_settings(env, config)])
 
 
 def test_every_argo_cd_shares_the_clones(load):
