@@ -123,6 +123,20 @@ def test_an_equal_value_alone_is_no_evidence(values, keys):
     assert [each.key for each in found] == [*keys, "targetRevision"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "field", "value", "values"),
+    [
+        ("Service", "port", 9091, "service: {targetPort: 9091}"),
+        ("Ingress", "host", "shop.example.com", "route: {host: shop.example.com}"),
+        ("Pod", "serviceAccountName", "shop-redis-exporter", "service: {portName: redis-exporter}"),
+    ],
+)
+def test_a_key_for_something_else_with_the_same_value_is_not_named(kind, field, value, values):
+    manifest = {"kind": kind, "metadata": {"name": "shop-redis-exporter"}, "spec": {field: value}}
+    app = HelmApp(CHART | {"prod.yaml": values}, {"valueFiles": ["/prod.yaml"]}, packed=True)
+    assert [each.key for each in app.settings(manifest, "spec", field)] == ["targetRevision"]
+
+
 def test_a_packed_dependencys_version_comes_last():
     chart = CHART["chart/Chart.yaml"] + "dependencies:\n  - name: redis\n    version: 1.2.3\n  - {name: db}\n"
     app = HelmApp({"chart/Chart.yaml": chart, "chart/values.yaml": "db: {mode: live}\nredis: {mode: live}\n"})

@@ -33,7 +33,7 @@ _RIVALS = [
         "period timeout delay failure success",
         "user group",
         "surge unavailable",
-        "ingress service",
+        "ingress service route gateway",
         "env resources",
     )
 ]
@@ -45,7 +45,7 @@ _SYNONYMS = {
     "arg": "flag",
     "image": "tag repository registry digest version",
 }
-_FILLERS = words("spec template metadata containers extra additional custom override global default existing count")
+_FILLERS = words("spec template metadata containers extra additional custom override global default existing count var")
 _VAGUE = _FILLERS | words("name value type key enabled")
 _WORKLOAD_ROLES = words("server controller app main primary master")
 """Keys under which charts put their main workload, whose name need not repeat them."""
@@ -163,31 +163,40 @@ class ValueMatcher:
         steps, own = steps_of(self.manifest.value, field), self._own_part(key)
         key_steps = steps_of(self.values, key)[len(key) - len(own) :]
         named, called = words(*steps), words(*key_steps)
-        if any(rivals & named and rivals & called and not rivals & named & called for rivals in _RIVALS):
+        if self._contradicts(steps, key_steps):
             return None
         mirrors = _shared_end(steps, key_steps)
-        if _named_item(key_steps) and _named_item(steps) and _named_item(key_steps) not in steps:
-            return None
         last = words(_last_name(steps))
         # A flag or a line of a file says what it is just before the value.
         last |= set() if is_whole else words(text[max(0, text.find(part) - 40) : text.find(part)].rpartition("\n")[2])
         last |= words(*(_SYNONYMS.get(word) for word in last))
         key_last = words(_last_name(key_steps))
-        if key_last <= words(_named_item(steps)):
+        if key_last <= words(_named_item(steps)) | self._identity - last:
             key_last = words(*key_steps[-2:])  # As in `containerPorts.http`.
         agreement = 2 * len((last & key_last) - _FILLERS) + len((named & called) - _VAGUE - last & called)
-        foreign = self._foreign(key, named | last | ({"service"} if "port" in last else set()))
+        foreign = self._foreign(key, named | last | ({"service"} if field[-1] == "containerPort" else set()))
         is_telling = len(part) >= 6 and not part.isalpha() and not part.isdigit()
         same_kind = not called & _KINDS or called & _KINDS & (self._identity | named) or "port" in last
         # Many parts of a chart have a probe's period of 10, and few the same amount of memory.
         is_common = part.isdigit() or part.isalpha() or (mirrors < 2 and field[-1] != "image")
         if not is_telling and (not last & key_last or (foreign and is_common) or not same_kind):
             return None
-        if not is_whole and not agreement and len(part) < 8:
+        # An object's name recurs in many of its fields, and in values that have nothing to do with them.
+        is_loose = len(part) < 8 or foreign or part in self.manifest.text("metadata.name")
+        if not is_whole and is_loose and not (last & key_last) - _VAGUE:
             return None
         score = 2 * agreement + 2 * mirrors + 2 * is_whole - 5 * foreign - len(key_last - last - named - _FILLERS)
         score += 3 * sum(map(self._is_named_for_it, own[:-1])) + self._neighbours(field, key)
         return KeyMatch(key, score, is_whole, mirrors)
+
+    def _contradicts(self, steps: Path, key_steps: Path) -> bool:
+        kind = self.manifest.text("kind")
+        named, called = words(*steps, kind if kind == "Ingress" else ""), words(*key_steps)
+        if any(rivals & named and rivals & called and not rivals & named & called for rivals in _RIVALS):
+            return True
+        if kind == "Service" and steps[-1].lower().endswith("port"):
+            return bool((words(key_steps[-1]) - words(steps[-1])) & {"target", "node"})
+        return bool(_named_item(key_steps) and _named_item(steps) and _named_item(key_steps) not in steps)
 
     def _neighbours(self, field: Key, key: Key) -> int:
         """Whether the values beside the key are beside the field too, such as a tag's repository."""
