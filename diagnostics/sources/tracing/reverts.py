@@ -10,6 +10,7 @@ from diagnostics.model.snapshot import Read
 from diagnostics.origins.common.paths import source_folder
 from diagnostics.origins.model import AppSources, Edit, Input
 from diagnostics.origins.revert.files import LaterChangeError, Versions, files_to_revert, revert_files
+from diagnostics.origins.revert.images import image_names, with_others_images
 from diagnostics.origins.tools import inputs_of
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
 from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, is_put_right, key_of
@@ -33,15 +34,16 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     if not paths:
         raise NoEditError(f"Commit {code(short(guilty))} changed none of the files that I know this app to use.")
     clone.prefetch([parent, guilty, base.tip], paths)
-    edit = reverted(
-        app,
-        base,
-        guilty,
-        lambda tip: revert_files(replace(versions, tip=clone.at(tip), inputs_now=partial(now, tip)), paths),
-    )
     renderer = renderer_of(app, sources, base)
     good = renderer.require(parent, f"The app does not render before commit {code(short(guilty))} either.")
     bad, newest = renderer.at(guilty), renderer.at(base.tip)
+    images = image_names([each.value for side in (good, bad or {}) for each in side.values()])
+    instead = with_others_images(versions, paths, inputs, images) if bad is not None else {}
+
+    def attempt(tip: str) -> Edit:
+        return revert_files(replace(versions, tip=clone.at(tip), inputs_now=partial(now, tip)), paths, instead)
+
+    edit = reverted(app, base, guilty, attempt)
     if newest is None and bad is not None:
         raise NoEditError(f"The app no longer renders on {code(base.name)}, so I could not check a revert.")
     if newest is not None and (bad is None or is_put_right(good, bad, newest, read.asked)):

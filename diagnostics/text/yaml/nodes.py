@@ -163,15 +163,17 @@ class _Builder:
             self._anchors.clear()
         elif isinstance(event, yaml.CollectionEndEvent):
             node, nodes, characters = self._open.pop()
-            node.end = event.end_mark.index + self._shift if node.style else node.children[-1].end
+            node.end = self._span(event)[1] if node.style else node.children[-1].end
             self._heights[node] = 1 + max((self._heights.get(child.resolved, 0) for child in node.children), default=0)
             self._close(node, nodes, characters)
         elif isinstance(event, yaml.NodeEvent):
             self._start(event)
 
+    def _span(self, event: Any) -> tuple[int, int]:
+        return event.start_mark.index + self._shift, event.end_mark.index + self._shift
+
     def _start(self, event: Any) -> None:
-        start, end = event.start_mark.index + self._shift, event.end_mark.index + self._shift
-        node = Node("scalar", len(self.roots), self.line(event.start_mark), start, end)
+        node = Node("scalar", len(self.roots), self.line(event.start_mark), *self._span(event))
         before = self._nodes, self._characters
         self._nodes += 1
         if isinstance(event, yaml.AliasEvent):

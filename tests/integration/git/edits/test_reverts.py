@@ -146,3 +146,16 @@ def test_what_a_revert_could_not_mend_is_said_in_its_preview(shop):
     assert shop.preview(read) == "A later commit on `main` has already put it right."
     shop.swap("k/kustomization.yaml", "web.yaml", "absent.yaml")
     assert "no longer renders" in shop.preview(read)
+
+
+def test_another_apps_tag_in_a_shared_list_of_images_stays(shop):
+    images = "".join(f"- name: shop/{name}\n  newTag: 1.4.0 # {name}\n" for name in ("search", "web", "web-admin"))
+    versions = {
+        "next/kustomization.yaml": f"apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nimages:\n{images}"
+    }
+    shop.commit(
+        {"k/kustomization.yaml": "resources: [web.yaml]\ncomponents: [../next]\n", "k/web.yaml": DEPLOYMENT} | versions
+    )
+    guilty = shop.commit({path: text.replace("1.4.0", "1.4.l") for path, text in versions.items()})
+    shop.argocd.add("web", shop.source("k"))
+    assert shop.checked(shop.revert_read(guilty, IMAGE)) == shop.swapped(*versions, "1.4.l # web\n", "1.4.0 # web\n")
