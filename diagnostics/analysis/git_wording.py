@@ -22,12 +22,9 @@ def in_words(facts: Facts, cause: Cause) -> Cause:
     if change and change.commit:
         summary = sentences(_blame(change, change.commit, origin, facts.now), _old_value(cause, change))
         cause = cause.but(change=change.but(summary=summary))
-    if change and change.traced_value and moves_the_target(change.traced_value):
-        return cause  # The advice is about a field that the new revision brought, and not about the pin.
-    if change and change.setting and change.sure and origin and origin.file and origin.present:
-        # Without Git the advice can only say that the Application overrides the value.
-        plain = cause.symptom if cause.symptom and cause.symptom.id == cause.id else cause
-        return cause.but(advice_with_file=_with_file(plain.advice, origin, change.traced_value))
+    is_declared = change.setting and change.sure if change and change.commit else cause.setting
+    if is_declared and origin and origin.file and origin.present:
+        return cause.but(advice_with_file=_with_declaration(cause, origin))
     if origin and origin.file and origin.confirmed and origin.present and (not change or change.sure):
         return cause.but(advice_with_file=_with_file(cause.advice, origin, change.traced_value if change else None))
     return cause
@@ -113,6 +110,18 @@ def _differing_part(value: ChangedValue) -> str:
     (old_name, _, old_tag), (new_name, _, _) = value.before.rpartition(":"), value.after.rpartition(":")
     is_tag = value.path.lower().endswith("image") and old_name and old_name == new_name and "@" not in old_name
     return old_tag if is_tag and "/" not in old_tag else short(value.before)
+
+
+def _with_declaration(cause: Cause, origin: Origin) -> str:
+    """For one of the Application's own settings, which a parent app or an ApplicationSet would put back."""
+    file, value = code(origin.file.rpartition("/")[2]), cause.change.traced_value if cause.change else None
+    if not cause.culprits:
+        return sentences(cause.advice, f"That setting comes from {file}, so change it there.")
+    if value and moves_the_target(value):
+        return sentences(cause.advice, f"Or go back to the earlier revision in {file}.")
+    # Without Git the advice can only say that the Application overrides the value.
+    plain = cause.symptom if cause.symptom and cause.symptom.id == cause.id else cause
+    return _with_file(plain.advice, origin, value)
 
 
 def _with_file(advice: str, origin: Origin, value: ChangedValue | None) -> str:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 
 from diagnostics.errors import RefusedError
 from diagnostics.model.base import Json
@@ -87,7 +87,9 @@ def _chosen(
         (filled(text, {}, "*"), text) for each in entries if not each.flag("exclude") for text in [each.text("path")]
     ]
     excluded = [each.text("path") for each in entries if each.flag("exclude")]
-    for path in paths:
+    # A matrix comes here once for each of its first elements, so most paths must cost next to nothing.
+    starts = tuple(_fixed_start(glob) for glob, _ in wanted)
+    for path in (each for each in paths if each.startswith(starts)):
         pattern = next((text for glob, text in wanted if matches(glob, path)), None)
         if pattern is not None and not any(matches(each, path) for each in excluded):
             pairs = zip(pattern.split("/"), path.split("/"), strict=False)
@@ -98,12 +100,17 @@ def _chosen(
 def _is_file_match(pattern: str, path: str) -> bool:
     """By default it is Git's pathspec, where `*` crosses folders. With the newer globbing `**/` may be no folder."""
     pattern = pattern.removeprefix("./")
-    if pattern[:1] not in (path[:1], "*", "?", "[", "{"):
+    if not path.startswith(_fixed_start(pattern)):
         return False
     inside = path.startswith(f"{pattern.rstrip('/')}/")
     return inside or bool(
         matches_glob(pattern, path) or ("**/" in pattern and matches_glob(pattern.replace("**/", ""), path))
     )
+
+
+@lru_cache(64)
+def _fixed_start(pattern: str) -> str:
+    return re.split(r"[*?\[{]", pattern.removeprefix("./"), maxsplit=1)[0]
 
 
 def _is_folder_match(pattern: str, folder: str) -> bool:

@@ -1,6 +1,6 @@
 """What an edit of an Application's declaration may touch, and how it is checked. Nothing here is redacted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from diagnostics.errors import RefusedError
 from diagnostics.model.doc import Doc
@@ -9,7 +9,6 @@ from diagnostics.origins.application_sets.generated import GeneratedApp
 from diagnostics.origins.application_sets.provenance import used_leaves
 from diagnostics.origins.common.inner_values import leaves
 from diagnostics.origins.own_entries import OwnPart
-from diagnostics.redaction.fields import Path
 from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, TrackedBranch, declarer_of, without_details
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
@@ -51,8 +50,7 @@ class Declaration:
         state = self._at(commit)
         parts = self._generated(state, state.generated) if state.generated else []
         if not state.declarer.live_set:
-            paths = [path for path, _ in leaves(state.application.get("spec"), ("spec",), into_texts=True)]
-            parts = [part for path in paths[:_MOST_FIELDS] for part in self._in_holder(state, path)]
+            parts = self._in_holder(state, Spot(state.application.get("spec"), ("spec",)))
         return list(dict.fromkeys(OwnPart(p.file, p.document, p.steps, p.shared or self.of_ancestor) for p in parts))
 
     def _at(self, commit: str) -> Declared:
@@ -61,42 +59,34 @@ class Declaration:
 
     def _generated(self, state: Declared, app: GeneratedApp) -> list[OwnPart]:
         uses = [part for member in state.members for part in member.element.parts]
-        spots = [(each, len(state.members) > 1) for each in app.templates if each.value]
+        # An element with an unknown in it stands for many apps.
+        many = bool(app.element.outside)
+        spots = [(each, many or len(state.members) > 1) for each in app.templates if each.value]
         for part in app.element.parts:
-            # An element with an unknown in it stands for many apps.
-            shared = uses.count(part) > 1 or bool(app.element.outside)
-            spots += [
-                (each, shared or bool(app.element.outside)) for each in (used_leaves(app, part) if shared else [part])
-            ]
-        return [part for spot, shared in spots for part in self._of_spot(state, spot, shared=shared)]
+            shared = many or uses.count(part) > 1
+            spots += [(each, shared) for each in (used_leaves(app, part) if shared else [part])]
+        return [replace(part, shared=shared or part.shared) for spot, shared in spots for part in self._of(state, spot)]
 
-    def _of_spot(self, state: Declared, spot: Spot, *, shared: bool) -> list[OwnPart]:
+    def _of(self, state: Declared, spot: Spot) -> list[OwnPart]:
         if spot.file:
-            return (
-                [OwnPart(spot.file.path, 0, spot.steps, shared)] if state.branch_of(spot.file) == self.tracked else []
-            )
-        found = [
-            part
-            for path, _ in [*leaves(spot.value, spot.steps)][:_MOST_FIELDS]
-            for part in self._in_holder(state, path)
-        ]
+            return [OwnPart(spot.file.path, 0, spot.steps)] if state.branch_of(spot.file) == self.tracked else []
         # Where the whole ApplicationSet is written out, only this piece of it is the app's.
-        return [
-            OwnPart(
-                part.file,
-                part.document,
-                (*part.steps, *spot.steps) if part.is_object else part.steps,
-                shared or part.shared,
-            )
-            for part in found
-        ]
+        found = self._in_holder(state, spot)
+        return [replace(part, steps=(*part.steps, *spot.steps)) if part.is_object else part for part in found]
 
-    def _in_holder(self, state: Declared, path: Path) -> list[OwnPart]:
-        holder = state.declarer.holder
-        if holder is None or self.holder is None or (setting := holder.setting(state.revisions, path)) is None:
+    def _in_holder(self, state: Declared, spot: Spot) -> list[OwnPart]:
+        if (holder := state.declarer.holder) is None or self.holder is None:
             return []
-        here = setting.files and repository_key(setting.files.repository) == self.tracked.repository
-        return [part] if here and (part := holder.part(state.revisions, setting)) else []
+        # A plain manifest has all of its fields in one place.
+        most = 1 if set(holder.app.app.source_types) == {"Directory"} else _MOST_FIELDS
+        paths = [path for path, _ in leaves(spot.value, spot.steps, into_texts=not state.declarer.live_set)]
+        settings = (holder.setting(state.revisions, path) for path in paths[:most])
+        return [
+            part
+            for setting in settings
+            if setting and setting.files and repository_key(setting.files.repository) == self.tracked.repository
+            if (part := holder.part(state.revisions, setting))
+        ]
 
 
 @without_details()

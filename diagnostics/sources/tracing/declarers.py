@@ -166,9 +166,9 @@ def without_details() -> Iterator[None]:
     try:
         yield
     except TooSlowError:
-        raise TooSlowError("Reading what declares the Application took too long.") from None
+        raise TooSlowError("Git or Argo CD did not answer in time.") from None
     except SourceError:
-        raise RefusedError("I could not read the parent app or the ApplicationSet that declares it.") from None
+        raise RefusedError("Its parent app, its ApplicationSet or their repository gave an error.") from None
 
 
 def declarer_of(app: TracedApp) -> Declarer | None:

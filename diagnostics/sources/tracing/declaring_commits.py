@@ -149,6 +149,8 @@ def _search(
     if guilt is None:
         return None
     previous, then = state_at(guilt.entry.parents[0]), state_at(guilt.entry.revision)
+    if _declares(previous, change, change.new) or not _declares(then, change, change.new):
+        return None
     # Otherwise the old value was never in Git, and this commit is older than the fault.
     if not any(_declares(each, change, change.old) for each in (previous, *ends[:-1])):
         return None

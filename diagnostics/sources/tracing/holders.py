@@ -83,9 +83,9 @@ def holder_of(app: TracedApp, kind: str, live: Doc) -> Holder | None:
     except DeniedError:
         return None
     ref = next((ref for ref in resources if ref.key[1:] == key), None)
-    if ref is None or resources[ref].flag("requiresPruning") or not _is_same_object(holder.app, ref, live):
+    if ref is None or resources[ref].flag("requiresPruning") or holder.app.app.is_hydrated:
         return None
-    return holder
+    return holder if _is_same_object(holder.app, ref, live) else None
 
 
 def _is_same_object(parent: TracedApp, ref: ObjectRef, live: Doc) -> bool:
