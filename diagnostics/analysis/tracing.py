@@ -32,7 +32,7 @@ def _traced(facts: Facts, cause: Cause) -> Cause:
     if settled:
         return declared
     own = _in_own_files(facts, cause)
-    return own if own.change and own.change.commit else own.but(origin=own.origin or declared.origin)
+    return own if own.change and own.change.commit else own.but(origin=declared.origin or own.origin)
 
 
 def _in_own_files(facts: Facts, cause: Cause) -> Cause:

@@ -115,7 +115,7 @@ def _shown(app: TracedApp, faults: list[SettingFault], *, breaks_the_render: boo
     if breaks_the_render and _rendered_afterwards(app, fault.change, found):
         return {}
     redactor, change, confirmed = app.tracer.redactor, fault.change, found.confirmed and fault.proven
-    origin = found.setting and origin_of(app, found.setting, confirmed=confirmed and len(faults) == 1)
+    origin = origin_of(app, found.setting, confirmed=confirmed and len(faults) == 1) if found.setting else None
     value = changed_setting(dotted(change.path[1:]), change.old, change.new)
     sides = {"before": redactor.allowed(value.before, change.path), "after": redactor.allowed(value.after, change.path)}
     return {

@@ -12,7 +12,7 @@ from diagnostics.origins.common.inner_values import value_in
 from diagnostics.origins.model import Input, Setting
 from diagnostics.origins.tools import inputs_of
 from diagnostics.redaction.fields import Path
-from diagnostics.sources.git.clone import Clone
+from diagnostics.sources.git.clone import Clone, LogEntry
 from diagnostics.sources.tracing.commit_search import Guilt, commit_that_set
 from diagnostics.sources.tracing.declarations import declares, holder_setting, locate
 from diagnostics.sources.tracing.declarers import MOST_ANCESTORS, Declared, declarer_of
@@ -155,7 +155,7 @@ def _search(
     if not any(_declares(each, change, change.old) for each in (previous, *ends[:-1])):
         return None
     is_rendered = guilt.confirmed and bool(inputs) and _is_in_the_render(change, previous, then)
-    if not is_rendered and _may_be_old_news(change, guilt, then):
+    if not is_rendered and _may_be_old_news(change, clone.entry(guilt.merge or guilt.entry.revision), then):
         return None
     return DeclaringCommit(
         clone, guilt, _changed_key(change, guilt, previous, state_at(shown_at or after)), is_rendered
@@ -174,11 +174,11 @@ def _is_in_the_render(change: SettingChange, previous: Declared, then: Declared)
     return not _declares(then.with_holder_at(previous.revisions), change, change.new)
 
 
-def _may_be_old_news(change: SettingChange, guilt: Guilt, state: Declared) -> bool:
+def _may_be_old_news(change: SettingChange, landed: LogEntry, state: Declared) -> bool:
     """It is older than the last good deploy, and since then the ApplicationSet may have begun to use its value."""
     writes = [each for each in state.declarer.live_set.each("metadata.managedFields") if each["fieldsV1.f:spec"]]
     since = change.earlier.started
-    return _is_after(since, guilt.entry.date) and any(_is_after(each.time("time"), since) for each in writes)
+    return _is_after(since, landed.date) and any(_is_after(each.time("time"), since) for each in writes)
 
 
 def _changed_key(change: SettingChange, guilt: Guilt, previous: Declared, now: Declared) -> Setting | None:

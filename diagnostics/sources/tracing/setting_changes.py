@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.inner_values import alike, leaves, value_in
 from diagnostics.origins.model import AppSources
@@ -33,7 +34,7 @@ class DeployedSettings:
     def application(self) -> Doc:
         sources, today = [each.value for each in sources_of(self.record)], self.app.app.doc
         spec = {key: value for key, value in today.get("spec").items() if key not in ("source", "sources")}
-        own = {"sources": sources} if today["spec.sources"] else {"source": next(iter(sources), {})}
+        own: Json = {"sources": sources} if today["spec.sources"] else {"source": sources[0] if sources else {}}
         return Doc({**today.value, "spec": spec | own})
 
     @property
