@@ -35,6 +35,11 @@ def browser_programs() -> Path:
     return _installed(CACHE / "browser", _BROWSER, "Firefox (0.6 GB)")
 
 
+def npm() -> Path:
+    """The system's, or else conda-forge's. It needs its own folder on the PATH."""
+    return Path(shutil.which("npm") or _installed(CACHE / "nodejs", ["nodejs"], "Node.js (0.2 GB)") / "bin/npm")
+
+
 @locked("alertmanager")
 def alertmanager() -> Path:
     """The system's, or else Debian's package, unpacked without root: conda-forge has none. Run it in its folder."""

@@ -38,13 +38,18 @@ class Purpose:
 def message_of(body: Doc) -> str:
     """GitHub adds a list of `errors`. GitLab gives a text, a list, a text for each field, or an OAuth error."""
     parts = [body.get("message"), body.get("error_description") or body.get("error")]
-    parts += [error.text() or error.text("message") or error.get("code") for error in body.each("errors")]
+    for error in body.each("errors"):
+        parts.append(error.text() or error.text("message") or sentences(error.text("field"), error.text("code")))
     return ": ".join(dict.fromkeys(filter(None, map(_flat, parts))))
 
 
 def _flat(value: object) -> str:
     if isinstance(value, dict):
-        return "; ".join(f"{key} {text}" for key, text in value.items())
+        return "; ".join(f"{key} {_joined(text)}" for key, text in value.items())
+    return _joined(value)
+
+
+def _joined(value: object) -> str:
     return "; ".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 

@@ -9,8 +9,8 @@ from urllib.parse import quote
 from diagnostics.deadline import Deadline
 from diagnostics.errors import RefusedError, SourceError
 from diagnostics.model.doc import Doc
-from diagnostics.sources.git_hosts.api import FileChange
-from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes, WriteAccess
+from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
+from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes
 from diagnostics.sources.git_hosts.rest import RestReply
 from diagnostics.text.words import code
 
@@ -23,6 +23,7 @@ _WRITE = "the scope `write:repository`, and its user write access to the reposit
 class GiteaRepository(HostedRepository):
     """The requests of Gitea's API."""
 
+    telltale = "mirror"
     scopes = Scopes(read=_READ, read_pull_requests=_READ, push=_WRITE, open_pull_requests=_WRITE)
 
     @property
@@ -85,7 +86,9 @@ class GiteaRepository(HostedRepository):
             return WriteAccess(lacking="Turn on pull requests in the repository's settings.")
         if not about.body.flag("permissions.push"):
             return WriteAccess(lacking="Give the token's user write access to the repository.")
-        return WriteAccess()
+        if (may_push := self._may_push(deadline)) is None:
+            return WriteAccess(unknown="the scope `write:repository`")
+        return WriteAccess(lacking="" if may_push else "Make a token with the scope `write:repository`.")
 
 
 def _start_of(branch: str) -> str:

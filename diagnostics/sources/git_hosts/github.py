@@ -7,9 +7,9 @@ from urllib.parse import quote
 from diagnostics.deadline import Deadline
 from diagnostics.errors import RefusedError
 from diagnostics.model.doc import Doc
-from diagnostics.sources.git_hosts.api import FileChange
+from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
 from diagnostics.sources.git_hosts.github_app import GitHubApp
-from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes, WriteAccess
+from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes
 from diagnostics.sources.git_hosts.rest import Query, RestReply
 
 _BOTH = "`Contents: write` and `Pull requests: write`"
@@ -18,6 +18,7 @@ _BOTH = "`Contents: write` and `Pull requests: write`"
 class GitHubRepository(HostedRepository):
     """The requests of GitHub's API."""
 
+    telltale = "node_id"
     scopes = Scopes(
         read="`Contents: read` on the repository (for a classic token, `repo`)",
         read_pull_requests="`Pull requests: read` on the repository (for a classic token, `repo`)",
@@ -91,7 +92,9 @@ class GitHubRepository(HostedRepository):
             return WriteAccess(lacking="Give the token's user write access to the repository.")
         # Only a classic token's scopes can be read. `permissions` are those of its user.
         if (listed := about.headers.get("x-oauth-scopes")) is None:
-            return WriteAccess(unknown=_BOTH)
+            if (may_push := self._may_push(deadline)) is False:
+                return WriteAccess(lacking=f"Give the token {_BOTH} on the repository.")
+            return WriteAccess(unknown="`Pull requests: write`" if may_push else _BOTH)
         enough = {"repo"} if about.body.flag("private") else {"repo", "public_repo"}
         if enough.isdisjoint(scope.strip() for scope in listed.split(",")):
             return WriteAccess(lacking="Give the token the scope `repo`.")

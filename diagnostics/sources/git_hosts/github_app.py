@@ -20,6 +20,7 @@ from diagnostics.text.words import code
 LIFETIME = 3600
 """Of every installation token. It is counted from the request, since our clock may differ from GitHub's."""
 RENEWED_BEFORE = 600
+_USED = ("contents", "pull_requests")
 _SIGNING_IN = Purpose("get a token for the App", "the App to be installed on the repository, and not suspended")
 
 
@@ -101,9 +102,7 @@ class GitHubApp:
             raise TokenRejectedError(error.cause, "Check `app_id`, its private key, and my machine's clock.") from error
         # Asking for more than the installation has would fail, even for a read.
         held = installation.mapping("permissions")
-        wanted = {
-            each: level if held[each] == "write" else "read" for each in ("contents", "pull_requests") if each in held
-        }
+        wanted: dict[str, str] = {each: level if held[each] == "write" else "read" for each in _USED if each in held}
         body = {"repositories": [name.partition("/")[2]], "permissions": {"metadata": "read", **wanted}}
         path = f"/app/installations/{quote(installation.text('id'), safe='')}/access_tokens"
         issued = rest.post(path, body, _SIGNING_IN, deadline)

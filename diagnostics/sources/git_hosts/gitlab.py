@@ -10,8 +10,8 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import PullRequest
-from diagnostics.sources.git_hosts.api import FileChange
-from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes, WriteAccess
+from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
+from diagnostics.sources.git_hosts.repository import HostedRepository, Scopes
 from diagnostics.sources.git_hosts.rest import Query, RestReply
 
 _READ = "the scope `read_api`, and at least the role Reporter in the project"
@@ -24,6 +24,7 @@ _STATES: dict[str, Literal["merged", "closed"]] = {"merged": "merged", "closed":
 class GitLabRepository(HostedRepository):
     """The requests of GitLab's API."""
 
+    telltale = "path_with_namespace"
     scopes = Scopes(read=_READ, read_pull_requests=_READ, push=_WRITE, open_pull_requests=_WRITE)
 
     @property

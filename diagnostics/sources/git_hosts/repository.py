@@ -12,7 +12,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.git import PullRequest
 from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
-from diagnostics.sources.git_hosts.api import BRANCH_PREFIX, FileChange
+from diagnostics.sources.git_hosts.api import BRANCH_PREFIX, FileChange, WriteAccess
 from diagnostics.sources.git_hosts.failures import Purpose, RateLimitedError
 from diagnostics.sources.git_hosts.github_app import GitHubApp
 from diagnostics.sources.git_hosts.rest import RestClient, RestReply
@@ -33,20 +33,12 @@ class Scopes:
     open_pull_requests: str
 
 
-@dataclass(frozen=True)
-class WriteAccess:
-    """What a host tells, without any write, of the right to push branches and open pull requests."""
-
-    lacking: str = ""
-    """What to do about a right that is certainly missing."""
-    unknown: str = ""
-    """The scope that the token must have, where the host does not tell whether it does."""
-
-
 class HostedRepository(ABC):
     """A `HostApi`. A subclass gives the requests of its kind of host."""
 
     scopes: ClassVar[Scopes]
+    telltale: ClassVar[str]
+    """A field that only this kind of host gives for a repository."""
 
     def __init__(self, host: ListedHost, address: str) -> None:
         self._host = host
@@ -100,7 +92,6 @@ class HostedRepository(ABC):
         return self._commit_id(self._create(branch, parent, message, changes, deadline))
 
     def delete_branch(self, branch: str, deadline: Deadline) -> None:
-        """One that is gone already is no error."""
         self._require_own(branch)
         try:
             self._delete(branch, deadline)
@@ -123,11 +114,10 @@ class HostedRepository(ABC):
             raise
 
     def write_access(self, deadline: Deadline) -> WriteAccess:
-        """Only reads. Raises unless the API is of the stated kind, accepts the token and shows the repository."""
         about = self._about(deadline)
         if about.body.flag("archived"):
             return WriteAccess(lacking="Unarchive the repository.")
-        return self._write_access(about, deadline)
+        return self._write_access(about, deadline) if self._host.prefix.pull_requests else WriteAccess()
 
     def _token(self, deadline: Deadline) -> str:
         return self._host.credentials.token(self._address, deadline) if self._host.credentials else ""
@@ -138,9 +128,15 @@ class HostedRepository(ABC):
 
     def _about(self, deadline: Deadline) -> RestReply:
         reply = self._rest.get(self._path, self._reading, deadline)
-        if not reply.body.text("id"):
+        if reply.body.get(self.telltale) is None:
             raise self._rest.failures.not_its_api()
         return reply
+
+    def _may_push(self, deadline: Deadline) -> bool | None:
+        """Asks as `git push` does before it sends anything, which tests the token's scope too. None for no answer."""
+        username = self._host.credentials.username if self._host.credentials else ""
+        status = self._rest.git_status(f"{self._address}/info/refs?service=git-receive-pack", username, deadline)
+        return {200: True, 401: False, 403: False}.get(status)
 
     def _open_from(self, branch: str, deadline: Deadline) -> PullRequest | None:
         return next((each for each in self.pull_requests_from(branch, deadline) if each.state == "open"), None)

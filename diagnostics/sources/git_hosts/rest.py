@@ -1,10 +1,11 @@
 """Calls one Git host's REST API: bounded in time and size, with paging and rate limits, and to no other host."""
 
+import base64
 import json
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -75,6 +76,13 @@ class RestClient:
                 return
         raise self.failures.too_large(f"{MOST_PAGES} pages")
 
+    def git_status(self, url: str, username: str, deadline: Deadline) -> int:
+        """The HTTP status of a read from the listed host's Git server, which takes the token as a password."""
+        login = base64.b64encode(f"{username}:{self._token(deadline)}".encode()).decode()
+        request = httpx.Request("GET", url, headers={"Authorization": f"Basic {login}", "User-Agent": "git/argo-why"})
+        with self._response(request, login, deadline) as response:
+            return response.status_code
+
     def _call(
         self, method: str, path: str, purpose: Purpose, deadline: Deadline, query: Query | None, body: object
     ) -> RestReply:
@@ -101,7 +109,7 @@ class RestClient:
         raise self.failures.rate_limited(_pauses.remaining(self._root, token))
 
     def _request(self, method: str, path: str, query: Query | None, body: object, token: str) -> httpx.Request:
-        headers = {"Accept": "application/json", "User-Agent": "argo-why"}
+        headers = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "argo-why"}
         if self._host.prefix.kind is HostKind.GITHUB:
             headers |= _GITHUB_HEADERS
         if token:
@@ -112,26 +120,31 @@ class RestClient:
         return httpx.Request(method, self._root + path, params=query, headers=headers, content=content)
 
     def _exchange(self, request: httpx.Request, token: str, deadline: Deadline) -> tuple[httpx.Response, bytes]:
+        content = bytearray()
+        with self._response(request, token, deadline) as response:
+            for chunk in response.iter_raw():
+                content += chunk
+                if len(content) > MOST_MEGABYTES * 2**20:
+                    raise self.failures.too_large(f"{MOST_MEGABYTES} MB")
+        return response, bytes(content)
+
+    @contextmanager
+    def _response(self, request: httpx.Request, token: str, deadline: Deadline) -> Iterator[httpx.Response]:
         if not deadline.remaining:
             raise self.failures.too_slow(deadline)
         request.extensions |= {"timeout": httpx.Timeout(Until(deadline)).as_dict(), REPEATABLE: request.method == "GET"}
-        content = bytearray()
         try:
-            with closing(self._transport().handle_request(request)) as response:
-                for chunk in response.iter_raw():
-                    content += chunk
-                    if len(content) > MOST_MEGABYTES * 2**20:
-                        raise self.failures.too_large(f"{MOST_MEGABYTES} MB")
+            with closing(self._transport(str(request.url)).handle_request(request)) as response:
+                yield response
         except httpx.TimeoutException as error:
             raise self.failures.too_slow(deadline) from error
         except httpx.HTTPError as error:
             # Not chained: the library's own text may quote a header.
             raise self.failures.unreachable(error, token) from None
-        return response, bytes(content)
 
-    def _transport(self) -> ArgoTransport:
+    def _transport(self, url: str) -> ArgoTransport:
         try:
-            return _shared_transport(self._host.ca_file, proxy_for(self._root))
+            return _shared_transport(self._host.ca_file, proxy_for(url))
         except OSError as error:
             raise self.failures.unusable_ca_file() from error
         except (ValueError, ImportError, httpx.InvalidURL):

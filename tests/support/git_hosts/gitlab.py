@@ -1,0 +1,124 @@
+"""A stand-in for GitLab's REST API."""
+
+import base64
+import re
+from typing import ClassVar
+
+from tests.support.git_hosts.standin import AnswerError, StandIn
+
+_PROJECT = "/projects/{id}"
+
+
+def error(status, message):
+    return AnswerError(status, {"message": message})
+
+
+class GitLabStandIn(StandIn):
+    kind, api_path = "gitlab", "/api/v4"
+    role = 30
+
+    def __post_init__(self):
+        self.about = {"path_with_namespace": self.name, "archived": False, "merge_requests_access_level": "enabled"}
+        super().__post_init__()
+
+    def authorize(self, route, call, arguments):
+        if call.token and call.token not in (self.token, self.reader_token):
+            raise error(401, "401 Unauthorized")
+        if call.method != "GET" and call.token == self.reader_token:
+            why = "The request requires higher privileges than provided by the access token."
+            raise AnswerError(403, {"error": "insufficient_scope", "error_description": why, "scope": "api"})
+        if not call.token or arguments.pop("id", self.name) != self.name:
+            raise error(404, "404 Project Not Found")
+        return arguments
+
+    def page(self, call, items):
+        status, page, more = super().page(call, items)
+        return status, page, {"X-Next-Page": str(int(call.query["page"]) + 1) if more else ""}
+
+    def project(self, call):
+        return 200, self.about | {"permissions": {"group_access": {"access_level": self.role}} if self.role else {}}
+
+    def own_token(self, call):
+        return 200, {"scopes": ["api"] if call.token == self.token else ["read_api", "read_repository"]}
+
+    def get_branch(self, call, branch):
+        if branch not in self.heads:
+            raise error(404, "404 Branch Not Found")
+        return 200, {"name": branch, "commit": {"id": self.heads[branch]}}
+
+    def delete_branch(self, call, branch):
+        self.get_branch(call, branch)
+        del self.heads[branch]
+        return 204, None
+
+    def create_commit(self, call):
+        branch, parent = call.body["branch"], call.body["start_sha"]
+        if branch in self.heads and not call.body.get("force"):
+            raise error(
+                400, f"A branch called '{branch}' already exists. Switch to that branch in order to make changes"
+            )
+        if parent not in self.commits:
+            raise error(400, f"Cannot find start_sha '{parent}'")
+        files = dict(self.commits[parent][1])
+        for action in call.body["actions"]:
+            path = action["file_path"]
+            if (path in files) == (action["action"] == "create"):
+                raise error(400, f"A file with this name {'already exists' if path in files else 'does not exist'}")
+            executable, content = files.pop(path, (False, b""))
+            if action["action"] == "chmod":
+                files[path] = (action["execute_filemode"], content)
+            elif action["action"] != "delete":
+                assert action["encoding"] == "base64"
+                files[path] = (executable, base64.b64decode(action["content"]))
+        self.heads[branch] = self.commit([parent], files, call.body["commit_message"])
+        return 201, {"id": self.heads[branch], "parent_ids": [parent]}
+
+    def list_requests(self, call):
+        found = [pull for pull in self.pulls if pull.branch == call.query["source_branch"]]
+        return self.page(call, [self._request(pull) for pull in found[::-1]])
+
+    def get_request(self, call, merge_request_iid):
+        if int(merge_request_iid) > len(self.pulls):
+            raise error(404, "404 Not found")
+        return 200, self._request(self.pulls[int(merge_request_iid) - 1])
+
+    def create_request(self, call):
+        branch, text = call.body["source_branch"], call.body["description"]
+        if not {branch, call.body["target_branch"]} <= self.heads.keys():
+            raise error(400, {"target_branch": ["does not exist"]})
+        if any(pull.branch == branch and pull.state == "open" and not pull.from_fork for pull in self.pulls):
+            raise error(409, ["Another open merge request already exists for this source branch: !1"])
+        if re.search(r"(?m)^/\w", text.replace("\r", "")):
+            self.violations.append("the description runs a quick action")
+        return 201, self._request(self.add_pull(branch, title=call.body["title"], text=text))
+
+    def requests_of_commit(self, call, sha):
+        if sha not in self.commits:
+            raise error(404, "404 Commit Not Found")
+        return self.page(call, [self._request(pull) for pull in self.pulls if sha in (pull.head, pull.merge_commit)])
+
+    def _request(self, pull):
+        return {
+            "id": 9000 + pull.number,
+            "iid": pull.number,
+            "state": "opened" if pull.state == "open" else pull.state,
+            "merged_at": f"2026-01-01T00:{pull.number:02}:00Z" if pull.state == "merged" else None,
+            "source_branch": pull.branch,
+            "source_project_id": 2 if pull.from_fork else 1,
+            "target_project_id": 1,
+            "sha": pull.head,
+            "merge_commit_sha": pull.merge_commit,
+            "squash_commit_sha": None,
+        }
+
+    routes: ClassVar = {
+        f"GET {_PROJECT}": project,
+        "GET /personal_access_tokens/self": own_token,
+        f"GET {_PROJECT}/repository/branches/{{branch}}": get_branch,
+        f"DELETE {_PROJECT}/repository/branches/{{branch}}": delete_branch,
+        f"POST {_PROJECT}/repository/commits": create_commit,
+        f"GET {_PROJECT}/repository/commits/{{sha}}/merge_requests": requests_of_commit,
+        f"GET {_PROJECT}/merge_requests": list_requests,
+        f"POST {_PROJECT}/merge_requests": create_request,
+        f"GET {_PROJECT}/merge_requests/{{merge_request_iid}}": get_request,
+    }
