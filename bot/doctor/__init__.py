@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 
+from bot.config.git_settings import git_secrets
 from bot.config.loader import load_config
 from bot.config.schema import Config
 from bot.config.source_settings import argo_connection, clusters, instance_names
 from bot.doctor.argocd import check_argo_cd
+from bot.doctor.git import check_git, check_git_host
 from bot.doctor.kubernetes import check_cluster, check_no_cluster
 from bot.doctor.printer import Printer
 from bot.doctor.redis import check_redis
@@ -28,27 +30,32 @@ SECONDS = 60
 
 def run_doctor(env: Mapping[str, str], *, seconds: float = SECONDS) -> int:
     """Prints the results. Returns 1 if any is a failure, and otherwise 0."""
-    printer = Printer(secrets_in(env))
-    with ExitStack() as connections:
-        for title, results in run_checks(list(_groups(env, connections)), seconds):
-            printer.part(title, results)
-    printer.summary()
-    return 1 if printer.tally[Status.FAILED] else 0
-
-
-def _groups(env: Mapping[str, str], connections: ExitStack) -> Iterator[CheckGroup]:
-    """A wrong setting costs only the group that rests on it."""
     config: Config | InputError
     try:
         config = load_config(env)
     except InputError as error:
         config = error
+    printer = Printer([*secrets_in(env), *git_secrets(env, config.git if isinstance(config, Config) else ())])
+    with ExitStack() as connections:
+        for title, results in run_checks(list(_groups(env, config, connections)), seconds):
+            printer.part(title, results)
+    printer.summary()
+    return 1 if printer.tally[Status.FAILED] else 0
+
+
+def _groups(env: Mapping[str, str], config: Config | InputError, connections: ExitStack) -> Iterator[CheckGroup]:
+    """A wrong setting costs only the group that rests on it."""
     yield CheckGroup("Settings", check_settings(env, config))
     usable = config if isinstance(config, Config) else None
     argo_cds: dict[str, ArgoProbe | None] = {}
     yield from _argo_cd_groups(env, usable, argo_cds, connections)
     yield CheckGroup("Teams", check_teams(usable, argo_cds))
-    yield from _cluster_groups(env, usable, [probe for probe in argo_cds.values() if probe])
+    probes = list(argo_cds.values())
+    yield from _cluster_groups(env, usable, [probe for probe in probes if probe])
+    if usable and usable.git:
+        yield CheckGroup("Git", check_git(env, usable.git, probes))
+        for entry in usable.git:
+            yield CheckGroup(f"Git {code(entry.url)}", check_git_host(env, entry, usable.git, probes))
     yield CheckGroup("Slack", check_slack(env, usable))
     yield CheckGroup("Redis", check_redis(env))
 

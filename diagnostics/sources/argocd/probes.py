@@ -14,6 +14,7 @@ from diagnostics.sources.argocd.client import ArgoClient
 from diagnostics.sources.argocd.fleet_reads import only
 from diagnostics.sources.argocd.transport import ArgoTransport, Until
 from diagnostics.sources.argocd.watch_stream import WATCH_PATH
+from diagnostics.views.revisions import sources_of
 
 READ_SECONDS = 10
 LIST_SECONDS = 30
@@ -28,6 +29,8 @@ class ListedApp:
     project: str
     namespace: str
     name: str
+    repositories: tuple[str, ...] = ()
+    """The Git addresses of its sources."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,11 @@ class ArgoProbe:
 
 
 def _listed(item: Doc) -> ListedApp:
+    sources = [*sources_of(item["spec"]), item["spec.sourceHydrator.drySource"]]
+    addresses = dict.fromkeys(source.text("repoURL") for source in sources if not source.text("chart"))
     return ListedApp(
-        item.text("spec.project") or "default", item.text("metadata.namespace"), item.text("metadata.name")
+        item.text("spec.project") or "default",
+        item.text("metadata.namespace"),
+        item.text("metadata.name"),
+        tuple(address for address in addresses if address and not address.startswith("oci://")),
     )
