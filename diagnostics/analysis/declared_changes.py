@@ -38,6 +38,7 @@ def with_declaration(facts: Facts, cause: Cause) -> tuple[Cause, bool]:
         sure=cause.change.sure if read.before and cause.change else found.flag("sure"),
         traced_value=value,
         setting=value.path,
+        setting_proven=found.flag("proven"),
     )
     return cause.but(change=change), True
 

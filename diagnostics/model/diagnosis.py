@@ -111,6 +111,8 @@ class Change(Model):
     """Without Git the cause would have no change."""
     setting: str = ""
     """Set where the commit changed what declares the Application: the setting that it changed."""
+    setting_proven: bool = False
+    """That setting gives the failing field its value, and Git declares it so from that commit on."""
 
     @property
     def links(self) -> list[tuple[str, str]]:

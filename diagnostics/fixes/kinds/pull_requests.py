@@ -119,7 +119,9 @@ class RevertPullRequest(PullRequestKind):
     nothing_to_edit = "No commit is confirmed to have brought the fault."
 
     def offer(self, facts: Facts, cause: Cause) -> EditOffer:
-        if cause.change and cause.change.commit and not cause.change.commit_confirmed:
+        change = cause.change
+        # Argo CD renders nothing for a generator's file, so there the proof lies in the Application's settings.
+        if change and change.commit and not (change.commit_confirmed or change.setting_proven):
             return EditOffer(reason=f"I could not confirm that {code(_commit(cause))} brought the fault.")
         return revert_preview(facts, cause)
 

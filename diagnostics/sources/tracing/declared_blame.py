@@ -123,6 +123,7 @@ def _shown(app: TracedApp, faults: list[SettingFault], *, breaks_the_render: boo
         .but(merge=found.guilt.merge)
         .model_dump(mode="json"),
         "confirmed": confirmed,
+        "proven": fault.proven,
         "sure": fault.sure,
         "origin": origin and origin.model_dump(mode="json"),
         "value": value.but(path=redactor.text(value.path), **sides).model_dump(mode="json"),

@@ -78,6 +78,7 @@ def resource_that_does_not_exist(repo):
     (app := kustomize_app(repo)).start()
     commit = guilty(repo, (OVERLAY, "  - ../../base\n", "  - ../../base\n  - ingress.yaml\n"))
     bystander(repo, (BASE, "tier: front", "tier: edge"))
+    repo.push()
     app.refresh()
     app.until("ComparisonError", events=False)
     return truth(app, commit, OVERLAY, "ingress.yaml")
