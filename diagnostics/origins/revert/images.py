@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from diagnostics.model.doc import Doc
+from diagnostics.origins.kustomize.tree.loading import KUSTOMIZATION_NAMES
 from diagnostics.origins.model import Input
 from diagnostics.origins.revert.files import Versions
-from diagnostics.origins.tools import KUSTOMIZATION_NAMES
 from diagnostics.text.yaml.nodes import UnreadableYamlError, documents
 from diagnostics.text.yaml.splicing import set_value
 from diagnostics.text.yaml.values import CannotEditError, name_of, paired, same

@@ -9,7 +9,7 @@ from diagnostics.origins.revert.files import cannot_edit
 from diagnostics.origins.revert.three_way import with_documents
 from diagnostics.text.words import code
 from diagnostics.text.yaml.changes import identity
-from diagnostics.text.yaml.nodes import Node, UnreadableYamlError, documents
+from diagnostics.text.yaml.nodes import UnreadableYamlError, YamlNode, documents
 from diagnostics.text.yaml.values import ABSENT, CannotEditError, Pair, name_of, paired, position, same
 
 _Places = set[tuple[str | int, ...]]
@@ -33,7 +33,7 @@ def own_parts_undone(file: str, parent: str, guilty: str, before: Sequence[OwnPa
         raise cannot_edit(file, error) from None
 
 
-def _places(roots: Sequence[Node], parts: Sequence[OwnPart]) -> _Places:
+def _places(roots: Sequence[YamlNode], parts: Sequence[OwnPart]) -> _Places:
     filled = [root for root in roots if root.value is not None]
     places: _Places = set()
     for part in parts if filled else ():

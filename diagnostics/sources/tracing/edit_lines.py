@@ -18,7 +18,7 @@ from diagnostics.redaction.names import names_a_secret
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.text.words import code, count
 from diagnostics.text.yaml.changes import KeyChange, changed_keys
-from diagnostics.text.yaml.nodes import Node, UnreadableYamlError, documents
+from diagnostics.text.yaml.nodes import UnreadableYamlError, YamlNode, documents
 
 MOST_SHOWN = 8
 _AS_HELM_VALUES = ("spec", "source", "helm", "valuesObject")
@@ -140,7 +140,7 @@ def _keys(
 
 
 def _embedded(
-    file: str, change: KeyChange, above: Path, shift: tuple[int, int], shown: Shown, roots: list[Node]
+    file: str, change: KeyChange, above: Path, shift: tuple[int, int], shown: Shown, roots: list[YamlNode]
 ) -> list[EditedLine]:
     """Only an Application's Helm values and a kustomization's patches: in other strings, even a key may be secret."""
     texts = [side if isinstance(side, str) else "" for side in (change.before, change.after)]
@@ -163,7 +163,7 @@ def _is_part_of_shown(change: KeyChange, shown: Shown) -> bool:
     return is_text and any(old in bad and bad.replace(old, new) == good for bad, good in shown)
 
 
-def _kinds(steps: Path, roots: Sequence[Node]) -> set[str]:
+def _kinds(steps: Path, roots: Sequence[YamlNode]) -> set[str]:
     holders = (root.nearest(steps[:depth]) for root in roots for depth in range(len(steps)))
     return {kind for holder in holders if (kind := Doc(holder.value).text("kind"))}
 

@@ -101,7 +101,7 @@ def _is_same_object(parent: TracedApp, ref: ObjectRef, live: Doc) -> bool:
     return found.text("metadata.uid") == live.text("metadata.uid")
 
 
-def _first_document(text: str) -> nodes.Node | None:
+def _first_document(text: str) -> nodes.YamlNode | None:
     return next(root for root in nodes.documents(text) if root.value is not None) if parsed(text) else None
 
 

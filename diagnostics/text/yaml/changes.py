@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from diagnostics.text.yaml.nodes import Node, documents
+from diagnostics.text.yaml.nodes import YamlNode, documents
 from diagnostics.text.yaml.values import Pair, Steps, item_steps, paired, same
 
 
@@ -44,7 +44,7 @@ def identity(document: Any) -> str | None:
     return f"{document.get('kind')}/{metadata.get('namespace', '')}/{metadata['name']}"
 
 
-def paired_documents(old: Sequence[Node], new: Sequence[Node]) -> list[Pair]:
+def paired_documents(old: Sequence[YamlNode], new: Sequence[YamlNode]) -> list[Pair]:
     """Objects by kind and name, wherever they have moved. A file's only document is always the same one."""
     if len(old) == len(new) == 1:
         return [(0, 0)]
@@ -59,11 +59,11 @@ def paired_documents(old: Sequence[Node], new: Sequence[Node]) -> list[Pair]:
     ]
 
 
-def _unless_empty(root: Node | None) -> Node | None:
+def _unless_empty(root: YamlNode | None) -> YamlNode | None:
     return root if root and root.value is not None else None
 
 
-def _compare(old: Node | None, new: Node | None, steps: Steps, document: int, line: int) -> Iterator[KeyChange]:
+def _compare(old: YamlNode | None, new: YamlNode | None, steps: Steps, document: int, line: int) -> Iterator[KeyChange]:
     if old and new and same(old.value, new.value):
         return
     line = new.line if new else line

@@ -16,7 +16,7 @@ from diagnostics.text.yaml.layout import (
     line_start,
     starts_line,
 )
-from diagnostics.text.yaml.nodes import Node
+from diagnostics.text.yaml.nodes import YamlNode
 from diagnostics.text.yaml.scalars import spell
 from diagnostics.text.yaml.values import CannotEditError
 
@@ -31,7 +31,7 @@ class Splicer:
     text: str
     habits: Habits
 
-    def replace_root(self, root: Node | None, value: Any) -> str:
+    def replace_root(self, root: YamlNode | None, value: Any) -> str:
         text, habits = self.text, self.habits
         if habits.is_json:
             lines = json.dumps(value, indent=habits.indent, ensure_ascii=False).split("\n")
@@ -41,7 +41,7 @@ class Splicer:
         lead = habits.newline if column(text, start) else ""
         return self._put(start, end, lead + habits.newline.join(lines) + (habits.newline if start == end else ""))
 
-    def replace(self, parent: Node, index: int, value: Any) -> str:
+    def replace(self, parent: YamlNode, index: int, value: Any) -> str:
         text, old = self.text, parent.children[index]
         if old.tag.startswith("!"):
             raise CannotEditError(f"The value at line {old.line} has a tag whose meaning I do not know.")
@@ -67,14 +67,14 @@ class Splicer:
         first = f" {anchor}{head}".rstrip(" ") + comment
         return self._put(slot, line_end(text, end), self.habits.newline.join([first, *indented(below, width)]))
 
-    def insert(self, parent: Node, index: int, entry: dict[str, Any] | list[Any]) -> str:
+    def insert(self, parent: YamlNode, index: int, entry: dict[str, Any] | list[Any]) -> str:
         """Before that entry, or after the last. `entry` is a map or a list of one."""
         if parent.style:
             return self._insert_in_flow(parent, index, entry)
         first = entry_start(self.text, parent, 0)
         return self.insert_lines(parent, index, indented(self.habits.block(entry), column(self.text, first)))
 
-    def insert_lines(self, parent: Node, index: int, lines: list[str]) -> str:
+    def insert_lines(self, parent: YamlNode, index: int, lines: list[str]) -> str:
         text, newline = self.text, self.habits.newline
         first = entry_start(text, parent, 0)
         width = column(text, first)
@@ -86,7 +86,7 @@ class Splicer:
         end = deeper.end() if deeper else end
         return self._put(end, end, newline + newline.join(lines))
 
-    def delete(self, parent: Node, index: int) -> str:
+    def delete(self, parent: YamlNode, index: int) -> str:
         """One of several."""
         text = self.text
         start, end = entry_start(text, parent, index), content_end(text, parent.children[index])
@@ -105,7 +105,7 @@ class Splicer:
             return self._put(len(text[:start].rstrip(" ")), line_end(text, end), "")
         return self._put(start, following, "")
 
-    def _insert_in_flow(self, parent: Node, index: int, entry: dict[str, Any] | list[Any]) -> str:
+    def _insert_in_flow(self, parent: YamlNode, index: int, entry: dict[str, Any] | list[Any]) -> str:
         text, habits = self.text, self.habits
         first, written = entry_start(text, parent, 0), habits.inline(entry)[1:-1]
         if isinstance(entry, list) and isinstance(entry[0], str) and parent.children[0].style in ("'", '"'):
@@ -129,6 +129,6 @@ class Splicer:
         return self.text[:start] + new + self.text[end:]
 
 
-def _first_in_block(text: str, scalar: Node) -> int:
+def _first_in_block(text: str, scalar: YamlNode) -> int:
     body = text[line_end(text, scalar.start) : scalar.end]
     return scalar.end - len(body.lstrip())

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from diagnostics.text.yaml.nodes import BOM, Node
+from diagnostics.text.yaml.nodes import BOM, YamlNode
 from diagnostics.text.yaml.scalars import spell
 
 _BEFORE_CONTENT = re.compile(r"(?:\s++|#[^\n]*+|[&!][^\s,\[\]{}]*+)*+")
@@ -37,7 +37,7 @@ def content_start(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def content_end(text: str, node: Node) -> int:
+def content_end(text: str, node: YamlNode) -> int:
     """A block scalar's own span includes the line breaks after it."""
     while node.children and not node.style:
         node = node.children[-1]
@@ -48,7 +48,7 @@ def content_end(text: str, node: Node) -> int:
     return node.start + len(span.removesuffix("\n").removesuffix("\r") if kept_breaks else span.rstrip())
 
 
-def entry_start(text: str, parent: Node, index: int) -> int:
+def entry_start(text: str, parent: YamlNode, index: int) -> int:
     """At its key, or its dash."""
     if parent.kind == "map":
         return parent.keys[index].start
@@ -68,7 +68,7 @@ class Habits:
     is_json: bool = False
 
     @classmethod
-    def of(cls, text: str, roots: Sequence[Node]) -> "Habits":
+    def of(cls, text: str, roots: Sequence[YamlNode]) -> "Habits":
         seen = Counter(found for root in roots for found in _indents(text, root))
         usual = {kind: width for (kind, width), _ in reversed(seen.most_common())}
         indent = usual.get("map") or 2
@@ -113,7 +113,7 @@ def _fits_block(value: str, style: str) -> bool:
     return ("\n" in value or style == "|") and printable and bool(value.lstrip("\n")[:1].strip())
 
 
-def _indents(text: str, node: Node) -> Iterator[tuple[str, int]]:
+def _indents(text: str, node: YamlNode) -> Iterator[tuple[str, int]]:
     if node.style:
         return
     for index, child in enumerate(node.children):

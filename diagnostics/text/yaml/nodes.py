@@ -30,7 +30,7 @@ class UnreadableYamlError(Exception):
 
 
 @dataclass(eq=False, repr=False)
-class Node:
+class YamlNode:
     """A value. One that comes through an alias or a merge key has the line where it is written out."""
 
     kind: Literal["scalar", "map", "list", "alias"]
@@ -47,13 +47,13 @@ class Node:
     """A scalar before it is given a type: `1.10`, where the value is 1.1."""
     tag: str = ""
     anchor: str = ""
-    keys: list["Node"] = field(default_factory=list)
-    children: list["Node"] = field(default_factory=list)
+    keys: list["YamlNode"] = field(default_factory=list)
+    children: list["YamlNode"] = field(default_factory=list)
     """As the text has them: with aliases, merge keys and repeated keys. `members` and `items` resolve those."""
-    target: "Node | None" = None
+    target: "YamlNode | None" = None
 
     @property
-    def resolved(self) -> "Node":
+    def resolved(self) -> "YamlNode":
         return self.target or self
 
     @property
@@ -61,9 +61,9 @@ class Node:
         return self.written == "<<" and not self.style
 
     @cached_property
-    def members(self) -> dict[str, "Node"]:
+    def members(self) -> dict[str, "YamlNode"]:
         """Of a map, by key as it is written. The last of a repeated key wins."""
-        members: dict[str, Node] = {}
+        members: dict[str, YamlNode] = {}
         for key, child in zip(self.keys, self.children, strict=False):
             if key.is_merge_key:
                 for merged in reversed(child.resolved.items or [child.resolved]):
@@ -73,7 +73,7 @@ class Node:
         return members
 
     @cached_property
-    def items(self) -> list["Node"]:
+    def items(self) -> list["YamlNode"]:
         return [child.resolved for child in self.children] if self.kind == "list" else []
 
     @cached_property
@@ -88,15 +88,15 @@ class Node:
         is_string = self.tag in _STRING_TAGS or (self.style and not self.tag.startswith("tag:yaml.org"))
         return self.written if is_string else resolve(self.written)
 
-    def at(self, steps: Sequence[str]) -> "Node | None":
+    def at(self, steps: Sequence[str]) -> "YamlNode | None":
         found = self._along(steps)
         return found[-1] if len(found) > len(steps) else None
 
-    def nearest(self, steps: Sequence[str]) -> "Node":
+    def nearest(self, steps: Sequence[str]) -> "YamlNode":
         """The value there, or else the deepest one on the way to it."""
         return self._along(steps)[-1]
 
-    def leaves(self, above: Steps = ()) -> Iterator[tuple[Steps, "Node"]]:
+    def leaves(self, above: Steps = ()) -> Iterator[tuple[Steps, "YamlNode"]]:
         """Its scalars, empty maps and empty lists."""
         below = [*zip(item_steps(self.value), self.items, strict=True)] if self.items else [*self.members.items()]
         if not below:
@@ -104,13 +104,13 @@ class Node:
         for step, node in below:
             yield from node.leaves((*above, step))
 
-    def embedded(self) -> list["Node"]:
+    def embedded(self) -> list["YamlNode"]:
         """The documents in a string, with the file's lines. Only a `|` block keeps its lines apart."""
         if not isinstance(self.value, str):
             return []
         return _read(self.written, lambda line: self.line + (line if self.style == "|" else 0))
 
-    def _along(self, steps: Sequence[str]) -> list["Node"]:
+    def _along(self, steps: Sequence[str]) -> list["YamlNode"]:
         found = [self]
         for step in steps:
             node = found[-1]
@@ -121,12 +121,15 @@ class Node:
         return found
 
 
-def documents(text: str) -> list[Node]:
+Node = YamlNode
+
+
+def documents(text: str) -> list[YamlNode]:
     """Of YAML or JSON. None for a file of only comments. Raises UnreadableYamlError."""
     return _read(text, lambda line: line)
 
 
-def _read(text: str, file_line: Callable[[int], int]) -> list[Node]:
+def _read(text: str, file_line: Callable[[int], int]) -> list[YamlNode]:
     if len(text) > MOST_CHARACTERS:
         raise UnreadableYamlError(f"more than {MOST_CHARACTERS:,} characters")
     builder = _Builder(text, file_line)
@@ -145,14 +148,14 @@ class _Builder:
     """Works on events, since PyYAML's own tree forgets where an alias stands and recurses without a bound."""
 
     def __init__(self, text: str, file_line: Callable[[int], int]) -> None:
-        self.roots: list[Node] = []
+        self.roots: list[YamlNode] = []
         self._shift = int(text.startswith(BOM))
         self._file_line = file_line
         # Lines as Git counts them: YAML also breaks at other characters.
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        self._open: list[tuple[Node, int, int]] = []
-        self._anchors: dict[str, tuple[Node, int, int]] = {}
-        self._heights: dict[Node, int] = {}
+        self._open: list[tuple[YamlNode, int, int]] = []
+        self._anchors: dict[str, tuple[YamlNode, int, int]] = {}
+        self._heights: dict[YamlNode, int] = {}
         self._nodes = self._characters = 0
 
     def line(self, mark: Any) -> int:
@@ -173,7 +176,7 @@ class _Builder:
         return event.start_mark.index + self._shift, event.end_mark.index + self._shift
 
     def _start(self, event: Any) -> None:
-        node = Node("scalar", len(self.roots), self.line(event.start_mark), *self._span(event))
+        node = YamlNode("scalar", len(self.roots), self.line(event.start_mark), *self._span(event))
         before = self._nodes, self._characters
         self._nodes += 1
         if isinstance(event, yaml.AliasEvent):
@@ -197,7 +200,7 @@ class _Builder:
             self._characters += len(node.written)
         self._close(node, *before)
 
-    def _close(self, node: Node, nodes_before: int, characters_before: int) -> None:
+    def _close(self, node: YamlNode, nodes_before: int, characters_before: int) -> None:
         if node.anchor:
             self._anchors[node.anchor] = node, self._nodes - nodes_before, self._characters - characters_before
         if not self._open:

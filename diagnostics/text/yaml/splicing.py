@@ -6,7 +6,7 @@ from typing import Any
 
 from diagnostics.text.yaml.entries import Splicer
 from diagnostics.text.yaml.layout import Habits
-from diagnostics.text.yaml.nodes import BOM, Node, UnreadableYamlError, documents
+from diagnostics.text.yaml.nodes import BOM, UnreadableYamlError, YamlNode, documents
 from diagnostics.text.yaml.values import ABSENT, CannotEditError, merged, paired, same, updated
 
 __all__ = ["CannotEditError", "append", "inside", "merge", "remove", "rewrite", "set_value"]
@@ -98,7 +98,7 @@ class _NextSplice:
     anchored: dict[str, list[Any]]
     """What each anchor held at first."""
 
-    def within(self, node: Node, wanted: Any) -> str | None:
+    def within(self, node: YamlNode, wanted: Any) -> str | None:
         """None where the node must be replaced whole."""
         if not node.children or not wanted:
             return None
@@ -106,7 +106,7 @@ class _NextSplice:
             return self._in_map(node, wanted)
         return self._in_list(node, wanted) if node.kind == "list" and isinstance(wanted, list) else None
 
-    def _in_map(self, node: Node, wanted: dict[str, Any]) -> str:
+    def _in_map(self, node: YamlNode, wanted: dict[str, Any]) -> str:
         names = [key.resolved.written for key in node.keys]
         merges = [index for index, key in enumerate(node.keys) if key.is_merge_key]
         place = 0
@@ -124,7 +124,7 @@ class _NextSplice:
             raise CannotEditError(f"The key comes from a merge key (`<<`) at line {node.keys[merges[0]].line}.")
         return self.splicer.delete(node, _only(node, names, extra))
 
-    def _in_list(self, node: Node, wanted: list[Any]) -> str:
+    def _in_list(self, node: YamlNode, wanted: list[Any]) -> str:
         for place, (old, new) in enumerate(paired(node.value, wanted)):
             if old is not None and new is None:
                 return self.splicer.delete(node, old) if len(node.children) > 1 else self._change(node, old, wanted[0])
@@ -134,26 +134,26 @@ class _NextSplice:
                 return self._change(node, old, wanted[new])
         raise CannotEditError(_UNSAFE)
 
-    def _change(self, parent: Node, index: int, value: Any) -> str:
+    def _change(self, parent: YamlNode, index: int, value: Any) -> str:
         child = parent.children[index]
         self._refuse_side_effect(child)
         return self.within(child, value) or self.splicer.replace(parent, index, value)
 
-    def _refuse_side_effect(self, node: Node) -> None:
+    def _refuse_side_effect(self, node: YamlNode) -> None:
         """An alias that differs only because its anchor was just edited is not to be written out."""
         for alias in [node, *(node.children if node.kind == "list" and node.style else [])]:
             if (target := alias.target) and not any(same(target.value, old) for old in self.anchored[target.anchor]):
                 raise CannotEditError(f"Line {alias.line} shares that value through an alias, and would change too.")
 
 
-def _only(node: Node, names: list[str], name: str) -> int:
+def _only(node: YamlNode, names: list[str], name: str) -> int:
     if names.count(name) > 1:
         raise CannotEditError(f"The key at line {node.keys[names.index(name)].line} is there twice.")
     return names.index(name)
 
 
-def _anchored(roots: Sequence[Node]) -> dict[str, list[Any]]:
-    def walk(node: Node) -> Iterator[Node]:
+def _anchored(roots: Sequence[YamlNode]) -> dict[str, list[Any]]:
+    def walk(node: YamlNode) -> Iterator[YamlNode]:
         yield node
         for child in (*node.keys, *node.children):
             yield from walk(child)
@@ -164,11 +164,11 @@ def _anchored(roots: Sequence[Node]) -> dict[str, list[Any]]:
     return found
 
 
-def _holds(roots: Sequence[Node], wanted: list[Any]) -> bool:
+def _holds(roots: Sequence[YamlNode], wanted: list[Any]) -> bool:
     return same([root.value for root in roots], wanted)
 
 
-def _parse(text: str, otherwise: str = "") -> list[Node]:
+def _parse(text: str, otherwise: str = "") -> list[YamlNode]:
     try:
         return documents(text)
     except UnreadableYamlError as error:

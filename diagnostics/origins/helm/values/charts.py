@@ -37,7 +37,7 @@ class Chart:
 
     files: Files
     folder: str
-    manifest: nodes.Node | None
+    manifest: nodes.YamlNode | None
     """Its `Chart.yaml`."""
     prefix: Key = ()
     """Of its values among the release's."""
@@ -119,6 +119,6 @@ def _add_subcharts(chart: Chart) -> None:
     ]
 
 
-def _manifests(files: Files, folders: list[str]) -> dict[str, nodes.Node]:
+def _manifests(files: Files, folders: list[str]) -> dict[str, nodes.YamlNode]:
     texts = files.read(*(posixpath.join(folder, "Chart.yaml") for folder in folders)) if folders else {}
     return {posixpath.dirname(path): node for path, text in texts.items() if (node := first_document(text))}

@@ -32,7 +32,7 @@ class ValuesLayer:
     file: str = ""
     inline_text: str = ""
     """That of `helm.values`."""
-    node: nodes.Node | None = None
+    node: nodes.YamlNode | None = None
     """The file's document."""
     at: Path = ()
     """Of the values in that document, or else in the Application."""

@@ -55,7 +55,7 @@ def _glob_matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
     return len(parts) in reached
 
 
-def first_document(text: str) -> nodes.Node | None:
+def first_document(text: str) -> nodes.YamlNode | None:
     """None for an empty or unreadable file."""
     try:
         return next(iter(nodes.documents(text)), None)
