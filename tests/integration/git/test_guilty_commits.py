@@ -165,6 +165,15 @@ def test_whoever_added_a_sound_object_is_not_blamed_for_a_later_edit(plain):
     assert culprit_of(plain.blame("", before=[empty])) == NOBODY
 
 
+def test_a_removed_object_gives_where_it_was(plain):
+    before = plain.commit({"k8s/map.yaml": "kind: ConfigMap\nmetadata: {name: map}\n"})
+    guilty = plain.commit({PLAIN: None}, by=GUILTY)
+    plain.commit({"k8s/map.yaml": ("}", ", labels: {team: shop}}")})
+    found = plain.blame("")
+    assert (culprit_of(found), place_of(found)) == ((guilty, True), (PLAIN, 4))
+    assert (found.text("origin.revision"), found.get("origin.present")) == (before, False)
+
+
 def test_fields_that_different_commits_changed_name_nobody(plain):
     plain.commit({PLAIN: BAD})
     plain.commit({PLAIN: ("first-", "second-")})
