@@ -79,7 +79,9 @@ def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: dateti
 
 def _old_value(cause: Cause, change: Change) -> str:
     value = change.traced_value or next(iter(change.values), None)
-    if not (value and value.before) or code(value.before) in sentences(cause.summary, cause.detail):
+    said = sentences(cause.summary, cause.detail)
+    # A setting may hold only the tag of an image that has been named.
+    if not (value and value.before) or code(value.before) in said or f":{value.before}`" in said:
         return ""
     return f"It was {code(_differing_part(value), 100)}."
 
