@@ -17,7 +17,7 @@ from diagnostics.text.words import clock, code, sentences, span
 _CHECK_ENTRY = "Check `kind` and `api_url` under `git` in my config."
 
 
-class RateLimitedError(RefusedError):
+class HostRateLimitError(RefusedError):
     """The host did nothing, and will answer again later."""
 
 
@@ -26,7 +26,7 @@ class TokenRejectedError(DeniedError):
 
 
 @dataclass(frozen=True)
-class Purpose:
+class CallPurpose:
     """What a call is for, in the words of an error."""
 
     action: str
@@ -77,13 +77,13 @@ class HostFailures:
 
     def rate_limited(self, seconds: float) -> SourceError:
         now, wait = datetime.now(UTC), timedelta(seconds=seconds)
-        return RateLimitedError(
+        return HostRateLimitError(
             f"I have reached {self._who}'s rate limit, which lifts in {span(wait)}, at {clock(now + wait, now)}.",
             "" if self._host.credentials else "A token has a higher one: set `token_variable` under `git`.",
         )
 
     def refusal(
-        self, response: httpx.Response, message: str, purpose: Purpose, writes: bool, token: str
+        self, response: httpx.Response, message: str, purpose: CallPurpose, writes: bool, token: str
     ) -> SourceError:
         status, whole = response.status_code, self._redacted(message, token)
         said = code(whole, 200)

@@ -13,7 +13,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, InputError
 from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
-from diagnostics.sources.git_hosts.failures import Purpose, TokenRejectedError
+from diagnostics.sources.git_hosts.failures import CallPurpose, TokenRejectedError
 from diagnostics.sources.git_hosts.rest import RestClient
 from diagnostics.text.words import code
 
@@ -21,7 +21,7 @@ LIFETIME = 3600
 """Of every installation token. It is counted from the request, since our clock may differ from GitHub's."""
 RENEWED_BEFORE = 600
 _USED = ("contents", "pull_requests")
-_SIGNING_IN = Purpose("get a token for the App", "the App to be installed on the repository, and not suspended")
+_SIGNING_IN = CallPurpose("get a token for the App", "the App to be installed on the repository, and not suspended")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from diagnostics.model.git import PullRequest
 from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
 from diagnostics.sources.git_hosts.api import BRANCH_PREFIX, FileChange, WriteAccess
-from diagnostics.sources.git_hosts.failures import Purpose, RateLimitedError
+from diagnostics.sources.git_hosts.failures import CallPurpose, HostRateLimitError
 from diagnostics.sources.git_hosts.github_app import GitHubApp
 from diagnostics.sources.git_hosts.rest import RestClient, RestReply
 from diagnostics.text.words import code, is_commit
@@ -45,11 +45,11 @@ class HostedRepository(ABC):
         self._address = address
         self._name = repository_name(host, address)
         self._rest = RestClient(host, api_root(host, address), self._token, self._denied)
-        self._reading = Purpose("read the repository", self.scopes.read)
-        self._listing = Purpose("read the pull request", self.scopes.read_pull_requests)
-        self._pushing = Purpose("push a branch", self.scopes.push)
-        self._deleting = Purpose("delete a branch", self.scopes.push)
-        self._opening = Purpose("open a pull request", self.scopes.open_pull_requests)
+        self._reading = CallPurpose("read the repository", self.scopes.read)
+        self._listing = CallPurpose("read the pull request", self.scopes.read_pull_requests)
+        self._pushing = CallPurpose("push a branch", self.scopes.push)
+        self._deleting = CallPurpose("delete a branch", self.scopes.push)
+        self._opening = CallPurpose("open a pull request", self.scopes.open_pull_requests)
 
     def pull_request_of(self, commit: str, deadline: Deadline) -> PullRequest | None:
         _require_commit(commit)
@@ -109,7 +109,7 @@ class HostedRepository(ABC):
             return self._pull_request(self._open(branch, base, " ".join(title.split())[:255], text, deadline))
         except RefusedError as error:
             # Each host refuses a second one, in words of its own.
-            if not isinstance(error, RateLimitedError) and (found := self._open_from(branch, deadline)):
+            if not isinstance(error, HostRateLimitError) and (found := self._open_from(branch, deadline)):
                 return found
             raise
 

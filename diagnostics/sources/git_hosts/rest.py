@@ -18,7 +18,7 @@ from diagnostics.model.git import HostKind
 from diagnostics.sources.argocd.transport import REPEATABLE, ArgoTransport, Until
 from diagnostics.sources.common.proxies import proxy_for
 from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git_hosts.failures import HostFailures, Purpose, message_of
+from diagnostics.sources.git_hosts.failures import CallPurpose, HostFailures, message_of
 from diagnostics.sources.git_hosts.rate_limits import RateLimitPauses, seconds_to_wait
 
 MOST_PAGES = 20
@@ -56,16 +56,16 @@ class RestClient:
         self._token = token
         self._on_denied = on_denied
 
-    def get(self, path: str, purpose: Purpose, deadline: Deadline, query: Query | None = None) -> RestReply:
+    def get(self, path: str, purpose: CallPurpose, deadline: Deadline, query: Query | None = None) -> RestReply:
         return self._call("GET", path, purpose, deadline, query, None)
 
-    def post(self, path: str, body: Mapping[str, Any], purpose: Purpose, deadline: Deadline) -> Doc:
+    def post(self, path: str, body: Mapping[str, Any], purpose: CallPurpose, deadline: Deadline) -> Doc:
         return self._call("POST", path, purpose, deadline, None, body).body
 
-    def delete(self, path: str, purpose: Purpose, deadline: Deadline) -> None:
+    def delete(self, path: str, purpose: CallPurpose, deadline: Deadline) -> None:
         self._call("DELETE", path, purpose, deadline, None, None)
 
-    def pages(self, path: str, query: Query, purpose: Purpose, deadline: Deadline) -> Iterator[Doc]:
+    def pages(self, path: str, query: Query, purpose: CallPurpose, deadline: Deadline) -> Iterator[Doc]:
         """The items of each page, as they are needed. Pages are asked for by number, so no link is ever followed."""
         for page in range(1, MOST_PAGES + 1):
             reply = self.get(path, purpose, deadline, {**query, "page": page})
@@ -84,7 +84,7 @@ class RestClient:
             return response.status_code
 
     def _call(
-        self, method: str, path: str, purpose: Purpose, deadline: Deadline, query: Query | None, body: object
+        self, method: str, path: str, purpose: CallPurpose, deadline: Deadline, query: Query | None, body: object
     ) -> RestReply:
         """A write is sent again only after a rate limit, which proves that it was not made."""
         token = self._token(deadline)

@@ -23,7 +23,7 @@ from diagnostics.errors import DeniedError, RefusedError, SourceError, TooSlowEr
 from diagnostics.sources.git_hosts import rate_limits, rest
 from diagnostics.sources.git_hosts.api import FileChange
 from diagnostics.sources.git_hosts.clients import host_api
-from diagnostics.sources.git_hosts.failures import RateLimitedError
+from diagnostics.sources.git_hosts.failures import HostRateLimitError
 from tests.lab.serving import Handler
 from tests.support.git_hosts.contract import new_branch, soon
 from tests.support.git_hosts.descriptions import github_description, gitlab_description
@@ -72,7 +72,7 @@ def test_githubs_primary_limit_says_when_it_lifts_and_stops_further_calls(github
     headers = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 1800)}
     github.fail("GET", 403, {"message": "API rate limit exceeded for user ID 1."}, headers)
     for _ in range(2):
-        with pytest.raises(RateLimitedError, match=r"GitHub's rate limit, which lifts in \d\d min, at .*\d:\d\d UTC"):
+        with pytest.raises(HostRateLimitError, match=r"GitHub's rate limit, which lifts in \d\d min, at .*\d:\d\d UTC"):
             head(github)
     assert (len(github.calls), waits) == (1, [])
     assert github.api(github.reader_token).branch_head("main", soon())
@@ -101,7 +101,7 @@ def test_a_limit_that_lifts_within_the_deadline_is_waited_out(request, waits, ki
 
 def test_a_limit_that_never_lifts_is_tried_three_times(host, waits):
     host.fail("GET", 429, headers={"Retry-After": "1"}, times=99)
-    with pytest.raises(RateLimitedError):
+    with pytest.raises(HostRateLimitError):
         head(host)
     assert (len(host.calls), waits) == (3, [1, 1])
 
