@@ -236,6 +236,14 @@ def test_a_value_that_reaches_other_objects_is_not_used():
     assert (placement.setting.file, placement.edit) == (TEMPLATE, None)
 
 
+def test_a_value_that_the_charts_schema_forbids_is_not_used():
+    schema = '{"properties": {"readinessProbe": {"additionalProperties": false, "properties": {"httpGet": {}}}}}'
+    app = probed().with_texts({"chart/values.schema.json": schema})
+    web = app.render()[WEB]
+    assert app.place(web, for_container(readinessProbe={"timeoutSeconds": 5})).edit is None
+    assert app.place(web, PORT).edit
+
+
 def test_without_templates_nothing_is_placed_that_the_values_do_not_show():
     app = replace(probed("service: {port: 8080}\n"), packed=True)
     web = app.render()[WEB]

@@ -11,6 +11,7 @@ from diagnostics.origins.helm.placing.pasting import is_harmless
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject, TemplateOutline
 from diagnostics.origins.helm.templates.terms import ValueMark
 from diagnostics.origins.helm.values.keys import Key, starts_with, value_at, with_value, words
+from diagnostics.origins.helm.values.schemas import is_forbidden
 from diagnostics.text.yaml.values import ABSENT, merged, same
 
 Changes = Mapping[Key, Any]
@@ -114,7 +115,9 @@ class ValueTrials:
         if not (left := list(differences(tried.plain, wanted))):
             # What the chart shares with its subcharts may reach objects that cannot be seen.
             is_private = all("global" not in key for key in changes)
-            return changes if is_private and self.leaves_others_alone(self._values(changes), [*changes]) else None
+            if not is_private or any(is_forbidden(self.found.template.chart, *each) for each in changes.items()):
+                return None
+            return changes if self.leaves_others_alone(self._values(changes), [*changes]) else None
         more = dict(changes)
         for field in left:
             if (idea := next(self._direct(tried, field, wanted, changes), None)) is None:
