@@ -120,8 +120,11 @@ def _print_fixes(screen: Screen, diagnosis: Diagnosis) -> None:
         screen.heading(f"A fix: {fix.label} (`{fix.id}`, {fix.risk})")
         for line in (fix.summary, *fix.changes, sentences(*fix.warnings)):
             screen.say(line, indent=2)
-        screen.say(wording.log_in_first(diagnosis.app), indent=2)
-        screen.show(fix.command, 2, wrap=False)
+        if fix.command:
+            screen.say(wording.log_in_first(diagnosis.app), indent=2)
+            screen.show(fix.command, 2, wrap=False)
+        else:
+            screen.say(f"Its button is in Slack: `/argo why {diagnosis.app.label}`.", indent=2)
     for each in diagnosis.withheld:
         screen.heading(f"Not `{each.id}`")
         screen.say(each.reason, indent=2)

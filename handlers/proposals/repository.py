@@ -115,11 +115,15 @@ class ProposalRepository:
             return bool(self._redis.transaction(attempt, key, value_from_callable=True))
 
     def becomes_follower(self, proposal: Proposal, pull_request: PullRequest) -> bool:
-        """True for the first proposal that asks, however often it does."""
+        """Unless another is following it still. A proposal asks only in its turn."""
         key = f"{PREFIX}follower:{digest(pull_request.link)}"
         with storage():
-            self._redis.set(key, proposal.id, nx=True, ex=KEPT_FOR)
-            return bool(self._redis.get(key) == proposal.id)
+            holder = self._redis.get(key)
+            other = self.get(holder) if holder and holder != proposal.id else None
+            if other and other.following and not other.following.is_over:
+                return False
+            self._redis.set(key, proposal.id, ex=KEPT_FOR)
+            return True
 
     def save_evidence(self, proposal: Proposal, snapshot: Snapshot) -> None:
         with storage():

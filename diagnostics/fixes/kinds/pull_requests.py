@@ -38,6 +38,10 @@ class PullRequestKind(FixKind):
     def subject(self, cause: Cause, app: str) -> str:
         """The title, which a squash makes a commit's subject. So it holds no free text."""
 
+    def background(self, cause: Cause) -> str:
+        """What the preview leaves to the answer above it, and the pull request has to say itself."""
+        return ""
+
     def is_enabled(self, case: FixContext) -> bool:
         return bool(case.facts.snapshot.git)
 
@@ -105,7 +109,7 @@ class PullRequestKind(FixKind):
         return PullRequestText(
             subject=self.subject(cause, app.label),
             cause=f"In {code(app.label)} on {code(case.app.cluster)}: {masked(cause.summary, cause.detail)}",
-            change=f"It {self.purpose(cause)}.",
+            change=sentences(f"It {self.purpose(cause)}.", masked(self.background(cause))),
             checked=masked(preview.check, *preview.warnings),
             sharing=sharing.for_anyone,
         )
@@ -131,6 +135,10 @@ class RevertPullRequest(PullRequestKind):
     def subject(self, cause: Cause, app: str) -> str:
         return f"Revert {_commit(cause)} for {app}"
 
+    def background(self, cause: Cause) -> str:
+        commit = cause.change and cause.change.commit
+        return f"That commit is {code(commit.subject, 100)}." if commit else ""
+
 
 class PatchPullRequest(PullRequestKind):
     """The fix that proposes the answer's patch."""
@@ -146,7 +154,7 @@ class PatchPullRequest(PullRequestKind):
         return "applies the patch for this fault"
 
     def subject(self, cause: Cause, app: str) -> str:
-        return f"Patch {app} against {cause.id}"
+        return f"Fix {cause.id} in {app}"
 
 
 def _first_cause(case: FixContext) -> Cause | None:

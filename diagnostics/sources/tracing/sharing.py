@@ -17,6 +17,7 @@ from diagnostics.origins.model import AppSource, AppSources, Input
 from diagnostics.origins.tools import inputs_of
 from diagnostics.sources.argocd.fleet_reads import only
 from diagnostics.sources.git.clone import Clone
+from diagnostics.sources.tracing.declarers import declarer_of
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.words import code
@@ -48,6 +49,9 @@ def sharing_apps(app: TracedApp, read: Read) -> Json:
     # Its ApplicationSet is declared in the file, or is rendered from it by a parent.
     if siblings and (found or any(map(_DECLARES_A_SET.search, branch.files.read(*read.files).values()))):
         found, siblings = list({_key(each): each for each in (*found, *siblings)}.values()), []
+    if read.of_settings and (declarer := declarer_of(app)) and declarer.holder:
+        # Its parent changes only in that it passes the edit on.
+        found = [each for each in found if _key(each) != _key(declarer.holder.app.app)]
     found.sort(key=lambda each: (each.project != app.app.project, _key(each)))
     # In the form in which an app is removed for a reader who may not see it.
     entries = [

@@ -99,6 +99,7 @@ class Case:
     neighbour: dict | None = None
     """The source of another app, whose render must stay as it is."""
     style: str = "merge"
+    rolled_back_first: bool = False
     afterwards: Callable | None = None
 
 
@@ -108,7 +109,8 @@ def revert(history, *lines, **more):
 
 TAG = '-tag: "1.4.l"', '+tag: "1.4.0"'
 STAGING = {"path": CHART, "helm": {"valueFiles": ["values-staging.yaml"]}}
-IGNORE_RULE = ["ignoreDifferences:", "- kind: ConfigMap", "name: settings", "jsonPointers:", "- /data/mode"]
+IGNORE_RULE = ["syncOptions:", "- RespectIgnoreDifferences=true", "ignoreDifferences:", "- kind: ConfigMap"]
+IGNORE_RULE += ["name: settings", "jsonPointers:", "- /data/mode"]
 CASES = {
     "helm-values-under-a-set": revert("values_of_an_app_under_an_application_set", *TAG, neighbour=STAGING),
     "values-source": revert("values_source_in_the_same_repository", *TAG, style="squash"),
@@ -123,6 +125,8 @@ CASES = {
         "file_that_another_team_moved_afterwards",
         "-image: registry.example/shop/web:1.4.l",
         "+image: registry.example/shop/web:1.4.0",
+        rolled_back_first=True,
+        afterwards=press("resume-auto-sync", "since its rollback. Resume it."),
     ),
     "parents-manifest": revert("parameter_in_the_parents_manifest", '-value: "1.4.l"', '+value: "1.4.0"'),
     "generators-file": revert(
@@ -133,7 +137,7 @@ CASES = {
     "wave": Case(
         "patch-pr",
         config_in_a_later_wave,
-        [f'{sign}argocd.argoproj.io/sync-wave: "{wave}"  # after the rest' for sign, wave in (("-", 1), ("+", -1))],
+        [f'{sign}argocd.argoproj.io/sync-wave: "{wave}"  # after the rest' for sign, wave in (("-", 1), ("+", 0))],
         afterwards=press("terminate", "an older sync is still running"),
     ),
     "ignore-rule": Case("patch-pr", field_that_a_controller_fills_in, [f"+{line}" for line in IGNORE_RULE]),
@@ -165,11 +169,14 @@ def heal(name, repo_name, channel):
         other.create()
     renders = [*map(rendered, others)]
     button, preview = channel.offer(repo.name, case.fix), channel.words
+    if case.rolled_back_first:
+        channel.click(channel.card_button("fix:rollback:"))
+        channel.until("is healthy after")
     # A busy repository moves on between the preview and the press.
     before = repo.commit({"README.md": "Moved on\n"}, "Fix a typo")
     repo.push()
     channel.click(button)
-    assert OPENED in channel.result(), channel.words
+    channel.until(OPENED, 240)
     assert repo.git("ls-remote", "origin", "main").split()[0] == before
     after = repo.merge(number_in(channel.result()), case.style)
     channel.until("Someone merged", 240)
@@ -216,6 +223,7 @@ def test_the_merge_heals_the_app_and_changes_nothing_else(stories, name):
     assert story.state[:2] == ("Synced", "Healthy")
     assert story.lines == CASES[name].lines
     assert story.renders[:1] == story.renders[1:]
+    assert "may also change" not in story.preview
     assert [story.channel.times_told(text) for text in (OPENED, "Someone merged", HEALTHY)] == [1, 1, 1]
     assert len(story.repo.pull_requests()) == 1
 
@@ -226,12 +234,15 @@ def test_a_bad_tag_under_an_application_set_is_told_from_its_preview_to_the_audi
     assert "rollback would be undone by the ApplicationSet" in story.preview
     for words in ("Open revert PR", f"`main` of `shop/{story.repo.name}`", "values-prod.yaml", "until someone merges"):
         assert words in story.preview
-    assert "may also change" not in story.preview
 
     (opened,) = story.repo.pull_requests()
     assert branches(story.repo) == [opened["head"]["label"], "main"]
     assert opened["head"]["label"].startswith(f"argo-why/{story.repo.name}-")
-    for words in ("`1.4.l`", f"({APPROVER})", f"(https://example.slack.com/archives/{story.channel.channel}/p"):
+    for words in (
+        "web:1.4.l` does not exist",
+        f"({APPROVER})",
+        f"(https://example.slack.com/archives/{story.channel.channel}/p",
+    ):
         assert words in opened["body"]
 
     entries = [entry for entry in audit_entries(shared_redis) if entry["app"]["name"] == story.repo.name]

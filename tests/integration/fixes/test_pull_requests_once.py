@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.demo.standin.slack import words_of
+from bot.demo.standin.slack import buttons_of, words_of
 from tests.lab import clients, gitea
 from tests.lab.gitea_monorepo import GiteaMonorepo
 from tests.lab.histories.files import IMAGE_TYPO, kustomize_app
@@ -59,10 +59,10 @@ def host(bare_lab, stack):
 
 @pytest.fixture
 def start_replica(start_process, host, tmp_path):
-    def start(account="reader"):
+    def start(*account):
         config = git_settings(api_url=f"https://{host.address}/api/v1", ca_file=str(CERT))
         config["teams"][0]["projects"] = ["default"]
-        return start_process(config, **git_variables(tmp_path / "clones"), ARGOCD_AUTH_TOKEN=clients.token(account))
+        return start_process(config, **git_variables(tmp_path / "clones"), ARGOCD_AUTH_TOKEN=clients.token(*account))
 
     return start
 
@@ -122,9 +122,9 @@ def test_rival_presses_find_one_pull_request_and_a_rollback_stays_possible(broke
         body = {"branch": opened["head"]["ref"], "content": base64.b64encode(b"more\n").decode()}
         api.post(f"/repos/{gitea.ORGANIZATION}/{repo.name}/contents/extra.txt", json=body).raise_for_status()
     channel.click(buttons[2])
-    assert "holds something other than this change" in channel.result()
+    assert "holds something other than this change" in slack.workspace.wait_for(lambda: results(3), 120)[-1]
     assert len(repo.pull_requests()) == earlier + 1
-    assert "rollback" in channel.offered()
+    assert any("rollback" in each["action_id"] for each in buttons_of(buttons[0].post))
 
 
 def test_a_change_to_the_edited_line_makes_the_button_stale_and_then_conflicts(

@@ -42,7 +42,8 @@ def served(tmp_path_factory):
 
 
 @pytest.fixture
-def search(served, tmp_path):
+def search(served, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharing, "declarer_of", lambda app: None)
     server, url = served
 
     def app(name, *sources, project="shop", owner=""):

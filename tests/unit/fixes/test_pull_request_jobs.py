@@ -258,6 +258,9 @@ def test_a_second_fix_waits_for_its_turn_and_then_links_the_first_without_follow
     bot.host.end("closed")
     assert len(bot.passes(minutes=5)) == 1
     assert not bot.is_following
+    # Someone has reopened it.
+    bot.host.end("open")
+    assert bot.press().following
 
 
 def test_the_gaps_grow_and_following_ends(bot, monkeypatch):
