@@ -20,7 +20,7 @@ from diagnostics.analysis.changed_values import (
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.text.quantities import quantity
-from diagnostics.text.words import is_commit, listing, sentences, span
+from diagnostics.text.words import code, is_commit, listing, sentences, span
 from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts
 from diagnostics.views.ranges import range_label, ranges_between
@@ -79,12 +79,13 @@ def suspects_in_a_sync(facts: Facts, cause: Cause) -> Change | None:
     changes = changes_between(facts, before, after) or []
     said = sentences(cause.summary, *(each.text for each in cause.evidence[:1]))
     matches = _surest(cause, changes) or [
-        Match(item, field, sure=False)
+        Match(item, field, sure=code(field.path) in cause.summary)
         for item in changes
         if item.ref.key == cause.resource.key
         for field in item.changes
-        if re.search(rf"\.{re.escape(field.path.rpartition('.')[2])}\b", said)
+        if re.search(rf"\.{re.escape(field.path.rpartition('.')[2])}s?\b", said)
     ]
+    matches = [match for match in matches if match.sure] or matches
     values = tuple(changed_value(match.object, match.field) for match in matches[:_MOST_VALUES])
     change = Change(summary="", revision=after[0], values=values, before=tuple(before), after=tuple(after))
     return change.but(sure=matches[0].sure, git_only=True) if matches else None
@@ -100,7 +101,19 @@ def bringing(cause: Cause, changes: list[ObjectDiff]) -> Match | None:
     return next(iter(_surest(cause, changes)), None)
 
 
+def lesser_suspects(facts: Facts, cause: Cause, change: Change) -> list[ChangedValue]:
+    """What else of a change could explain the fault, though less surely than its `values`."""
+    matches = _matches(cause, changes_between(facts, [*change.before], [*change.after]) or [])
+    values = dict.fromkeys(changed_value(match.object, match.field) for match in matches)
+    return [value for value in values if value not in change.values][:_MOST_VALUES]
+
+
 def _surest(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
+    matches = _matches(cause, changes)
+    return [match for match in matches if match.sure] or matches
+
+
+def _matches(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
     involved = {ref.key for ref in (cause.resource, *cause.workloads) if ref}
     matches = []
     for item in changes if cause.culprits else ():
@@ -112,7 +125,7 @@ def _surest(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
         elif item.ref.key in involved:
             pairs = ((field, culprit) for culprit in cause.culprits for field in item.changes)
             matches += [Match(item, field, culprit.sure) for field, culprit in pairs if _fits(culprit, field)]
-    return [match for match in matches if match.sure] or matches
+    return matches
 
 
 def undoing(cause: Cause, pending: list[ObjectDiff]) -> Match | None:

@@ -36,6 +36,11 @@ def is_quoted(cause: Cause, value: str) -> bool:
     return len(value) > 2 and (f"`{value}`" in text or value in _WORD.findall(text))
 
 
+def is_named(cause: Cause, path: str) -> bool:
+    """Whether they, or its advice, name this field. No path stands for a whole object, which always counts."""
+    return path.rpartition(".")[2] in sentences(cause.summary, cause.detail, cause.advice)
+
+
 def place_in_git(origin: Origin) -> str:
     """Such as "`values.yaml:5` (`image.tag`)"."""
     if not origin.file:
@@ -54,7 +59,10 @@ def where_it_is_set(cause: Cause) -> str:
     if not origin.key and not cause.culprits:
         return "" if code(origin.file) in cause.summary else f"That file is {place_in_git(origin)}."
     probably = "" if origin.confirmed else "probably "
-    return f"It {f'is {probably}set' if origin.present else f'{probably}belongs'} in {place_in_git(origin)}."
+    verb = f"is {probably}set" if origin.present else f"{probably}belongs"
+    if origin.file and origin.key:
+        return f"{code(_brief(origin.key), 80)} {verb} in {place_in_git(origin.but(key=''))}."
+    return f"It {verb} in {place_in_git(origin)}."
 
 
 def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: datetime) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from diagnostics.analysis.blame import blamed_deploys, suspects_in_a_sync
-from diagnostics.analysis.catalogue import Trait, has_trait
+from diagnostics.analysis.blame import blamed_deploys, lesser_suspects, suspects_in_a_sync
+from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
 from diagnostics.analysis.declared_changes import is_declared, with_declaration
-from diagnostics.analysis.git_wording import in_words, is_quoted
+from diagnostics.analysis.git_wording import in_words, is_named, is_quoted
 from diagnostics.analysis.phases import MOST_BLAMED, reported
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
@@ -39,7 +39,7 @@ def _in_own_files(facts: Facts, cause: Cause) -> Cause:
     if not any(listed(facts, source.text("repoURL")) for source in facts.app.authored_sources):
         # A chart from a Helm repository may still get its values from a parent in Git.
         return _with_origin(facts, cause) if is_declared(facts) and not _awaits_the_blame(facts) else cause
-    if any(has_trait(each, Trait.OF_ONE_REVISION) for each in (cause, cause.symptom) if each):
+    if _is_of_the_render(facts, cause):
         return _with_breaking_commit(facts, cause)
     change = cause.change or suspects_in_a_sync(facts, cause)
     if change and any(value.object for value in change.values):
@@ -48,6 +48,13 @@ def _in_own_files(facts: Facts, cause: Cause) -> Cause:
         return cause
     cause = cause if change else _without_a_comparison(facts, cause)
     return cause if cause.origin or (cause.change and cause.change.commit) else _with_origin(facts, cause)
+
+
+def _is_of_the_render(facts: Facts, cause: Cause) -> bool:
+    """A setting of the source is also wrong once a commit has moved the file that it names."""
+    kind, errors = kind_of(cause), [each.text("message") for each in facts.app.conditions("ComparisonError")]
+    fails = kind is not None and kind.family is Family.SOURCE and not kind.outage and cause.condition in errors
+    return fails or any(has_trait(each, Trait.OF_ONE_REVISION) for each in (cause, cause.symptom) if each)
 
 
 def _without_a_comparison(facts: Facts, cause: Cause) -> Cause:
@@ -81,8 +88,10 @@ def _objects(cause: Cause) -> tuple[ObjectField, ...]:
 
 def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
     values = [value for value in change.values if value.object]
-    # Of several fields, the one whose new value the fault's own words quote.
-    values = [value for value in values if change.sure and is_quoted(cause, value.after)] or values
+    # Unless the fault's own words point to some fields, one commit must have changed all that could explain it.
+    quoted = change.sure and any(is_quoted(cause, value.after) for value in values)
+    named = [value for value in values if is_quoted(cause, value.after) or is_named(cause, value.path)]
+    values = named if quoted else [*values, *lesser_suspects(facts, cause, change)]
     suspects = tuple(ObjectField(object=value.object, path=value.path) for value in values if value.object)
     read = Read(
         topic=Topic.GUILTY_COMMIT, before=change.before, after=change.after, suspects=suspects, culprits=cause.culprits

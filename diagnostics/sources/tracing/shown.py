@@ -6,7 +6,7 @@ from diagnostics.model.git import GitCommit, HostKind, Origin
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.places import GuiltyLine
 from diagnostics.origins.model import Setting
-from diagnostics.sources.git.clone import Clone, LogEntry
+from diagnostics.sources.git.clone import Clone, CommitFiles, LogEntry
 from diagnostics.sources.git_hosts.clients import host_api
 from diagnostics.sources.tracing.render_search import Blame
 from diagnostics.sources.tracing.traced_app import TracedApp
@@ -45,14 +45,15 @@ def origin_of(app: TracedApp, setting: Setting, *, confirmed: bool = False) -> O
     origin = Origin(key=redactor.text(_printable(setting.key), 200), present=setting.present, confirmed=confirmed)
     if files is None or not setting.file:
         return origin
-    path = redactor.text(_printable(setting.file), 500)
-    link = file_link(files.repository, files.revision, setting.file, setting.line, _host_kind(app, files.repository))
+    file = files.real_path(setting.file) if isinstance(files, CommitFiles) and setting.line else setting.file
+    path = redactor.text(_printable(file), 500)
+    link = file_link(files.repository, files.revision, file, setting.line, _host_kind(app, files.repository))
     return origin.but(
         repository=files.repository,
         revision=files.revision,
         file=path,
         line=setting.line,
-        link=link if path == setting.file else "",
+        link=link if path == file else "",
     )
 
 

@@ -1,14 +1,18 @@
 """What an answer says once Git has been read, and that all else stays as it was."""
 
+import copy
 import json
 from datetime import timedelta
 
 import pytest
 
 from bot.render import as_json
+from diagnostics.analysis.blame import with_change
+from diagnostics.analysis.tracing import traced_causes
 from diagnostics.deadline import Deadline
 from diagnostics.engine import explain
 from diagnostics.errors import DeniedError, TooSlowError
+from diagnostics.model.diagnosis import Culprit
 from diagnostics.model.git import GitPrefix, HostKind
 from diagnostics.model.snapshot import Topic
 from diagnostics.reports.finding import finding_of
@@ -99,7 +103,7 @@ def test_a_commits_text_stays_text():
 
 def test_a_line_without_a_commit():
     _, diagnosis = ask(readings={Topic.GUILTY_COMMIT: {"origin": ORIGIN}})
-    assert "It is set in `web/values-prod.yaml:5` (`image.tag`)." in channel_message(diagnosis)
+    assert "`image.tag` is set in `web/values-prod.yaml:5`." in channel_message(diagnosis)
     assert (change_in_json(diagnosis)["line"], change_in_json(diagnosis)["author"]) == (5, "")
 
 
@@ -134,6 +138,20 @@ def test_a_cause_in_a_child_app_is_traced_in_that_app():
     facts, diagnosis = ask("child_app_is_the_one_that_fails", readings={Topic.ORIGIN: [{"origin": ORIGIN}]})
     assert diagnosis.causes[0].origin.line == 5
     assert {read.app for read in facts.asked if read.topic is Topic.ORIGIN} == {diagnosis.causes[0].app}
+
+
+def test_a_field_that_the_fault_does_not_point_to_is_traced_along_with_the_lesser_suspects():
+    container = "spec.template.spec.containers[web]"
+    paths = [f"{container}.readinessProbe.periodSeconds", f"{container}.image"]
+    facts = Facts(recorded("image_tag_typo").but(git=ask()[0].snapshot.git))
+    [change] = [each for each in facts.snapshot.readings if each.read.topic is Topic.CHANGE]
+    data = copy.deepcopy(change.data)
+    data["objects"][0]["changes"].append({"path": paths[0], "live": "10", "desired": "5"})
+    facts = Facts(facts.snapshot.but(readings=(*facts.snapshot.readings, change.but(data=data))))
+    culprits = Culprit(path="Probe"), Culprit(path="image$", sure=False)
+    cause = explain(facts, with_git=False).causes[0].but(change=None, culprits=culprits)
+    traced_causes(facts, [with_change(facts, cause)])
+    assert [each.path for read in facts.wanted for each in read.suspects] == paths
 
 
 def test_the_sweep_reads_no_git():
