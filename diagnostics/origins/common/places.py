@@ -22,6 +22,8 @@ class WrittenText:
     """The string in which it is written, as an inline patch is."""
     line: int = 0
     """For a text that is no YAML, such as an entry of an env file."""
+    any_case: bool = False
+    """Go reads it into a struct, whose keys may be written in any case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Place:
 
     value: Any
     written: WrittenText
-    root: nodes.Node | None = None
+    root: nodes.YamlNode | None = None
     parent: "Place | None" = None
     key: str | int = ""
 
@@ -54,8 +56,12 @@ class Place:
     def __getitem__(self, key: str | int) -> "Place":
         if isinstance(key, int):
             value = self.value[key] if isinstance(self.value, list) and key < len(self.value) else None
+        elif isinstance(self.value, dict):
+            if self.written.any_case and key not in self.value:
+                key = {each.lower(): each for each in self.value}.get(key.lower(), key)
+            value = self.value.get(key)
         else:
-            value = self.value.get(key) if isinstance(self.value, dict) else None
+            value = None
         return Place(value, self.written, self.root, self, key)
 
     def each(self) -> list["Place"]:
@@ -128,5 +134,5 @@ def objects_in(documents: list[Place]) -> list[Place]:
     return found
 
 
-def _documents(written: WrittenText, roots: list[nodes.Node]) -> list[Place]:
+def _documents(written: WrittenText, roots: list[nodes.YamlNode]) -> list[Place]:
     return [Place(root.value, written, root) for root in roots if root.value is not None]

@@ -1,5 +1,6 @@
 """Gathers each kustomization's objects and transforms them, from the innermost base outwards."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -18,6 +19,8 @@ MOST_WORK = 300_000
 """Steps, each counted once for every object that it looks at."""
 _STEP_WORK = 50
 MOST_DEPTH = 50
+CRD = "CustomResourceDefinition"
+_KIND = re.compile(r"^kind: *(\S*)", re.M)
 
 
 class BuildTooLargeError(Exception):
@@ -38,6 +41,8 @@ class KustomizeBuild:
     """One run. It need not be right in all things, since each answer is compared with the real render."""
 
     tree: KustomizeTree
+    with_crds: bool
+    """They are most of many apps' text, and no other object depends on them."""
     assumed: dict[int, BuiltObject] = field(default_factory=dict)
     """Objects to take as coming from the entries of `unseen`, by their index."""
     unseen: list[Place] = field(default_factory=list)
@@ -85,6 +90,8 @@ class KustomizeBuild:
             into.objects += base.objects
             for key, specs in base.configured.items():
                 into.configure(key, specs)
+        elif not self.with_crds and set(_KIND.findall(self.tree.texts.get(path or "", ""))) == {CRD}:
+            return
         elif (documents := self.tree.documents(path)) is None:
             self._note_unseen(entry, into)
         else:

@@ -6,7 +6,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.objects import find_object
 from diagnostics.origins.common.places import Place
 from diagnostics.origins.common.source_settings import effective_settings
-from diagnostics.origins.kustomize.build import BuildTooLargeError, KustomizeBuild
+from diagnostics.origins.kustomize.build import CRD, BuildTooLargeError, KustomizeBuild
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
@@ -70,7 +70,8 @@ def locate(overlay: Overlay, rendered: Doc) -> list[LocatedObject]:
 def _build(
     overlay: Overlay, rendered: Doc, assumption: tuple[int, str] | None
 ) -> tuple[LocatedObject | None, KustomizeBuild]:
-    build = KustomizeBuild(overlay.tree, {assumption[0]: _stand_in(rendered, assumption[1])} if assumption else {})
+    assumed = {assumption[0]: _stand_in(rendered, assumption[1])} if assumption else {}
+    build = KustomizeBuild(overlay.tree, rendered.text("kind") == CRD, assumed)
     objects = build.run(overlay.folder, overlay.overrides)
     name = rendered.text("metadata.name")
     heads = {each: each.head for each in objects}
@@ -83,7 +84,7 @@ def _build(
 def _inner_name(overlay: Overlay, rendered: Doc, index: int) -> str:
     """Without the prefixes and suffixes that it gets on its way out. Empty if it lacks them."""
     probe = _stand_in(rendered, _ANY_NAME)
-    KustomizeBuild(overlay.tree, {index: probe}).run(overlay.folder, overlay.overrides)
+    KustomizeBuild(overlay.tree, rendered.text("kind") == CRD, {index: probe}).run(overlay.folder, overlay.overrides)
     prefix, _, suffix = probe.id.name.partition(_ANY_NAME)
     name = rendered.text("metadata.name")
     return name[len(prefix) : len(name) - len(suffix)] if name.startswith(prefix) and name.endswith(suffix) else ""

@@ -8,7 +8,7 @@ from diagnostics.origins.common.objects import body_of
 from diagnostics.origins.common.paths import source_folder
 from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.kustomize.located import LocatedObject, Overlay, locate
-from diagnostics.origins.kustomize.placing import place_patch
+from diagnostics.origins.kustomize.placing.placement import place_patch
 from diagnostics.origins.kustomize.settings import field_settings
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides

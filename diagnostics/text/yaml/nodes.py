@@ -121,9 +121,6 @@ class YamlNode:
         return found
 
 
-Node = YamlNode
-
-
 def documents(text: str) -> list[YamlNode]:
     """Of YAML or JSON. None for a file of only comments. Raises UnreadableYamlError."""
     return _read(text, lambda line: line)

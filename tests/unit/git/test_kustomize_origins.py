@@ -112,6 +112,20 @@ def test_a_value_that_the_files_do_not_explain_has_no_line():
     app = overlay("resources: [web.yaml]\ntransformers: [plugin.yaml]", plugin="{apiVersion: a/v1, kind: Scale}")
     assert settings_at(app, deployment(replicas=7), "spec replicas") == []
     assert [each.literal for each in settings_at(app, deployment(), "spec replicas")] == [False]
+    assert placement_of(app, Doc(deployment(replicas=7)), {"spec": {"replicas": 2}}) is None
+
+
+def test_a_kustomizations_keys_may_be_in_any_case():
+    app = overlay("Resources: [web.yaml]\nnameprefix: eu-\nimages:\n- name: shop/web\n  newtag: 2.0.0")
+    first = settings_at(app, deployment("eu-web", "shop/web:2.0.0"), IMAGE)[0]
+    assert (first.key, first.line) == ("images[shop/web].newtag", 5)
+
+
+def test_a_crd_is_found_although_other_objects_skip_its_file():
+    crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "a.b"}}
+    both = yaml.safe_dump_all([crd | {"metadata": {"name": "c.d"}}, deployment()])
+    app = overlay("resources: [crd.yaml, both.yaml]", crd=yaml.safe_dump(crd), both=both)
+    assert [settings_at(app, each, "")[0].file for each in (crd, deployment())] == ["app/crd.yaml", "app/both.yaml"]
 
 
 def test_an_image_updaters_file_wins():

@@ -32,7 +32,7 @@ def fields_of(target: BuiltObject, specs: Iterable[FieldSpec], empty: object = N
     """Each once. One that has to be created starts as `empty`."""
     kind, found = target.root.text("kind"), {}
     for spec in specs:
-        if (not spec.kinds or kind in spec.kinds) and spec.group in ("", target.group):
+        if (not spec.kinds or kind in spec.kinds) and spec.group in ("", target.group or "core"):
             keys = [key.replace("\0", "/") for key in spec.path.replace("\\/", "\0").strip("/").split("/")]
             found |= dict.fromkeys(_reach(target.root, keys[:_MOST_STEPS], spec.create, empty))
     return list(found)
@@ -100,7 +100,7 @@ DEFAULT_SPECS: dict[str, list[FieldSpec]] = {
     ],
     "commonAnnotations": _metadata("annotations"),
     "namespace": [
-        FieldSpec("metadata/name", ("Namespace",), True),
+        FieldSpec("metadata/name", ("Namespace",), True, "core"),
         FieldSpec("spec/service/namespace", ("APIService",), True),
         FieldSpec("spec/conversion/webhook/clientConfig/service/namespace", ("CustomResourceDefinition",)),
     ],

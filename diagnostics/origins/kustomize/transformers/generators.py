@@ -20,8 +20,7 @@ def generate(tree: KustomizeTree, folder: str, kind: str, entry: Place, defaults
     root = Tracked({"apiVersion": "v1", "kind": kind, "metadata": {}, "data": {}}, Writer(entry, mention))
     metadata, data = root.members["metadata"], root.members["data"]
     data.writers = [*root.writers]
-    names = entry["metadata"] if entry["metadata"].value else entry
-    for place in (names["name"], names["namespace"]):
+    for place in (holder[key] for holder in (entry["metadata"], entry) for key in ("name", "namespace")):
         if place.value:
             metadata.ensure(str(place.key)).set(place.value, Writer(place, mention))
     if entry["type"].value:

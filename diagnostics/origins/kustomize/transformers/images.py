@@ -31,7 +31,7 @@ def split_image(image: str) -> dict[str, str]:
 
 
 def image_rule(entry: Place) -> ImageRule:
-    parts = {part: (entry.doc.text(key), entry[key]) for part, key in _KEYS.items() if entry.doc.text(key)}
+    parts = {part: (text, entry[key]) for part, key in _KEYS.items() if (text := entry[key].doc.text())}
     return ImageRule(entry.doc.text("name"), parts)
 
 

@@ -1,7 +1,7 @@
 """The kustomizations that a build reaches, and the files that they name."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from diagnostics.origins.common.paths import resolve
 from diagnostics.origins.common.places import Place, in_file, objects_in
@@ -103,7 +103,7 @@ class KustomizeTree:
         """After an edit that names no other file."""
         tree = KustomizeTree(self.files, texts=self.texts | texts, _parsed=self._parsed)
         for folder, old in self.kustomizations.items():
-            tree.kustomizations[folder] = (tree.documents(old.written.file) or [old])[0]
+            tree.kustomizations[folder] = _in_any_case((tree.documents(old.written.file) or [old])[0])
         return tree
 
     def _read(self, paths: list[str]) -> None:
@@ -122,7 +122,7 @@ class KustomizeTree:
         if not (documents := self.documents(file)) or not isinstance(documents[0].value, dict):
             self.other_inputs[folder], self.gaps[_UNREADABLE] = None, None
             return
-        own = self.kustomizations[folder] = documents[0]
+        own = self.kustomizations[folder] = _in_any_case(documents[0])
         for key in ("resources", "bases", "components"):
             yield from self._visits(folder, own[key].each(), visit.plugin_of)
         for entry in (entry for key in PLUGIN_LISTS for entry in own[key].each()):
@@ -154,6 +154,10 @@ class KustomizeTree:
                 self.gaps[_REMOTE_BASE] = None
             elif (path := resolve(folder, reference)) is not None:
                 paths[path] = None
+
+
+def _in_any_case(kustomization: Place) -> Place:
+    return replace(kustomization, written=replace(kustomization.written, any_case=True))
 
 
 def _candidates(folder: str) -> list[str]:

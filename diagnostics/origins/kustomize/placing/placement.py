@@ -10,7 +10,7 @@ from diagnostics.model.base import Json
 from diagnostics.origins.common.objects import FieldChange, changes_of, joined, with_head
 from diagnostics.origins.common.places import Place
 from diagnostics.origins.kustomize.located import LocatedObject
-from diagnostics.origins.kustomize.new_patches import patch_entries
+from diagnostics.origins.kustomize.placing.new_patches import patch_entries
 from diagnostics.origins.kustomize.transformers.images import image_override, split_image
 from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
 from diagnostics.origins.model import Edit, Placement, Setting
@@ -36,6 +36,9 @@ def place_patch(located: LocatedObject, body: Json) -> Placement | None:
     changes = changes_of(located.target.root.value, body)
     if not changes or len(changes) > MOST_CHANGES:
         return None
+    # A step that is not followed has changed one of these fields, and would do so again.
+    if located.target.doubtful and not all(_is_as_rendered(located, change) for change in changes):
+        return None
     texts: dict[str, str] = {}
     moves, new, now = [], [], located
     for change in changes:
@@ -55,6 +58,11 @@ def place_patch(located: LocatedObject, body: Json) -> Placement | None:
     if len(moves) > 1:
         text = "---\n".join(f"# {move.setting.file}\n{move.snippet}" for move in moves)
     return Placement(moves[0].setting, text, Edit(located.overlay.tree.files, texts))
+
+
+def _is_as_rendered(located: LocatedObject, change: FieldChange) -> bool:
+    sides = (root.follow(change.path) for root in (located.target.root, Tracked(located.rendered.value)))
+    return same(*(None if absent else chain[-1].value for chain, absent in sides))
 
 
 def _existing(located: LocatedObject, change: FieldChange) -> Tracked | None:

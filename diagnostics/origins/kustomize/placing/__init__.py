@@ -1,0 +1,1 @@
+"""Edits that give a built object the fields of a patch."""
