@@ -63,7 +63,7 @@ def with_head(written: Doc, body: Json) -> Json:
 
 
 @dataclass(frozen=True)
-class FieldChange:
+class PatchedField:
     """One thing that a patch does to an object."""
 
     path: Path
@@ -73,22 +73,22 @@ class FieldChange:
     """The value is a new item for the list at that path."""
 
 
-def changes_of(current: Any, patch: Any, path: Path = ()) -> list[FieldChange]:
+def changes_of(current: Any, patch: Any, path: Path = ()) -> list[PatchedField]:
     """Leaves out what is so already."""
     if isinstance(current, dict) and isinstance(patch, dict):
         return [each for key, value in patch.items() for each in changes_of(current.get(key), value, (*path, key))]
     if not isinstance(current, list) or not isinstance(patch, list):
-        return [] if same(current, patch) else [FieldChange(path, merged(None, patch))]
+        return [] if same(current, patch) else [PatchedField(path, merged(None, patch))]
     named, found = {name: item for item in current if (name := name_of(item))}, []
     for item in patch:
         if (name := name_of(item)) in named:
             found += changes_of(named[name], item, (*path, f"[{name}]"))
         elif not any(same(item, old) for old in current):
-            found.append(FieldChange(path, item, appends=True))
+            found.append(PatchedField(path, item, appends=True))
     return found
 
 
-def joined(changes: Sequence[FieldChange]) -> Json:
+def joined(changes: Sequence[PatchedField]) -> Json:
     """The patch that makes these changes. Unlike a merge, it keeps each null."""
     body: Json = {}
     for change in changes:
@@ -96,5 +96,5 @@ def joined(changes: Sequence[FieldChange]) -> Json:
     return body
 
 
-def _with_change(change: FieldChange, old: Any) -> Any:
+def _with_change(change: PatchedField, old: Any) -> Any:
     return [*(old if isinstance(old, list) else ()), change.value] if change.appends else change.value

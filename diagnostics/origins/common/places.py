@@ -18,7 +18,7 @@ class WrittenText:
 
     files: Files | None = None
     file: str = ""
-    holder: "Place | None" = None
+    holder: "YamlPlace | None" = None
     """The string in which it is written, as an inline patch is."""
     line: int = 0
     """For a text that is no YAML, such as an entry of an env file."""
@@ -27,13 +27,13 @@ class WrittenText:
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class YamlPlace:
     """One value of a document. That of an absent key is None."""
 
     value: Any
     written: WrittenText
     root: nodes.YamlNode | None = None
-    parent: "Place | None" = None
+    parent: "YamlPlace | None" = None
     key: str | int = ""
 
     @property
@@ -53,7 +53,7 @@ class Place:
             return ()
         return (*self.parent.named_steps, step(self.value, self.key) if isinstance(self.key, int) else self.key)
 
-    def __getitem__(self, key: str | int) -> "Place":
+    def __getitem__(self, key: str | int) -> "YamlPlace":
         if isinstance(key, int):
             value = self.value[key] if isinstance(self.value, list) and key < len(self.value) else None
         elif isinstance(self.value, dict):
@@ -62,15 +62,15 @@ class Place:
             value = self.value.get(key)
         else:
             value = None
-        return Place(value, self.written, self.root, self, key)
+        return YamlPlace(value, self.written, self.root, self, key)
 
-    def each(self) -> list["Place"]:
+    def each(self) -> list["YamlPlace"]:
         """The items of a list, or the values of a map."""
         if isinstance(self.value, dict):
-            return [Place(value, self.written, self.root, self, str(key)) for key, value in self.value.items()]
+            return [YamlPlace(value, self.written, self.root, self, str(key)) for key, value in self.value.items()]
         return [self[index] for index in range(len(self.value))] if isinstance(self.value, list) else []
 
-    def follow(self, path: Path) -> tuple["Place", Path]:
+    def follow(self, path: Path) -> tuple["YamlPlace", Path]:
         """As far as the path exists, and what is left of it."""
         place = self
         for depth, each in enumerate(path):
@@ -79,7 +79,7 @@ class Place:
             place = place[key]
         return place, ()
 
-    def inline(self) -> list["Place"]:
+    def inline(self) -> list["YamlPlace"]:
         """The documents in this string. Raises UnreadableYamlError."""
         written, text = WrittenText(self.written.files, self.written.file, self), self.doc.text()
         return _documents(written, self.root.nearest(self.steps).embedded() if self.root else nodes.documents(text))
@@ -114,18 +114,18 @@ def key_of(holder: Any, each: str) -> str | int | None:
     return position(holder, each) if isinstance(holder, list) else None
 
 
-def in_file(files: Files, file: str, text: str) -> list[Place]:
+def in_file(files: Files, file: str, text: str) -> list[YamlPlace]:
     """Its documents, but for the empty ones. Raises UnreadableYamlError."""
     return _documents(WrittenText(files, file), nodes.documents(text))
 
 
-def in_application(application: Doc, path: Path) -> Place:
-    return Place(application.value, WrittenText()).follow(path)[0]
+def in_application(application: Doc, path: Path) -> YamlPlace:
+    return YamlPlace(application.value, WrittenText()).follow(path)[0]
 
 
-def objects_in(documents: list[Place]) -> list[Place]:
+def objects_in(documents: list[YamlPlace]) -> list[YamlPlace]:
     """The Kubernetes objects, also those inside a `List`."""
-    found: list[Place] = []
+    found: list[YamlPlace] = []
     for document in documents:
         if document.doc.text("kind").endswith("List") and isinstance(document["items"].value, list):
             found += objects_in(document["items"].each())
@@ -134,5 +134,5 @@ def objects_in(documents: list[Place]) -> list[Place]:
     return found
 
 
-def _documents(written: WrittenText, roots: list[nodes.YamlNode]) -> list[Place]:
-    return [Place(root.value, written, root) for root in roots if root.value is not None]
+def _documents(written: WrittenText, roots: list[nodes.YamlNode]) -> list[YamlPlace]:
+    return [YamlPlace(root.value, written, root) for root in roots if root.value is not None]

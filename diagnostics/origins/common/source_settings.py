@@ -6,7 +6,7 @@ from typing import Any
 
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.paths import resolve, source_folder
-from diagnostics.origins.common.places import Place, in_application, in_file
+from diagnostics.origins.common.places import YamlPlace, in_application, in_file
 from diagnostics.origins.model import AppSource, AppSources
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml.nodes import UnreadableYamlError
@@ -20,10 +20,10 @@ class EffectiveSettings:
     """Those of one source."""
 
     doc: Doc
-    layers: tuple[Place, ...]
+    layers: tuple[YamlPlace, ...]
     """What they are merged from, the Application first. Maps merge; a list replaces the whole list."""
 
-    def place(self, *path: str) -> Place:
+    def place(self, *path: str) -> YamlPlace:
         """Where a setting such as `"helm", "parameters"` wins. Its value is None if it is not set."""
         layer = next((layer for layer in reversed(self.layers) if _decides(layer, path)), self.layers[0])
         place, absent = layer.follow(path)
@@ -37,7 +37,7 @@ def effective_settings(
 ) -> EffectiveSettings:
     """`edited` has new texts for files."""
     own = in_application(app.application, source.at)
-    layers = [Place(source.settings.value, own.written, None, own.parent, own.key)]
+    layers = [YamlPlace(source.settings.value, own.written, None, own.parent, own.key)]
     if files := source.files:
         names = override_files(app, source)
         # Listing costs no request, and most folders have neither file.
@@ -67,7 +67,7 @@ def override_files(app: AppSources, source: AppSource) -> list[str]:
     return [path for path in paths if path]
 
 
-def _decides(layer: Place, path: Path) -> bool:
+def _decides(layer: YamlPlace, path: Path) -> bool:
     """It has the setting, or replaces or removes something above it."""
     place, absent = layer.follow(path)
     in_list = any(each.startswith("[") for each in place.steps[len(layer.steps) :])

@@ -10,7 +10,7 @@ from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.objects import body_of, changes_of, find_object, with_head
 from diagnostics.origins.common.paths import matches_glob, resolve, source_folder
-from diagnostics.origins.common.places import Place, in_file, objects_in
+from diagnostics.origins.common.places import YamlPlace, in_file, objects_in
 from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.model import AppSource, AppSources, Edit, Input, Placement, RenderedField, Setting
 from diagnostics.text.yaml import splicing
@@ -86,13 +86,13 @@ def _paths(app: AppSources, source: AppSource) -> list[str]:
     return sorted(filter(unfiltered.covers, paths), key=lambda path: path.split("/"))
 
 
-def _manifest(app: AppSources, source: AppSource, rendered: Doc) -> Place | None:
+def _manifest(app: AppSources, source: AppSource, rendered: Doc) -> YamlPlace | None:
     paths = [path for path in _paths(app, source) if not path.endswith(".jsonnet")]
     if source.files is None or len(paths) > MOST_MANIFESTS:
         return None
     texts, kind = source.files.read(*paths), rendered.text("kind")
     name = rendered.text("metadata.generateName") or rendered.text("metadata.name")
-    candidates: list[Place] = []
+    candidates: list[YamlPlace] = []
     for path in paths:
         text = texts.get(path, "")
         if name in text and kind in text and _SKIPPED not in text:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from diagnostics.origins.common.paths import resolve
-from diagnostics.origins.common.places import Place, objects_in
+from diagnostics.origins.common.places import YamlPlace, objects_in
 from diagnostics.origins.kustomize.transformers.field_specs import DEFAULT_SPECS, FieldSpec, field_specs
 from diagnostics.origins.kustomize.transformers.generators import absorb, generate
 from diagnostics.origins.kustomize.transformers.pipeline import TransformerPipeline
@@ -45,7 +45,7 @@ class KustomizeBuild:
     """They are most of many apps' text, and no other object depends on them."""
     assumed: dict[int, BuiltObject] = field(default_factory=dict)
     """Objects to take as coming from the entries of `unseen`, by their index."""
-    unseen: list[Place] = field(default_factory=list)
+    unseen: list[YamlPlace] = field(default_factory=list)
     """The remote bases, charts and plugins whose objects are in no file here."""
     _order: int = 0
     _work: int = 0
@@ -82,7 +82,7 @@ class KustomizeBuild:
         )
         pipeline.run(own, overrides, self._plugins(folder, own["transformers"], above))
 
-    def _gather(self, folder: str, entry: Place, into: _Gathered, above: tuple[str, ...]) -> None:
+    def _gather(self, folder: str, entry: YamlPlace, into: _Gathered, above: tuple[str, ...]) -> None:
         path = None if is_remote(entry.doc.text()) else resolve(folder, entry.doc.text())
         if path in self.tree.kustomizations:
             base = _Gathered()
@@ -98,7 +98,7 @@ class KustomizeBuild:
             step, manifests = BuildStep(self._next_order(into), Role.MANIFEST), objects_in(documents)
             into.objects += (BuiltObject(Tracked.at(Writer(manifest, step))) for manifest in manifests)
 
-    def _generate(self, folder: str, own: Place, into: _Gathered, above: tuple[str, ...]) -> None:
+    def _generate(self, folder: str, own: YamlPlace, into: _Gathered, above: tuple[str, ...]) -> None:
         entries = [
             *(("ConfigMap", entry, own["generatorOptions"]) for entry in own["configMapGenerator"].each()),
             *(("Secret", entry, own["generatorOptions"]) for entry in own["secretGenerator"].each()),
@@ -119,9 +119,9 @@ class KustomizeBuild:
             else:
                 self._note_unseen(entry, into)
 
-    def _plugins(self, folder: str, entries: Place, above: tuple[str, ...]) -> list[Place]:
+    def _plugins(self, folder: str, entries: YamlPlace, above: tuple[str, ...]) -> list[YamlPlace]:
         """Their settings as they are written. An entry that cannot be read stands for itself."""
-        found: list[Place] = []
+        found: list[YamlPlace] = []
         for entry in entries.each():
             if is_inline(entry):
                 found += objects_in(inline_documents(entry) or []) or [entry]
@@ -131,7 +131,7 @@ class KustomizeBuild:
             found += [each.root.writers[-1].place for each in gathered.objects if each.root.writers] or [entry]
         return found
 
-    def _note_unseen(self, entry: Place, into: _Gathered) -> None:
+    def _note_unseen(self, entry: YamlPlace, into: _Gathered) -> None:
         if assumed := self.assumed.get(len(self.unseen)):
             into.objects.append(assumed)
         self.unseen.append(entry)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.objects import find_object
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.kustomize.build import CRD, BuildTooLargeError, KustomizeBuild
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
@@ -43,7 +43,7 @@ class LocatedObject:
     rendered: Doc
     objects: list[BuiltObject]
     target: BuiltObject
-    unseen: list[Place]
+    unseen: list[YamlPlace]
     assumption: tuple[int, str] | None = None
     """For an object that is in no file: the entry of `unseen` that it is taken to come from, and its name there."""
 

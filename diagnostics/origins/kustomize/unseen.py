@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diagnostics.model.doc import Doc
 from diagnostics.origins.common.paths import resolve
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.helm.tool import HelmTool
 from diagnostics.origins.kustomize.located import LocatedObject
 from diagnostics.origins.kustomize.tree.references import is_remote
@@ -38,7 +38,7 @@ def unseen_settings(candidates: list[LocatedObject], wanted: RenderedField) -> l
     return list(_in_kustomization(entry, HelmTool().settings(app, app.sources[0], replace(wanted, manifest=manifest))))
 
 
-def _as_helm_app(located: LocatedObject, entry: Place, kustomization: Place) -> AppSources:
+def _as_helm_app(located: LocatedObject, entry: YamlPlace, kustomization: YamlPlace) -> AppSources:
     """The Application that would render this chart with the same values."""
     files, chart, folder = located.overlay.tree.files, entry.doc, entry.written.file.rpartition("/")[0]
     paths = (
@@ -59,7 +59,7 @@ def _as_helm_app(located: LocatedObject, entry: Place, kustomization: Place) -> 
     return AppSources(application, [own, AppSource(Doc(sources[1]), (*_AT[:-1], "[1]"), files)])
 
 
-def _in_kustomization(entry: Place, settings: Sequence[Setting]) -> Iterator[Setting]:
+def _in_kustomization(entry: YamlPlace, settings: Sequence[Setting]) -> Iterator[Setting]:
     for setting in settings:
         path = setting.in_application[len(_AT) :]
         if setting.file:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from diagnostics.analysis.patches import as_yaml
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
-from diagnostics.origins.common.objects import FieldChange, joined, with_head
+from diagnostics.origins.common.objects import PatchedField, joined, with_head
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
 from diagnostics.text.yaml.values import name_of, position
 
 
-def patch_entries(target: BuiltObject, changes: Sequence[FieldChange]) -> Iterator[Json]:
+def patch_entries(target: BuiltObject, changes: Sequence[PatchedField]) -> Iterator[Json]:
     """The easiest to read first. A merge patch reorders the lists that it merges, and replaces the others."""
     body, operations = joined(changes), [each for change in changes for each in _operations(target, change)]
     ids = list(dict.fromkeys(target.ids))[:4]
@@ -28,7 +28,7 @@ def patch_entries(target: BuiltObject, changes: Sequence[FieldChange]) -> Iterat
     yield from ({"target": selector, "patch": as_yaml(operations)} for selector in selectors)
 
 
-def _operations(target: BuiltObject, change: FieldChange) -> Iterator[Json]:
+def _operations(target: BuiltObject, change: PatchedField) -> Iterator[Json]:
     """With a test of each item's name, so that the build fails if a base reorders the list."""
     value, pointer = target.root.value, ""
     for step in change.path:

@@ -7,8 +7,8 @@ from typing import Any
 
 from diagnostics.analysis.patches import as_yaml
 from diagnostics.model.base import Json
-from diagnostics.origins.common.objects import FieldChange, changes_of, joined, with_head
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.objects import PatchedField, changes_of, joined, with_head
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.located import LocatedObject
 from diagnostics.origins.kustomize.placing.new_patches import patch_entries
 from diagnostics.origins.kustomize.transformers.images import image_override, split_image
@@ -60,18 +60,18 @@ def place_patch(located: LocatedObject, body: Json) -> Placement | None:
     return Placement(moves[0].setting, text, Edit(located.overlay.tree.files, texts))
 
 
-def _is_as_rendered(located: LocatedObject, change: FieldChange) -> bool:
+def _is_as_rendered(located: LocatedObject, change: PatchedField) -> bool:
     sides = (root.follow(change.path) for root in (located.target.root, Tracked(located.rendered.value)))
     return same(*(None if absent else chain[-1].value for chain, absent in sides))
 
 
-def _existing(located: LocatedObject, change: FieldChange) -> Tracked | None:
+def _existing(located: LocatedObject, change: PatchedField) -> Tracked | None:
     chain, absent = located.target.root.follow(change.path)
     return None if absent or change.appends else chain[-1]
 
 
 def _first_that_works(
-    located: LocatedObject, changes: list[FieldChange], moves: Iterator[_Move], texts: dict[str, str]
+    located: LocatedObject, changes: list[PatchedField], moves: Iterator[_Move], texts: dict[str, str]
 ) -> tuple[_Move, LocatedObject] | None:
     """Adds its files to `texts`."""
     for move in moves:
@@ -87,7 +87,7 @@ def _first_that_works(
     return None
 
 
-def _does_only(before: LocatedObject, after: LocatedObject, changes: list[FieldChange]) -> bool:
+def _does_only(before: LocatedObject, after: LocatedObject, changes: list[PatchedField]) -> bool:
     others = ([each.root.value for each in side.objects if each is not side.target] for side in (before, after))
     if not same(*others) or after.target.doubtful > before.target.doubtful:
         return False
@@ -102,7 +102,7 @@ def _moved_last(item: Any, items: Any) -> Any:
     return sorted(items, key=lambda each: same(each, item)) if isinstance(items, list) else None
 
 
-def _in_place(located: LocatedObject, change: FieldChange, field: Tracked) -> Iterator[_Move]:
+def _in_place(located: LocatedObject, change: PatchedField, field: Tracked) -> Iterator[_Move]:
     if not field.writers:
         return
     winner = field.writers[0]
@@ -114,7 +114,7 @@ def _in_place(located: LocatedObject, change: FieldChange, field: Tracked) -> It
         writers = [(field.parts[part], new[part]) for part in new if new[part] != old[part]]
         parts = [(each.place, text) for each, text in writers if each and each.step.role is Role.CONTRIBUTES and text]
         if parts and len(parts) == len(writers):
-            snippet = joined([FieldChange(place.named_steps, text) for place, text in parts])
+            snippet = joined([PatchedField(place.named_steps, text) for place, text in parts])
             yield _Move(parts[0][0].setting(), as_yaml(snippet), [_set(place, text) for place, text in parts])
         for writer, _ in writers[:1]:
             # The part is the manifest's own, and the others are overridden.
@@ -130,7 +130,7 @@ def _in_place(located: LocatedObject, change: FieldChange, field: Tracked) -> It
         yield _Move(winner.place.setting(key=winner.key), f"{entry}\n", [(written.file, edit)])
 
 
-def _set_in(located: LocatedObject, writer: Writer, change: FieldChange) -> _Move:
+def _set_in(located: LocatedObject, writer: Writer, change: PatchedField) -> _Move:
     place, value = writer.place, change.value
     steps = place.named_steps
     if writer.step.role in (Role.MANIFEST, Role.MERGE_PATCH):
@@ -139,13 +139,13 @@ def _set_in(located: LocatedObject, writer: Writer, change: FieldChange) -> _Mov
         snippet = [{"op": "replace", "path": writer.key, "value": value}]
     elif steps[-2:-1] == ("literals",):
         value = f"{change.path[-1]}={value}"
-        snippet = joined([FieldChange(steps[:-1], value, appends=True)])
+        snippet = joined([PatchedField(steps[:-1], value, appends=True)])
     else:
         snippet = updated(None, tuple(_first_item(step) for step in steps), lambda _: value)
     return _Move(place.setting(key=writer.key), as_yaml(snippet), [_set(place, value)])
 
 
-def _in_overlay(located: LocatedObject, changes: list[FieldChange]) -> Iterator[_Move]:
+def _in_overlay(located: LocatedObject, changes: list[PatchedField]) -> Iterator[_Move]:
     """The object's manifest or patch if the overlay has its own, and else a new patch."""
     overlay, body = located.overlay, joined(changes)
     for writer in located.target.root.writers:
@@ -161,7 +161,7 @@ def _in_overlay(located: LocatedObject, changes: list[FieldChange]) -> Iterator[
         yield _Move(setting, as_yaml({"patches": [entry]}), [(own.written.file, edit)])
 
 
-def _in_application(writer: Writer, change: FieldChange, *, alone: bool) -> Placement | None:
+def _in_application(writer: Writer, change: PatchedField, *, alone: bool) -> Placement | None:
     """No file wins over it. Only a map, or a list of named items, can be merged into."""
     setting, steps = writer.place.setting(key=writer.key), writer.place.named_steps
     if not alone:
@@ -171,15 +171,15 @@ def _in_application(writer: Writer, change: FieldChange, *, alone: bool) -> Plac
     if writer.place.written.holder:
         return Placement(setting, as_yaml(joined([change])))
     inside = steps[steps.index("kustomize") :]
-    patch = joined([FieldChange(steps, change.value)]) if steps[1] == "source" else {}
-    return Placement(setting, as_yaml(joined([FieldChange(inside, change.value)])), application_patch=patch)
+    patch = joined([PatchedField(steps, change.value)]) if steps[1] == "source" else {}
+    return Placement(setting, as_yaml(joined([PatchedField(inside, change.value)])), application_patch=patch)
 
 
-def _is_image_override(place: Place) -> bool:
+def _is_image_override(place: YamlPlace) -> bool:
     return place.steps[-3:-1] == ("kustomize", "images")
 
 
-def _set(place: Place, value: Any) -> tuple[str, Callable[[str], str]]:
+def _set(place: YamlPlace, value: Any) -> tuple[str, Callable[[str], str]]:
     edit: Callable[[str, int, Path], str] = (
         splicing.remove if value is None else partial(splicing.set_value, value=value)
     )
@@ -196,7 +196,7 @@ def _first_item(step: str) -> str:
     return "[0]" if step.startswith("[") and step[1:-1].isdecimal() else step
 
 
-def _document(place: Place) -> Place:
+def _document(place: YamlPlace) -> YamlPlace:
     """The object that it is a field of."""
     while place.parent is not None and place.parent.named_steps != ("items",):
         place = place.parent

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.field_specs import FieldSpec, fields_of
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Writer
@@ -13,7 +13,7 @@ Specs = Sequence[FieldSpec]
 _NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
 
 
-def set_pairs(objects: Objects, pairs: Sequence[Place], specs: Specs, step: BuildStep) -> None:
+def set_pairs(objects: Objects, pairs: Sequence[YamlPlace], specs: Specs, step: BuildStep) -> None:
     """Labels or annotations."""
     for target in objects if pairs else ():
         for marks in fields_of(target, specs, {}):
@@ -42,7 +42,7 @@ def add_affix(objects: Objects, writer: Writer, specs: Specs, *, in_front: bool)
                 each.set(affix + each.text() if in_front else each.text() + affix, writer)
 
 
-def set_replicas(objects: Objects, entry: Place, specs: Specs, order: int) -> None:
+def set_replicas(objects: Objects, entry: YamlPlace, specs: Specs, order: int) -> None:
     named = [target for target in objects if entry.doc.text("name") in (each.name for each in target.ids)]
     fields = [each for target in named for each in fields_of(target, specs)]
     for each in fields:

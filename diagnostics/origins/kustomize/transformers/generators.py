@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from diagnostics.origins.common.paths import resolve
-from diagnostics.origins.common.places import Place, WrittenText
+from diagnostics.origins.common.places import WrittenText, YamlPlace
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, by_id
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
@@ -14,7 +14,9 @@ from diagnostics.redaction.fields import dotted
 from diagnostics.text.yaml.nodes import BOM
 
 
-def generate(tree: KustomizeTree, folder: str, kind: str, entry: Place, defaults: Place, order: int) -> BuiltObject:
+def generate(
+    tree: KustomizeTree, folder: str, kind: str, entry: YamlPlace, defaults: YamlPlace, order: int
+) -> BuiltObject:
     """`defaults` are the kustomization's `generatorOptions`."""
     mention, spelt = BuildStep(order, Role.CONTRIBUTES), BuildStep(order, Role.SPELLS_OUT)
     root = Tracked({"apiVersion": "v1", "kind": kind, "metadata": {}, "data": {}}, Writer(entry, mention))
@@ -56,14 +58,14 @@ def absorb(objects: list[BuiltObject], new: BuiltObject, behavior: str) -> None:
                 target.ensure(key).replace(value)
 
 
-def _entries(tree: KustomizeTree, folder: str, entry: Place) -> Iterator[tuple[str, Place, str]]:
+def _entries(tree: KustomizeTree, folder: str, entry: YamlPlace) -> Iterator[tuple[str, YamlPlace, str]]:
     """Each key, its value where it is written, and what to call that."""
     for name in (*entry.doc.texts("envs"), entry.doc.text("env")):
         path = resolve(folder, name) or ""
         for number, line in enumerate(tree.texts.get(path, "").removeprefix(BOM).split("\n"), 1):
             key, _, value = line.removesuffix("\r").lstrip().partition("=")
             if key and not key.startswith("#"):
-                yield key, Place(value, WrittenText(tree.files, path, line=number)), key
+                yield key, YamlPlace(value, WrittenText(tree.files, path, line=number)), key
     for literal in entry["literals"].each():
         key, _, value = literal.doc.text().partition("=")
         is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
@@ -73,4 +75,4 @@ def _entries(tree: KustomizeTree, folder: str, entry: Place) -> Iterator[tuple[s
         key, _, name = source.rpartition("=")
         key, path = key or posixpath.basename(name), resolve(folder, name) or ""
         if path in tree.texts:
-            yield key, Place(tree.texts[path], WrittenText(tree.files, path, line=1)), key
+            yield key, YamlPlace(tree.texts[path], WrittenText(tree.files, path, line=1)), key

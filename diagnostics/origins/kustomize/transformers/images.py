@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.field_specs import FieldSpec, fields_of
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, matches_whole
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Tracked, Writer
@@ -18,7 +18,7 @@ class ImageRule:
     """One entry of `images`."""
 
     name: str
-    parts: dict[str, tuple[str, Place]]
+    parts: dict[str, tuple[str, YamlPlace]]
     """The new `tag`, `digest` or `name`, or a `suffix` for the tag, each with where it is written."""
 
 
@@ -30,12 +30,12 @@ def split_image(image: str) -> dict[str, str]:
     return {"tag": tag if has_tag else "", "digest": digest, "name": name if has_tag else rest}
 
 
-def image_rule(entry: Place) -> ImageRule:
+def image_rule(entry: YamlPlace) -> ImageRule:
     parts = {part: (text, entry[key]) for part, key in _KEYS.items() if (text := entry[key].doc.text())}
     return ImageRule(entry.doc.text("name"), parts)
 
 
-def overridden(rules: list[ImageRule], overrides: Sequence[Place]) -> list[ImageRule]:
+def overridden(rules: list[ImageRule], overrides: Sequence[YamlPlace]) -> list[ImageRule]:
     """As `kustomize edit set image` leaves them. It replaces an entry whole, but for the parts given as `*`."""
     if not overrides:
         return rules
@@ -51,7 +51,7 @@ def overridden(rules: list[ImageRule], overrides: Sequence[Place]) -> list[Image
     return [by_name[name] for name in sorted(by_name)]
 
 
-def image_override(override: Place, image: str) -> str:
+def image_override(override: YamlPlace, image: str) -> str:
     """That entry of an Application's `images`, changed to give this image."""
     old_name, renames, old_image = override.doc.text().rpartition("=")
     name = old_name if renames else split_image(old_image)["name"]

@@ -1,6 +1,6 @@
 """JSON patches (RFC 6902)."""
 
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
 from diagnostics.redaction.fields import step as item_step
@@ -8,7 +8,7 @@ from diagnostics.redaction.fields import step as item_step
 MOST_COPIED_VALUES = 2000
 
 
-def apply_json_patch(target: BuiltObject, operations: Place, step: BuildStep) -> None:
+def apply_json_patch(target: BuiltObject, operations: YamlPlace, step: BuildStep) -> None:
     target.keep_id()
     for operation in operations.each():
         try:
@@ -19,7 +19,7 @@ def apply_json_patch(target: BuiltObject, operations: Place, step: BuildStep) ->
                 raise
 
 
-def _apply(target: BuiltObject, operation: Place, step: BuildStep) -> None:
+def _apply(target: BuiltObject, operation: YamlPlace, step: BuildStep) -> None:
     verb, pointer = operation.doc.text("op"), operation.doc.text("path")
     mention = Writer(operation["path"], BuildStep(step.order, Role.CONTRIBUTES), pointer)
     if verb == "test":

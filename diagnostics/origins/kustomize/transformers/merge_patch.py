@@ -1,6 +1,6 @@
 """Strategic merge patches."""
 
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError
 from diagnostics.origins.kustomize.tree.tracked import Tracked, Writer
 
@@ -21,7 +21,7 @@ _GROUPS_WITH_SCHEMA = ("", "apps", "batch", "admissionregistration.k8s.io")
 _DIRECTIVE = "$patch"
 
 
-def apply_merge_patch(target: BuiltObject, patch: Writer, options: Place, *, custom_schema: bool) -> bool:
+def apply_merge_patch(target: BuiltObject, patch: Writer, options: YamlPlace, *, custom_schema: bool) -> bool:
     """False if the patch deletes the object."""
     if patch.place.doc.text(_DIRECTIVE) == "delete":
         return False
@@ -97,7 +97,7 @@ class _Merge:
         return "port" if self._kind == "Service" else "containerPort" if "ontainers" in "".join(path[-2:]) else None
 
 
-def _is_same_item(item: Tracked, entry: Place, key: str) -> bool:
+def _is_same_item(item: Tracked, entry: YamlPlace, key: str) -> bool:
     if not key:
         return bool(item.value == entry.value)
     second = "whenUnsatisfiable" if key == "topologyKey" else "protocol"

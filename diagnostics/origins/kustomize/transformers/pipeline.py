@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from diagnostics.origins.common.paths import resolve
-from diagnostics.origins.common.places import Place, objects_in
+from diagnostics.origins.common.places import YamlPlace, objects_in
 from diagnostics.origins.kustomize.transformers import fields, images
 from diagnostics.origins.kustomize.transformers.field_specs import DEFAULT_SPECS, FieldSpec, field_specs
 from diagnostics.origins.kustomize.transformers.json_patch import apply_json_patch
@@ -30,7 +30,7 @@ class TransformerPipeline:
     configured: dict[str, list[FieldSpec]]
     next_order: Callable[[], int]
 
-    def run(self, own: Place, overrides: KustomizeOverrides, plugins: Sequence[Place]) -> None:
+    def run(self, own: YamlPlace, overrides: KustomizeOverrides, plugins: Sequence[YamlPlace]) -> None:
         """Argo CD writes the Application's `overrides` into the kustomization, so they keep each step's place."""
         for action in (*self._builtin(own, overrides), *(partial(self._plugin, config) for config in plugins)):
             try:
@@ -39,7 +39,7 @@ class TransformerPipeline:
                 for each in self.objects:
                     each.doubtful = True
 
-    def _builtin(self, own: Place, overrides: KustomizeOverrides) -> Iterator[Action]:
+    def _builtin(self, own: YamlPlace, overrides: KustomizeOverrides) -> Iterator[Action]:
         def either(key: str) -> Writer:
             return Writer(overrides[key] if overrides[key].value else own[key], self._step())
 
@@ -69,7 +69,7 @@ class TransformerPipeline:
         for entry in own["replacements"].each():
             yield partial(self._replacements, entry)
 
-    def _plugin(self, config: Place) -> None:
+    def _plugin(self, config: YamlPlace) -> None:
         """A built-in transformer that is listed under `transformers`."""
         specs = field_specs(config.doc["fieldSpecs"])
         match config.doc.text("kind").removesuffix("Transformer") if is_builtin(config) else "":
@@ -97,12 +97,12 @@ class TransformerPipeline:
             case _:
                 raise CannotFollowError
 
-    def _patch_documents(self, entry: Place) -> list[Place] | None:
+    def _patch_documents(self, entry: YamlPlace) -> list[YamlPlace] | None:
         if path := entry.doc.text("path") or entry.doc.text():
             return self.tree.documents(resolve(self.folder, path))
         return inline_documents(entry["patch"] if entry["patch"].value else entry["jsonOp"])
 
-    def _patch(self, entry: Place, documents: list[Place] | None) -> None:
+    def _patch(self, entry: YamlPlace, documents: list[YamlPlace] | None) -> None:
         if documents is None:
             raise CannotFollowError
         selector = entry.doc["target"]
@@ -123,12 +123,12 @@ class TransformerPipeline:
                 except CannotFollowError:
                     target.doubtful = True
 
-    def _named_by(self, patch: Place) -> list[BuiltObject]:
+    def _named_by(self, patch: YamlPlace) -> list[BuiltObject]:
         wanted = ResourceId(*(patch.doc.text(path) for path in ("kind", "metadata.name", "metadata.namespace")))
         found = by_id(self.objects, wanted, patch.doc.text("apiVersion").rpartition("/")[0])
         return [found] if found else []
 
-    def _replacements(self, entry: Place) -> None:
+    def _replacements(self, entry: YamlPlace) -> None:
         path = entry.doc.text("path")
         if (documents := self.tree.documents(resolve(self.folder, path)) if path else [entry]) is None:
             raise CannotFollowError
@@ -136,10 +136,10 @@ class TransformerPipeline:
             for replacement in document.each() if isinstance(document.value, list) else [document]:
                 apply_replacement(self.objects, replacement, self._step())
 
-    def _pairs(self, pairs: list[Place], specs: list[FieldSpec]) -> None:
+    def _pairs(self, pairs: list[YamlPlace], specs: list[FieldSpec]) -> None:
         fields.set_pairs(self.objects, pairs, specs, self._step())
 
-    def _replicas(self, entry: Place, specs: list[FieldSpec]) -> None:
+    def _replicas(self, entry: YamlPlace, specs: list[FieldSpec]) -> None:
         fields.set_replicas(self.objects, entry, specs, self.next_order())
 
     def _images(self, rule: images.ImageRule, specs: list[FieldSpec]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from diagnostics.model.doc import Doc
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.json_patch import MOST_COPIED_VALUES
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError, matches_whole
 from diagnostics.origins.kustomize.tree.tracked import BuildStep, Tracked, Writer
@@ -16,7 +16,7 @@ _LONGEST_TEXT = 100_000
 _ID_KEYS = ("group", "version", "kind", "name", "namespace")
 
 
-def apply_replacement(objects: Sequence[BuiltObject], replacement: Place, step: BuildStep) -> None:
+def apply_replacement(objects: Sequence[BuiltObject], replacement: YamlPlace, step: BuildStep) -> None:
     """The line that holds the copied value comes first, and then the one that copies it."""
     source = _source(objects, replacement, step)
     for entry in replacement["targets"].each():
@@ -35,7 +35,7 @@ def field_at(value: Tracked, path: str) -> Tracked | None:
     return next(_reach(value, _steps(path or "metadata.name"), False), None)
 
 
-def _source(objects: Sequence[BuiltObject], replacement: Place, step: BuildStep) -> Tracked | None:
+def _source(objects: Sequence[BuiltObject], replacement: YamlPlace, step: BuildStep) -> Tracked | None:
     """None where it is in an object that cannot be seen."""
     if replacement["sourceValue"].value is not None:
         return Tracked.at(Writer(replacement["sourceValue"], step))

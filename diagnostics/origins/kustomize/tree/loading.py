@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from diagnostics.origins.common.paths import resolve
-from diagnostics.origins.common.places import Place, in_file, objects_in
+from diagnostics.origins.common.places import YamlPlace, in_file, objects_in
 from diagnostics.origins.kustomize.tree.references import (
     files_of,
     files_of_chart,
@@ -41,7 +41,7 @@ class KustomizeTree:
     """Read level by level, one request each. Manifests and patches are only listed until `read_all`."""
 
     files: Files
-    kustomizations: dict[str, Place] = field(default_factory=dict)
+    kustomizations: dict[str, YamlPlace] = field(default_factory=dict)
     """By folder."""
     named: dict[str, None] = field(default_factory=dict)
     """The files that a build parses. They need not exist."""
@@ -49,9 +49,9 @@ class KustomizeTree:
     """Files and folders that only Kustomize itself need read."""
     gaps: dict[str, None] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
-    _parsed: dict[tuple[str, str], list[Place] | None] = field(default_factory=dict)
+    _parsed: dict[tuple[str, str], list[YamlPlace] | None] = field(default_factory=dict)
 
-    def load(self, folder: str, components: Sequence[Place]) -> None:
+    def load(self, folder: str, components: Sequence[YamlPlace]) -> None:
         """`components` are those that the Application adds."""
         level, seen = [_Visit(folder), *self._visits(folder, components)], set()
         for _ in range(MOST_LEVELS):
@@ -84,7 +84,7 @@ class KustomizeTree:
         self._read([path])
         return self.texts[path]
 
-    def documents(self, path: str | None) -> list[Place] | None:
+    def documents(self, path: str | None) -> list[YamlPlace] | None:
         """None for a file that is absent, or no YAML."""
         if path is None or (text := self.texts.get(path)) is None:
             return None
@@ -95,7 +95,7 @@ class KustomizeTree:
                 self._parsed[path, text] = None
         return self._parsed[path, text]
 
-    def documents_of(self, folder: str, entry: Place) -> list[Place] | None:
+    def documents_of(self, folder: str, entry: YamlPlace) -> list[YamlPlace] | None:
         """Those of an entry that is either a path or YAML."""
         return inline_documents(entry) if is_inline(entry) else self.documents(resolve(folder, entry.doc.text()))
 
@@ -133,7 +133,7 @@ class KustomizeTree:
         self._note(self.named, folder, files_of(own))
         self._note(self.other_inputs, folder, unparsed_files_of(own))
 
-    def _note_plugins(self, folder: str, documents: list[Place] | None) -> None:
+    def _note_plugins(self, folder: str, documents: list[YamlPlace] | None) -> None:
         if documents is None:
             self.gaps[_UNREADABLE] = None
         for config in objects_in(documents or []):
@@ -143,7 +143,7 @@ class KustomizeTree:
             elif not is_builtin(config):
                 self.other_inputs[folder], self.gaps[_PLUGIN] = None, None
 
-    def _visits(self, folder: str, entries: Sequence[Place], plugin_of: str | None = None) -> list[_Visit]:
+    def _visits(self, folder: str, entries: Sequence[YamlPlace], plugin_of: str | None = None) -> list[_Visit]:
         paths: dict[str, None] = {}
         self._note(paths, folder, (entry.doc.text() for entry in entries))
         return [_Visit(path, plugin_of) for path in paths]
@@ -156,7 +156,7 @@ class KustomizeTree:
                 paths[path] = None
 
 
-def _in_any_case(kustomization: Place) -> Place:
+def _in_any_case(kustomization: YamlPlace) -> YamlPlace:
     return replace(kustomization, written=replace(kustomization.written, any_case=True))
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from diagnostics.origins.common.places import Place, WrittenText
+from diagnostics.origins.common.places import WrittenText, YamlPlace
 from diagnostics.origins.common.source_settings import EffectiveSettings
 
-NOWHERE = Place(None, WrittenText())
+NOWHERE = YamlPlace(None, WrittenText())
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,10 @@ class KustomizeOverrides:
 
     settings: EffectiveSettings | None = None
 
-    def __getitem__(self, key: str) -> Place:
+    def __getitem__(self, key: str) -> YamlPlace:
         return self.settings.place("kustomize", key) if self.settings else NOWHERE
 
-    def pairs(self, key: str) -> list[Place]:
+    def pairs(self, key: str) -> list[YamlPlace]:
         """Of a map, to which each of those may add."""
         if self.settings is None:
             return []

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from diagnostics.origins.common.places import Place
+from diagnostics.origins.common.places import YamlPlace
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml.values import position
 
@@ -36,12 +36,12 @@ class BuildStep:
 class Writer:
     """A place, and the step that used it."""
 
-    place: Place
+    place: YamlPlace
     step: BuildStep
     key: str = ""
     """For people, where the place's own path would not tell them."""
 
-    def below(self, place: Place) -> "Writer":
+    def below(self, place: YamlPlace) -> "Writer":
         return Writer(place, self.step, self.key and f"{self.key}/{place.key}")
 
 
