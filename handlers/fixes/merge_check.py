@@ -127,6 +127,11 @@ class MergeCheck:
         held = self._held_for(verdict)
         if verdict is Verdict.HEALTHY and held >= STEADY:
             self._recheck.learning.note(opened, healthy=True)
+            if pause_of(app):
+                # A revert brings Git back to what a rollback has deployed, so no sync is needed to match it.
+                self.note(
+                    NewsKind.NEEDS_RESUME, f"Auto-sync of {self._name} is still off since its rollback. Resume it."
+                )
             self.note(NewsKind.HEALTHY, f"{self._name} is healthy, with {self.link} live.")
         elif verdict is Verdict.INTERVENE:
             is_same = any(cause.id == self._cause for cause in diagnosis.causes[:1])

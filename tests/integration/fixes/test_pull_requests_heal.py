@@ -18,7 +18,7 @@ from tests.lab.histories import HISTORIES
 from tests.lab.histories.files import DEPLOYMENT, SERVICE, plain_app
 from tests.lab.monorepo import AUTO, CHART, MonorepoApp
 from tests.support.bot_process import socket_mode
-from tests.support.fix_channel import APPROVER, audit_entries
+from tests.support.fix_channel import APPROVER, application, audit_entries
 from tests.support.pull_requests import (
     HEALTHY,
     OPENED,
@@ -184,7 +184,10 @@ def heal(name, repo_name, channel):
         case.afterwards(repo, channel)
     channel.until(HEALTHY, 300)
     lines = [line[0] + line[1:].strip() for line in changed_lines(repo, before, after)]
-    state = MonorepoApp(repo.name, repo, (repo.source(),)).state()
+    app = MonorepoApp(repo.name, repo, (repo.source(),))
+    if case.rolled_back_first:
+        app.wait("auto-sync", lambda: "automated" in application(app)["spec"]["syncPolicy"])
+    state = app.state()
     return Story(repo, channel, preview, state, lines, [*renders, *map(rendered, others)])
 
 

@@ -59,10 +59,10 @@ def host(bare_lab, stack):
 
 @pytest.fixture
 def start_replica(start_process, host, tmp_path):
-    def start(*account):
+    def start(account="bot"):
         config = git_settings(api_url=f"https://{host.address}/api/v1", ca_file=str(CERT))
         config["teams"][0]["projects"] = ["default"]
-        return start_process(config, **git_variables(tmp_path / "clones"), ARGOCD_AUTH_TOKEN=clients.token(*account))
+        return start_process(config, **git_variables(tmp_path / "clones"), ARGOCD_AUTH_TOKEN=clients.token(account))
 
     return start
 
