@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-fast programs lint bench bench-scale record lock clean
 
-demo: $(READY) ## Break some apps on real Argo CD, ask the bot about them, fix one, and see an automatic post
+demo: $(READY) ## Break some apps on real Argo CD, ask the bot about them, fix two, and see an automatic post
 	@$(BIN)/python -m tests.lab demo
 
 test: $(READY) ## Everything, the lab and the browser included
@@ -17,7 +17,7 @@ test: $(READY) ## Everything, the lab and the browser included
 test-fast: $(READY) ## Rules on recorded snapshots, parsers and rendering
 	$(BIN)/python -m pytest tests/unit -m "not slow" --numprocesses=2 --dist=worksteal --durations=5
 
-programs: $(READY) ## Install the lab's programs and Firefox, which the tests otherwise do when they first need them
+programs: $(READY) ## Install the lab's programs, Gitea and Firefox, which the tests otherwise do when they first need them
 	$(BIN)/python -m tests.lab install
 
 lint: $(READY)
@@ -29,10 +29,11 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
-bench-scale: $(READY) ## Measure a large fleet, many commands at once, a large app and a flood of alerts
+bench-scale: $(READY) ## Measure a large fleet, many commands at once, a large app, a large repository and a flood of alerts
 	$(BIN)/python -m tests.benchmarks.large_fleet
 	$(BIN)/python -m tests.benchmarks.many_commands
 	$(BIN)/python -m tests.benchmarks.large_app
+	$(BIN)/python -m tests.benchmarks.large_repository
 	$(BIN)/python -m tests.benchmarks.alert_flood
 
 record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` again

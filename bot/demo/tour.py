@@ -1,4 +1,4 @@
-"""The demo: asks the real bot through the stand-in, presses a fix, shows an automatic post, and opens the chat page."""
+"""The demo: asks the real bot through the stand-in, presses fixes, shows an automatic post, and opens the chat page."""
 
 import sys
 import time
@@ -13,8 +13,10 @@ from bot.config.schema import Config, TeamSection, WatchSection
 from bot.config.serve_settings import ServeSettings
 from bot.demo.chat import add_chat_page, type_message
 from bot.demo.standin.slack import SlackStandIn, buttons_of
-from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON
+from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, Post
 from bot.demo.transcript import print_post
+from bot.render.blocks import Message
+from bot.render.first_step import first_step_mark
 from bot.render.terminal import Screen
 from diagnostics.deadline import Deadline
 from diagnostics.sources.instance import Instance
@@ -36,6 +38,17 @@ class DemoFault:
     end: Callable[[], None]
 
 
+@dataclass(frozen=True)
+class DemoRevert:
+    """A bad commit that the tour can bring about, and the merge of the pull request that reverts it."""
+
+    app: str
+    story: str
+    begin: Callable[[], None]
+    merge: Callable[[], str]
+    """Gives the pull request's diff."""
+
+
 def example_commands(instance: Instance) -> list[str]:
     apps = sorted(instance.summaries(Deadline(10)), key=lambda summary: (not summary.troubles, summary.app.name))
     return ["/argo status", *(f"/argo why {summary.app.name}" for summary in apps)]
@@ -55,12 +68,16 @@ def chat_with_bot(instance: Instance, *, port: int = 0, watch: WatchSection = _N
             yield slack
 
 
-def run_tour(instance: Instance, *, port: int = 0, mishap: DemoFault | None = None) -> None:
+def run_tour(
+    instance: Instance, *, port: int = 0, mishap: DemoFault | None = None, revert: DemoRevert | None = None
+) -> None:
     screen = Screen()
     with chat_with_bot(instance, port=port, watch=_QUICK_WATCH if mishap else _NO_WATCH) as slack:
         for command in example_commands(instance):
             _ask_and_print(slack, screen, command)
         press_a_fix(slack, screen)
+        if revert:
+            open_a_pull_request(slack, screen, revert)
         if mishap:
             wait_for_a_post(slack, screen, mishap)
         screen.show()
@@ -74,19 +91,45 @@ def run_tour(instance: Instance, *, port: int = 0, mishap: DemoFault | None = No
 
 def press_a_fix(slack: SlackStandIn, screen: Screen) -> None:
     """The first that was offered, if any was, and waits for its result."""
-    workspace = slack.workspace
-    earlier = workspace.posts(CHANNEL)
-    offered = ((post, each) for post in earlier for each in buttons_of(post) if each["action_id"].startswith("fix:"))
-    if not (first := next(offered, None)):
+    if _press(slack, screen, "fix:"):
+        _ask_and_print(slack, screen, "/argo audit")
+
+
+def open_a_pull_request(slack: SlackStandIn, screen: Screen, revert: DemoRevert) -> None:
+    screen.show()
+    screen.say(revert.story, "bold")
+    revert.begin()
+    _ask_and_print(slack, screen, f"/argo why {revert.app}")
+    if not _press(slack, screen, "fix:revert-pr"):
         return
+    earlier = len(slack.workspace.posts(CHANNEL))
+    screen.show()
+    screen.say("Someone reviews its diff and merges it.", "bold")
+    screen.show(Text(revert.merge(), "dim"), 4)
+    _print_until_a_result(slack, screen, earlier)
+    _ask_and_print(slack, screen, f"/argo history {revert.app}")
+
+
+def _press(slack: SlackStandIn, screen: Screen, action: str) -> bool:
+    earlier = slack.workspace.posts(CHANNEL)
+    offered = ((post, each) for post in earlier for each in buttons_of(post) if each["action_id"].startswith(action))
+    if not (first := next(offered, None)):
+        return False
     screen.show()
     screen.show(Text(f"> [{first[1]['text']['text']}]", "bold green"))
     slack.click(*first)
-    # Only the result begins by naming whom it is for.
-    workspace.wait_for(lambda: workspace.posts(CHANNEL)[-1].text.startswith(f"<@{PERSON}>"), _FIX_SECONDS)
-    for post in workspace.posts(CHANNEL)[len(earlier) :]:
+    _print_until_a_result(slack, screen, len(earlier))
+    return True
+
+
+def _print_until_a_result(slack: SlackStandIn, screen: Screen, earlier: int) -> None:
+    def new_posts() -> list[Post]:
+        return slack.workspace.posts(CHANNEL)[earlier:]
+
+    # Only a result begins by naming whom it is for.
+    slack.workspace.wait_for(lambda: any(post.text.startswith(f"<@{PERSON}>") for post in new_posts()), _FIX_SECONDS)
+    for post in new_posts():
         print_post(screen, post)
-    _ask_and_print(slack, screen, "/argo audit")
 
 
 def wait_for_a_post(slack: SlackStandIn, screen: Screen, mishap: DemoFault) -> None:
@@ -111,6 +154,11 @@ def _ask_and_print(slack: SlackStandIn, screen: Screen, command: str) -> None:
     earlier = len(workspace.posts(CHANNEL))
     type_message(slack, command)
     workspace.wait_for(lambda: any(post.user == BOT_USER for post in workspace.posts(CHANNEL)[earlier:]))
+    workspace.wait_for(lambda: not any(map(_is_unfinished, workspace.posts(CHANNEL)[earlier:])), _FIX_SECONDS)
     time.sleep(_PAUSE_SECONDS)
     for post in workspace.posts(CHANNEL)[earlier:]:
         print_post(screen, post)
+
+
+def _is_unfinished(post: Post) -> bool:
+    return bool(first_step_mark(Message(post.text, post.blocks)))

@@ -1,15 +1,22 @@
 """`make demo`: a small shop on the lab, and the real bot to ask about it and fix it."""
 
+import tempfile
+from pathlib import Path
+
 from bot import cli
 from bot.config.source_settings import live_instance
-from bot.demo.tour import DemoFault, run_tour
+from bot.demo.tour import DemoFault, DemoRevert, run_tour
 from diagnostics.fleet.app_state import STUCK_AFTER
 from tests.lab.app import App
 from tests.lab.boot import running_lab
 from tests.lab.clients import environment, kubectl, token
+from tests.lab.gitea_monorepo import GiteaMonorepo
+from tests.lab.histories.files import PROD, TAG_TYPO, helm_app
+from tests.lab.histories.history import bystander, guilty
 from tests.lab.layout import LabError
 from tests.lab.manifests import argo, config_map, deployment, job, probe
 from tests.lab.node.image import Image
+from tests.lab.resource_tree import until_the_tree_catches_up
 from tests.lab.scenario import Scenario, stage_all
 
 
@@ -82,6 +89,27 @@ def _starved_storefront() -> DemoFault:
     return DemoFault("A bad release of `storefront` goes out, whose annotation allows a deploy 10 s.", begin, end)
 
 
+def _basket_on_gitea(repo: GiteaMonorepo) -> DemoRevert:
+    repo.under_a_set(app := helm_app(repo))
+    app.until_healthy()
+
+    def begin() -> None:
+        guilty(repo, (PROD, *TAG_TYPO))
+        bystander(repo, (PROD, "cpu: 10m", "cpu: 20m"))
+        app.until_a_pod_fails()
+        until_the_tree_catches_up(app.name)
+
+    def merge() -> str:
+        before = repo.head
+        repo.merge(repo.pull_requests("open")[0]["number"])
+        # As the Git host's webhook would.
+        app.catch_up()
+        return repo.git("diff", "--unified=2", before)
+
+    story = f"An ApplicationSet deploys `{app.name}` from a monorepo on Gitea. Eight commits go out, and one is bad."
+    return DemoRevert(app.name, story, begin, merge)
+
+
 SHOP = [
     Scenario(build=build, app=build.__name__) for build in (checkout, payments, catalog, emails, search, storefront)
 ]
@@ -89,13 +117,16 @@ SHOP = [
 
 def run_demo() -> int:
     try:
-        with running_lab():
-            print(f"Deploying {len(SHOP)} apps, and breaking most of them", flush=True)
+        with running_lab(), tempfile.TemporaryDirectory() as clones:
+            print(f"Deploying {len(SHOP) + 1} apps, and breaking most of them", flush=True)
             stage_all(SHOP)
+            revert = _basket_on_gitea(repo := GiteaMonorepo("basket"))
             print("Starting the bot against a local stand-in for Slack", flush=True)
-            instance = live_instance(environment() | {"ARGOCD_AUTH_TOKEN": token("fixer")})
+            repositories = repo.repositories(Path(clones))
+            instance = live_instance(environment() | {"ARGOCD_AUTH_TOKEN": token("fixer")}, repositories=repositories)
             instance.warm_up()
-            run_tour(instance, mishap=_starved_storefront())
+            run_tour(instance, mishap=_starved_storefront(), revert=revert)
+            repositories.close()
             print("Cleaning up", flush=True)
     except LabError as error:
         print(f"The lab cannot run here: {error}.\nRunning `argo-why demo` instead.", flush=True)
