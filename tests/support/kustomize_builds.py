@@ -121,6 +121,8 @@ def _altered(setting):
         return "\n".join(lines)
     if isinstance(value, bool):
         old, new = ("true", "false") if value else ("false", "true")
+    elif isinstance(value, int) and f" 0{value:o}" in line:
+        old, new = f"0{value:o}", str(value + 1)
     else:
         words = str(value).split()
         old = str(value) if str(value) in line else next((word for word in words[:1] if word in line), None)
