@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bot.render.actions import check_again
 from bot.render.blocks import Message, fit, section
-from bot.render.mrkdwn import escape, mention, plain
+from bot.render.mrkdwn import escape, linked, mention, plain
 from bot.render.progress import OUTCOMES, WRITES, news_sign, roles
 from diagnostics.text.words import clock, code, count, listing
 from handlers.commands.question import Question
@@ -66,4 +66,5 @@ def _ending(entry: AuditEntry) -> str:
     emoji = next((sign for outcome, sign in OUTCOMES.items() if outcome == entry.result), "⛔")
     verb = "rejected" if entry.result == FixOutcome.REJECTED else "pressed"
     emoji = news_sign(entry.news) if entry.news else emoji
-    return f"{emoji} {escape(entry.detail)}" + (f" ({verb} by {mention(entry.user)})" if entry.user else "")
+    detail = linked(entry.detail, entry.pull_request, "its pull request")
+    return f"{emoji} {detail}" + (f" ({verb} by {mention(entry.user)})" if entry.user else "")

@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.render import wording
 from bot.render.actions import footer
 from bot.render.blocks import Block, Message, button, confirmation, context, pages, section
-from bot.render.mrkdwn import escape, link, plain, preformatted
+from bot.render.mrkdwn import escape, linked, plain, preformatted
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Fix, WithheldFix
 from diagnostics.model.git import PullRequest
@@ -74,8 +74,7 @@ def footnote(text: str) -> list[Block]:
 
 def with_link(text: str, pull_request: PullRequest | None) -> str:
     """Escapes a sentence, and turns the address of its pull request into a link."""
-    shown = link(pull_request.link, f"pull request #{pull_request.number}") if pull_request else ""
-    return shown.join(map(escape, text.split(pull_request.link))) if pull_request and shown else escape(text)
+    return linked(text, pull_request.link, f"pull request #{pull_request.number}") if pull_request else escape(text)
 
 
 def withheld_lines(withheld: Sequence[WithheldFix]) -> list[str]:

@@ -28,6 +28,12 @@ def link(url: str, label: str) -> str:
     return f"<{url}|{label}>" if re.fullmatch(r"https?://[\w.:/~%#-]{1,500}", url, re.ASCII) else ""
 
 
+def linked(sentence: str, url: str, label: str) -> str:
+    """As `escape`, with a link wherever the sentence has this address."""
+    shown = link(url, label)
+    return shown.join(map(escape, sentence.split(url))) if shown else escape(sentence)
+
+
 def preformatted(text: str, limit: int) -> str:
     return f"```\n{clip(escape(text.replace('`', 'ˋ')), limit)}\n```"
 

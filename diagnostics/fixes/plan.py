@@ -16,11 +16,11 @@ from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Fix, Risk
 from diagnostics.model.identity import AppId, ObjectRef
+from diagnostics.text.git_addresses import BRANCH_PREFIX
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import SEAL, revision_label
 
-BRANCH_PREFIX = "argo-why/"
 Target = ObjectRef | None
 """The one object that a fix is for; None for the app as a whole."""
 

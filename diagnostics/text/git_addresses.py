@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+BRANCH_PREFIX = "argo-why/"
+"""The bot writes to no other branch."""
 LONGEST_ADDRESS = 1000
 _HOST = r"[\w.-]+|\[[\da-f:.]+\]"
 _PATH = r"(?P<path>[\w.~%+/-]*)"

@@ -7,9 +7,6 @@ from typing import Protocol
 from diagnostics.deadline import Deadline
 from diagnostics.model.git import PullRequest
 
-BRANCH_PREFIX = "argo-why/"
-"""The bot writes to no other branch."""
-
 
 @dataclass(frozen=True)
 class FileChange:

@@ -12,10 +12,11 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.git import PullRequest
 from diagnostics.sources.git.listing import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
-from diagnostics.sources.git_hosts.api import BRANCH_PREFIX, FileChange, WriteAccess
+from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
 from diagnostics.sources.git_hosts.failures import CallPurpose, HostRateLimitError
 from diagnostics.sources.git_hosts.github_app import GitHubApp
 from diagnostics.sources.git_hosts.rest import RestClient, RestReply
+from diagnostics.text.git_addresses import BRANCH_PREFIX
 from diagnostics.text.words import code, is_commit
 from diagnostics.views.commit import pull_request_link
 

@@ -90,6 +90,7 @@ def test_killed_before_and_after_each_write(broken, repo, slack, host, start_rep
         repo.close(opened["number"])
         channel.until(CLOSED)
     assert repo.git("ls-remote", "origin", "main").split()[0] == main
+    assert f"⛔ Someone closed <{opened['html_url']}|its pull request>" in channel.ask("audit")
     assert [entry["news"] for entry in audit_entries(redis) if entry["event"] == "ended"] == ["", "closed"] * count
 
 
