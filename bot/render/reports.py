@@ -1,12 +1,15 @@
 """Diff, history and status for Slack."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from bot.render import wording
 from bot.render.actions import ask, check_again, footer
 from bot.render.blocks import Block, Message, context, fit, section
+from bot.render.commits import commit_line
 from bot.render.mrkdwn import escape, plain, preformatted
 from diagnostics.fleet.status import AppSummary, StatusReport
+from diagnostics.model.git import GitCommit
 from diagnostics.reports.diff import DiffReport
 from diagnostics.reports.history import Deploy, HistoryReport
 from diagnostics.text.words import code, code_list, count, cut, listing, sentences, span
@@ -14,8 +17,10 @@ from diagnostics.views.differences import FieldChange, ObjectDiff
 from handlers.commands.question import Question, Verb
 
 SHOWN_IN_CHANNEL = 5
+_COMMITS_IN_CHANNEL = 3
 _MOST_STATUS_ROWS = 35
 _ACTIONS = {"create": "is in Git, but not in the cluster.", "prune": "is in the cluster, but no longer in Git."}
+_UNDEPLOYED = "🕓 In Git, not deployed yet"
 _OUTCOMES = {"synced": "✅", "failed": "❌", "running": "⏳"}
 
 
@@ -67,10 +72,23 @@ def render_history(report: HistoryReport, question: Question, now: datetime) -> 
     name = plain(report.app.label)
     rows = [_deploy_row(deploy, report.taken_at) for deploy in report.deploys]
     title = f"*{name}* · " + ("its last deploys, newest first" if rows else "Argo CD has no deploy of it on record.")
-    blocks = [section(title, *rows[:SHOWN_IN_CHANNEL], *map(escape, report.unseen)), *_footer(report, question, now)]
-    older = [[section(row)] for row in rows[SHOWN_IN_CHANNEL:]]
+    unseen, waiting = [*map(escape, report.unseen)], report.undeployed
+    groups = [(row, each.commits, each.omitted) for row, each in zip(rows, report.deploys, strict=True)]
+    undeployed = [(_UNDEPLOYED, waiting.commits, waiting.total - len(waiting.commits))] if waiting.commits else []
+    newest = [*undeployed, *groups[:SHOWN_IN_CHANNEL]]
+    if undeployed or any(each.commits or each.remark for each in report.deploys):
+        body = [section(title), *(_with_commits(*group, report.taken_at, _COMMITS_IN_CHANNEL) for group in newest)]
+        body += [context(*unseen)] if unseen else []
+    else:
+        body = [section(title, *rows[:SHOWN_IN_CHANNEL], *unseen)]
+    blocks = [*body, *_footer(report, question, now)]
+    shortened = [group for group in newest if len(group[1]) > _COMMITS_IN_CHANNEL]
+    older = [[_with_commits(*group, report.taken_at)] for group in (*shortened, *groups[SHOWN_IN_CHANNEL:])]
     whole = f"`argocd app history {plain(report.app.qualified)}` shows them all."
-    details = Message(f"Older deploys of {name}", fit(older, "deploy", whole, total=len(older) + report.omitted))
+    details = Message(
+        f"{'More history' if shortened else 'Older deploys'} of {name}",
+        fit(older, "deploy", whole, total=len(older) + report.omitted),
+    )
     return Message(f"History of {name}", blocks), details if older else None
 
 
@@ -79,7 +97,16 @@ def _deploy_row(deploy: Deploy, now: datetime) -> str:
     outcome = sentences("running, begun" if deploy.outcome == "running" and when else deploy.outcome, when)
     starter = f"started by {code(deploy.started_by, 60)}" if deploy.started_by else ""
     what = sentences(_OUTCOMES[deploy.outcome], deploy.revision, deploy.commit)
-    return escape(" · ".join(filter(None, (what, outcome, starter))))
+    row = " · ".join(filter(None, (what, outcome, starter)))
+    return escape("\n".join(filter(None, (row, deploy.remark))))
+
+
+def _with_commits(
+    row: str, commits: Sequence[GitCommit], omitted: int, now: datetime, most: int | None = None
+) -> Block:
+    shown = commits[:most]
+    left = omitted + len(commits) - len(shown)
+    return section(row, *(commit_line(each, now) for each in shown), f"and {count(left, 'more commit')}" * bool(left))
 
 
 def _footer(report: DiffReport | HistoryReport, question: Question, now: datetime) -> list[Block]:

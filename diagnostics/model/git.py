@@ -7,6 +7,9 @@ from typing import Literal
 from diagnostics.model.base import Model
 from diagnostics.text.git_addresses import address_under
 
+MOST_DEPLOYS = 10
+"""In `history`."""
+
 
 class HostKind(StrEnum):
     """Whose API a Git host has."""
@@ -53,6 +56,29 @@ class GitCommit(Model):
     pull_request: PullRequest | None = None
     merge: str = ""
     """The merge commit that brought it to the deployed branch, if one did."""
+
+
+class RangeGap(StrEnum):
+    """Why the commits between two revisions cannot be listed."""
+
+    BACKWARDS = "backwards"
+    GONE = "gone"
+    SHALLOW = "shallow"
+    UNRELATED = "unrelated"
+    TOO_OLD = "too-old"
+
+
+class AppCommits(Model):
+    """The commits between two states of an app that changed its files."""
+
+    commits: tuple[GitCommit, ...] = ()
+    """The newest, first."""
+    total: int = 0
+    gap: RangeGap | None = None
+    unlisted: tuple[int, ...] = ()
+    """The sources that moved too, in repositories that are not listed."""
+    is_first: bool = False
+    """No earlier state is known, so it has only the last such commit."""
 
 
 class Origin(Model):

@@ -72,6 +72,7 @@ class Topic(StrEnum):
     GUILTY_COMMIT = "guilty-commit", _HISTORY
     BREAKING_COMMIT = "breaking-commit", _HISTORY
     ORIGIN = "origin", _HISTORY
+    APP_COMMITS = "app-commits", _HISTORY
     DEPLOYED_SETTING = "deployed-setting", _DECLARATION
     FAULTY_SETTING = "faulty-setting", _DECLARATION
     PULL_REQUEST_OF_COMMIT = (

@@ -22,12 +22,12 @@ from diagnostics.sources.git.reader import ObjectReader
 from diagnostics.sources.git.trees import below, clean_path, find
 from diagnostics.text.words import code, is_commit
 
-__all__ = ["Clone", "CommitFiles", "LogEntry"]
+__all__ = ["LOG", "Clone", "CommitFiles", "LogEntry", "parse_entry"]
 
 T = TypeVar("T")
 HEALING_SECONDS = 60
 """A clone that is damaged again within this time is not fetched again yet: the fault may be the host's."""
-_LOG = ("log", "-z", "--format=%H%n%P%n%an%n%ae%n%cI%n%s")
+LOG = ("log", "-z", "--format=%H%n%P%n%an%n%ae%n%cI%n%s")
 _REVISION = re.compile(r"([0-9a-f]{40,64})(?:[~^]\d{0,6}){0,9}")
 
 
@@ -110,8 +110,8 @@ class Clone:
         options = [f"--max-count={most}", *["--first-parent"] * first_parent, "--end-of-options"]
         revisions = [tip, *filter(None, [since])]
         limits = sorted(name or "." for name in names if name is not None)
-        found = self._ask(revisions, *_LOG, *options, "..".join(revisions[::-1]), "--", *limits)
-        entries = [_entry(record) for record in found.decode(errors="replace").split("\0") if record]
+        found = self._ask(revisions, *LOG, *options, "..".join(revisions[::-1]), "--", *limits)
+        entries = [parse_entry(record) for record in found.decode(errors="replace").split("\0") if record]
         self._remember(commit for entry in entries[:1000] for commit in (entry.revision, *entry.parents))
         return entries
 
@@ -219,7 +219,7 @@ def _explained(read: Callable[[], T]) -> T:
         raise clone_failure(error.stderr) or other_failure(error.stderr, Redactor()) from None
 
 
-def _entry(record: str) -> LogEntry:
+def parse_entry(record: str) -> LogEntry:
     revision, parents, author, email, date, subject = record.split("\n", 5)
     try:
         when = datetime.fromisoformat(date)

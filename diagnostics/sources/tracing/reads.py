@@ -2,6 +2,7 @@
 
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.common.fetchers import Fetchers
+from diagnostics.sources.tracing.app_commits import read_app_commits
 from diagnostics.sources.tracing.broken_renders import read_breaking_commit
 from diagnostics.sources.tracing.declared_blame import read_deployed_setting, read_faulty_setting
 from diagnostics.sources.tracing.edits import edit_preview
@@ -15,6 +16,7 @@ from diagnostics.sources.tracing.traced_app import TracedApp
 GIT_FETCHERS: Fetchers[TracedApp, [Read]] = Fetchers()
 GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)
 GIT_FETCHERS.register(Topic.BREAKING_COMMIT)(read_breaking_commit)
+GIT_FETCHERS.register(Topic.APP_COMMITS)(read_app_commits)
 GIT_FETCHERS.register(Topic.ORIGIN)(read_origins)
 GIT_FETCHERS.register(Topic.DEPLOYED_SETTING)(read_deployed_setting)
 GIT_FETCHERS.register(Topic.FAULTY_SETTING)(read_faulty_setting)
