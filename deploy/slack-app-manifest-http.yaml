@@ -26,6 +26,9 @@ oauth_config:
       - groups:history
       # For user groups in a team's `members` and `approvers`.
       - usergroups:read
+      # Only with `answers.mention_authors: true`, to find a commit's author by e-mail. Uncomment both.
+      # - users:read
+      # - users:read.email
 settings:
   socket_mode_enabled: false
   interactivity:

@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from typing import Self
 
 from redis import Redis
@@ -17,6 +18,7 @@ from bot.http.metrics import metrics_route
 from bot.http.routes import build_routes, reject_requests_when
 from bot.http.server import HttpServer
 from bot.http.webhooks import webhook_routes
+from bot.slack.author_messenger import SlackAuthorMessenger
 from bot.slack.bolt_app import bolt_app
 from bot.slack.channel_names import resolve_known_channels
 from bot.slack.client import SlackClient, explained_errors
@@ -33,11 +35,13 @@ from diagnostics.sources.live import LiveInstance
 from diagnostics.sources.multi_instance import is_watchable, members_of
 from handlers import metrics
 from handlers.access import AccessPolicy
+from handlers.alerting.mutes import MuteRepository
 from handlers.apps.deploy_history import DeployHistory
 from handlers.commands.answerer import Answerer
 from handlers.fixes.approvals import Approvals
 from handlers.fixes.progress import ProgressReporter
 from handlers.fixes.recheck import Recheck
+from handlers.incidents.author_mentions import AuthorMentions
 from handlers.proposals.approvers import Approvers
 from handlers.proposals.offers import Offers
 from handlers.proposals.repository import ProposalRepository
@@ -99,7 +103,12 @@ class Service:
         organization = SlackOrganization(slack.prompt, identity.text("enterprise_id"))
         policy = AccessPolicy(self._config.access, directory, organization)
         messages, deduplicator = MessageStore(store), Deduplicator(store)
-        answerer, approvals, watch_service = self._build_handlers(redis, store, slack, directory, messages, policy)
+        authors = self._author_mentions(
+            redis, store, SlackAuthorMessenger(slack, directory, identity.text("enterprise_id"))
+        )
+        answerer, approvals, watch_service = self._build_handlers(
+            redis, store, slack, directory, messages, policy, authors
+        )
         # Closed after the pool, whose last questions may yet start a second step.
         shutdown.answers.callback(answerer.close)
         pool = shutdown.answers.enter_context(ThreadPoolExecutor(WORKERS, thread_name_prefix="question"))
@@ -143,6 +152,7 @@ class Service:
         directory: SlackDirectory,
         messages: MessageStore,
         policy: AccessPolicy,
+        authors: AuthorMentions | None,
     ) -> tuple[Answerer, Approvals | None, WatchService | None]:
         config, instance = self._config, self._instance
         writable = instance if isinstance(instance, WritableInstance) else None
@@ -154,7 +164,9 @@ class Service:
         watch_service = None
         if is_watchable(instance) and (config.watch.enabled or self._settings.webhook_token):
             poster = SlackPoster(slack, directory, messages)
-            watch_service = WatchService(instance, config, redis, store, policy=policy, offers=offers, poster=poster)
+            watch_service = WatchService(
+                instance, config, redis, store, policy=policy, offers=offers, poster=poster, authors=authors
+            )
             watch_service.start(self._shutdown.watching)
             self._queues += [watch_service.books.looks, watch_service.books.posts]
         answerer = Answerer(
@@ -166,6 +178,7 @@ class Service:
             offers=offers,
             asking=watch_service.asking if watch_service else None,
             muting=watch_service.muting if watch_service else None,
+            authors=authors,
         )
         if not writable:
             return answerer, None, watch_service
@@ -178,6 +191,19 @@ class Service:
             settings=config.fixes,
         )
         return answerer, approvals, watch_service
+
+    def _author_mentions(
+        self, redis: Redis, store: BestEffortStore, messenger: SlackAuthorMessenger
+    ) -> AuthorMentions | None:
+        if not self._config.answers.mention_authors:
+            return None
+        return AuthorMentions(
+            messenger=messenger,
+            store=store,
+            mutes=MuteRepository(redis),
+            clock=lambda: datetime.now(UTC),
+            trial_channel=self._config.watch.trial_channel,
+        )
 
     def _store(self) -> BestEffortStore:
         if self._settings.redis_url:

@@ -19,6 +19,7 @@ from handlers.apps.reader import AppReader
 from handlers.commands.mute_service import MuteService
 from handlers.incidents.acknowledge import Acknowledger
 from handlers.incidents.argocd_outage import OutageReporter
+from handlers.incidents.author_mentions import AuthorMentions
 from handlers.incidents.evaluator import Evaluator
 from handlers.incidents.ports import Poster
 from handlers.incidents.publisher import Publisher
@@ -54,6 +55,7 @@ class WatchService:
         policy: AccessPolicy,
         offers: Offers,
         poster: Poster,
+        authors: AuthorMentions | None = None,
     ) -> None:
         self._members = members = watchable_members(instance)
         clock = members[0].clock
@@ -81,6 +83,7 @@ class WatchService:
             routes=routes,
             offers=offers,
             workspace=policy.workspace,
+            authors=authors,
         )
         self.asking = QuestionThreads(evaluator)
         self.responder = Acknowledger(repository, policy)

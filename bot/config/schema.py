@@ -104,6 +104,7 @@ class AnswersSection(Section):
     cache: Duration = timedelta(seconds=15)
     log_excerpts: bool = True
     parallel_calls: Annotated[int, Field(ge=1)] = PARALLEL_CALLS
+    mention_authors: bool = False
 
 
 class FixesSection(FixSettings, Section):

@@ -11,7 +11,7 @@ from bot.doctor.results import CheckResult, CheckResults, Status, failure, guard
 from bot.doctor.slack_directory import check_channels, check_people
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code, through_proxy
 from diagnostics.errors import InputError
-from diagnostics.text.words import code
+from diagnostics.text.words import code, code_list
 
 # Scope: what is lost without it.
 SCOPES = {
@@ -26,6 +26,8 @@ SCOPES = {
     "groups:history": "a post in a private channel may be doubled after an error of Slack's",
     "usergroups:read": "I cannot tell who is in a user group",
 }
+MENTION_SCOPES = ("users:read", "users:read.email")
+"""Only for `answers.mention_authors`. Slack grants the second only with the first."""
 _ESSENTIAL = {"commands", "app_mentions:read", "chat:write", "channels:read", "groups:read"}
 _BOT_TOKEN_PAGE = "Copy the `xoxb-` token from the Slack app's page OAuth & Permissions."
 _APP_TOKEN_PAGE = "Under Basic Information, App-Level Tokens, make an `xapp-` token with the scope `connections:write`."
@@ -54,6 +56,8 @@ def _bot(env: Env, api_url: str, config: Config | None) -> CheckResults:
     yield ok(f"SLACK_BOT_TOKEN is that of {code(f'@{name}')} in {code(identity.get('team') or identity['team_id'])}.")
     granted = next((value for key, value in identity.headers.items() if key.lower() == "x-oauth-scopes"), None)
     yield from _scopes(granted)
+    if config and config.answers.mention_authors:
+        yield from _mentions(granted, config)
     if config is None:
         yield unchecked("the channels and user groups", "They are in the config file.")
     else:
@@ -75,6 +79,26 @@ def _scopes(header: str | None) -> CheckResults:
             )
     if granted >= SCOPES.keys():
         yield ok(f"It has all {len(SCOPES)} scopes of the manifest.")
+
+
+def _mentions(header: str | None, config: Config) -> CheckResults:
+    if not config.git:
+        yield CheckResult(
+            Status.WARNING,
+            "`answers.mention_authors` is on, but without `git` I blame no commit.",
+            "List your repositories under `git`.",
+        )
+    if header is None:
+        return
+    granted = {scope.strip() for scope in header.split(",")}
+    if missing := code_list(scope for scope in MENTION_SCOPES if scope not in granted):
+        yield CheckResult(
+            Status.WARNING,
+            f"`answers.mention_authors` is on, but without {missing} I cannot find a commit's author.",
+            f"Add {missing} under OAuth & Permissions, Bot Token Scopes, and reinstall the app.",
+        )
+    else:
+        yield ok("It may find a commit's author by e-mail.")
 
 
 def _inbound(env: Env, api_url: str) -> CheckResults:

@@ -8,6 +8,7 @@ from diagnostics.engine import explain
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Change, Diagnosis
+from diagnostics.reports.blamed_commits import BlamedCommit, blamed_commits
 from diagnostics.text.words import code
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label, revisions_of
@@ -32,6 +33,7 @@ class Finding(Model):
     """Without its fixes, which would lose their steps when stored."""
     plans: tuple[FixPlan, ...] = ()
     commons: tuple[CommonCause, ...] = ()
+    blamed: tuple[BlamedCommit, ...] = ()
 
     @property
     def lead(self) -> Cause | None:
@@ -55,7 +57,7 @@ def explain_with_last_deploy(facts: Facts) -> Diagnosis:
 
 def finding_of(facts: Facts, diagnosis: Diagnosis) -> Finding:
     plans = tuple(fix for fix in diagnosis.fixes if isinstance(fix, FixPlan))
-    finding = Finding(diagnosis=diagnosis.but(fixes=()), plans=plans)
+    finding = Finding(diagnosis=diagnosis.but(fixes=()), plans=plans, blamed=blamed_commits(facts, diagnosis))
     if (cause := finding.lead) is None:
         return finding
     scene = facts.of(cause.app)

@@ -21,6 +21,7 @@ from handlers.commands.registry import COMMANDS
 from handlers.commands.replies import AmendingNotifier, Answer, Notifier, Problem, TwoStepNotifier
 from handlers.concurrency.limiter import ConcurrencyLimiter
 from handlers.concurrency.second_steps import AnswerStep, SecondSteps
+from handlers.incidents.author_mentions import AuthorMentions
 from handlers.incidents.incident import Thread
 from handlers.incidents.question_threads import QuestionThreads
 from handlers.proposals.offers import Offers
@@ -49,7 +50,9 @@ class Answerer:
         offers: Offers | None = None,
         asking: QuestionThreads | None = None,
         muting: MuteService | None = None,
+        authors: AuthorMentions | None = None,
     ) -> None:
+        self._authors = authors
         self._policy = policy
         self._limiter = ConcurrencyLimiter()
         self._second_steps = SecondSteps()
@@ -96,7 +99,7 @@ class Answerer:
                 if reads.settles_within(Deadline(_SLOW_READS_IN_SLOT_SECONDS)) and reads.result.done():
                     reply = reply.at(AnswerStep.WHOLE)
         if not isinstance(reply, InProgress):
-            _deliver(notifier.answer, reply)
+            self._deliver_whole(notifier.answer, reply)
         elif reply.reads.settles_within(one_step) or not isinstance(notifier, TwoStepNotifier):
             if amend := self._settle(reply, notifier.answer, notifier, question.verb):
                 self._second_steps.start(amend)
@@ -116,25 +119,36 @@ class Answerer:
     ) -> Callable[[], None] | None:
         """Sends the answer without waiting for Git. Gives what then adds Git's part, if that is outstanding."""
         if reply.reads.result.done() or not isinstance(notifier, AmendingNotifier):
-            _deliver(send, reply.at(AnswerStep.WHOLE))
+            self._deliver_whole(send, reply.at(AnswerStep.WHOLE))
             return None
-        _deliver(send, reply.at(AnswerStep.SETTLED))
+        thread = _deliver(send, reply.at(AnswerStep.SETTLED))
 
         def amend() -> None:
             with _reporting_errors(notifier, lambda: verb):
                 ended = reply.reads.ends_before(self._second_steps.stop)
-                notifier.amend(reply.at(AnswerStep.WHOLE if ended else AnswerStep.CUT_SHORT).answer)
+                whole = reply.at(AnswerStep.WHOLE if ended else AnswerStep.CUT_SHORT)
+                notifier.amend(whole.answer)
+                self._tell_authors(whole, thread)
 
         return amend
+
+    def _deliver_whole(self, send: _Send, reply: Reply) -> None:
+        self._tell_authors(reply, _deliver(send, reply))
+
+    def _tell_authors(self, reply: Reply, thread: Thread | None) -> None:
+        """A private answer has no thread."""
+        if self._authors and thread:
+            self._authors.tell(reply.blamed, thread)
 
     def _ids_in(self, member: Instance, deadline: Deadline) -> list[AppId]:
         key = f"names:{member.name}:{member.cache_scope}"
         return self._names.get(key, lambda: member.app_ids(deadline), deadline)
 
 
-def _deliver(send: _Send, reply: Reply) -> None:
+def _deliver(send: _Send, reply: Reply) -> Thread | None:
     if thread := send(reply.answer):
         reply.target.posted(thread)
+    return thread
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from functools import partial
 from diagnostics.analysis.unseen import pending_reads
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Diagnosis
+from diagnostics.reports.blamed_commits import blamed_commits
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from handlers.access import NOT_A_MEMBER
@@ -72,7 +73,8 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
             still_reading=pending if is_first else (),
             still_in_git=pending if step is AnswerStep.SETTLED else (),
         )
-        reply = Reply(answer, target)
+        blamed = blamed_commits(facts, report) if for_channel and isinstance(report, Diagnosis) else ()
+        reply = Reply(answer, target, blamed)
         settled = reply if step is AnswerStep.SETTLED else settled
         return reply
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from diagnostics.deadline import Deadline
+from diagnostics.reports.blamed_commits import BlamedCommit
 from diagnostics.sources.instance import Instance
 from diagnostics.views.facts import Facts
 from handlers.access import Grant
@@ -62,6 +63,8 @@ class Reply:
 
     answer: Answer
     target: ThreadTarget = field(default_factory=ThreadTarget)
+    blamed: tuple[BlamedCommit, ...] = ()
+    """Their authors may be told, once the channel has the answer."""
 
 
 @dataclass(frozen=True, kw_only=True)

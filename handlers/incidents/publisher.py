@@ -9,6 +9,7 @@ from functools import partial
 from handlers.access import Asker
 from handlers.alerting.routing import Routes
 from handlers.delivery import NotDeliveredError
+from handlers.incidents.author_mentions import AuthorMentions
 from handlers.incidents.incident import Incident, IncidentKind, Note, NoteKind, Thread, new_id
 from handlers.incidents.outbox import OutboxAction, OutboxItem, hold_back, next_item
 from handlers.incidents.ports import ChannelError, IncidentView, Poster, RateLimitedError
@@ -33,6 +34,7 @@ class Publisher:
     routes: Routes
     offers: Offers
     workspace: str
+    authors: AuthorMentions | None = None
 
     def __call__(self, incident_id: str) -> bool:
         holder = new_id()
@@ -41,6 +43,8 @@ class Publisher:
                 self._change(item, self._perform(item, holder))
             except (RateLimitedError, ChannelError, NotDeliveredError) as error:
                 self.books.change(partial(self._failed, item=item, error=error))
+        if self.authors and (incident := self.books.change(lambda tx: tx.incident(incident_id))):
+            self.authors.tell_in(incident, self.books)
         return True
 
     def _next(self, tx: Transaction, incident_id: str, holder: str) -> OutboxItem | None:

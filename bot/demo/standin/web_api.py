@@ -61,6 +61,7 @@ class WebApi:
             "conversations.replies": self._history,
             "usergroups.list": self._group_list,
             "usergroups.users.list": self._group_members,
+            "users.lookupByEmail": self._user_by_email,
         }
         self.routes = Blueprint("slack", __name__)
         self.routes.add_url_rule("/api/<method>", "call", self._call, methods=["GET", "POST"])
@@ -238,6 +239,14 @@ class WebApi:
         if arguments.text("usergroup") not in self._workspace.groups:
             raise RefusalError("no_such_subteam")
         return {"users": self._workspace.groups[arguments.text("usergroup")]}
+
+    def _user_by_email(self, arguments: Doc) -> Json:
+        email = arguments.text("email").lower()
+        if not (user := self._workspace.users.get(email)):
+            raise RefusalError("users_not_found")
+        is_on_grid = self._workspace.is_of_the_organization(user.team_id)
+        grid = {"enterprise_user": {"enterprise_id": self._workspace.organization}} if is_on_grid else {}
+        return {"user": asdict(user) | grid | {"profile": {"email": email}}}
 
 
 def _new_token(prefix: str) -> str:

@@ -54,6 +54,19 @@ class Channel:
 
 
 @dataclass(kw_only=True)
+class SlackUser:
+    """A user, with the flags that users.lookupByEmail gives."""
+
+    id: str
+    team_id: str = TEAM
+    deleted: bool = False
+    is_bot: bool = False
+    is_restricted: bool = False
+    """A guest."""
+    is_stranger: bool = False
+
+
+@dataclass(kw_only=True)
 class Post:
     """One message in a channel."""
 
@@ -79,6 +92,8 @@ class Workspace:
         self.organization = ORGANIZATION
         """Empty for a workspace that is not on Enterprise Grid."""
         self.channels = {CHANNEL: Channel(name="deploys")}
+        self.users: dict[str, SlackUser] = {}
+        """By e-mail address, in lower case."""
         self.groups: dict[str, list[str]] = {}
         self.unlisted_groups: set[str] = set()
         """Those of `groups` that usergroups.list leaves out."""

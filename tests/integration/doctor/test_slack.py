@@ -27,6 +27,16 @@ def test_slack_scopes(doctor, slack):
     assert not report.has("Slack", "ok", "scopes")
 
 
+def test_the_scopes_for_mentions_are_asked_only_of_who_wants_them(doctor, slack):
+    mentions = {"answers": {"mention_authors": True}}
+    assert not doctor().has("Slack", "WARN", "users:read")
+    report = doctor(mentions)
+    assert report.has("Slack", "WARN", "Add `users:read` and `users:read.email` under OAuth & Permissions")
+    assert report.has("Slack", "WARN", "without `git`")
+    slack.api.scopes |= {"users:read", "users:read.email"}
+    assert doctor(mentions).has("Slack", "ok", "by e-mail")
+
+
 @pytest.mark.parametrize("by_name", [False, True])
 def test_slack_channels_and_people(doctor, slack, by_name):
     slack.api.longest_page = 2
