@@ -15,6 +15,7 @@ from diagnostics.origins.tools import gaps_of, inputs_of
 from diagnostics.sources.git.clone import Clone, CommitFiles, LogEntry
 from diagnostics.sources.git.commit_graph import CommitGraph
 from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
+from diagnostics.sources.tracing.render_search import RenderSearch
 from diagnostics.sources.tracing.shown import shown_commit
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.words import is_commit
@@ -46,7 +47,12 @@ class _State:
 
     @cached_property
     def clones(self) -> list[Clone | None]:
-        return [self.app.clone(source) for source in self.sources]
+        """None for a repository that the app no longer uses, and may no longer be allowed to."""
+        app, same = self.app, self.app.tracer.repositories.same
+        in_use = [each.text("repoURL") for each in app.app.sources]
+        return [
+            app.clone(each) if any(same(each.text("repoURL"), own) for own in in_use) else None for each in self.sources
+        ]
 
     @cached_property
     def files(self) -> list[_SourceFiles | None]:
@@ -109,6 +115,7 @@ def read_app_commits(app: TracedApp, read: Read) -> Json:
     live, authored = app.app, as_authored(app)
     # First, since that fetch brings nearly all that the others need.
     tips = [_tip(authored, source) for source in authored.app.sources]
+    _require_access(authored)
     last = -1 if read.history_id is None else read.history_id
     recorded = [each for each in live.deploys if each.number("id") <= last][-MOST_DEPLOYS - 1 :]
     states = {str(each.number("id")): _state(app, sources_of(each), revisions_of(each)) for each in recorded}
@@ -129,6 +136,14 @@ def read_app_commits(app: TracedApp, read: Read) -> Json:
         "steps": {key: _commits(app, step, graphs).model_dump(mode="json") for key, step in steps.items()},
         "gaps": gaps_of(newest.as_sources) if newest and _is_whole(newest) else [],
     }
+
+
+def _require_access(app: TracedApp) -> None:
+    """The bot's token may read more than Argo CD does for this app. Argo CD mostly has this render in its cache."""
+    revisions = app.app.revisions
+    if len(revisions) != len(app.app.sources):
+        revisions = [each.text("targetRevision") or "HEAD" for each in app.app.sources]
+    RenderSearch(app, (), revisions).render(revisions)
 
 
 def _tip(app: TracedApp, source: Doc) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 from bot.render.reports import render_history
 from diagnostics.deadline import Deadline
-from diagnostics.errors import SourceError
+from diagnostics.errors import RefusedError, SourceError
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import GitPrefix
 from diagnostics.model.identity import AppId
@@ -39,7 +39,7 @@ class DeployedHistory(TracedHistory):
     def __init__(self, server, cache):
         super().__init__(server, cache, FILES)
         self.sources, self.status = [self.source("chart", helm={"valueFiles": ["values-prod.yaml"]})], {"history": []}
-        self.listed = (GitPrefix(url=server.url),)
+        self.listed, self.render_error, self.spec = (GitPrefix(url=server.url),), "", {}
 
     def ours(self, subject, file=PROD, **how):
         return self.commit({file: f"# {subject}\n{FILES[file]}"}, by=GUILTY, subject=subject, **how)
@@ -58,9 +58,17 @@ class DeployedHistory(TracedHistory):
         history.append({"id": len(history), "deployedAt": "2023-11-14T23:30:00Z"} | self.record(*revisions))
 
     def get(self, path, query, deadline, redactor=None):
-        assert not path.endswith("/manifests")
+        if path.endswith("/manifests"):
+            self.renders.append(query)
+            if self.render_error:
+                raise RefusedError("Argo CD refused.", message=f"rpc error: code = Unknown desc = {self.render_error}")
+            return Doc({"manifests": []})
+        if "/projects/" in path:
+            return super().get(path, query, deadline)
         spec = {"sources": self.sources} if len(self.sources) > 1 else {"source": self.sources[0]}
-        return Doc({"metadata": {"name": "web", "namespace": "argocd"}, "spec": spec, "status": self.status})
+        return Doc(
+            {"metadata": {"name": "web", "namespace": "argocd"}, "spec": self.spec or spec, "status": self.status}
+        )
 
     def report(self):
         app = AppId(instance="default", namespace="argocd", name="web")
@@ -121,6 +129,7 @@ def test_each_deploy_shows_its_own_commits_and_nothing_of_other_teams(app):
     [text] = texts(report)
     assert f"/commit/{release}|{release[:7]}> `Release &lt;!channel&gt; 1.4.1` by `{GUILTY}`, 2 h ago" in text
     assert OTHERS not in text
+    assert len(app.renders) == 1
     stored = json.dumps([each.data for each in app.readings if each.read.topic is Topic.APP_COMMITS])
     assert "Theirs" not in stored and "@example.com" not in stored
 
@@ -229,6 +238,23 @@ def test_with_git_down_the_rows_are_argo_cds(app, server):
     assert DEPLOYED in report.deploys[0].commit
     [sentence] = report.unseen
     assert "HTTP 503" in sentence
+
+
+def test_nothing_is_listed_of_a_repository_that_argo_cd_may_not_read_for_the_app(app):
+    app.render_error = "`helm template .` failed exit status 1: Error: parse error at (web/templates/web.yaml:1)"
+    assert app.rows() == [["Start"]]
+    app.render_error = "failed to list refs: authentication required"
+    report = app.report()
+    assert DEPLOYED in report.deploys[0].commit and not report.deploys[0].commits
+    assert len(report.unseen) == 1
+
+
+def test_a_hydrated_app_shows_the_commits_of_its_dry_source(app):
+    dry, app.sources, app.status = app.sources[0], [app.source("out", targetRevision="hydrated")], {"history": []}
+    app.spec = {"sourceHydrator": {"drySource": dry, "syncSource": {"path": "out", "targetBranch": "hydrated"}}}
+    for subject in ("One", "Two"):
+        app.deploy(app.commit({"out/hydrator.metadata": json.dumps({"drySha": app.ours(subject)})}, on="hydrated"))
+    assert app.rows() == [["Two"], ["One"]]
 
 
 def test_many_commits_and_a_long_history_are_bounded(app, monkeypatch):
