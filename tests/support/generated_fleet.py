@@ -19,6 +19,7 @@ from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.tracing.traced_app import TracedApp, Tracer
 from diagnostics.views.revisions import sources_of
 from tests.lab.programs import lab_programs
+from tests.support.rendering_argocd import project
 from tests.support.source_trees import tree
 
 HERE = {"server": "https://kubernetes.default.svc", "namespace": "argocd"}
@@ -90,6 +91,8 @@ class GeneratedFleet:
     def get(self, path, query, deadline, redactor=None):
         """As `ArgoClient.get`."""
         group, name, *route = unquote(path).split("/")[3:]
+        if group == "projects":
+            return project("*")
         if not (found := self.objects.get(("Application" if group == "applications" else "ApplicationSet", name))):
             raise DeniedError("permission denied")
         if not route:

@@ -21,10 +21,15 @@ from tests.lab.programs import lab_programs
 IN_CLUSTER = "https://kubernetes.default.svc"
 
 
+def project(*source_repos):
+    return Doc({"project": {"spec": {"sourceRepos": list(source_repos)}}})
+
+
 class RenderingArgoCd:
     def __init__(self, repositories, *served):
         self.repositories, self.served = repositories, {each.url: each for each in served}
         self.apps, self.sets, self._renders = {}, {}, {}
+        self.source_repos = ["*"]
 
     def add(self, name, *sources, metadata=None, prune=True):
         """As if it had just synced its branches' newest commits."""
@@ -48,6 +53,8 @@ class RenderingArgoCd:
 
     def get(self, path, query, deadline, *, redactor=None):
         collection, name, *rest = path.removeprefix("/api/v1/").split("/")
+        if collection == "projects":
+            return project(*self.source_repos)
         if (found := (self.apps if collection == "applications" else self.sets).get(name)) is None:
             raise AbsentError("not found")
         if not rest:

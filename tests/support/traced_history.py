@@ -20,6 +20,7 @@ from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
 from diagnostics.sources.tracing.traced_app import TracedApp, Tracer
 from tests.lab.programs import lab_programs
+from tests.support.rendering_argocd import project
 
 GUILTY, OTHERS = "Checkout Team", "Search Team"
 WEB = ObjectRef(cluster="in-cluster", group="apps", kind="Deployment", namespace="shop", name="web")
@@ -85,6 +86,8 @@ class TracedHistory:
 
     def get(self, path, query, deadline, redactor=None):
         """As `ArgoClient.get`."""
+        if "/projects/" in path:
+            return project("*")
         if not path.endswith("/manifests"):
             sources = {"sources": self.sources} if len(self.sources) > 1 else {"source": self.sources[0]}
             spec = sources | {"destination": {"namespace": "shop"}}

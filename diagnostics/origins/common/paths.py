@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from diagnostics.origins.model import AppSource
@@ -24,7 +25,7 @@ def source_folder(source: AppSource) -> str | None:
     return resolve("", source.settings.text("path"))
 
 
-def matches_glob(pattern: str, path: str) -> bool | None:
+def matches_glob(pattern: str, path: str, fits: Callable[[str, str], bool] = fnmatchcase) -> bool | None:
     """As in `directory.include`: `*` crosses folders, and `{a,b}` is either. None for a pattern that is too large."""
     pending, expansions = [pattern], 0
     while pending:
@@ -35,6 +36,6 @@ def matches_glob(pattern: str, path: str) -> bool | None:
             choices = braces[1].split(",")
             expansions += len(choices)
             pending += (current[: braces.start()] + choice + current[braces.end() :] for choice in choices)
-        elif fnmatchcase(path, current):
+        elif fits(path, current):
             return True
     return False

@@ -32,6 +32,10 @@ class DamagedCloneError(SourceError):
         super().__init__(cause, remedy)
 
 
+class GitHostError(SourceError):
+    """A whole host cannot be used. Its words name no repository."""
+
+
 def http_status(stderr: str) -> int:
     found = re.search(r"(?:returned error:|RPC failed; HTTP) (\d{3})", _own_words(stderr))
     return int(found[1]) if found else 0
@@ -63,7 +67,7 @@ def host_failure(stderr: str, host: ListedHost, address: str, redactor: Redactor
     give_a_token = "If it is private, set a `token_variable` for it under `git` in my config."
     if _NO_LOGIN.search(own) or status == 401:
         if host.credentials:
-            return SourceError(f"{where} did not accept my Git token.", "It may have expired: give me a new one.")
+            return GitHostError(f"{where} did not accept my Git token.", "It may have expired: give me a new one.")
         return DeniedError(f"{where} wants a login for {repository}.", give_a_token)
     if status == 403:
         remedy = "Give my Git token read access to it." if host.credentials else give_a_token
@@ -72,9 +76,9 @@ def host_failure(stderr: str, host: ListedHost, address: str, redactor: Redactor
         remedy = "Check its address, and that my Git token may read it." if host.credentials else give_a_token
         return DeniedError(f"{repository} does not exist, or I may not see it.", remedy)
     if status == 429:
-        return SourceError(f"{where} is limiting my requests (HTTP 429).", "Try again in a few minutes.")
+        return GitHostError(f"{where} is limiting my requests (HTTP 429).", "Try again in a few minutes.")
     if status >= 500:
-        return SourceError(f"{where} is failing (HTTP {status}).", f"Try again when it is back. {bypass}".strip())
+        return GitHostError(f"{where} is failing (HTTP {status}).", f"Try again when it is back. {bypass}".strip())
     if "is this a git repository?" in own or "invalid server response" in own:
         return SourceError(f"{repository} does not answer as a Git repository.", "Is a login page in front of it?")
     if "Operation too slow" in own:
@@ -83,11 +87,11 @@ def host_failure(stderr: str, host: ListedHost, address: str, redactor: Redactor
         return None
     reason = code(redactor.text(found[1]))
     if "certificate" in found[1]:
-        return SourceError(
+        return GitHostError(
             f"The TLS certificate of {where} is not trusted: {reason}.",
             "Set its `ca_file` under `git` in my config to the CA that signed it.",
         )
-    return SourceError(
+    return GitHostError(
         f"Cannot reach {where}: {reason}.", f"Check that it is up, and that no firewall is in the way. {bypass}".strip()
     )
 

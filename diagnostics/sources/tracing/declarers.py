@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import quote
 
-from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceError, TooSlowError
+from diagnostics.errors import AbsentError, DeniedError, NoEditError, RefusedError, SourceError, TooSlowError
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ARGO_GROUP
 from diagnostics.origins.application_sets.elements import GeneratorFile
 from diagnostics.origins.application_sets.generated import GeneratedApp, generated_apps, own_app
 from diagnostics.origins.model import Files
+from diagnostics.sources.git.cache import OutgrownError
 from diagnostics.sources.git.clone import Clone, LogEntry
+from diagnostics.sources.git.failures import GitHostError
 from diagnostics.sources.tracing.holders import Holder, Revisions, holder_of
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
@@ -50,10 +52,11 @@ class Declarer:
         return self._states.setdefault((revisions, frozenset(commits.items())), Declared(self, revisions, commits))
 
     def branch(self, repository: str, target_revision: str) -> TrackedBranch | None:
-        """None for a tag, or a repository that is not listed."""
-        key = repository_key(repository), target_revision
+        """None for a tag, or a repository that is not listed. No project limits what a generator reads."""
+        key, repositories = (repository_key(repository), target_revision), self.app.tracer.repositories
         if key not in self._branches:
-            clone, found = self.app.clone(Doc({"repoURL": repository})), None
+            clone = repositories.open(repository, self.app.deadline) if repositories.host_of(repository) else None
+            found = None
             if clone and is_commit(target_revision):
                 clone.fetch(target_revision)
                 found = "", target_revision
@@ -63,7 +66,9 @@ class Declarer:
         return self._branches[key]
 
     def branch_of(self, source: Doc) -> TrackedBranch | None:
-        return None if source["chart"] else self.branch(source.text("repoURL"), source.text("targetRevision"))
+        """For a source of the holder."""
+        clone = self.holder.app.clone(source) if self.holder else None
+        return self.branch(source.text("repoURL"), source.text("targetRevision")) if clone else None
 
     def recent(self) -> Iterator["Declared"]:
         """The states that may be live and that declare this app, newest first."""
@@ -165,8 +170,14 @@ def without_details() -> Iterator[None]:
     """An error about a parent may name it or quote its files, which the reader may not be allowed to see."""
     try:
         yield
+    except (NoEditError, GitHostError):
+        raise
     except TooSlowError:
         raise TooSlowError("Git or Argo CD did not answer in time.") from None
+    except DeniedError:
+        raise DeniedError("I may not read the repository that declares this app, or it is gone.") from None
+    except OutgrownError:
+        raise SourceError("The repository that declares this app is too large for my cache.") from None
     except SourceError:
         raise RefusedError("Its parent app, its ApplicationSet or their repository gave an error.") from None
 

@@ -19,6 +19,7 @@ from diagnostics.sources.argocd.slow_reads import SlowReads
 from diagnostics.sources.argocd.stable_changes import Manifests
 from diagnostics.sources.git.clone import Clone, CommitFiles
 from diagnostics.sources.git.repositories import Repositories
+from diagnostics.sources.tracing.source_repos import is_permitted, source_repos
 from diagnostics.text.words import is_commit
 from diagnostics.views.application import Application
 
@@ -32,6 +33,8 @@ class Tracer:
     slow_reads: SlowReads
     redactor: Redactor
     renders: dict[AppId, RenderMemo] = field(default_factory=dict)
+    source_repos: dict[str, list[str]] = field(default_factory=dict)
+    """By project."""
 
     def renders_of(self, app: AppId) -> RenderMemo:
         return self.renders.setdefault(app, {})
@@ -57,10 +60,14 @@ class TracedApp:
         return replace(self, id=app)
 
     def clone(self, source: Doc) -> Clone | None:
-        """None for a chart from a Helm repository, or a repository that is not listed."""
+        """None for a chart from a Helm repository, or a repository that is not listed.
+
+        Raises DeniedError for one that the app's project does not permit.
+        """
         repositories, address = self.tracer.repositories, source.text("repoURL")
         if source["chart"] or not repositories.host_of(address):
             return None
+        self._require_permitted(address)
         # Two sources may spell one repository differently, and their files must be seen to belong together.
         spellings = (each.text("repoURL") for each in self.app.sources)
         first = next((each for each in spellings if repositories.same(each, address)), address)
@@ -87,6 +94,13 @@ class TracedApp:
 
     def has_rendered(self, revisions: Sequence[str]) -> bool:
         return tuple(revisions) in self.tracer.renders_of(self.id)
+
+    def _require_permitted(self, repository: str) -> None:
+        known, project = self.tracer.source_repos, self.app.project
+        if project not in known:
+            known[project] = source_repos(self.tracer.client, project, self.deadline)
+        if not is_permitted(known[project], repository):
+            raise DeniedError("Its project does not permit that repository.")
 
     def _files(self, source: Doc, revision: str) -> CommitFiles | None:
         if not is_commit(revision) or (clone := self.clone(source)) is None:
