@@ -17,9 +17,9 @@ def with_others_images(
     versions: Versions, paths: Sequence[str], inputs: Sequence[Input], images: set[str]
 ) -> dict[str, str]:
     """The kustomizations to go back to. `images` are the names of those that the app renders, before or after."""
-    changed = [path for path in paths if _is_kustomization(path)]
+    changed = [path for path in paths if is_kustomization(path)]
     old, new = versions.parent.read(*changed), versions.guilty.read(*changed)
-    others = versions.guilty.read(*(each.path for each in inputs if changed and _is_kustomization(each.path)))
+    others = versions.guilty.read(*(each.path for each in inputs if changed and is_kustomization(each.path)))
     texts = {}
     for path in old.keys() & new.keys():
         with suppress(UnreadableYamlError, CannotEditError):
@@ -48,7 +48,7 @@ def image_names(value: Any) -> set[str]:
     return {name, name.rpartition(":")[0]}
 
 
-def _is_kustomization(path: str) -> bool:
+def is_kustomization(path: str) -> bool:
     return path.rpartition("/")[2] in KUSTOMIZATION_NAMES
 
 

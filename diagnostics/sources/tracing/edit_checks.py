@@ -9,6 +9,7 @@ from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.model.edits import AskedChange
 from diagnostics.model.identity import ObjectRef
+from diagnostics.origins.model import RenderedField
 from diagnostics.redaction.fields import Path, dotted
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.rules.source.errors import classify
@@ -79,9 +80,19 @@ class Renderer:
 
 
 def check_revert(
-    renderer: Renderer, parent: str, guilty: str, base: str, commit: str, fields: Sequence[AskedChange]
+    renderer: Renderer,
+    parent: str,
+    guilty: str,
+    base: str,
+    commit: str,
+    fields: Sequence[AskedChange],
+    *,
+    whole: bool = False,
 ) -> None:
-    """Each field is as before the guilty commit, and nothing changes that it did not change."""
+    """Each field is as before the guilty commit, and nothing changes that it did not change.
+
+    With `whole`, for an edit that spares some keys as other apps', so is all else that still has that commit's value.
+    """
     good, bad = renderer.require(parent), renderer.require(guilty)
     old, new = renderer.require(base), renderer.require(commit)
     undone = stable_changes(bad, good, [], [])
@@ -104,12 +115,24 @@ def check_revert(
         failing = [
             each for each in _each(undone) if each not in noise and any(_names(field, *each) for field in fields)
         ]
+        if whole:
+            kept = (each for each in _each(undone) if each not in noise and _value(old, *each) == _value(bad, *each))
+            failing += [each for each in kept if not _is_checksum(each[1])]
         failing = [each for each in failing if renderer.own in (None, each[0])]
         if left := next((each for each in failing if not is_undone(*each)), None):
             return f"It would not put {renderer.name(*left)} right."
         return "" if changes else _NO_EFFECT
 
     renderer.judge(base, commit, objection)
+
+
+def changed_fields(good: Manifests, bad: Manifests) -> list[RenderedField]:
+    """As the guilty commit has them, but for the digests that only follow another."""
+    return [
+        RenderedField(bad.get(key) or good[key], path, _value(bad, key, path))
+        for key, path in _each(stable_changes(good, bad, [], []))
+        if not _is_checksum(path)
+    ]
 
 
 def is_put_right(good: Manifests, bad: Manifests, now: Manifests, fields: Sequence[AskedChange]) -> bool:

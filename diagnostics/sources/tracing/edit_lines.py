@@ -24,6 +24,7 @@ MOST_SHOWN = 8
 _AS_HELM_VALUES = ("spec", "source", "helm", "valuesObject")
 _HOLDS_YAML = ("values", "patch")
 _INDEX = re.compile(r"\[\d+\]")
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _LONGEST_KEY = 80
 _MOST_KEYS = 500
 """Of one file. With more, only its lines are counted."""
@@ -60,6 +61,18 @@ def edited_lines(edit: Edit, shown: Shown = ()) -> list[EditedLine]:
     return lines
 
 
+def files_with_unshown_text(edit: Edit, lines: Sequence[EditedLine]) -> list[str]:
+    """Those that gain a hidden value, a line or a comment, none of which a preview quotes."""
+    old = edit.files.read(*edit.texts)
+    hidden = {line.file for line in lines if line.action != "removed" and line.after is None}
+    commented = {
+        file
+        for file, text in edit.texts.items()
+        if {*_COMMENT.findall(text or "")} - {*_COMMENT.findall(old.get(file, ""))}
+    }
+    return sorted(hidden | commented)
+
+
 def digest_of(purpose: Sequence[str], lines: Sequence[EditedLine]) -> str:
     """Without line numbers and list indexes, which other commits shift."""
     changes = [
@@ -75,6 +88,11 @@ def in_words(lines: Sequence[EditedLine], redactor: Redactor) -> list[str]:
     return [*(_sentence(line, redactor) for line in shown), *more]
 
 
+def printable(text: str) -> str:
+    """A path or a key need not be UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def key_in_words(key: Path, redactor: Redactor) -> str:
     """Its end says most."""
     text = redactor.text(dotted(key)).removeprefix("spec.template.spec.")
@@ -82,7 +100,7 @@ def key_in_words(key: Path, redactor: Redactor) -> str:
 
 
 def _sentence(line: EditedLine, redactor: Redactor) -> str:
-    file = redactor.text(line.file)
+    file = redactor.text(printable(line.file))
     if not line.line:
         return f"{code(file)} is {'deleted' if line.action == 'removed' else 'created'}"
     place = code(f"{file}:{line.line}")

@@ -6,12 +6,13 @@ from typing import Any
 from diagnostics.errors import NoEditError
 from diagnostics.model.edits import EditPreview
 from diagnostics.model.snapshot import Read, Topic
-from diagnostics.sources.tracing.edit_lines import in_words
+from diagnostics.sources.tracing.edit_lines import files_with_unshown_text, in_words, printable
 from diagnostics.sources.tracing.edit_plans import PlannedEdit
 from diagnostics.sources.tracing.patch_edits import plan_patch
 from diagnostics.sources.tracing.reverts import plan_revert
 from diagnostics.sources.tracing.settings_edits import plan_settings_revert
 from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.text.words import code_list
 
 __all__ = ["PlannedEdit", "check_commit", "edit_preview", "planned_edit"]
 
@@ -21,7 +22,12 @@ def planned_edit(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     if read.topic is Topic.PATCH:
         return plan_patch(app, read, at)
     planned = plan_settings_revert(app, read, at) if read.of_settings else plan_revert(app, read, at)
-    return replace(planned, shown=[field.shown for field in read.asked])
+    planned = replace(planned, shown=[field.shown for field in read.asked])
+    if not (files := files_with_unshown_text(planned.edit, planned.lines)):
+        return planned
+    where = f" in {code_list(files, 3)}" if len(planned.edit.texts) > 1 else ""
+    warning = f"It brings back text{where} that I do not show. If that commit took out a secret, this puts it back."
+    return replace(planned, warnings=(*planned.warnings, warning))
 
 
 def check_commit(planned: PlannedEdit, commit: str) -> None:
@@ -37,15 +43,15 @@ def edit_preview(app: TracedApp, read: Read) -> Any:
     try:
         planned = planned_edit(app, read)
     except NoEditError as error:
-        return {"refused": redactor.text(str(error))}
+        return {"refused": redactor.text(printable(str(error)))}
     preview = EditPreview(
         repository=redactor.text(planned.base.clone.address),
         branch=planned.branch,
-        files=tuple(map(redactor.text, sorted(planned.edit.texts))),
+        files=tuple(redactor.text(printable(file)) for file in sorted(planned.edit.texts)),
         lines=tuple(in_words(planned.lines, redactor)),
         digest=planned.digest,
         of_settings=planned.of_settings,
         check=planned.check,
-        warnings=tuple(map(redactor.text, planned.warnings)),
+        warnings=tuple(redactor.text(printable(warning)) for warning in planned.warnings),
     )
     return {"preview": preview.model_dump(mode="json")}

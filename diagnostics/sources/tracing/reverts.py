@@ -1,24 +1,33 @@
 """Plans the revert of a commit in one of an app's own sources."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from diagnostics.errors import NoEditError
-from diagnostics.model.identity import ObjectRef
+from diagnostics.model.identity import ARGO_GROUP, ObjectRef
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.common.paths import source_folder
 from diagnostics.origins.model import AppSources, Edit, Input
 from diagnostics.origins.revert.files import LaterChangeError, Versions, files_to_revert, revert_files
 from diagnostics.origins.revert.images import image_names, with_others_images
+from diagnostics.origins.revert.shared_files import GuiltyChange
 from diagnostics.origins.tools import inputs_of
-from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
-from diagnostics.sources.tracing.edit_checks import Renderer, check_revert, check_unchanged, is_put_right, key_of
+from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated, stable_changes
+from diagnostics.sources.tracing.edit_checks import (
+    Renderer,
+    changed_fields,
+    check_revert,
+    check_unchanged,
+    is_put_right,
+    key_of,
+)
 from diagnostics.sources.tracing.edit_lines import key_in_words
 from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, TrackedSources
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
-from diagnostics.text.words import code, code_list, short
+from diagnostics.text.words import code, code_list, count, listing, short
 from diagnostics.views.edits import holds_data, prunes, would_delete_data
 
 _MOST_LATER_COMMITS = 20
@@ -30,7 +39,8 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     parent, clone = parent_of(base, guilty), base.clone
     now = partial(_inputs_at, app, sources, base)
     versions = Versions(clone.at(parent), clone.at(guilty), clone.at(base.tip), partial(now, base.tip))
-    paths, inputs = changed_inputs(app.sources(sources.revisions(base, parent)), base, versions)
+    before = app.sources(sources.revisions(base, parent))
+    paths, inputs = changed_inputs(before, base, versions)
     if not paths:
         raise NoEditError(f"Commit {code(short(guilty))} changed none of the files that I know this app to use.")
     clone.prefetch([parent, guilty, base.tip], paths)
@@ -39,6 +49,10 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     bad, newest = renderer.at(guilty), renderer.at(base.tip)
     images = image_names([each.value for side in (good, bad or {}) for each in side.values()])
     instead = with_others_images(versions, paths, inputs, images) if bad is not None else {}
+    if bad is not None and (fields := changed_fields(good, bad)):
+        objects = {key[1::2] for key in (*good, *bad)}
+        after = app.sources(sources.revisions(base, guilty))
+        instead |= GuiltyChange(versions, before, after, objects, fields).texts_to_go_back_to(paths)
 
     def attempt(tip: str) -> Edit:
         return revert_files(replace(versions, tip=clone.at(tip), inputs_now=partial(now, tip)), paths, instead)
@@ -53,7 +67,7 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     def check(commit: str) -> None:
         new = renderer.require(commit)
         if bad is not None:
-            check_revert(renderer, parent, guilty, base.tip, commit, read.asked)
+            check_revert(renderer, parent, guilty, base.tip, commit, read.asked, whole=bool(instead))
         elif not _was_edited_since(base, guilty, inputs):
             check_unchanged(renderer, parent, commit)
         _deletions(app, [ref for ref in _declared(app) if key_of(ref) not in new], bad or good)
@@ -70,7 +84,7 @@ def plan_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
         purpose=guilty,
         checks=(check,),
         check=f"Argo CD has rendered the app with this change, {proof}.",
-        warnings=_deletions(app, dropped, bad or good),
+        warnings=(*_children(good, bad), *_deletions(app, dropped, bad or good)),
     )
 
 
@@ -164,6 +178,14 @@ def _deletions(app: TracedApp, refs: Sequence[ObjectRef], manifests: Manifests) 
         *[f"Once it is merged, Argo CD deletes {code_list(pruned, 3)}."] * bool(pruned),
         *[f"It takes {code_list(kept, 3)} out of Git. A sync that prunes deletes that{with_data}."] * bool(kept),
     )
+
+
+def _children(good: Manifests, bad: Manifests | None) -> tuple[str, ...]:
+    """A parent's files are in no child's source, so the search for apps that share them finds none."""
+    changed = stable_changes(good, bad, [], []) if bad else {}
+    kinds = Counter(kind for group, kind, _, _ in changed if group == ARGO_GROUP)
+    reached = [count(kinds[kind], kind) for kind in ("Application", "ApplicationSet") if kinds[kind]]
+    return (f"It changes {listing(reached)} that this app declares.",) if reached else ()
 
 
 def _declared(app: TracedApp) -> list[ObjectRef]:

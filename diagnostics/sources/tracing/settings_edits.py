@@ -1,6 +1,6 @@
 """Plans edits to an Application's own settings, in its parent's source or its ApplicationSet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -8,18 +8,21 @@ from diagnostics.errors import NoEditError
 from diagnostics.model.base import Json
 from diagnostics.model.identity import ARGO_GROUP
 from diagnostics.model.snapshot import Read
+from diagnostics.origins.blame.diffs import is_data
 from diagnostics.origins.model import Edit
 from diagnostics.origins.revert.files import Versions, revert_files
+from diagnostics.origins.revert.images import is_kustomization
 from diagnostics.origins.revert.parts import own_parts_undone
 from diagnostics.redaction.fields import step
 from diagnostics.sources.argocd.stable_changes import Key, Manifests, abbreviated, stable_changes
 from diagnostics.sources.tracing.declared_edits import Declaration, declaration_in
 from diagnostics.sources.tracing.declared_placements import declared_placement
+from diagnostics.sources.tracing.declarers import without_details
 from diagnostics.sources.tracing.edit_checks import Renderer, check_patches, check_revert
 from diagnostics.sources.tracing.edit_plans import Branch, PlannedEdit, no_branch
 from diagnostics.sources.tracing.reverts import changed_inputs, parent_of, reverted
 from diagnostics.sources.tracing.traced_app import TracedApp
-from diagnostics.text.words import code, short
+from diagnostics.text.words import code, count, short
 
 _RENDERED = (
     "Argo CD has rendered the Application's declaration with this change, and only the intended settings change."
@@ -29,6 +32,7 @@ _NOT_RENDERED = "Argo CD cannot render the app with other settings beforehand, s
 _NOT_GENERATED = "Argo CD cannot render a generator's file beforehand, so only my own reading of it is checked."
 
 
+@without_details()
 def plan_settings_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdit:
     guilty = read.revision
     if (declaration := declaration_in(app, read.matching, guilty)) is None:
@@ -46,9 +50,12 @@ def plan_settings_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdi
     undone = {path: own_parts_undone(path, old[path], new[path], before, after) for path in old if path in new}
     others = stable_changes(renderer.require(guilty), good, [], []).keys() - {renderer.own}
     if declaration.holder and not others:
-        # All that it did to the parent is this app's, such as the line that lists a new patch.
+        # Such as the line that lists a new patch. Values that changed no render may be those of another app.
         sources = declaration.holder.sources(declaration.state.at(declaration.tracked, parent).revisions)
-        paths = sorted({*paths, *changed_inputs(sources, base, versions)[0]})
+        changed = changed_inputs(sources, base, versions)[0]
+        edited = versions.parent.read(*changed).keys() & versions.guilty.read(*changed).keys()
+        beside = [path for path in changed if path not in edited or not is_data(path) or is_kustomization(path)]
+        paths = sorted({*paths, *beside})
     if all(undone.get(path, "") == new.get(path) for path in paths):
         raise NoEditError(f"I cannot tell which part of commit {code(short(guilty))} is this app's.")
     edit = reverted(app, base, guilty, lambda tip: revert_files(replace(versions, tip=clone.at(tip)), paths, undone))
@@ -61,9 +68,12 @@ def plan_settings_revert(app: TracedApp, read: Read, at: str = "") -> PlannedEdi
     )
     renderer = replace(renderer, sharers=lambda key: is_shared and key in others)
     check = partial(check_revert, renderer, parent, guilty, base.tip, fields=read.asked)
-    return _planned(declaration, base, edit, guilty, check, affects_render=True)
+    planned = _planned(declaration, base, edit, guilty, check, affects_render=True)
+    # The files of a parent are in no other app's source, so the search for apps that share them finds none.
+    return _reaching(planned, _applications(others) if is_shared else 0, "may also change")
 
 
+@without_details()
 def plan_settings_patch(app: TracedApp, patch: Json, helm_values: Json, at: str = "") -> PlannedEdit:
     """Both are patches to the Application. The second is how it takes a patch to an object of its chart."""
     found = declared_placement(app, {"spec": patch.get("spec", {}) | helm_values.get("spec", {})})
@@ -83,7 +93,18 @@ def plan_settings_patch(app: TracedApp, patch: Json, helm_values: Json, at: str 
     several = [("spec", "sources", step(source.value, index)) for index, source in enumerate(app.app.sources)]
     also = [(*source, "helm") for source in (("spec", "source"), *several) if helm_values]
     check = partial(check_patches, renderer, base.tip, patches=patches, also=also)
-    return _planned(declaration, base, edit, "", check, affects_render=bool(helm_values))
+    planned = _planned(declaration, base, edit, "", check, affects_render=bool(helm_values))
+    return _reaching(planned, len(reached), "also changes")
+
+
+def _applications(keys: Iterable[Key]) -> int:
+    return sum(key[:2] == (ARGO_GROUP, "Application") for key in keys)
+
+
+def _reaching(planned: PlannedEdit, others: int, verb: str) -> PlannedEdit:
+    """They are only counted, since their names would have to be hidden from some readers."""
+    warning = f"It {verb} the settings of {count(others, 'other app')}, through lines that are shared."
+    return replace(planned, warnings=(warning, *planned.warnings)) if others else planned
 
 
 def _planned(
@@ -102,7 +123,7 @@ def _planned(
         edit=edit,
         holder=declaration.holder,
         purpose=purpose,
-        checks=(check,),
+        checks=(without_details()(check),),
         check=_RENDERED if is_rendered else _EVALUATED,
         of_settings=True,
         warnings=(_NOT_GENERATED,) if not is_rendered else (_NOT_RENDERED,) * affects_render,

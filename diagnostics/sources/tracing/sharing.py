@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from diagnostics.deadline import Deadline
@@ -96,7 +97,12 @@ class BranchInputs:
         return found, len(candidates) - checked
 
     def _renders(self, app: Application, paths: Sequence[str]) -> bool:
-        inputs = inputs_of(self._sources(app))
+        sources = self._sources(app)
+        inputs = inputs_of(sources)
+        # Most plugins wrap Kustomize or Helm, whose bases and subcharts may lie anywhere.
+        if any(source.settings.get("plugin") is not None for source in sources.sources):
+            plain = [replace(each, settings=Doc({**each.settings.value, "plugin": None})) for each in sources.sources]
+            inputs += inputs_of(replace(sources, sources=plain))
         inputs += [Input(self.files.repository, path) for path in self.files.linked(each.path for each in inputs)]
         return any(each.covers(path) for each in inputs for path in paths)
 

@@ -57,6 +57,7 @@ def search(served, tmp_path, monkeypatch):
         app("us", {"path": "chart", "helm": {"valueFiles": ["values-us.yaml"]}}, owner="fleet"),
         app("overlay", {"path": "overlay", "repoURL": url.removesuffix(".git"), "targetRevision": "HEAD"}),
         app("another-team", {"path": "base"}, project="other"),
+        app("decrypted", {"path": "overlay", "plugin": {"name": "vault"}}),
         app("linked", {"path": "linked"}),
         app("pinned", {"path": "base", "targetRevision": "v1"}),
         app("elsewhere", {"path": "base", "repoURL": f"{server.url}/shop/other.git"}),
@@ -87,7 +88,7 @@ def search(served, tmp_path, monkeypatch):
     [
         ("chart/values-eu.yaml", [], False),
         ("chart/values.yaml", ["us"], False),
-        ("base/web.yaml", ["linked", "overlay", "another-team"], False),
+        ("base/web.yaml", ["linked", "overlay", "another-team", "decrypted"], False),
         ("envs/eu.yaml", ["published"], False),
         ("apps/set.yaml", ["us"], False),
         ("fleet/eu.json", [], True),
@@ -110,4 +111,4 @@ def test_500_apps_take_a_few_requests(search, served, monkeypatch):
 
 def test_a_search_that_runs_out_of_time_counts_what_it_left(search, monkeypatch):
     monkeypatch.setattr(sharing, "SEARCH_SECONDS", 0)
-    assert search("chart/values.yaml", 20)["unchecked"] == 25
+    assert search("chart/values.yaml", 20)["unchecked"] == 26

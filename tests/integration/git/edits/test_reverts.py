@@ -63,7 +63,9 @@ def test_added_deleted_and_renamed_files_go_back_with_their_later_edits(shop):
     shop.swap("web/app.yaml", "replicas: 1", "replicas: 2")
     shop.argocd.add("web", shop.source("web"))
     read = shop.revert_read(guilty, IMAGE)
-    assert shop.preview(read)["warnings"] == ["Once it is merged, Argo CD deletes `Service/new`."]
+    deletion, restoration = shop.preview(read)["warnings"]
+    assert deletion == "Once it is merged, Argo CD deletes `Service/new`."
+    assert restoration.startswith("It brings back text in `web/settings.yaml` and `web/web.yaml`")
     restored = {FILE: DEPLOYMENT.replace("replicas: 1", "replicas: 2"), "web/settings.yaml": settings}
     assert shop.checked(read) == restored | {"web/app.yaml": None, "web/new.yaml": None}
 
