@@ -6,7 +6,7 @@ from typing import Any
 
 from diagnostics.analysis.patches import parent_app
 from diagnostics.model.identity import ARGO_GROUP
-from diagnostics.model.snapshot import Read, Snapshot, Topic
+from diagnostics.model.snapshot import THROUGH_GIT, Outcome, Read, Reading, Snapshot, Topic
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 
@@ -33,6 +33,8 @@ _MENTIONS = tuple(
 _AS_AN_OBJECT = re.compile(
     rf'(?:Application/|[Aa]pplications?(?:\.argoproj\.io)? "|\.argoproj\.io/|Application:[a-z0-9-]*/)(?P<app>{_NAME})'
 )
+_FROM_FILES = ("file", "files", "key", "path", "lines", "text", "subject", "warnings", "refused")
+"""The fields of a Git read that hold a repository's own words."""
 _TRACKING_LABELS = ("app.kubernetes.io/instance", "argocd.argoproj.io/instance")
 
 
@@ -61,11 +63,28 @@ def without_apps(snapshot: Snapshot, hidden: Collection[AppName]) -> Snapshot:
     readings = [reading for reading in snapshot.readings if not _is_about(reading.read, hidden)]
     trees = [reading.data for reading in readings if reading.read.topic is Topic.TREE]
     children = listed_apps([Application(snapshot.application).doc.get("status.resources"), *trees])
+    readings = [_unless_it_names(each, {name for _, name in children.intersection(hidden)}) for each in readings]
     return snapshot.but(
         application=mask.clean(snapshot.application),
         readings=tuple(each.but(data=mask.clean(each.data), detail=mask.text(each.detail)) for each in readings),
         hides_children=snapshot.hides_children or not children.isdisjoint(hidden),
     )
+
+
+def _unless_it_names(reading: Reading, children: Collection[str]) -> Reading:
+    """A parent's files and keys are named after its children in any form, so what Git shows of one is dropped whole."""
+    if reading.read.topic not in THROUGH_GIT or not children:
+        return reading
+    entries = (part for part in _parts(reading.data) if isinstance(part, dict))
+    texts = [_as_words(str(entry[key])) for entry in entries for key in _FROM_FILES if key in entry]
+    if not any(name in text for name in map(_as_words, children) for text in texts):
+        return reading
+    return Reading(read=reading.read, outcome=Outcome.DENIED, detail="It concerns an app that you may not see.")
+
+
+def _as_words(text: str) -> str:
+    """`myApp`, `my-app` and `my_app` are all ` my app `."""
+    return f" {' '.join(re.findall('[A-Z]?[a-z0-9]+|[A-Z]+', text)).lower()} "
 
 
 class _Mask:

@@ -39,7 +39,9 @@ def secret_values(value: Any, kind: str) -> Iterator[str]:
             yield text
         # Such as the password in a URL, a command line or a config file.
         if not _HOLD_SETTINGS.isdisjoint(path):
-            yield from filter(_is_distinctive, hidden_parts(text[:_LONGEST_FILE]))
+            for part in hidden_parts(text[:_LONGEST_FILE]):
+                # A URL's login is `user:password`.
+                yield from filter(_is_distinctive, (part, part.partition(":")[2] if f"//{part}@" in text else ""))
 
 
 def _texts(root: Any, kind: str, start: Path) -> Iterator[tuple[Path, str]]:
