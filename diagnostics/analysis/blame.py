@@ -45,10 +45,7 @@ class Match:
 def with_change(facts: Facts, cause: Cause) -> Cause:
     if not cause.culprits or cause.change or cause.app or cause.wait_until:
         return cause
-    for deploy, earlier in islice(_deploys(facts), MOST_DEPLOYS):
-        when = deploy.time("deployedAt")
-        if when and was_well_after(facts, cause, when):
-            break
+    for deploy, earlier in suspect_deploys(facts, cause):
         before, after = revisions_of(earlier), revisions_of(deploy)
         changes = changes_between(facts, before, after) if before != after else []
         own = changed_settings(earlier, deploy)
@@ -60,6 +57,15 @@ def with_change(facts: Facts, cause: Cause) -> Cause:
         if changes is None:
             break
     return cause
+
+
+def suspect_deploys(facts: Facts, cause: Cause) -> Iterator[tuple[Doc, Doc]]:
+    """Those after which the app has not been well, newest first, each with the one before it."""
+    for deploy, earlier in islice(_deploys(facts), MOST_DEPLOYS):
+        when = deploy.time("deployedAt")
+        if when and was_well_after(facts, cause, when):
+            return
+        yield deploy, earlier
 
 
 def blamed_deploys(facts: Facts, change: Change) -> tuple[Doc, Doc] | None:
@@ -114,7 +120,8 @@ def _surest(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
 
 
 def _matches(cause: Cause, changes: list[ObjectDiff]) -> list[Match]:
-    involved = {ref.key for ref in (cause.resource, *cause.workloads) if ref}
+    others = (culprit.object for culprit in cause.culprits)
+    involved = {ref.key for ref in (cause.resource, *cause.workloads, *others) if ref}
     matches = []
     for item in changes if cause.culprits else ():
         lacking = any(item.ref.key == ref.key for ref in cause.needs)
@@ -138,6 +145,8 @@ def _fits(culprit: Culprit, field: FieldChange) -> bool:
     if culprit.container and container and container[1] != culprit.container:
         return False
     if not re.search(culprit.path, field.path) or (culprit.value and field.desired != culprit.value):
+        return False
+    if culprit.was and field.live != culprit.was:
         return False
     old, new = quantity(field.live or ""), quantity(field.desired or "")
     if culprit.moved and old is not None and new is not None:

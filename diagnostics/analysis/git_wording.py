@@ -98,7 +98,7 @@ def _subject_of(value: ChangedValue) -> str:
     """The fault's own words do not name a field that is only suspected."""
     if not value.path:
         return code(value.object)
-    field = code(_brief(value.path).removesuffix(".value"))
+    field = code(_brief(value.path).removesuffix(".value").removeprefix("data."))
     return f"{field} {code(short(value.after), 100)}" if value.after else field
 
 

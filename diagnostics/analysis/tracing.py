@@ -1,19 +1,25 @@
 """Adds to the first causes what a listed repository shows: the guilty commit, its pull request, and the line."""
 
+import re
 from collections.abc import Sequence
 
 from diagnostics.analysis.blame import blamed_deploys, lesser_suspects, suspects_in_a_sync
 from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
+from diagnostics.analysis.changed_config import CONFIG_CONTENT, with_changed_config
 from diagnostics.analysis.declared_changes import is_declared, with_declaration
-from diagnostics.analysis.git_wording import in_words, is_named, is_quoted
+from diagnostics.analysis.git_wording import in_words, is_named, is_quoted, place_in_git
 from diagnostics.analysis.phases import MOST_BLAMED, reported
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import GitCommit, HostKind, Origin, PullRequest
 from diagnostics.model.snapshot import ObjectField, Outcome, Read, Topic
+from diagnostics.text.terms import telling_terms
+from diagnostics.text.words import code, sentences
 from diagnostics.views.facts import Facts
 from diagnostics.views.git import listed
 from diagnostics.views.revisions import revisions_of
+
+_LOGGED = re.compile(r"says `([^`]+)`")
 
 
 def traced_causes(facts: Facts, causes: Sequence[Cause]) -> tuple[Cause, ...]:
@@ -32,7 +38,13 @@ def _traced(facts: Facts, cause: Cause) -> Cause:
     if settled:
         return declared
     own = _in_own_files(facts, cause)
-    return own if own.change and own.change.commit else own.but(origin=declared.origin or own.origin)
+    if not (own.change and own.change.commit):
+        return own.but(origin=declared.origin or own.origin)
+    if cause.setting and (line := declared.origin) and line.file and line.present:
+        # The commit moved what that setting names.
+        place = f"{code(cause.setting[-1])} is set in {place_in_git(line.but(key=''))}."
+        return own.but(advice_with_file=sentences(own.advice, place))
+    return own
 
 
 def _in_own_files(facts: Facts, cause: Cause) -> Cause:
@@ -41,7 +53,7 @@ def _in_own_files(facts: Facts, cause: Cause) -> Cause:
         return _with_origin(facts, cause) if is_declared(facts) and not _awaits_the_blame(facts) else cause
     if _is_of_the_render(facts, cause):
         return _with_breaking_commit(facts, cause)
-    change = cause.change or suspects_in_a_sync(facts, cause)
+    change = with_changed_config(facts, cause) or suspects_in_a_sync(facts, cause)
     if change and any(value.object for value in change.values):
         return _with_guilty_commit(facts, cause, change)
     if _awaits_the_blame(facts):
@@ -93,10 +105,32 @@ def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
     named = [value for value in values if is_quoted(cause, value.after) or is_named(cause, value.path)]
     values = named if quoted else [*values, *lesser_suspects(facts, cause, change)]
     suspects = tuple(ObjectField(object=value.object, path=value.path) for value in values if value.object)
+    has_config = not change.sure and any(each.object.kind == "ConfigMap" for each in suspects)
     read = Read(
-        topic=Topic.GUILTY_COMMIT, before=change.before, after=change.after, suspects=suspects, culprits=cause.culprits
+        topic=Topic.GUILTY_COMMIT,
+        before=change.before,
+        after=change.after,
+        suspects=suspects,
+        culprits=(*cause.culprits, CONFIG_CONTENT) if has_config else cause.culprits,
+        matching=" ".join(sorted(telling_terms(_logged_error(cause)))),
     )
-    return _with_findings(cause, change.but(traced_value=values[0]), facts.doc(read))
+    found = facts.doc(read)
+    return _with_findings(cause, change.but(traced_value=_traced_value(values, found["field"])), found)
+
+
+def _logged_error(cause: Cause) -> str:
+    """The line that the answer quotes. A whole log may list every setting."""
+    return " ".join(_LOGGED.findall(cause.detail))
+
+
+def _traced_value(values: Sequence[ChangedValue], field: Doc) -> ChangedValue:
+    kind, name, path = (field.text(each) for each in ("kind", "name", "path"))
+    own = [each for each in values if each.object and (each.object.kind, each.object.name) == (kind, name)]
+    if exact := next((each for each in own if each.path == path), None):
+        return exact
+    if kind == "ConfigMap" and (near := values[0].object):
+        return ChangedValue(object=near.neighbour(kind, name), path=path)
+    return (own or values)[0]
 
 
 def _with_breaking_commit(facts: Facts, cause: Cause) -> Cause:

@@ -137,6 +137,10 @@ class Culprit(Model):
     moved: Literal["", "up", "down"] = ""
     """Only a change of an amount in this direction counts."""
     sure: bool = True
+    was: str = ""
+    """Only a change from this value counts."""
+    object: ObjectRef | None = None
+    """One whose fields count too, beside the cause's resource and workloads."""
 
 
 class Cause(Model):

@@ -171,9 +171,13 @@ class ErrorClues:
 
     def misses(self, file: FileDiff) -> bool:
         """Whether the error names a file that has been deleted or moved, or one of its folders."""
+        return file.is_gone and (file.old_path.rpartition("/")[2] in self.error or bool(self.missing_folder(file)))
+
+    def missing_folder(self, file: FileDiff) -> str:
+        """The app's own, if the file was in it."""
         parts = file.old_path.split("/")
-        folders = ("/".join(parts[:depth]) + ": app path" for depth in range(1, len(parts)))
-        return file.is_gone and any(name in self.error for name in (parts[-1], *folders))
+        folders = ("/".join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1))
+        return next((folder for folder in folders if f"{folder}: app path" in self.error), "")
 
     def _parses(self, text: str) -> bool:
         if text not in self._parsed:

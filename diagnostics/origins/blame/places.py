@@ -62,7 +62,7 @@ class DiffPlaces:
         files = self.diff.files
         gone = [file for file in files if clues.misses(file)]
         if gone or (files and all(file.is_gone and not file.after for file in files)):
-            paths = [file.old_path for file in gone or files]
+            paths = [clues.missing_folder(file) or file.old_path for file in gone or files]
             return GuiltyLine(Setting("", self.parent, posixpath.commonpath(paths), present=False), is_only=True)
         edits = [e for file in files for e in (file.exact_edits if clues.is_broken_by(file) else file.edits)]
         edits = edits or [edit for file in files for edit in file.exact_edits]

@@ -9,6 +9,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.model.stage import Stage
+from diagnostics.rules.apply.rejected_fields import rejection_culprits
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.common.refusals import Refusal
 from diagnostics.rules.common.type_errors import WrongType, wrong_type
@@ -175,7 +176,6 @@ def invalid(refusal: Refusal) -> Cause | None:
     if mistyped := wrong_type(refusal.text):
         fields = _mistyped_fields(refusal, mistyped) or fields or list(filter(None, [mistyped.field]))
     said = complaints[0]["why"] if complaints else refusal.text.rpartition(": ")[2]
-    leaves = "|".join(re.escape(re.sub(r"\[[^\]]*\]", "", field).rpartition(".")[2]) for field in fields[:5])
     advice = "Correct that in Git."
     if mistyped:
         advice = mistyped.advice("each value" if len(fields) > 1 else "that value" if fields else _UNNAMED)
@@ -191,7 +191,7 @@ def invalid(refusal: Refusal) -> Cause | None:
         else f"Kubernetes rejects the manifest of {refusal.what}.",
         detail=f"It says {quotation(said, 300)}. Another sync alone will fail in the same way.",
         advice=advice,
-        culprits=(Culprit(path=rf"(?:^|\.)(?:{leaves})\b"),) if leaves else (),
+        culprits=rejection_culprits(fields, said),
     )
 
 

@@ -49,6 +49,7 @@ POD_SECURITY = CauseKind(
 QUOTA = re.compile(
     r"exceeded quota: (?P<name>[^,\s]+), requested: (?P<asked>\S+), used: (?P<used>\S+), limited: (?P<most>\S+)"
 )
+_RESOURCE = re.compile(r"\b(?:requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-\w+|[\w.-]{1,253}/[\w.-]+)")
 _QUOTA_NEEDS = re.compile(r"failed quota: (?P<name>[^:\s]+): must specify (?P<what>.+)")
 LIMIT_RANGE = re.compile(
     r"(?:(?:maximum|minimum) \S{1,100} usage|\b[\w./-]{1,100} max limit to request ratio) per "
@@ -80,6 +81,12 @@ def _placed(cause: Cause, path: tuple[ObjectRef, ...], *commands: str) -> Cause:
     return cause.but(stage=Stage.POD_CREATION, workloads=path[:1], path=path, commands=(*cause.commands, *commands))
 
 
+def _amounts_in(report: str) -> str:
+    """A pattern for the requests and limits of the resources that it names. More CPU uses no quota of memory."""
+    names = "|".join(map(re.escape, dict.fromkeys(_RESOURCE.findall(report))))
+    return rf"\.resources\.\w+\.(?:{names})$"
+
+
 def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
     # A policy may refuse in the same words.
     if "denied the request" in report.text:
@@ -95,7 +102,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             evidence=(report,),
             commands=(kubectl(ref, "describe", "resourcequota"),),
             culprits=(
-                Culprit(path=r"\.resources\.|^spec\.replicas", moved="up"),
+                Culprit(path=rf"{_amounts_in(found['asked'])}|^spec\.replicas", moved="up"),
                 Culprit(path=r"^spec\.hard", moved="down"),
             ),
         )
@@ -117,7 +124,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("LimitRange"),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "limitrange"),),
-            culprits=(Culprit(path=r"\.resources\."),),
+            culprits=(Culprit(path=_amounts_in(found[0])),),
         )
     # The template itself was accepted, so the limit was added to the pod.
     if (found := _OVER_A_DEFAULT.search(report.text)) and ref.kind != "Pod":
@@ -131,7 +138,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("LimitRange"),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "limitrange"),),
-            culprits=(Culprit(path=r"\.resources\."),),
+            culprits=(Culprit(path=_amounts_in(found[1])),),
         )
     if found := _SECURITY.search(report.text):
         broken = re.sub(r" \([^)]*\)", "", found["why"])

@@ -37,8 +37,8 @@ _KARPENTER = "Failed to schedule pod"
 _LACKS_ROOM = re.compile(r"Insufficient|Too many pods|anti-affinity|free ports|topology spread|no nodes available")
 _DEFAULT_SCHEDULER = "default-scheduler"
 _TIME_TO_SCHEDULE = timedelta(seconds=30)
+_LACKING = re.compile(r"Insufficient ([\w./-]*\w)")
 _CULPRITS = {
-    "Insufficient": Culprit(path=r"\.resources\.|^spec\.replicas$", moved="up"),
     "free ports": Culprit(path=r"hostPort$|hostNetwork$|^spec\.replicas$"),
     "taint": Culprit(path=r"\.tolerations"),
     "affinity|topology": Culprit(path=r"\.(nodeSelector|affinity|topologySpreadConstraints)"),
@@ -90,8 +90,22 @@ def _unschedulable(suspect: Suspect) -> Cause:
         evidence=(Evidence(source="The scheduler", text=message), *(event.evidence for event in scale_up)),
         wait_until=until,
         confidence=Confidence.LIKELY if unsure else Confidence.CONFIRMED,
-        culprits=tuple(culprit for sign, culprit in _CULPRITS.items() if re.search(sign, message)),
+        culprits=_culprits(placement),
     )
+
+
+def _culprits(placement: Placement) -> tuple[Culprit, ...]:
+    """Nodes that the pod is not meant for refuse it all the time, so their reasons prove little."""
+    own = " ".join(placement.on_its_nodes) or placement.message
+    signs = {sign: culprit for sign, culprit in _CULPRITS.items() if re.search(sign, placement.message)}
+    others = (culprit.but(sure=bool(re.search(sign, own))) for sign, culprit in signs.items())
+    return *_amounts_lacking(placement.message), *others
+
+
+def _amounts_lacking(message: str) -> list[Culprit]:
+    """More CPU does not make a node lack memory."""
+    names = "|".join(map(re.escape, dict.fromkeys(_LACKING.findall(message))))
+    return [Culprit(path=rf"\.resources\.\w+\.(?:{names})$|^spec\.replicas$", moved="up")] if names else []
 
 
 def _unfit_nodes(placement: Placement) -> str:

@@ -91,7 +91,10 @@ def place_of(origin: tuple[ObjectRef, str] | None) -> str:
 def bad_variable(
     error: LoggedError, name: str, because: str, advice: str, at: ObjectRef | None, *, sure: bool = True
 ) -> Cause:
-    fields = rf"\.env\[{re.escape(name)}\]|\]\.env(From)?$|^(data|stringData)\b"
+    reference = key_reference(error, error.container.spec.find("env", "name", name))
+    keys = [reference[1]] if reference else [name, *(name.removeprefix(prefix) for _, prefix in env_sources(error))]
+    own = "|".join(map(re.escape, dict.fromkeys(keys)))
+    fields = rf"\.env\[{re.escape(name)}\]|\]\.env(From)?$|^(data|stringData)(\.({own}))?$"
     return explained(error, BAD_VARIABLE, because, advice, at=at, fields=fields, sure=sure)
 
 

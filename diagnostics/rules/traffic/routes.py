@@ -139,6 +139,7 @@ def absent_backend(facts: Facts, backend: RouteBackend, own: list[ServiceView], 
     lack = "does not exist" if confirmed else "the app does not have"
     summary = f"{code(route)} sends traffic to {code(ref)}, which {lack}."
     cause = _cause(route, summary, detail, advice, Evidence(source=f"{ref} in {ref.namespace}", text="not found"))
+    cause = cause if route.kind == "VirtualService" else _only_for(cause, ref.name)
     return cause.but(needs=(ref,), confidence=Confidence.CONFIRMED if confirmed else Confidence.POSSIBLE)
 
 
@@ -153,7 +154,7 @@ def absent_backend_port(backend: RouteBackend, service: ServiceView) -> Cause | 
     elif backend.route.kind == "Ingress":
         value = f"{'number' if isinstance(value, int) else 'name'}: {value}"
     has = service.port_list if backend.port.isdecimal() or not names else code_list(names)
-    return _cause(
+    cause = _cause(
         backend.route,
         f"{code(backend.route)} sends traffic to port {code(backend.port)} of {code(service.ref)}, "
         f"which has only {has}.",
@@ -161,6 +162,15 @@ def absent_backend_port(backend: RouteBackend, service: ServiceView) -> Cause | 
         f"In Git, set its {code(backend.port_field)} to {code(value) if len(meant) == 1 else 'one of those'}.",
         service.evidence,
     )
+    # A backend may also have been turned to this Service, and kept its port.
+    turned = [each.but(sure=False) for each in _only_for(cause, service.ref.name).culprits]
+    taken_away = Culprit(path=r"^spec\.ports\[.*\]\.(port|name)$", was=backend.port, object=service.ref)
+    return cause.but(culprits=(*_only_for(cause, backend.port).culprits, taken_away, *turned))
+
+
+def _only_for(cause: Cause, value: str) -> Cause:
+    """The route's other backends have no bearing on it."""
+    return cause.but(culprits=tuple(culprit.but(value=value) for culprit in cause.culprits))
 
 
 def absent_class(facts: Facts, route: ObjectRef, found: Doc) -> Cause | None:

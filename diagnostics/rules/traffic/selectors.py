@@ -166,7 +166,7 @@ def selector_fault(facts: Facts, service: ServiceView, miss: NearMiss | None, *,
         summary=f"{service.named_from(facts.app.destination_namespace)} selects no pod, so calls to it fail.",
         detail=f"No pod in its namespace has {code(label_list(service.selector))}.",
         advice=f"{who} start the workload behind it (it may be scaled to zero), or correct its `spec.selector`.",
-        culprits=(Culprit(path=r"^spec\.(selector\.|template\.metadata\.labels)"),),
+        culprits=_label_culprits([*service.selector]),
     )
     if miss is None:
         return cause
@@ -189,7 +189,14 @@ def selector_fault(facts: Facts, service: ServiceView, miss: NearMiss | None, *,
             Evidence(source=f"Labels of {workload or 'the closest pod'}", text=label_list(labels)),
         ),
         workloads=(workload,) if workload else (),
+        culprits=_label_culprits([*miss.differing, *filter(None, theirs)]),
     )
+
+
+def _label_culprits(keys: list[str]) -> tuple[Culprit, ...]:
+    """The pods' other labels have no bearing on it."""
+    names = "|".join(map(re.escape, dict.fromkeys(keys)))
+    return (Culprit(path=rf"^spec\.(?:selector|template\.metadata\.labels)\.(?:{names})$"),)
 
 
 def too_wide(

@@ -1,11 +1,10 @@
 """The commit that gave a failing field its value, and the line where it did."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagnostics.model.base import Json
-from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.clues import FieldClues, Suspicion
 from diagnostics.origins.blame.diffs import as_text
@@ -15,19 +14,16 @@ from diagnostics.origins.tools import settings_of
 from diagnostics.redaction.allow_list import is_harmless_value
 from diagnostics.redaction.fields import Path, dotted
 from diagnostics.rules.source.errors import SourceFault
-from diagnostics.sources.argocd.field_diffs import differing_paths
 from diagnostics.sources.argocd.stable_changes import Key, abbreviated
 from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
-from diagnostics.sources.tracing.failing_fields import FailingField, fitting_fields, key_of
+from diagnostics.sources.tracing.failing_fields import FailingField, without_digest
 from diagnostics.sources.tracing.field_origins import field_origin
 from diagnostics.sources.tracing.render_search import Blame, Rendered, RenderSearch
 from diagnostics.sources.tracing.shown import shown_blame
+from diagnostics.sources.tracing.suspect_fields import suspect_fields
 from diagnostics.sources.tracing.traced_app import TracedApp
 from diagnostics.text.quantities import quantity
 from diagnostics.text.words import is_commit, short
-
-_GENERATED_NAME = re.compile(r"-[2456789bcdfghkmt]{10}$")
-"""Kustomize ends the name of a generated ConfigMap or Secret with a digest of its content."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +35,18 @@ class FieldBlame:
 
 
 def read_guilty_commit(app: TracedApp, read: Read) -> Json:
-    """`commit`, `confirmed` and `origin`, each where it is known."""
+    """`commit`, `confirmed`, the `field` that was traced and its `origin`, each where it is known."""
     before, after = (authored_revisions(app, revisions) for revisions in (read.before, read.after))
     if not (before and after):
         return {}
     app = as_authored(app)
     search = RenderSearch(app, before, after)
-    sources, fields = search.deployed, _stable(search, [*_failing_fields(search, read)])
+    sources, redacted = search.deployed, app.tracer.redactor.text
+    fields = _stable(search, suspect_fields(search.good, app.render(after), read, redacted))
     if (found := _one_commit(search, fields)) and _moved_as_described(search, found.blame, fields, read):
-        return shown_blame(app, found.blame, found.line)
+        key, path = fields[0].key, dotted(fields[0].path)
+        traced = {"kind": key[1], "name": redacted(key[3]), "path": redacted(path)}
+        return shown_blame(app, found.blame, found.line) | {"field": traced}
     origin = field_origin(app, sources, fields[0].rendered) if len(fields) == 1 else None
     return {"origin": origin.model_dump(mode="json")} if origin else {}
 
@@ -58,24 +57,6 @@ def guilty_commit(
     """The commit that last gave these fields of an object their values. None unless it is one for all of them."""
     search, failing = RenderSearch(app, before, after), app.render(after)
     return _one_commit(search, _stable(search, [FailingField(key, path, failing) for path in paths]))
-
-
-def _failing_fields(search: RenderSearch, read: Read) -> Iterator[FailingField]:
-    old, new = search.good, search.app.render(search.after)
-    for ref in dict.fromkeys(suspect.object for suspect in read.suspects):
-        key, named = key_of(ref, old | new), {each.path for each in read.suspects if each.object == ref}
-        if "" in named:
-            # An object may have been sound when it came.
-            paths = [field.path for field in fitting_fields(new.get(key, Doc()), read.culprits)] or [()]
-            paths = [path for path in paths if (not FailingField(key, path, new).is_in(old) if old else path)]
-        else:
-            differing = differing_paths(old.get(key, Doc()), new.get(key, Doc()))
-            paths = [path for path in differing if search.app.tracer.redactor.text(dotted(path)) in named]
-        paths = [path for path in paths if path[-1:] != ("(order)",)] or paths
-        # An item's name is as old as the item, and its value may be newer.
-        names = {(*path[:depth], "name") for path in paths for depth in range(len(path)) if path[depth:] != ("name",)}
-        items = {path for path in names if path[-2:-1] and path[-2].startswith("[")}
-        yield from (FailingField(key, path, new) for path in paths if path not in items)
 
 
 def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingField]:
@@ -115,6 +96,8 @@ def _clues(search: RenderSearch, field: FailingField) -> FieldClues:
         name, came = field.key[3], field.key in field.failing
         return FieldClues((), (), before="" if came else name, after=name if came else "")
     settings = settings_of(search.deployed, field.rendered)
+    if field.words:
+        return FieldClues(settings, field.path, after=" ".join(sorted(field.words)))
     return FieldClues(settings, field.path, as_text(field.value_in(search.good)), as_text(field.rendered.value))
 
 
@@ -138,10 +121,8 @@ def _all_began(search: RenderSearch, blame: Blame, fields: Sequence[FailingField
 def _has_one_author(search: RenderSearch, blame: Blame, field: FailingField, parent: Rendered) -> bool:
     """A list, a file or its digest holds many values. Its last editor need not have set the bad one."""
     value, earlier = field.rendered.value, field.value_in(search.good)
-    is_digest = (
-        isinstance(value, str) and bool(_GENERATED_NAME.search(value)) and field.path[-1].lower().endswith("name")
-    )
-    if not field.path or not (is_digest or isinstance(value, list) or "\n" in as_text(value).strip()):
+    is_digest = isinstance(value, str) and without_digest(value) != value and field.path[-1].lower().endswith("name")
+    if not field.path or field.words or not (is_digest or isinstance(value, list) or "\n" in as_text(value).strip()):
         return True
     is_first = isinstance(parent, dict) and field.value_in(parent) == earlier
     return is_first and blame.guilt.suspicion > Suspicion.COSMETIC

@@ -227,6 +227,28 @@ def test_a_generated_name_leads_to_the_config_file_unless_a_comment_changed_it(o
     assert culprit_of(overlay.blame(name, before=[guilty])) == NOBODY
 
 
+def test_of_a_generated_config_map_only_the_key_that_the_error_names_counts(overlay):
+    reference = ("          env:", "          envFrom:\n            - configMapRef: {name: settings}\n          env:")
+    generator = "configMapGenerator:\n  - name: settings\n    envs: [app.env]\nresources:"
+    config, name = "overlay/app.env", f"{CONTAINER}.envFrom[0].configMapRef.name"
+    good = overlay.commit({"base/web.yaml": reference, OVERLAY: ("resources:", generator), config: "A=1\nMODE=fast\n"})
+    guilty = overlay.commit({config: ("fast", "fats")}, by=GUILTY)
+    overlay.commit({config: ("A=1", "A=2")})
+    about = {"before": [good], "after": [overlay.head], "suspects": [ObjectField(object=WEB, path=name)]}
+    found = overlay.read(Topic.GUILTY_COMMIT, matching="MODE", **about)
+    assert (culprit_of(found), place_of(found)) == ((guilty, True), (config, 2))
+    assert found.text("field.path") == "data.MODE"
+    assert culprit_of(overlay.read(Topic.GUILTY_COMMIT, matching="main.go", **about)) == NOBODY
+
+
+def test_whoever_edits_the_same_argument_later_has_not_written_the_quoted_flag(plain):
+    guilty = plain.commit({PLAIN: ("          env:", "          args: [serve --prot=80]\n          env:")}, by=GUILTY)
+    plain.commit({PLAIN: ("=80", "=80 --verbose")})
+    suspects = [ObjectField(object=WEB, path=f"{CONTAINER}.args")]
+    about = {"before": [plain.first], "after": [plain.head], "suspects": suspects}
+    assert culprit_of(plain.read(Topic.GUILTY_COMMIT, matching="--prot", **about)) == (guilty, True)
+
+
 def test_another_spelling_of_an_amount_is_no_change(plain):
     guilty = plain.commit({PLAIN: ("256Mi", "1Mi")}, by=GUILTY)
     plain.commit({PLAIN: ("1Mi", "1024Ki")})
