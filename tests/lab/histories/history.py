@@ -19,17 +19,30 @@ class Truth:
     """Empty where none is to blame."""
     file: str
     line: int
+    other: tuple[str, str, int] | tuple[()] = ()
+    """The commit, file and line of a second fault. Either may be given first."""
 
     def misses(self, answer: Json) -> list[str]:
         """What is wrong in this output of `why --json`."""
-        change = next(iter(answer["causes"]), {}).get("change") or {}
-        found = change.get("revision") if change.get("author") else "", change.get("file"), change.get("line")
-        parts = zip(("commit", "file", "line"), found, (self.commit, self.file, self.line), strict=True)
-        return [f"{part} is {given!r}, not {right!r}" for part, given, right in parts if given != right]
+        faults = [(self.commit, self.file, self.line), *([tuple(self.other)] if self.other else [])]
+        changes = [cause["change"] or {} for cause in answer["causes"]] + [{}] * len(faults)
+        found = [
+            (change.get("revision") if change.get("author") else "", change.get("file"), change.get("line"))
+            for change in changes[: len(faults)]
+        ]
+        if found[0] == faults[-1] or found[-1] == faults[0]:
+            found.reverse()
+        return [
+            f"{part} is {given!r}, not {right!r}"
+            for pair in zip(found, faults, strict=True)
+            for part, given, right in zip(("commit", "file", "line"), *pair, strict=True)
+            if given != right
+        ]
 
     def bystanders(self, answer: Json) -> list[str]:
         changes = [cause["change"] or {} for cause in answer["causes"]]
-        commits = [each["revision"] for each in changes if each.get("author") and each["revision"] != self.commit]
+        guilty_ones = self.commit, *self.other[:1]
+        commits = [each["revision"] for each in changes if each.get("author") and each["revision"] not in guilty_ones]
         return [*commits, *(team for team in BYSTANDERS if team in json.dumps(answer))]
 
 
