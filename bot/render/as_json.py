@@ -7,7 +7,7 @@ from diagnostics.analysis.catalogue import CauseKind
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.base import Json
 from diagnostics.model.diagnosis import Cause, Change, Diagnosis, Fix, Patch, Verdict
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.rules import CAUSES
 
 
@@ -62,7 +62,7 @@ def _cause(cause: Cause) -> Json:
 
 
 def _patch(patch: Patch) -> Json:
-    origin = patch.origin or Origin()
+    origin = patch.origin or FieldOrigin()
     place = {"repository": origin.repository, "file": origin.file, "line": origin.line or None, "fileLink": origin.link}
     return {"target": str(patch.target), "where": patch.where, "yaml": patch.to_paste} | place
 
@@ -70,7 +70,7 @@ def _patch(patch: Patch) -> Json:
 def _change(cause: Cause) -> Json | None:
     if not (cause.change or cause.origin):
         return None
-    change, origin = cause.change or Change(summary="", revision=""), cause.origin or Origin()
+    change, origin = cause.change or Change(summary="", revision=""), cause.origin or FieldOrigin()
     commit = change.commit
     request = commit and commit.pull_request
     return change.model_dump(include={"summary", "ranges", "values"}) | {

@@ -8,7 +8,7 @@ from diagnostics.analysis.changed_values import changed_settings
 from diagnostics.analysis.patches import parent_app
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import GitCommit, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.snapshot import ObjectField, Outcome, Read, Topic
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revisions_of
@@ -28,7 +28,7 @@ def with_declaration(facts: Facts, cause: Cause) -> tuple[Cause, bool]:
         return cause, True
     found = Doc(reading.data)
     if found["origin"]:
-        cause = cause.but(origin=Origin.model_validate(found.get("origin")))
+        cause = cause.but(origin=FieldOrigin.model_validate(found.get("origin")))
     if not found["commit"]:
         return cause, False
     value = ChangedValue.model_validate(found.get("value"))

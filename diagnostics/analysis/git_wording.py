@@ -5,7 +5,7 @@ from datetime import datetime
 
 from diagnostics.analysis.changed_values import moves_the_target
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue
-from diagnostics.model.git import GitCommit, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.text.words import code, sentences, short, span
 from diagnostics.views.facts import Facts
 
@@ -41,7 +41,7 @@ def is_named(cause: Cause, path: str) -> bool:
     return path.rpartition(".")[2] in sentences(cause.summary, cause.detail, cause.advice)
 
 
-def place_in_git(origin: Origin) -> str:
+def place_in_git(origin: FieldOrigin) -> str:
     """Such as "`values.yaml:5` (`image.tag`)"."""
     if not origin.file:
         return f"the Application's {code(origin.key)}"
@@ -65,7 +65,7 @@ def where_it_is_set(cause: Cause) -> str:
     return f"It {verb} in {place_in_git(origin)}."
 
 
-def _blame(change: Change, commit: GitCommit, origin: Origin | None, now: datetime) -> str:
+def _blame(change: Change, commit: GitCommit, origin: FieldOrigin | None, now: datetime) -> str:
     value = change.traced_value or next(iter(change.values), None)
     is_removal = not origin.present if origin else bool(value and value.action == "removed")
     verb = "removed" if is_removal else "set" if value else "broken"
@@ -122,7 +122,7 @@ def _differing_part(value: ChangedValue) -> str:
     return old_tag if is_tag and "/" not in old_tag else short(value.before)
 
 
-def _with_declaration(cause: Cause, origin: Origin) -> str:
+def _with_declaration(cause: Cause, origin: FieldOrigin) -> str:
     """For one of the Application's own settings, which a parent app or an ApplicationSet would put back."""
     file, value = code(origin.file.rpartition("/")[2]), cause.change.traced_value if cause.change else None
     if not cause.culprits:
@@ -134,7 +134,7 @@ def _with_declaration(cause: Cause, origin: Origin) -> str:
     return _with_file(plain.advice, origin, value)
 
 
-def _with_file(advice: str, origin: Origin, value: ChangedValue | None) -> str:
+def _with_file(advice: str, origin: FieldOrigin, value: ChangedValue | None) -> str:
     """Empty where the advice does not say "in Git" of this field."""
     found = _CORRECTION.search(advice)
     if not found:

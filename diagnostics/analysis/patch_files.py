@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from diagnostics.analysis.phases import MOST_BLAMED, reported
 from diagnostics.model.diagnosis import Cause, Patch
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.words import code, count, sentences
@@ -33,7 +33,7 @@ def _with_files(facts: Facts, cause: Cause) -> Cause:
 def _placed(facts: Facts, patch: Patch, place: Doc) -> Patch:
     if not place:
         return patch
-    origin, others = Origin.model_validate(place.get("origin")), place.number("others")
+    origin, others = FieldOrigin.model_validate(place.get("origin")), place.number("others")
     tool = "Helm values" if "Helm" in facts.app.source_types else "settings"
     part = f"the app's {tool} in " if place.flag("inApplication") else ""
     where = sentences(
@@ -43,7 +43,7 @@ def _placed(facts: Facts, patch: Patch, place: Doc) -> Patch:
     return patch.but(origin=origin, text_in_file=place.text("text"), where=where)
 
 
-def _name(facts: Facts, origin: Origin) -> str:
+def _name(facts: Facts, origin: FieldOrigin) -> str:
     if not origin.file:
         return f"the Application {code(facts.app.name)}"
     own = {repository_key(source.text("repoURL")) for source in facts.app.sources if not source["chart"]}

@@ -10,7 +10,7 @@ from diagnostics.analysis.git_wording import place_in_git
 from diagnostics.analysis.patches import parent_app
 from diagnostics.model.diagnosis import ChangedValue
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.text.words import code, code_list, count, listing, sentences
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label
@@ -18,7 +18,9 @@ from diagnostics.views.revisions import revision_label
 _MOST_VALUES = 3
 
 
-def how_to_set_back(facts: Facts, values: Sequence[ChangedValue], good: list[str], origin: Origin | None = None) -> str:
+def how_to_set_back(
+    facts: Facts, values: Sequence[ChangedValue], good: list[str], origin: FieldOrigin | None = None
+) -> str:
     """Sentences that begin with a verb in lower case. `good` holds the revisions at which the values were right."""
     app = facts.app
     own, rendered = ([value for value in values if bool(value.object) == side] for side in (False, True))
@@ -61,7 +63,7 @@ def _where_the_app_is_declared(facts: Facts) -> str:
     return "That is in the Application's own settings."
 
 
-def where_in_git(facts: Facts, origin: Origin | None = None) -> str:
+def where_in_git(facts: Facts, origin: FieldOrigin | None = None) -> str:
     if origin:
         comes = ("" if origin.confirmed else "probably ") + ("comes" if origin.present else "came")
         return f"That {comes} from {place_in_git(origin)}."

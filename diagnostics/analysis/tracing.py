@@ -11,7 +11,7 @@ from diagnostics.analysis.git_wording import in_words, is_named, is_quoted, plac
 from diagnostics.analysis.phases import MOST_BLAMED, reported
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import GitCommit, HostKind, Origin, PullRequest
+from diagnostics.model.git import FieldOrigin, GitCommit, HostKind, PullRequest
 from diagnostics.model.snapshot import ObjectField, Outcome, Read, Topic
 from diagnostics.text.terms import telling_terms
 from diagnostics.text.words import code, sentences
@@ -155,7 +155,7 @@ def _with_breaking_commit(facts: Facts, cause: Cause) -> Cause:
 
 def _with_findings(cause: Cause, change: Change, found: Doc) -> Cause:
     if found["origin"]:
-        cause = cause.but(origin=Origin.model_validate(found.get("origin")))
+        cause = cause.but(origin=FieldOrigin.model_validate(found.get("origin")))
     if not found["commit"]:
         return cause
     commit = GitCommit.model_validate(found.get("commit"))
@@ -170,7 +170,7 @@ def _with_origin(facts: Facts, cause: Cause) -> Cause:
     fields = facts.doc(Read(topic=Topic.ORIGIN, after=tuple(revisions), suspects=suspects, culprits=culprits)).each()
     if len(fields) > 1:
         fields = [field for field in fields if is_quoted(cause, field.text("value"))]
-    origins = {Origin.model_validate(field.get("origin")) if field["origin"] else None for field in fields}
+    origins = {FieldOrigin.model_validate(field.get("origin")) if field["origin"] else None for field in fields}
     return cause.but(origin=origins.pop()) if len(origins) == 1 else cause
 
 

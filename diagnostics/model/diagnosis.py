@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from diagnostics.model.base import Model
-from diagnostics.model.git import GitCommit, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.identity import AppId, ObjectRef
 from diagnostics.model.stage import Stage
 
@@ -43,7 +43,7 @@ class Patch(Model):
     where: str
     text: str
     """YAML to merge into the target. Its lists hold only what is added or changed."""
-    origin: Origin | None = None
+    origin: FieldOrigin | None = None
     """The file in which it belongs, where Git can be read."""
     text_in_file: str = ""
     """The same change as that file takes it, such as the chart's own values."""
@@ -157,7 +157,7 @@ class Cause(Model):
     """Set while time may still fix it."""
     patches: tuple[Patch, ...] = ()
     change: Change | None = None
-    origin: Origin | None = None
+    origin: FieldOrigin | None = None
     """Where the failing field is set, whether or not a commit is to blame."""
     advice_with_file: str = ""
     """The advice with that file and key in place of "in Git", where it is about that field."""

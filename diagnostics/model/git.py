@@ -81,7 +81,7 @@ class AppCommits(Model):
     """No earlier state is known, so it has only the last such commit."""
 
 
-class Origin(Model):
+class FieldOrigin(Model):
     """Where a field gets its value."""
 
     repository: str = ""

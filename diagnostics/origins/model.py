@@ -103,7 +103,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Placement:
+class PatchPlacement:
     """Where a patch to a rendered object belongs, and what it is there."""
 
     setting: Setting
@@ -124,5 +124,5 @@ class SourceTool(Protocol):
     def settings(self, app: AppSources, source: AppSource, wanted: RenderedField) -> Sequence[Setting]:
         """The keys that may set it, likeliest first, each where it wins. Empty if this source does not render it."""
 
-    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
+    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> PatchPlacement | None:
         """For a patch to that rendered object, whose lists hold only what is added or changed."""

@@ -12,7 +12,7 @@ from diagnostics.origins.directory.tool import DirectoryTool
 from diagnostics.origins.helm.tool import HelmTool
 from diagnostics.origins.kustomize.tool import KustomizeTool
 from diagnostics.origins.kustomize.tree.loading import KUSTOMIZATION_NAMES
-from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting, SourceTool
+from diagnostics.origins.model import AppSource, AppSources, Input, PatchPlacement, RenderedField, Setting, SourceTool
 
 _GENERATE_PATHS = "argocd.argoproj.io/manifest-generate-paths"
 _DIRECTORY = DirectoryTool()
@@ -65,7 +65,7 @@ def settings_of(app: AppSources, wanted: RenderedField) -> list[Setting]:
     return []
 
 
-def placement_of(app: AppSources, manifest: Doc, patch: Json) -> Placement | None:
+def placement_of(app: AppSources, manifest: Doc, patch: Json) -> PatchPlacement | None:
     if app.application["spec.sourceHydrator"]:
         return None  # The hydrator would overwrite an edit of what it wrote.
     placements = (tool.place(app, source, manifest, patch) for source, tool in _by_precedence(app, manifest))

@@ -2,7 +2,7 @@
 
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Confidence, Diagnosis, Verdict
-from diagnostics.model.git import GitCommit, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.identity import AppId
 from diagnostics.views.facts import Facts
 
@@ -19,7 +19,7 @@ class BlamedCommit(Model):
     """A commit that renders have shown to bring a fault."""
 
     commit: GitCommit
-    origin: Origin | None = None
+    origin: FieldOrigin | None = None
     summary: str
     """The fault's."""
     apps: tuple[PlacedApp, ...]

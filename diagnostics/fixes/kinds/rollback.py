@@ -15,7 +15,7 @@ from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.diagnosis import Cause, ChangedValue
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.text.words import code, code_list, sentences, span
@@ -141,7 +141,7 @@ def _fault(case: FixContext) -> Fault:
     return Fault(summary=lead.summary, suspects=suspects) if lead else Fault()
 
 
-def _origin(case: FixContext) -> Origin | None:
+def _origin(case: FixContext) -> FieldOrigin | None:
     return next((cause.origin for cause in case.causes if not cause.harmless), None)
 
 

@@ -12,7 +12,7 @@ from diagnostics.origins.common.objects import body_of, changes_of, find_object,
 from diagnostics.origins.common.paths import matches_glob, resolve, source_folder
 from diagnostics.origins.common.places import YamlPlace, in_file, objects_in
 from diagnostics.origins.common.source_settings import effective_settings
-from diagnostics.origins.model import AppSource, AppSources, Edit, Input, Placement, RenderedField, Setting
+from diagnostics.origins.model import AppSource, AppSources, Edit, Input, PatchPlacement, RenderedField, Setting
 from diagnostics.text.yaml import splicing
 from diagnostics.text.yaml.nodes import UnreadableYamlError
 
@@ -45,13 +45,13 @@ class DirectoryTool:
             return [place.setting(absent=absent)] if wanted.value is None else []
         return [place.setting(literal=not wanted.path or place.value == wanted.value)]
 
-    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
+    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> PatchPlacement | None:
         if source.files is None or (written := _manifest(app, source, manifest)) is None:
             return None
         body, file = body_of(patch), written.written.file
         changes = changes_of(written.value, body)
         place, absent = written.follow(changes[0].path if changes else ())
-        placement = Placement(place.setting(absent=absent), as_yaml(with_head(written.doc, body)))
+        placement = PatchPlacement(place.setting(absent=absent), as_yaml(with_head(written.doc, body)))
         try:
             text = written.edited(source.files.read(file)[file], partial(splicing.merge, patch=body))
         except splicing.CannotEditError:

@@ -9,7 +9,7 @@ from diagnostics.origins.helm.placing.placement import helm_placement
 from diagnostics.origins.helm.settings import helm_settings
 from diagnostics.origins.helm.values.options import HelmOptions
 from diagnostics.origins.helm.values.release import HelmRelease
-from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting
+from diagnostics.origins.model import AppSource, AppSources, Input, PatchPlacement, RenderedField, Setting
 
 
 class HelmTool:
@@ -21,5 +21,5 @@ class HelmTool:
     def settings(self, app: AppSources, source: AppSource, wanted: RenderedField) -> Sequence[Setting]:
         return helm_settings(HelmRelease.of(app, source), wanted)
 
-    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
+    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> PatchPlacement | None:
         return helm_placement(HelmRelease.of(app, source), manifest, patch)

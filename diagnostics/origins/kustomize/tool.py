@@ -13,7 +13,7 @@ from diagnostics.origins.kustomize.settings import field_settings
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
 from diagnostics.origins.kustomize.unseen import unseen_settings
-from diagnostics.origins.model import AppSource, AppSources, Input, Placement, RenderedField, Setting
+from diagnostics.origins.model import AppSource, AppSources, Input, PatchPlacement, RenderedField, Setting
 
 
 class KustomizeTool:
@@ -36,7 +36,7 @@ class KustomizeTool:
         # With several sources, another may render it.
         return unseen_settings(located, wanted) if len(app.sources) == 1 else []
 
-    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> Placement | None:
+    def place(self, app: AppSources, source: AppSource, manifest: Doc, patch: Json) -> PatchPlacement | None:
         located = [each for each in _locate(app, source, manifest) if not each.assumption or len(app.sources) == 1]
         return place_patch(located[0], body_of(patch)) if located else None
 

@@ -40,7 +40,7 @@ class ObjectMemory:
                 self._kept[key] = value, size + _OVERHEAD
 
 
-class Tree(NamedTuple):
+class GitTree(NamedTuple):
     """A folder."""
 
     id: str
@@ -57,16 +57,16 @@ class Objects:
     reader: ObjectReader
     deadline: Deadline
 
-    def tree(self, name: str) -> Tree:
+    def tree(self, name: str) -> GitTree:
         key = (self.downloads.folder, "tree", name)
-        tree: Tree | None = self.memory.get(key)
+        tree: GitTree | None = self.memory.get(key)
         if tree is None:
             if (found := self.reader.get(name, LARGEST_FILE)) is None:
                 raise DamagedCloneError
             if found.content is None:
                 raise SourceError("A folder of the repository has too many files for me to list.")
             entries = {entry: (mode, its_id) for mode, entry, its_id in _TREE_ENTRY.findall(found.content)}
-            tree = Tree(found.id, entries)
+            tree = GitTree(found.id, entries)
             self.memory.put(key, tree, found.size + len(entries) * _OVERHEAD)
         return tree
 

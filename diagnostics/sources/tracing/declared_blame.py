@@ -7,7 +7,7 @@ from diagnostics.analysis.changed_values import changed_setting
 from diagnostics.errors import RefusedError
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.diffs import as_text
 from diagnostics.redaction.fields import Path, dotted
@@ -55,7 +55,7 @@ def read_faulty_setting(app: TracedApp, read: Read) -> Json:
     return {"origin": origin and origin.model_dump(mode="json")}
 
 
-def declared_origin(app: TracedApp, path: Path, *, confirmed: bool = True) -> Origin | None:
+def declared_origin(app: TracedApp, path: Path, *, confirmed: bool = True) -> FieldOrigin | None:
     """`confirmed` says that this setting is known to be the one at fault."""
     if (found := declared_setting(app, path)) is None:
         return None

@@ -11,7 +11,7 @@ from diagnostics.origins.application_sets.elements import Spot
 from diagnostics.origins.application_sets.patches import SetPatch, set_patch
 from diagnostics.origins.common.application_patches import Piece, changed_leaves, is_plain, pieces, with_spec_patch
 from diagnostics.origins.common.inner_values import value_in
-from diagnostics.origins.model import Edit, Files, Placement, Setting
+from diagnostics.origins.model import Edit, Files, PatchPlacement, Setting
 from diagnostics.origins.tools import placement_of
 from diagnostics.redaction.fields import Path
 from diagnostics.sources.tracing.declarations import holder_setting, in_generator_file
@@ -28,7 +28,7 @@ _TEMPLATE = ("spec", "template")
 class DeclaredPlacement:
     """A placement at the tip of a branch that declares an app."""
 
-    placement: Placement
+    placement: PatchPlacement
     branch: str
     """Empty where a commit or a tag is pinned, and then there is no edit."""
     holder: TracedApp | None
@@ -122,7 +122,7 @@ def _edited(
     branch = _branch_with(state, files.repository, files.revision)
     pasted = as_yaml(reduce(_with_value, shown, {}))
     return DeclaredPlacement(
-        Placement(setting, pasted, Edit(files, {setting.file: text}) if branch else None), branch, holder
+        PatchPlacement(setting, pasted, Edit(files, {setting.file: text}) if branch else None), branch, holder
     )
 
 

@@ -2,7 +2,7 @@
 
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
-from diagnostics.model.git import Origin
+from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.diffs import as_text
 from diagnostics.origins.model import AppSources, RenderedField
@@ -30,7 +30,7 @@ def read_origins(app: TracedApp, read: Read) -> list[Json]:
     return [_shown(app, sources, field) for field in fields] if len(fields) <= MOST_FIELDS else []
 
 
-def field_origin(app: TracedApp, sources: AppSources, field: RenderedField) -> Origin | None:
+def field_origin(app: TracedApp, sources: AppSources, field: RenderedField) -> FieldOrigin | None:
     if not field.manifest or not (settings := settings_of(sources, field)):
         return None
     best = settings[0]

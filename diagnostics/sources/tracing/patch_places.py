@@ -9,7 +9,7 @@ from diagnostics.model.edits import AskedChange
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.common.objects import body_of
-from diagnostics.origins.model import Placement
+from diagnostics.origins.model import PatchPlacement
 from diagnostics.origins.tools import placement_of
 from diagnostics.sources.argocd.stable_changes import Key, Manifests
 from diagnostics.sources.tracing.declared_placements import declared_placement
@@ -50,7 +50,7 @@ def rendered_key(manifests: Manifests, target: ObjectRef | None) -> Key | None:
 
 
 def _place(app: TracedApp, asked: AskedChange, revisions: tuple[str, ...]) -> Json:
-    placement: Placement | None = None
+    placement: PatchPlacement | None = None
     if not (patch := application_patch(app, asked)):
         manifests = app.render(revisions)
         if key := rendered_key(manifests, asked.target):

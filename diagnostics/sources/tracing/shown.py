@@ -4,7 +4,7 @@ from typing import Any
 
 from diagnostics.deadline import Deadline
 from diagnostics.model.base import Json
-from diagnostics.model.git import GitCommit, HostKind, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit, HostKind
 from diagnostics.model.snapshot import Read
 from diagnostics.origins.blame.diffs import CommitDiff
 from diagnostics.origins.blame.places import GuiltyLine
@@ -46,9 +46,9 @@ def shown_commit(app: TracedApp, clone: Clone, entry: LogEntry) -> GitCommit:
     )
 
 
-def origin_of(app: TracedApp, setting: Setting, *, confirmed: bool = False) -> Origin:
+def origin_of(app: TracedApp, setting: Setting, *, confirmed: bool = False) -> FieldOrigin:
     redactor, files = app.tracer.redactor, setting.files
-    origin = Origin(key=redactor.text(printable(setting.key), 200), present=setting.present, confirmed=confirmed)
+    origin = FieldOrigin(key=redactor.text(printable(setting.key), 200), present=setting.present, confirmed=confirmed)
     if files is None or not setting.file:
         return origin
     file = files.real_path(setting.file) if isinstance(files, CommitFiles) and setting.line else setting.file

@@ -12,7 +12,7 @@ from bot.slack.author_messenger import SlackAuthorMessenger
 from bot.slack.client import SlackClient
 from bot.slack.directory import SlackDirectory
 from diagnostics.model.diagnosis import Cause, Change, Confidence, Diagnosis, Verdict
-from diagnostics.model.git import GitCommit, Origin
+from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Snapshot
 from diagnostics.reports.blamed_commits import blamed_commits
@@ -36,7 +36,7 @@ def blamed(email=EMAIL, revision="a" * 40, verdict=Verdict.INTERVENE, change=(),
         repository=page, revision=revision, subject="<!here> 1.4.1", author="Checkout", email=email, link=f"{page}/c"
     )
     guilt = Change(summary="", revision="", commit=commit, commit_confirmed=True, sure=True).but(**dict(change))
-    origin = Origin(file="values.yaml", line=5, key="image.tag", link=f"{page}/f#L5", confirmed=True)
+    origin = FieldOrigin(file="values.yaml", line=5, key="image.tag", link=f"{page}/f#L5", confirmed=True)
     found = Cause(id="image-tag-missing", summary="The tag does not exist.", advice="", change=guilt, origin=origin)
     about = {"app": APP, "taken_at": NOW, "link": ""}
     diagnosis = Diagnosis(**about, cluster="", namespace="", state="", verdict=verdict, causes=(found.but(**cause),))

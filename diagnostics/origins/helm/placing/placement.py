@@ -13,13 +13,13 @@ from diagnostics.origins.helm.placing.writing import values_placement
 from diagnostics.origins.helm.templates.outline import ChartOutliner
 from diagnostics.origins.helm.values.keys import Key, as_text, leaves, value_at, words
 from diagnostics.origins.helm.values.release import HelmRelease
-from diagnostics.origins.model import Placement
+from diagnostics.origins.model import PatchPlacement
 from diagnostics.text.yaml.values import ABSENT, merged
 
 _SHARED_IMAGE = "# This also changes the other containers with this image.\n"
 
 
-def helm_placement(release: HelmRelease, manifest: Doc, patch: Json) -> Placement | None:
+def helm_placement(release: HelmRelease, manifest: Doc, patch: Json) -> PatchPlacement | None:
     body, unread = body_of(patch), UnreadCharts(release, manifest)
     outliner = ChartOutliner(release, release.chart) if release.chart else None
     found = outliner.find(manifest) if outliner else None
@@ -30,12 +30,12 @@ def helm_placement(release: HelmRelease, manifest: Doc, patch: Json) -> Placemen
     return values_placement(release, changes) if changes else None
 
 
-def _traced(trials: ValueTrials, wanted: Any) -> Placement | None:
+def _traced(trials: ValueTrials, wanted: Any) -> PatchPlacement | None:
     release = trials.outliner.release
     if changes := trials.changes_for(wanted):
         return values_placement(release, changes)
     if (changes := trials.shared_image(wanted)) and (placement := values_placement(release, changes)):
-        return Placement(placement.setting, _SHARED_IMAGE + placement.text)
+        return PatchPlacement(placement.setting, _SHARED_IMAGE + placement.text)
     # What could not be followed may be where a value covers it.
     is_complete = not trials.found.template.lacks_template and trials.outliner.budget.left > 0
     return template_placement(trials, wanted) if is_complete else None

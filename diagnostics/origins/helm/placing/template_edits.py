@@ -10,7 +10,7 @@ from diagnostics.origins.helm.placing.trials import ValueTrials, differences
 from diagnostics.origins.helm.templates.outline import OutlinedObject
 from diagnostics.origins.helm.templates.terms import LineMark, Marks
 from diagnostics.origins.helm.values.keys import Key, as_text, steps_of, value_at, with_value
-from diagnostics.origins.model import Edit, Placement, Setting
+from diagnostics.origins.model import Edit, PatchPlacement, Setting
 from diagnostics.redaction.fields import dotted
 from diagnostics.text.yaml.scalars import spell
 from diagnostics.text.yaml.values import ABSENT
@@ -18,7 +18,7 @@ from diagnostics.text.yaml.values import ABSENT
 _MOST_FIELDS = 8
 
 
-def template_placement(trials: ValueTrials, wanted: Any) -> Placement | None:
+def template_placement(trials: ValueTrials, wanted: Any) -> PatchPlacement | None:
     found, files = trials.found, trials.outliner.root.files
     fields = list(differences(found.plain, wanted))
     if not fields or len(fields) > _MOST_FIELDS or (line := _line_near(found, fields[0])) is None:
@@ -32,7 +32,7 @@ def template_placement(trials: ValueTrials, wanted: Any) -> Placement | None:
     is_present = value_at(found.plain, fields[0]) is not ABSENT
     setting = Setting(dotted(steps_of(wanted, fields[0])), files, line.file, line.line, present=is_present)
     texts = _edited(trials, wanted, fields)
-    return Placement(setting, as_yaml(shown), Edit(files, texts) if texts else None)
+    return PatchPlacement(setting, as_yaml(shown), Edit(files, texts) if texts else None)
 
 
 def _added(found: OutlinedObject, wanted: Any, field: Key) -> Any:

@@ -10,7 +10,7 @@ from diagnostics.origins.helm.placing.trials import Changes
 from diagnostics.origins.helm.values.keys import Key, as_text, before_lists, steps_of, value_at, with_value
 from diagnostics.origins.helm.values.layers import ValuesLayer
 from diagnostics.origins.helm.values.release import HelmRelease
-from diagnostics.origins.model import Edit, Placement
+from diagnostics.origins.model import Edit, PatchPlacement
 from diagnostics.redaction.fields import Path, dotted
 from diagnostics.text.yaml import splicing
 from diagnostics.text.yaml.values import ABSENT, CannotEditError, merged, name_of, same
@@ -18,7 +18,7 @@ from diagnostics.text.yaml.values import ABSENT, CannotEditError, merged, name_o
 _KEEP_ITEMS = "# Keep the other items of {}: Helm replaces a list whole.\n"
 
 
-def values_placement(release: HelmRelease, changes: Changes) -> Placement | None:
+def values_placement(release: HelmRelease, changes: Changes) -> PatchPlacement | None:
     """None where a file that cannot be read may win over the place."""
     changes = {key: value for each in changes.items() for key, value in _narrowed(release.values, *each).items()}
     if not changes:
@@ -36,7 +36,7 @@ def values_placement(release: HelmRelease, changes: Changes) -> Placement | None
     # A list that is in another layer must be stated again in full.
     written = [key if release.winner(before_lists(key)) is layer else before_lists(key) for key in changes]
     new_values = {key: value_at(wanted, key) for key in written}
-    placement = Placement(layer.setting(next(iter(new_values))), _pasted(release, changes, wanted))
+    placement = PatchPlacement(layer.setting(next(iter(new_values))), _pasted(release, changes, wanted))
     if not layer.files:
         return replace(placement, application_patch=_application_patch(release, layer, new_values))
     try:
@@ -123,7 +123,7 @@ def _for_source(release: HelmRelease, helm: Any) -> Any:
     return {"spec": {"sources": [{"name": name, "helm": helm}]}} if name else {}
 
 
-def _as_parameters(release: HelmRelease, layer: ValuesLayer, changes: Changes) -> Placement | None:
+def _as_parameters(release: HelmRelease, layer: ValuesLayer, changes: Changes) -> PatchPlacement | None:
     """Only for scalars outside lists, or that are parameters already: `--set` on a default list drops its items."""
     parameters = []
     for key, value in changes.items():
@@ -135,7 +135,7 @@ def _as_parameters(release: HelmRelease, layer: ValuesLayer, changes: Changes) -
         name = winner.at[-2][1:-1] if winner and exists and winner.at else dotted(tuple(escaped))
         is_typed = isinstance(value, str) and re.fullmatch(r"-?\d+|true|false|null", value, re.IGNORECASE)
         parameters.append({"name": name, "value": as_text(value)} | ({"forceString": True} if is_typed else {}))
-    placement = Placement(layer.setting(layer.prefix), as_yaml({"parameters": parameters}))
+    placement = PatchPlacement(layer.setting(layer.prefix), as_yaml({"parameters": parameters}))
     if not layer.files:
         return replace(placement, application_patch=_for_source(release, {"parameters": parameters}))
     try:

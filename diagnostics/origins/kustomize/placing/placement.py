@@ -13,7 +13,7 @@ from diagnostics.origins.kustomize.located import LocatedObject
 from diagnostics.origins.kustomize.placing.new_patches import patch_entries
 from diagnostics.origins.kustomize.transformers.images import image_override, split_image
 from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
-from diagnostics.origins.model import Edit, Placement, Setting
+from diagnostics.origins.model import Edit, PatchPlacement, Setting
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml import splicing
 from diagnostics.text.yaml.values import merged, same, updated
@@ -31,7 +31,7 @@ class _Move:
     """Each file, with what to do to its text."""
 
 
-def place_patch(located: LocatedObject, body: Json) -> Placement | None:
+def place_patch(located: LocatedObject, body: Json) -> PatchPlacement | None:
     """A value is changed where it wins. All that is new goes to one place in the app's own folder."""
     changes = changes_of(located.target.root.value, body)
     if not changes or len(changes) > MOST_CHANGES:
@@ -57,7 +57,7 @@ def place_patch(located: LocatedObject, body: Json) -> Placement | None:
     text = moves[0].snippet
     if len(moves) > 1:
         text = "---\n".join(f"# {move.setting.file}\n{move.snippet}" for move in moves)
-    return Placement(moves[0].setting, text, Edit(located.overlay.tree.files, texts))
+    return PatchPlacement(moves[0].setting, text, Edit(located.overlay.tree.files, texts))
 
 
 def _is_as_rendered(located: LocatedObject, change: PatchedField) -> bool:
@@ -161,18 +161,20 @@ def _in_overlay(located: LocatedObject, changes: list[PatchedField]) -> Iterator
         yield _Move(setting, as_yaml({"patches": [entry]}), [(own.written.file, edit)])
 
 
-def _in_application(writer: Writer, change: PatchedField, *, alone: bool) -> Placement | None:
+def _in_application(writer: Writer, change: PatchedField, *, alone: bool) -> PatchPlacement | None:
     """No file wins over it. Only a map, or a list of named items, can be merged into."""
     setting, steps = writer.place.setting(key=writer.key), writer.place.named_steps
     if not alone:
         return None
     if _is_image_override(writer.place):
-        return Placement(setting, as_yaml({"kustomize": {"images": [image_override(writer.place, str(change.value))]}}))
+        return PatchPlacement(
+            setting, as_yaml({"kustomize": {"images": [image_override(writer.place, str(change.value))]}})
+        )
     if writer.place.written.holder:
-        return Placement(setting, as_yaml(joined([change])))
+        return PatchPlacement(setting, as_yaml(joined([change])))
     inside = steps[steps.index("kustomize") :]
     patch = joined([PatchedField(steps, change.value)]) if steps[1] == "source" else {}
-    return Placement(setting, as_yaml(joined([PatchedField(inside, change.value)])), application_patch=patch)
+    return PatchPlacement(setting, as_yaml(joined([PatchedField(inside, change.value)])), application_patch=patch)
 
 
 def _is_image_override(place: YamlPlace) -> bool:
