@@ -11,7 +11,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
-from diagnostics.model.snapshot import THROUGH_KUBERNETES, Read, Topic
+from diagnostics.model.snapshot import THROUGH_GIT, THROUGH_KUBERNETES, Read, Topic
 from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import ArgoReads
@@ -26,6 +26,8 @@ FACTS = Facts(recorded("edited_by_hand"))
 (DRIFTED,) = FACTS.app.out_of_sync
 SECRET = "Zq7abcdefGH123456"
 SECRETS = st.from_regex(r"Zq7[A-Za-z0-9]{12,24}", fullmatch=True)
+# Argo CD's answer on windows is kept whole, and holds no object. Git's reads are tried on real repositories.
+TOPICS = [topic for topic in Topic if topic not in (Topic.WINDOWS, *THROUGH_GIT)]
 
 
 def pod(**container):
@@ -124,10 +126,7 @@ def perform(topic, leaky, *, log_excerpts=True):
 
 @given(st.sampled_from(IN_AN_OBJECT), SECRETS, st.sampled_from(IN_A_MESSAGE))
 def test_no_read_lets_a_planted_secret_out(plant, secret, message):
-    # Argo CD's answer on windows is kept whole, and holds no object.
-    kept = {
-        topic: json.dumps(perform(topic, Leaky(plant, secret, message))) for topic in Topic if topic != Topic.WINDOWS
-    }
+    kept = {topic: json.dumps(perform(topic, Leaky(plant, secret, message))) for topic in TOPICS}
     assert [topic for topic, text in kept.items() if secret in text] == []
     assert '"action": "update"' in kept[Topic.DIFF]
     assert '"action": "update"' in kept[Topic.CHANGE]
@@ -136,11 +135,11 @@ def test_no_read_lets_a_planted_secret_out(plant, secret, message):
 @pytest.mark.parametrize("plant", IN_AN_OBJECT)
 def test_each_place_is_tried_with_every_read(plant):
     leaky = Leaky(plant, SECRET, IN_A_MESSAGE[3])
-    assert [topic for topic in Topic if topic != Topic.WINDOWS and SECRET in json.dumps(perform(topic, leaky))] == []
+    assert [topic for topic in TOPICS if SECRET in json.dumps(perform(topic, leaky))] == []
 
 
 @pytest.mark.parametrize("statuses", ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"])
-@pytest.mark.parametrize("topic", [topic for topic in Topic if topic not in (Topic.WINDOWS, Topic.MANAGED)])
+@pytest.mark.parametrize("topic", [topic for topic in TOPICS if topic != Topic.MANAGED])
 def test_without_log_excerpts_no_read_keeps_a_termination_message(topic, statuses):
     end = {"terminated": {"message": "its last words"}}
     status = {statuses: [{"name": "web", "state": end, "lastState": end}]}

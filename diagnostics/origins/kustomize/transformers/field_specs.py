@@ -30,7 +30,8 @@ def field_specs(written: Doc) -> list[FieldSpec]:
 
 def fields_of(target: BuiltObject, specs: Iterable[FieldSpec], empty: object = None) -> list[Tracked]:
     """Each once. One that has to be created starts as `empty`."""
-    kind, found = target.root.text("kind"), {}
+    kind = target.root.text("kind")
+    found: dict[Tracked, None] = {}
     for spec in specs:
         if (not spec.kinds or kind in spec.kinds) and spec.group in ("", target.group or "core"):
             keys = [key.replace("\0", "/") for key in spec.path.replace("\\/", "\0").strip("/").split("/")]

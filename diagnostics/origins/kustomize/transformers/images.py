@@ -85,7 +85,7 @@ def _set_image(image: Tracked, rule: ImageRule, step: BuildStep) -> None:
     for part, (text, writer) in new.items():
         texts[part], writers[part] = text, writer
     value = texts["name"] + "".join(sign + texts[part] for sign, part in ((":", "tag"), ("@", "digest")) if texts[part])
-    winners = [writer for part, text in texts.items() if text and (writer := writers[part])]
+    winners = [winner for part, text in texts.items() if text and (winner := writers[part])]
     image.set(value, *winners)
     image.parts = {part: writers[part] if text else None for part, text in texts.items()}
 

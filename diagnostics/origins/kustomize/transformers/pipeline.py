@@ -32,7 +32,8 @@ class TransformerPipeline:
 
     def run(self, own: YamlPlace, overrides: KustomizeOverrides, plugins: Sequence[YamlPlace]) -> None:
         """Argo CD writes the Application's `overrides` into the kustomization, so they keep each step's place."""
-        for action in (*self._builtin(own, overrides), *(partial(self._plugin, config) for config in plugins)):
+        actions: list[Action] = [*self._builtin(own, overrides), *(partial(self._plugin, config) for config in plugins)]
+        for action in actions:
             try:
                 action()
             except CannotFollowError:
