@@ -2,7 +2,10 @@
 
 import pytest
 
+from diagnostics.deadline import Deadline
+from diagnostics.sources.tracing.source_repos import source_repos
 from tests.lab.asking import channel_message
+from tests.lab.clients import wait
 from tests.lab.histories.scoring import as_answer, reader
 from tests.lab.layout import has_version
 from tests.lab.manifests import WEB, deployment
@@ -32,6 +35,13 @@ def test_a_merged_pull_request_is_named_with_its_author_within_eight_renders(git
     assert change["pullRequest"]["number"] == number
     assert change["fileLink"].endswith(f"/{head}/overlays/prod/kustomization.yaml#L{change['line']}")
     assert sum(path.endswith("/manifests") for path in paths) <= 8
+
+
+def test_a_projects_repositories_are_read_from_argo_cd(app, tmp_path):
+    client, patterns = reader(tmp_path).client, ["https://git.example.com/shop/*"]
+    assert source_repos(client, app.name, Deadline(30)) == []
+    app.own_project(sourceRepos=patterns)
+    wait("the project", lambda: source_repos(client, app.name, Deadline(30)) == patterns)
 
 
 def test_a_hydrated_app_is_blamed_in_its_dry_source(app, tmp_path):
