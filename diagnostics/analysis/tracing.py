@@ -9,6 +9,7 @@ from diagnostics.analysis.changed_config import CONFIG_CONTENT, with_changed_con
 from diagnostics.analysis.declared_changes import is_declared, with_declaration
 from diagnostics.analysis.git_wording import in_words, is_named, is_quoted, place_in_git
 from diagnostics.analysis.phases import MOST_BLAMED, reported
+from diagnostics.analysis.rolled_back_change import rolled_back_change
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import FieldOrigin, GitCommit, HostKind, PullRequest
@@ -53,7 +54,7 @@ def _in_own_files(facts: Facts, cause: Cause) -> Cause:
         return _with_origin(facts, cause) if is_declared(facts) and not _awaits_the_blame(facts) else cause
     if _is_of_the_render(facts, cause):
         return _with_breaking_commit(facts, cause)
-    change = with_changed_config(facts, cause) or suspects_in_a_sync(facts, cause)
+    change = with_changed_config(facts, cause) or rolled_back_change(facts, cause) or suspects_in_a_sync(facts, cause)
     if change and any(value.object for value in change.values):
         return _with_guilty_commit(facts, cause, change)
     if _awaits_the_blame(facts):

@@ -16,7 +16,7 @@ from tests.lab import clients
 from tests.lab.gitea_monorepo import GiteaMonorepo
 from tests.lab.histories import HISTORIES
 from tests.lab.histories.files import DEPLOYMENT, SERVICE, plain_app
-from tests.lab.monorepo import AUTO, CHART, MonorepoApp
+from tests.lab.monorepo import AUTO, CHART, OWNER, MonorepoApp
 from tests.support.bot_process import socket_mode
 from tests.support.fix_channel import APPROVER, application, audit_entries
 from tests.support.pull_requests import (
@@ -100,6 +100,8 @@ class Case:
     """The source of another app, whose render must stay as it is."""
     style: str = "merge"
     rolled_back_first: bool = False
+    asks_again: bool = False
+    """After that rollback, instead of pressing the first answer's button."""
     afterwards: Callable | None = None
 
 
@@ -108,12 +110,20 @@ def revert(history, *lines, **more):
 
 
 TAG = '-tag: "1.4.l"', '+tag: "1.4.0"'
+RESUME = press("resume-auto-sync", "since its rollback. Resume it.")
 STAGING = {"path": CHART, "helm": {"valueFiles": ["values-staging.yaml"]}}
 IGNORE_RULE = ["syncOptions:", "- RespectIgnoreDifferences=true", "ignoreDifferences:", "- kind: ConfigMap"]
 IGNORE_RULE += ["name: settings", "jsonPointers:", "- /data/mode"]
 CASES = {
     "helm-values-under-a-set": revert("values_of_an_app_under_an_application_set", *TAG, neighbour=STAGING),
-    "values-source": revert("values_source_in_the_same_repository", *TAG, style="squash"),
+    "values-source": revert(
+        "values_source_in_the_same_repository",
+        *TAG,
+        style="squash",
+        rolled_back_first=True,
+        asks_again=True,
+        afterwards=RESUME,
+    ),
     "kustomize": revert(
         "images_entry_that_overrides_the_base",
         '-newTag: "1.4.l"',
@@ -126,7 +136,7 @@ CASES = {
         "-image: registry.example/shop/web:1.4.l",
         "+image: registry.example/shop/web:1.4.0",
         rolled_back_first=True,
-        afterwards=press("resume-auto-sync", "since its rollback. Resume it."),
+        afterwards=RESUME,
     ),
     "parents-manifest": revert("parameter_in_the_parents_manifest", '-value: "1.4.l"', '+value: "1.4.0"'),
     "generators-file": revert(
@@ -172,6 +182,10 @@ def heal(name, repo_name, channel):
     if case.rolled_back_first:
         channel.click(channel.card_button("fix:rollback:"))
         channel.until("is healthy after")
+    if case.asks_again:
+        button = channel.offer(repo.name, case.fix)
+        assert "It was rolled back" in channel.words
+        assert f"Set by `{OWNER}`" in channel.words
     # A busy repository moves on between the preview and the press.
     before = repo.commit({"README.md": "Moved on\n"}, "Fix a typo")
     repo.push()
