@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from difflib import SequenceMatcher
 
+from diagnostics.text.yaml.values import common_start
+
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _MOST_PAIRS = 100_000
 """Beyond this, lines are matched without regard to their order, which takes linear time."""
@@ -23,8 +25,8 @@ def line_of(text: str, number: int) -> str:
 def changed_lines(before: str, after: str, *, exactly: bool = False) -> tuple[Lines, Lines]:
     """Those removed and those added, bare. With `exactly`, a change of indentation or quotes counts too."""
     old, new = before.split("\n"), after.split("\n")
-    start = _shared_start(old, new)
-    end = _shared_start(old[start:][::-1], new[start:][::-1])
+    start = common_start(old, new)
+    end = common_start(old[start:][::-1], new[start:][::-1])
     removed, added = (_bare_lines(side[: len(side) - end], start) for side in (old, new))
     compared = [removed, added]
     if exactly:
@@ -39,11 +41,6 @@ def follow(number: int, before: str, after: str) -> int:
     if before == after:
         return number if line_of(before, number) else 0
     return _matches(*(_bare_lines(text.split("\n"), 0) for text in (before, after))).get(number, 0)
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (one, other) in pairs if one != other), min(len(old), len(new)))
 
 
 def _bare_lines(lines: list[str], start: int) -> Lines:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from diagnostics.origins.helm.templates.parsing import TemplateError
+from diagnostics.origins.common.go_templates import TemplateError
 from diagnostics.origins.helm.templates.terms import LONGEST_TEXT, Term, from_plain, joined
 
 _COMPARISON = re.compile(r"(>=|<=|!=|[<>=^~]?) ?v?(\d{1,9}(?:\.\d{1,9}){0,2})[^\s,]*")

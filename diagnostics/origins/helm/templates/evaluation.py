@@ -6,9 +6,7 @@ from collections import ChainMap
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from diagnostics.origins.helm.templates.computed import COMPUTED, computed
-from diagnostics.origins.helm.templates.functions import DEEP, SHALLOW
-from diagnostics.origins.helm.templates.parsing import (
+from diagnostics.origins.common.go_templates import (
     Constant,
     ControlBlock,
     FieldLookup,
@@ -19,6 +17,8 @@ from diagnostics.origins.helm.templates.parsing import (
     TemplateError,
     parse_template,
 )
+from diagnostics.origins.helm.templates.computed import COMPUTED, computed
+from diagnostics.origins.helm.templates.functions import DEEP, SHALLOW
 from diagnostics.origins.helm.templates.terms import LineMark, MarkedText, Marks, Term, joined, weight
 from diagnostics.origins.helm.templates.yaml_terms import to_yaml
 from diagnostics.origins.helm.values.keys import Key

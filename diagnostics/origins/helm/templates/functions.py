@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from diagnostics.origins.helm.templates.parsing import TemplateError
+from diagnostics.origins.common.go_templates import TemplateError
 from diagnostics.origins.helm.templates.terms import MarkedText, Term, joined
 from diagnostics.origins.helm.templates.yaml_terms import from_yaml, indented, to_yaml
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from diagnostics.model.doc import Doc
+from diagnostics.origins.common.go_templates import TemplateError
 from diagnostics.origins.common.paths import resolve
 from diagnostics.origins.helm.templates.evaluation import StepBudget, TemplateText, TemplateWalk
-from diagnostics.origins.helm.templates.parsing import TemplateError
 from diagnostics.origins.helm.templates.terms import ChartMark, ReleaseMark, Term, from_plain, from_values, weight
 from diagnostics.origins.helm.templates.yaml_terms import from_yaml
 from diagnostics.origins.helm.values.charts import Chart

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from diagnostics.origins.helm.templates.parsing import TemplateError
+from diagnostics.origins.common.go_templates import TemplateError
 from diagnostics.origins.helm.values.keys import Key, as_text
 
 LONGEST_TEXT = 2_000_000

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from diagnostics.origins.helm.templates.parsing import TemplateError
+from diagnostics.origins.common.go_templates import TemplateError
 from diagnostics.origins.helm.templates.terms import MarkedText, Marks, Term, joined
 from diagnostics.origins.helm.values.keys import as_text
 from diagnostics.text.yaml.scalars import resolve

@@ -1,4 +1,4 @@
-"""Parses a Go template."""
+"""Parses a Go template, a chart's or an ApplicationSet's."""
 
 import json
 import re
