@@ -22,10 +22,6 @@ def is_unknown(value: Any) -> bool:
     return isinstance(value, str) and _UNKNOWN.fullmatch(value) is not None
 
 
-def names_in(text: str) -> list[str]:
-    return _UNKNOWN.findall(text)
-
-
 def member_of(value: str, key: str) -> str:
     name = value[1:-1]
     return unknown(f"{name}.{key}" if name else "")

@@ -9,7 +9,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.model import Files, Setting
 from diagnostics.redaction.fields import Path, dotted, step
 from diagnostics.text.yaml import nodes, splicing
-from diagnostics.text.yaml.values import position
+from diagnostics.text.yaml.values import CannotEditError, position
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ class YamlPlace:
     def edited(self, text: str, edit: Callable[[str, int, Path], str]) -> str:
         """Its file's text after `edit(text, document, steps)`, also where it is written inside a string."""
         if self.root is None or not self.written.file:
-            raise splicing.CannotEditError("It is in no YAML file.")
+            raise CannotEditError("It is in no YAML file.")
         document, steps = self.root.index, self.steps
         if (holder := self.written.holder) is None:
             return edit(text, document, steps)

@@ -15,6 +15,7 @@ from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.model import AppSource, AppSources, Edit, Input, PatchPlacement, RenderedField, Setting
 from diagnostics.text.yaml import splicing
 from diagnostics.text.yaml.nodes import UnreadableYamlError
+from diagnostics.text.yaml.values import CannotEditError
 
 MOST_MANIFESTS = 2000
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
@@ -54,7 +55,7 @@ class DirectoryTool:
         placement = PatchPlacement(place.setting(absent=absent), as_yaml(with_head(written.doc, body)))
         try:
             text = written.edited(source.files.read(file)[file], partial(splicing.merge, patch=body))
-        except splicing.CannotEditError:
+        except CannotEditError:
             return placement
         return replace(placement, edit=Edit(source.files, {file: text})) if changes else placement
 

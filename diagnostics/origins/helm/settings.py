@@ -9,14 +9,13 @@ from diagnostics.origins.helm.placing.trials import ValueTrials
 from diagnostics.origins.helm.templates.functions import parsed
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject
 from diagnostics.origins.helm.templates.terms import ChartMark, LineMark, Marks, ReleaseMark, ValueMark
-from diagnostics.origins.helm.values.keys import Key, as_text, key_of, value_at, words
+from diagnostics.origins.helm.values.keys import Key, as_text, is_switch, key_of, value_at
 from diagnostics.origins.helm.values.release import HelmRelease
 from diagnostics.origins.model import RenderedField, Setting
 from diagnostics.redaction.fields import dotted
 from diagnostics.text.yaml.values import ABSENT
 
 MOST_SETTINGS = 100
-_SWITCHES = words("enabled enable create")
 
 
 def helm_settings(release: HelmRelease, wanted: RenderedField) -> list[Setting]:
@@ -74,7 +73,7 @@ def _traced(outliner: ChartOutliner, found: OutlinedObject, wanted: RenderedFiel
     if field[-1:] == ("image",) and as_text(term.value).endswith(":"):
         given = [*map(release.setting, empty[:1]), *given]
     if not field:
-        given = [release.setting(key) for key in switches if words(key[-1]) & _SWITCHES] + given
+        given = [release.setting(key) for key in switches if is_switch(key)] + given
     return [*given, *lines[:1], *map(release.setting, [*empty, *switches]), *lines[1:]]
 
 

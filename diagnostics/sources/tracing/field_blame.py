@@ -12,9 +12,9 @@ from diagnostics.origins.blame.places import GuiltyLine
 from diagnostics.origins.blame.search import FaultState
 from diagnostics.origins.tools import settings_of
 from diagnostics.redaction.allow_list import is_harmless_value
-from diagnostics.redaction.fields import Path, dotted
+from diagnostics.redaction.fields import dotted
 from diagnostics.rules.source.errors import SourceFault
-from diagnostics.sources.argocd.stable_changes import Key, abbreviated
+from diagnostics.sources.argocd.stable_changes import abbreviated
 from diagnostics.sources.tracing.dry_source import as_authored, authored_revisions
 from diagnostics.sources.tracing.failing_fields import FailingField, without_digest
 from diagnostics.sources.tracing.field_origins import field_origin
@@ -49,14 +49,6 @@ def read_guilty_commit(app: TracedApp, read: Read) -> Json:
         return shown_blame(app, found.blame, found.line) | {"field": traced}
     origin = field_origin(app, sources, fields[0].rendered) if len(fields) == 1 else None
     return {"origin": origin.model_dump(mode="json")} if origin else {}
-
-
-def guilty_commit(
-    app: TracedApp, before: Sequence[str], after: Sequence[str], key: Key, paths: Sequence[Path]
-) -> FieldBlame | None:
-    """The commit that last gave these fields of an object their values. None unless it is one for all of them."""
-    search, failing = RenderSearch(app, before, after), app.render(after)
-    return _one_commit(search, _stable(search, [FailingField(key, path, failing) for path in paths]))
 
 
 def _stable(search: RenderSearch, fields: list[FailingField]) -> list[FailingField]:

@@ -9,8 +9,6 @@ from diagnostics.text.yaml.layout import Habits
 from diagnostics.text.yaml.nodes import BOM, UnreadableYamlError, YamlNode, documents
 from diagnostics.text.yaml.values import ABSENT, CannotEditError, merged, paired, same, updated
 
-__all__ = ["CannotEditError", "append", "inside", "merge", "remove", "rewrite", "set_value"]
-
 MOST_SPLICES = 200
 _MOST_CHARACTERS_PARSED = 20_000_000
 _UNSAFE = "The file's layout does not let me change that alone."

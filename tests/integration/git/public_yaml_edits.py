@@ -15,7 +15,7 @@ import yaml
 from diagnostics.origins.revert.lines import hunks, split_lines
 from diagnostics.origins.revert.three_way import merge_text
 from diagnostics.text.yaml import nodes, splicing
-from diagnostics.text.yaml.values import ABSENT, updated
+from diagnostics.text.yaml.values import ABSENT, CannotEditError, updated
 
 EDITS_A_FILE = 3
 PROBE = {"httpGet": {"path": "/", "port": 80}}
@@ -34,7 +34,7 @@ def edits_of(root, steps, leaf):
 def judged(text, leaf, steps, value):
     try:
         edited = splicing.remove(text, 0, steps) if value is ABSENT else splicing.set_value(text, 0, steps, value)
-    except splicing.CannotEditError:
+    except CannotEditError:
         return "refused"
     before, after = (yaml.load(each, yaml.CSafeLoader) for each in (text, edited))
     # An entry's own lines, and that of a key above it which is left empty.

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from diagnostics.text.yaml.changes import changed_keys
 from diagnostics.text.yaml.nodes import MOST_CHARACTERS, UnreadableYamlError, documents
-from diagnostics.text.yaml.splicing import CannotEditError, set_value
-from diagnostics.text.yaml.values import same
+from diagnostics.text.yaml.splicing import set_value
+from diagnostics.text.yaml.values import CannotEditError, same
 
 FILE = """\
 # größe 🚀

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diagnostics.text.yaml.nodes import documents
-from diagnostics.text.yaml.splicing import CannotEditError, append, inside, merge, remove, rewrite, set_value
-from diagnostics.text.yaml.values import same
+from diagnostics.text.yaml.splicing import append, inside, merge, remove, rewrite, set_value
+from diagnostics.text.yaml.values import CannotEditError, same
 
 SAVED_AS = {
     "clean": lambda text: text,

@@ -10,7 +10,7 @@ from typing import Any
 from diagnostics.origins.helm.placing.pasting import is_harmless
 from diagnostics.origins.helm.templates.outline import ChartOutliner, OutlinedObject, TemplateOutline
 from diagnostics.origins.helm.templates.terms import ValueMark
-from diagnostics.origins.helm.values.keys import Key, starts_with, value_at, with_value, words
+from diagnostics.origins.helm.values.keys import Key, is_switch, starts_with, value_at, with_value, words
 from diagnostics.origins.helm.values.schemas import is_forbidden
 from diagnostics.text.yaml.values import ABSENT, merged, same
 
@@ -20,7 +20,6 @@ Changes = Mapping[Key, Any]
 _MOST_TRIALS = 40
 _PROBE = "zqz{}zqz"
 _PROBES = re.compile(r"zqz(\d+)zqz")
-_SWITCHES = words("enabled enable create")
 _FILLERS = words("spec template metadata name value probe")
 
 
@@ -194,7 +193,7 @@ class ValueTrials:
     def _flips(self, field: Key) -> list[Changes]:
         """Of the switches that the template reads: first those that are named for the field."""
         values, named = self.outliner.release.values, words(*field[-2:]) - _FILLERS
-        keys = [key for key in dict.fromkeys(self.found.template.reads) if words(key[-1]) & _SWITCHES]
+        keys = [key for key in dict.fromkeys(self.found.template.reads) if is_switch(key)]
         keys.sort(key=lambda key: (not words(*key) & named, -self._nearness(key)))
         return [{key: value_at(values, key) is not True} for key in keys[:8]]
 

@@ -110,6 +110,11 @@ def words(*names: object) -> set[str]:
     return {word if word.endswith("ss") or len(word) < 4 else word.removesuffix("s") for word in found}
 
 
+def is_switch(key: Key) -> bool:
+    """By its name, it turns a part of the chart on."""
+    return not words(key[-1]).isdisjoint(("enabled", "enable", "create"))
+
+
 def as_text(value: Any) -> str:
     """A scalar as a template prints it."""
     if isinstance(value, bool):

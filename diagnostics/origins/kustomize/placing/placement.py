@@ -16,7 +16,7 @@ from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
 from diagnostics.origins.model import Edit, PatchPlacement, Setting
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml import splicing
-from diagnostics.text.yaml.values import merged, same, updated
+from diagnostics.text.yaml.values import CannotEditError, merged, same, updated
 
 MOST_CHANGES = 20
 
@@ -79,7 +79,7 @@ def _first_that_works(
         try:
             for file, edit in move.edits:
                 edited[file] = edit(edited.get(file) or located.overlay.tree.text(file))
-        except splicing.CannotEditError:
+        except CannotEditError:
             continue
         if (after := located.after(edited)) and _does_only(located, after, changes):
             texts |= edited
