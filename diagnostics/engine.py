@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from diagnostics import context
-from diagnostics.analysis.patch_files import placed_causes
+from diagnostics.analysis.git_blame import traced_causes
+from diagnostics.analysis.git_patch_files import placed_causes
 from diagnostics.analysis.phases import Rule, find_causes
-from diagnostics.analysis.tracing import traced_causes
 from diagnostics.analysis.unseen import unseen_reads
 from diagnostics.analysis.verdict import decide
 from diagnostics.fixes.selection import helpful_fixes

@@ -21,7 +21,7 @@ from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.model.snapshot import Outcome, Reading, Snapshot
-from diagnostics.sources.git.downloads import FETCH_SECONDS
+from diagnostics.sources.git.cache.downloads import FETCH_SECONDS
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.multi_instance import combined
 from diagnostics.text.words import code, listing

@@ -12,9 +12,9 @@ from bot.config.git_section import GitSection
 from diagnostics.errors import InputError
 from diagnostics.model.git import HostKind
 from diagnostics.sources.common.secret_file import SecretFile, unquoted
-from diagnostics.sources.git.listing import Credentials, ListedHost
+from diagnostics.sources.git.access.listed_hosts import Credentials, ListedHost
+from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git.repositories import CACHE_BYTES, Repositories
-from diagnostics.sources.git.tokens import StaticToken
 from diagnostics.sources.git_hosts.github_app import GitHubApp, check_private_key
 from diagnostics.text.quantities import quantity
 from diagnostics.text.words import code

@@ -12,9 +12,9 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, SourceError
 from diagnostics.model.git import HostKind
 from diagnostics.sources.argocd.probes import ArgoProbe
-from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git.program import git_version
-from diagnostics.sources.git.remote import GitRemote
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.commands.program import git_version
+from diagnostics.sources.git.commands.remote import GitRemote
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.git_hosts.addresses import HOST_NAMES
 from diagnostics.sources.git_hosts.api import WriteAccess

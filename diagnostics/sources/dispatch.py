@@ -16,8 +16,8 @@ from diagnostics.sources.argocd.renders import RENDER_FETCHERS
 from diagnostics.sources.argocd.sync_records import SyncRecords
 from diagnostics.sources.kubernetes.cluster_reads import CLUSTER_FETCHERS, ClusterReads, proof_objects
 from diagnostics.sources.kubernetes.destinations import Destinations
+from diagnostics.sources.tracing.common.traced_app import TracedApp, Tracer
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
-from diagnostics.sources.tracing.traced_app import TracedApp, Tracer
 from diagnostics.views.facts import Facts
 
 

@@ -33,8 +33,8 @@ from diagnostics.sources.dispatch import Dispatcher
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.kubernetes.destinations import Destinations
+from diagnostics.sources.tracing.common.traced_app import Tracer
 from diagnostics.sources.tracing.git_controls import LiveGitControls
-from diagnostics.sources.tracing.traced_app import Tracer
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts

@@ -19,6 +19,11 @@ def code(value: object, limit: int = 200) -> str:
     return f"`{cut(text, limit) or '?'}`"
 
 
+def printable(text: str) -> str:
+    """A path or a key need not be UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def error_tail(error: str) -> str:
     """Go wraps an error in `context: context: reason`, so its end says most."""
     return ": ".join(error.split(": ")[-2:])

@@ -10,9 +10,9 @@ import yaml
 
 from diagnostics.model.base import Json
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git.repositories import Repositories
-from diagnostics.sources.git.tokens import StaticToken
 from tests.lab import clients
 from tests.lab.app import App
 from tests.lab.layout import GIT_URL, STATE

@@ -13,7 +13,7 @@ from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import NO_OVERRIDES, NOWHERE, KustomizeOverrides
 from diagnostics.origins.kustomize.tree.references import inline_documents, is_builtin, is_inline, is_remote
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Role, Tracked, Writer
 
 MOST_WORK = 300_000
 """Steps, each counted once for every object that it looks at."""

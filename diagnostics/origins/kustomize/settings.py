@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from diagnostics.origins.kustomize.located import LocatedObject
+from diagnostics.origins.kustomize.object_lookup import LocatedObject
 from diagnostics.origins.kustomize.transformers.replacements import field_at
 from diagnostics.origins.kustomize.tree.resources import CannotFollowError
-from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import Role, Tracked, Writer
 from diagnostics.origins.model import RenderedField, Setting
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml.scalars import resolve

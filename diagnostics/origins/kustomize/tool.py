@@ -7,12 +7,12 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.objects import body_of
 from diagnostics.origins.common.paths import source_folder
 from diagnostics.origins.common.source_settings import effective_settings
-from diagnostics.origins.kustomize.located import LocatedObject, Overlay, locate
+from diagnostics.origins.kustomize.external_objects import unseen_settings
+from diagnostics.origins.kustomize.object_lookup import LocatedObject, Overlay, locate
 from diagnostics.origins.kustomize.placing.placement import place_patch
 from diagnostics.origins.kustomize.settings import field_settings
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
-from diagnostics.origins.kustomize.unseen import unseen_settings
 from diagnostics.origins.model import AppSource, AppSources, Input, PatchPlacement, RenderedField, Setting
 
 

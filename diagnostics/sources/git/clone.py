@@ -4,43 +4,28 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import islice, takewhile
 from typing import TypeVar
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.sources.git.cache import OutgrownError
-from diagnostics.sources.git.commit_files import MOST_FILES, CommitFiles
-from diagnostics.sources.git.downloads import Downloads
-from diagnostics.sources.git.failures import DamagedCloneError, clone_failure, other_failure
-from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git.objects import ObjectMemory, Objects
-from diagnostics.sources.git.program import GitFailedError, run_git
-from diagnostics.sources.git.reader import ObjectReader
-from diagnostics.sources.git.trees import below, clean_path, find
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.cache.downloads import Downloads
+from diagnostics.sources.git.cache.eviction import OutgrownError
+from diagnostics.sources.git.commands.failures import DamagedCloneError, clone_failure, other_failure
+from diagnostics.sources.git.commands.program import GitFailedError, run_git
+from diagnostics.sources.git.log_entries import LOG, LogEntry, parse_entry
+from diagnostics.sources.git.objects.cat_file import ObjectReader
+from diagnostics.sources.git.objects.commit_files import MOST_FILES, CommitFiles
+from diagnostics.sources.git.objects.store import ObjectMemory, Objects
+from diagnostics.sources.git.objects.trees import below, clean_path, find
 from diagnostics.text.words import code, is_commit
-
-__all__ = ["LOG", "Clone", "CommitFiles", "LogEntry", "parse_entry"]
 
 T = TypeVar("T")
 HEALING_SECONDS = 60
 """A clone that is damaged again within this time is not fetched again yet: the fault may be the host's."""
-LOG = ("log", "-z", "--format=%H%n%P%n%an%n%ae%n%cI%n%s")
 _REVISION = re.compile(r"([0-9a-f]{40,64})(?:[~^]\d{0,6}){0,9}")
-
-
-@dataclass(frozen=True)
-class LogEntry:
-    """A commit as Git has it."""
-
-    revision: str
-    parents: tuple[str, ...]
-    author: str
-    email: str
-    date: datetime
-    subject: str
 
 
 @dataclass(frozen=True)
@@ -217,12 +202,3 @@ def _explained(read: Callable[[], T]) -> T:
         return read()
     except GitFailedError as error:
         raise clone_failure(error.stderr) or other_failure(error.stderr, Redactor()) from None
-
-
-def parse_entry(record: str) -> LogEntry:
-    revision, parents, author, email, date, subject = record.split("\n", 5)
-    try:
-        when = datetime.fromisoformat(date)
-    except ValueError:  # Git stores any date, such as one in the year 10000.
-        when = datetime.fromtimestamp(0, UTC)
-    return LogEntry(revision, tuple(parents.split()), author, email, when, subject)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from diagnostics.sources.git.clone import LOG, Clone, LogEntry, parse_entry
-from diagnostics.sources.git.trees import clean_path
+from diagnostics.sources.git.clone import Clone
+from diagnostics.sources.git.log_entries import LOG, LogEntry, parse_entry
+from diagnostics.sources.git.objects.trees import clean_path
 
 MOST_COMMITS = 20_000
 

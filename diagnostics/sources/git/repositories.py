@@ -9,13 +9,13 @@ from cachetools import LRUCache
 from diagnostics.deadline import Deadline
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.cache import CloneCache
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.cache.downloads import Downloads
+from diagnostics.sources.git.cache.eviction import CloneCache
 from diagnostics.sources.git.clone import Clone
-from diagnostics.sources.git.downloads import Downloads
-from diagnostics.sources.git.jobs import HostJobs
-from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git.objects import ObjectMemory
-from diagnostics.sources.git.remote import GitRemote
+from diagnostics.sources.git.commands.jobs import HostJobs
+from diagnostics.sources.git.commands.remote import GitRemote
+from diagnostics.sources.git.objects.store import ObjectMemory
 from diagnostics.text.git_addresses import repository_key
 
 CACHE_BYTES = 2**30

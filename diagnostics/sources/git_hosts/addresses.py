@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.git import HostKind
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.text.words import code
 
 HOST_NAMES = {HostKind.GITHUB: "GitHub", HostKind.GITLAB: "GitLab", HostKind.GITEA: "Gitea"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.git import HostKind
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.api import HostApi
 from diagnostics.sources.git_hosts.gitea import GiteaRepository
 from diagnostics.sources.git_hosts.github import GitHubRepository

@@ -10,7 +10,7 @@ from diagnostics.errors import AbsentError, DeniedError, RefusedError, SourceErr
 from diagnostics.model.doc import Doc
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.common.proxies import bypass_advice, proxy_for, through
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.addresses import HOST_NAMES
 from diagnostics.text.words import clock, code, sentences, span
 

@@ -11,7 +11,7 @@ import jwt
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, InputError
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
 from diagnostics.sources.git_hosts.failures import CallPurpose, TokenRejectedError
 from diagnostics.sources.git_hosts.rest import RestClient

@@ -10,7 +10,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, DeniedError, RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import PullRequest
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
 from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
 from diagnostics.sources.git_hosts.failures import CallPurpose, HostRateLimitError

@@ -17,7 +17,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.git import HostKind
 from diagnostics.sources.argocd.transport import REPEATABLE, ArgoTransport, Until
 from diagnostics.sources.common.proxies import proxy_for
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.failures import CallPurpose, HostFailures, message_of
 from diagnostics.sources.git_hosts.rate_limits import RateLimitPauses, seconds_to_wait
 

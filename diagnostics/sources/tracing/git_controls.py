@@ -9,9 +9,10 @@ from diagnostics.sources.controls import READ_SECONDS, LiveControls
 from diagnostics.sources.git.clone import Clone
 from diagnostics.sources.git_hosts.api import FileChange
 from diagnostics.sources.git_hosts.clients import host_api
-from diagnostics.sources.tracing.edits import PlannedEdit, check_commit, planned_edit
-from diagnostics.sources.tracing.sharing import is_source_in
-from diagnostics.sources.tracing.traced_app import TracedApp, Tracer
+from diagnostics.sources.tracing.common.traced_app import TracedApp, Tracer
+from diagnostics.sources.tracing.edits.planning import check_commit, planned_edit
+from diagnostics.sources.tracing.edits.plans.model import PlannedEdit
+from diagnostics.sources.tracing.edits.shared_files import is_source_in
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.words import is_commit
 from diagnostics.views.application import Application

@@ -2,16 +2,16 @@
 
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.sources.common.fetchers import Fetchers
-from diagnostics.sources.tracing.app_commits import read_app_commits
-from diagnostics.sources.tracing.broken_renders import read_breaking_commit
-from diagnostics.sources.tracing.declared_blame import read_deployed_setting, read_faulty_setting
-from diagnostics.sources.tracing.edits import edit_preview
-from diagnostics.sources.tracing.field_blame import read_guilty_commit
-from diagnostics.sources.tracing.field_origins import read_origins
-from diagnostics.sources.tracing.patch_places import patch_places
-from diagnostics.sources.tracing.sharing import sharing_apps
-from diagnostics.sources.tracing.shown import read_pull_request
-from diagnostics.sources.tracing.traced_app import TracedApp
+from diagnostics.sources.tracing.blame.breaking_commit import read_breaking_commit
+from diagnostics.sources.tracing.blame.field_origins import read_origins
+from diagnostics.sources.tracing.blame.guilty_commit import read_guilty_commit
+from diagnostics.sources.tracing.blame.pull_request_of_commit import read_pull_request
+from diagnostics.sources.tracing.blame.settings.reads import read_deployed_setting, read_faulty_setting
+from diagnostics.sources.tracing.common.traced_app import TracedApp
+from diagnostics.sources.tracing.edits.placing.patch_places import patch_places
+from diagnostics.sources.tracing.edits.planning import edit_preview
+from diagnostics.sources.tracing.edits.shared_files import sharing_apps
+from diagnostics.sources.tracing.history.app_commits import read_app_commits
 
 GIT_FETCHERS: Fetchers[TracedApp, [Read]] = Fetchers()
 GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)

@@ -16,8 +16,7 @@ from diagnostics.reports.history import report_history
 from diagnostics.sources.git import commit_graph
 from diagnostics.views.facts import Facts
 from handlers.commands.question import Question, Verb
-from tests.support.git_server import GitServer
-from tests.support.traced_history import GUILTY, OTHERS, TracedHistory
+from tests.support.git.traced_history import GUILTY, OTHERS, TracedHistory
 
 NOW = datetime.fromtimestamp(1_700_007_200, UTC)
 PROD, DEV, BASE, THEIRS = "chart/values-prod.yaml", "chart/values-dev.yaml", "base/web.yaml", "search/app.yaml"
@@ -88,13 +87,6 @@ class DeployedHistory(TracedHistory):
         except SourceError as error:
             return Reading(read=read, outcome=Outcome.FAILED, detail=str(error))
         return Reading(read=read, outcome=Outcome.FOUND, data=found.value)
-
-
-@pytest.fixture
-def server(tmp_path):
-    served = GitServer(tmp_path / "host")
-    yield served
-    served.close()
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.edits import AskedChange
 from diagnostics.model.snapshot import THROUGH_GIT, ObjectField, Read, Topic
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
-from tests.integration.git.test_declarations import WEB as CHART
-from tests.integration.git.test_declarations import application
-from tests.support.generated_fleet import GeneratedFleet
-from tests.support.git_server import GitServer
-from tests.support.planned_edits import IMAGE, WEB, patch_read
+from tests.integration.git.declarations.test_declarations import WEB as CHART
+from tests.integration.git.declarations.test_declarations import application
+from tests.support.git.generated_fleet import GeneratedFleet
+from tests.support.git.planned_edits import IMAGE, WEB, patch_read
+from tests.support.git.server import GitServer
 
 PLANTED = "Pl4nted"
 TOKEN = f"ghp_{PLANTED}{'a1B2' * 8}"[:40]

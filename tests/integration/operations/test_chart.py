@@ -24,7 +24,7 @@ from tests.lab.node.image import Image
 from tests.lab.shipped import DEPLOY, IMAGE, render
 from tests.support.bot_process import SIGNING_SECRET
 from tests.support.conversation import ask, new_channel
-from tests.support.git_server import GitServer
+from tests.support.git.server import GitServer
 from tests.support.pod_process import PodProcess
 from tests.support.ports import free_port
 

@@ -19,7 +19,7 @@ from tests.lab.layout import ARGO, CERT, PROJECT
 from tests.lab.manifests import deployment
 from tests.support.conversation import ask
 from tests.support.dockerfile import Build, copy_context
-from tests.support.git_server import GitServer
+from tests.support.git.server import GitServer
 from tests.support.ports import free_port
 
 IS_ROOT = os.geteuid() == 0

@@ -10,7 +10,7 @@ from bot.render import as_json
 from diagnostics.model.base import Json
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.live import LiveInstance
 from tests.lab import shipped

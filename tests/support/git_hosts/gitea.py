@@ -4,8 +4,8 @@ import subprocess
 import tempfile
 
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git.tokens import StaticToken
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git_hosts.clients import host_api
 from tests.lab import clients, gitea
 from tests.support.git_hosts.standin import FILES

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.listing import ListedHost
-from diagnostics.sources.git.tokens import StaticToken
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git_hosts.clients import host_api
 from tests.lab.serving import Handler, serve
 

@@ -15,7 +15,7 @@ from diagnostics.origins.application_sets.unknowns import has_unknown
 from diagnostics.origins.model import Setting
 from diagnostics.origins.own_entries import part_of
 from diagnostics.redaction.fields import dotted
-from tests.support.source_trees import tree
+from tests.support.git.source_trees import tree
 
 PIN = ("spec", "source", "targetRevision")
 FILES = tree("""

@@ -8,7 +8,7 @@ import pytest
 
 from bot.render import as_json
 from diagnostics.analysis.blame import with_change
-from diagnostics.analysis.tracing import traced_causes
+from diagnostics.analysis.git_blame import traced_causes
 from diagnostics.deadline import Deadline
 from diagnostics.engine import explain
 from diagnostics.errors import DeniedError, TooSlowError

@@ -4,7 +4,8 @@ import pytest
 
 from diagnostics.origins.model import Edit
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.sources.tracing.edit_lines import digest_of, edited_lines, in_words
+from diagnostics.sources.tracing.edits.plans.changed_lines import digest_of, edited_lines
+from diagnostics.sources.tracing.edits.plans.line_wording import in_words
 
 
 class OneFile:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from diagnostics.origins.helm.templates.terms import from_plain
 from diagnostics.origins.helm.templates.yaml_terms import from_yaml, to_yaml
 from diagnostics.origins.helm.values.keys import with_value
-from tests.support.helm_releases import HelmApp
+from tests.support.git.helm_releases import HelmApp
 
 CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n", "chart/values.yaml": "mode: live\n"}
 CONFIG = {"kind": "ConfigMap", "metadata": {"name": "web"}, "data": {"mode": "live"}}

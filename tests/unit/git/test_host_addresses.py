@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.git import GitPrefix, HostKind
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git_hosts.addresses import api_root, repository_name
 from diagnostics.sources.git_hosts.clients import host_api
 from diagnostics.views.commit import commit_link, file_link, pull_request_link

@@ -10,8 +10,8 @@ from diagnostics.origins.kustomize.tree.resources import CannotFollowError, matc
 from diagnostics.origins.tools import gaps_of, inputs_of, placement_of
 from diagnostics.text.yaml.nodes import documents
 from diagnostics.text.yaml.values import updated
-from tests.support.kustomize_shop import SHOP
-from tests.support.source_trees import TreeFiles, app_of, line_of, settings_at, tree, used_files
+from tests.support.git.kustomize_shop import SHOP
+from tests.support.git.source_trees import TreeFiles, app_of, line_of, settings_at, tree, used_files
 
 IMAGE = "spec template spec containers [web] image"
 WAVE = {"metadata": {"annotations": {"argocd.argoproj.io/sync-wave": "1"}}}

@@ -6,7 +6,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.paths import matches_glob
 from diagnostics.origins.common.source_settings import effective_settings
 from diagnostics.origins.tools import gaps_of, inputs_of, placement_of, source_type
-from tests.support.source_trees import TreeFiles, app_of, line_of, settings_at, tree, used_files
+from tests.support.git.source_trees import TreeFiles, app_of, line_of, settings_at, tree, used_files
 
 PLAIN = tree(
     """

@@ -7,7 +7,7 @@ from diagnostics.fixes.plan import branch_name
 from diagnostics.fixes.steps.pull_requests import ProposedEdit
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Outcome, Read, Reading, Topic
-from diagnostics.sources.tracing.source_repos import is_permitted
+from diagnostics.sources.tracing.common.source_repos import is_permitted
 from tests.support.recordings import recorded
 
 SHOP = "https://git.example.com/shop/apps.git"

@@ -9,10 +9,10 @@ from diagnostics.analysis.patches import as_yaml
 from diagnostics.model.base import Json
 from diagnostics.origins.common.objects import PatchedField, changes_of, joined, with_head
 from diagnostics.origins.common.places import YamlPlace
-from diagnostics.origins.kustomize.located import LocatedObject
+from diagnostics.origins.kustomize.object_lookup import LocatedObject
 from diagnostics.origins.kustomize.placing.new_patches import patch_entries
 from diagnostics.origins.kustomize.transformers.images import image_override, split_image
-from diagnostics.origins.kustomize.tree.tracked import Role, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import Role, Tracked, Writer
 from diagnostics.origins.model import Edit, PatchPlacement, Setting
 from diagnostics.redaction.fields import Path
 from diagnostics.text.yaml import splicing

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from diagnostics.model.doc import Doc
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
-from diagnostics.origins.kustomize.tree.tracked import Tracked
+from diagnostics.origins.kustomize.tree.tracked_values import Tracked
 
 _MOST_STEPS = 40
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.field_specs import FieldSpec, fields_of
 from diagnostics.origins.kustomize.tree.resources import BuiltObject
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Role, Writer
 
 Objects = Sequence[BuiltObject]
 Specs = Sequence[FieldSpec]

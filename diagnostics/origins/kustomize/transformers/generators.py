@@ -9,7 +9,7 @@ from diagnostics.origins.common.paths import resolve
 from diagnostics.origins.common.places import WrittenText, YamlPlace
 from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, by_id
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Role, Tracked, Writer
 from diagnostics.redaction.fields import dotted
 from diagnostics.text.yaml.nodes import BOM
 

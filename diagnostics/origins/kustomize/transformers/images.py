@@ -7,7 +7,7 @@ from typing import Any
 from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.field_specs import FieldSpec, fields_of
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, matches_whole
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Tracked, Writer
 
 _KEYS = {"tag": "newTag", "digest": "digest", "name": "newName", "suffix": "tagSuffix"}
 _CONTAINER_LISTS = ("containers", "initContainers")

@@ -2,7 +2,7 @@
 
 from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Role, Tracked, Writer
 from diagnostics.redaction.fields import step as item_step
 
 MOST_COPIED_VALUES = 2000

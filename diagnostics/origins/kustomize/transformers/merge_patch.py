@@ -2,7 +2,7 @@
 
 from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError
-from diagnostics.origins.kustomize.tree.tracked import Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import Tracked, Writer
 
 _BY_NAME = (
     *("containers", "initContainers", "ephemeralContainers", "env", "volumes", "imagePullSecrets", "secrets"),

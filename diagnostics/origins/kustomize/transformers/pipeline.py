@@ -15,7 +15,7 @@ from diagnostics.origins.kustomize.tree.loading import KustomizeTree
 from diagnostics.origins.kustomize.tree.overrides import KustomizeOverrides
 from diagnostics.origins.kustomize.tree.references import inline_documents, is_builtin
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError, ResourceId, by_id
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Role, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Role, Writer
 
 Action = Callable[[], None]
 

@@ -8,7 +8,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.origins.common.places import YamlPlace
 from diagnostics.origins.kustomize.transformers.json_patch import MOST_COPIED_VALUES
 from diagnostics.origins.kustomize.tree.resources import BuiltObject, CannotFollowError, matches_whole
-from diagnostics.origins.kustomize.tree.tracked import BuildStep, Tracked, Writer
+from diagnostics.origins.kustomize.tree.tracked_values import BuildStep, Tracked, Writer
 
 _STEP = re.compile(r"\[[^\[\]]*\]|(?:\\\.|[^.])+")
 _MOST_STEPS = 40

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from diagnostics.model.doc import Doc
-from diagnostics.origins.kustomize.tree.tracked import Tracked
+from diagnostics.origins.kustomize.tree.tracked_values import Tracked
 
 _MOST_BACKTRACKING = 1_000_000
 _LONGEST_SELECTOR = 1000

@@ -3,18 +3,10 @@
 import pytest
 
 from diagnostics.model.git import GitPrefix
-from diagnostics.sources.git.listing import ListedHost
+from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git.repositories import Repositories
-from tests.support.git_server import GitServer
-from tests.support.planned_edits import EditedRepository
-from tests.support.rendering_argocd import RenderingArgoCd
-
-
-@pytest.fixture
-def server(tmp_path):
-    server = GitServer(tmp_path / "host")
-    yield server
-    server.close()
+from tests.support.git.planned_edits import EditedRepository
+from tests.support.git.rendering_argocd import RenderingArgoCd
 
 
 @pytest.fixture

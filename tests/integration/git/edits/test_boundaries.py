@@ -6,7 +6,7 @@ from diagnostics.errors import DeniedError, RefusedError, SourceError
 from diagnostics.model.snapshot import ObjectField, Read, Topic
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
 from tests.integration.git.edits.test_settings import HEAD, PATH, spec, tracked, under_a_parent
-from tests.support.planned_edits import DEPLOYMENT, IMAGE, PORT, WEB, patch_read
+from tests.support.git.planned_edits import DEPLOYMENT, IMAGE, PORT, WEB, patch_read
 
 
 def perform(shop, read):

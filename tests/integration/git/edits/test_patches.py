@@ -3,7 +3,7 @@
 import pytest
 
 from diagnostics.errors import NoEditError
-from tests.support.planned_edits import CHART, DEPLOYMENT, PORT, WEB, manifest, patch_read
+from tests.support.git.planned_edits import CHART, DEPLOYMENT, PORT, WEB, manifest, patch_read
 
 SETTINGS = WEB.neighbour("ConfigMap", "settings")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from diagnostics.errors import NoEditError
-from tests.support.planned_edits import CHART, DEPLOYMENT, IMAGE, EditedRepository, manifest
+from tests.support.git.planned_edits import CHART, DEPLOYMENT, IMAGE, EditedRepository, manifest
 
 FILE = "web/web.yaml"
 

@@ -6,7 +6,7 @@ import pytest
 
 from diagnostics.model.snapshot import ObjectField, Read, Topic
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
-from tests.support.planned_edits import CHART, DEPLOYMENT, IMAGE, WEB, manifest
+from tests.support.git.planned_edits import CHART, DEPLOYMENT, IMAGE, WEB, manifest
 
 OLD, NEW = "Tr0ub4dorOld99", "c0rrectHorse42"
 PROBE = "probe: {port: 81}\n"

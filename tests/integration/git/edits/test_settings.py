@@ -7,8 +7,8 @@ import yaml
 
 from diagnostics.errors import NoEditError
 from diagnostics.model.edits import AskedChange
-from tests.support.planned_edits import CHART, DEPLOYMENT, PORT, WEB, patch_read
-from tests.support.rendering_argocd import IN_CLUSTER
+from tests.support.git.planned_edits import CHART, DEPLOYMENT, PORT, WEB, patch_read
+from tests.support.git.rendering_argocd import IN_CLUSTER
 
 PATH = AskedChange(text="spec.source.path")
 OWN = WEB.but(group="argoproj.io", kind="Application", namespace="argocd")

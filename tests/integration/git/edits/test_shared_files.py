@@ -15,7 +15,7 @@ from tests.integration.git.edits.test_settings import (
     under_a_parent,
     under_a_set,
 )
-from tests.support.planned_edits import DEPLOYMENT, IMAGE, manifest, patch_read
+from tests.support.git.planned_edits import DEPLOYMENT, IMAGE, manifest, patch_read
 
 COMMON = "chart/common.yaml"
 CHART = "apiVersion: v2\nname: {}\nversion: 1.0.0\n"

@@ -1,0 +1,1 @@
+"""The addresses that may be contacted, and their credentials."""

@@ -1,0 +1,1 @@
+"""The clones on disk: filling, locking, tidying and evicting them."""

@@ -1,0 +1,1 @@
+"""Running `git`, here and against a host, and explaining its failures."""

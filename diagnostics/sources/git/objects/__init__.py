@@ -1,0 +1,1 @@
+"""Reading a commit's trees and files from a clone."""

@@ -1,0 +1,1 @@
+"""Which rendered fields a search follows."""

@@ -1,0 +1,1 @@
+"""The search among commits, with renders as its tests."""

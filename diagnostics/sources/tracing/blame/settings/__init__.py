@@ -1,0 +1,1 @@
+"""Blame for one of the Application's own settings, which no render of the app shows."""

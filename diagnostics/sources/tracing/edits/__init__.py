@@ -1,0 +1,1 @@
+"""The edit behind a pull request: a revert or a patch."""

@@ -1,0 +1,1 @@
+"""Where in Git a patch belongs."""

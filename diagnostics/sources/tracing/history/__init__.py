@@ -1,0 +1,1 @@
+"""The commits to an app's files, deploy by deploy."""
