@@ -11,6 +11,7 @@ from diagnostics.sources.common.secret_file import SecretFile
 from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git.cache import downloads
 from diagnostics.sources.git.commands import program
+from diagnostics.sources.git.commands.failures import GitHostError
 from tests.lab import gitea
 from tests.lab.layout import CERT
 from tests.support.git.server import GitServer
@@ -48,14 +49,14 @@ def test_the_token_rotates_and_is_in_no_argument_or_file(repository, new_clone, 
 @pytest.mark.parametrize(
     ("status", "token", "error", "words"),
     [
-        (401, TOKEN, SourceError, "did not accept my Git token. It may have expired"),
+        (401, TOKEN, GitHostError, "did not accept my Git token. It may have expired"),
         (401, "", DeniedError, "wants a login for .* set a `token_variable`"),
         (403, TOKEN, DeniedError, "Give my Git token read access"),
         (404, TOKEN, DeniedError, "does not exist, or I may not see it"),
-        (429, TOKEN, SourceError, "is limiting my requests"),
-        (503, TOKEN, SourceError, r"is failing \(HTTP 503\)"),
+        (429, TOKEN, GitHostError, "is limiting my requests"),
+        (503, TOKEN, GitHostError, r"is failing \(HTTP 503\)"),
         (200, TOKEN, SourceError, "does not answer as a Git repository"),
-        (418, TOKEN, SourceError, "418"),
+        (418, TOKEN, GitHostError, "418"),
     ],
 )
 def test_a_refusal_says_what_to_do(new_clone, server, status, token, error, words):
