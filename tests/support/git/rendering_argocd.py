@@ -75,28 +75,48 @@ class RenderingArgoCd:
                     )
                     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                         files.extractall(root, filter="data")
-                self._renders[key] = _manifests(sources[0], roots[0] / sources[0]["path"], roots[-1])
+                self._renders[key] = render_source(sources[0], roots[0], roots[-1], "shop")
         return self._renders[key]
 
 
-def _manifests(source, folder, values_root):
+def render_source(source, root, values_root, release):
+    """Its manifests. A failure is worded as Argo CD words it."""
+    return [each for each in yaml.safe_load_all(_output(source, root, values_root, release)) if each]
+
+
+def _output(source, root, values_root, release):
+    folder = root / source["path"]
+    if not folder.exists():
+        raise refusal(f"{source['path']}: app path does not exist")
+    if (folder / "Chart.yaml").exists():
+        names = source.get("helm", {}).get("valueFiles", ())
+        files = [name.replace("$values", str(values_root)) if "$" in name else str(folder / name) for name in names]
+        command = ["helm", "template", release, ".", *(f"--values={file}" for file in files)]
+    elif (folder / "kustomization.yaml").exists():
+        command = ["kustomize", "build", "."]
+    else:
+        return "\n---\n".join(map(_plain, sorted(folder.glob("*.yaml"))))
+    program = lab_programs() / "bin" / command[0]
+    done = subprocess.run(
+        [program, *command[1:]], cwd=folder, env={"HOME": str(folder)}, capture_output=True, text=True
+    )
+    if done.returncode:
+        error = done.stderr.replace(str(root), "<path to cached source>")
+        raise refusal(f"`{' '.join(command[:2])} .` failed exit status 1: {error}")
+    return done.stdout
+
+
+def _plain(file):
     try:
-        if (folder / "Chart.yaml").exists():
-            files = [name.replace("$values", str(values_root)) for name in source.get("helm", {}).get("valueFiles", ())]
-            texts = [_run(folder, "helm", "template", "shop", ".", *(f"--values={name}" for name in files))]
-        elif (folder / "kustomization.yaml").exists():
-            texts = [_run(folder, "kustomize", "build")]
-        else:
-            texts = [file.read_text() for file in sorted(folder.glob("*.yaml"))]
-        return [each for text in texts for each in yaml.safe_load_all(text) if each]
-    except (subprocess.CalledProcessError, yaml.YAMLError) as error:
-        message = f'rpc error: code = FailedPrecondition desc = Failed to unmarshal "app.yaml": {type(error).__name__}'
-        raise RefusedError("Argo CD could not render it.", message=message) from None
+        list(yaml.safe_load_all(file.read_text()))
+    except yaml.MarkedYAMLError as error:
+        reason = f"yaml: line {error.problem_mark.line + 1}: {error.problem}"
+        raise refusal(f'Failed to unmarshal "{file.name}": error converting YAML to JSON: {reason}') from None
+    return file.read_text()
 
 
-def _run(folder, program, *arguments):
-    command = [lab_programs() / "bin" / program, *arguments]
-    return subprocess.run(command, cwd=folder, env={"HOME": str(folder)}, capture_output=True, check=True).stdout
+def refusal(message):
+    return RefusedError("Argo CD refused.", message=f"rpc error: code = Unknown desc = {message}")
 
 
 def _resource(manifest):

@@ -1,14 +1,10 @@
 """A real repository's history, and a stand-in for Argo CD that renders its commits with the real tools."""
 
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
-import yaml
-
 from diagnostics.deadline import Deadline
-from diagnostics.errors import RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import GitPrefix
 from diagnostics.model.identity import AppId, ObjectRef
@@ -19,8 +15,7 @@ from diagnostics.sources.git.access.listed_hosts import ListedHost
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.tracing.common.traced_app import TracedApp, Tracer
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
-from tests.lab.programs import lab_programs
-from tests.support.git.rendering_argocd import project
+from tests.support.git.rendering_argocd import project, refusal, render_source
 
 GUILTY, OTHERS = "Checkout Team", "Search Team"
 WEB = ObjectRef(cluster="in-cluster", group="apps", kind="Deployment", namespace="shop", name="web")
@@ -97,14 +92,14 @@ class TracedHistory:
         self.renders.append(revisions)
         with tempfile.TemporaryDirectory() as folder:
             roots = [self._checkout(Path(folder, str(index)), each) for index, each in enumerate(revisions)]
-            text = _render(self.sources[0], roots[0], roots[-1])
-        manifests = self.outside([each for each in yaml.safe_load_all(text) if each], revisions)
+            rendered = render_source(self.sources[0], roots[0], roots[-1], "web")
+        manifests = self.outside(rendered, revisions)
         return Doc({"manifests": [json.dumps(each) for each in manifests]})
 
     def _checkout(self, root, revision):
         trees = (tree for peer in self.peers for commit, tree in peer.trees.items() if commit.startswith(revision))
         if (tree := next(trees, None)) is None:
-            raise _refusal(f"fatal: remote error: upload-pack: not our ref {revision}")
+            raise refusal(f"fatal: remote error: upload-pack: not our ref {revision}")
         for path, text in tree.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
@@ -117,39 +112,6 @@ def culprit_of(found):
 
 def place_of(found):
     return found.text("origin.file"), found.number("origin.line")
-
-
-def _render(source, root, values_root):
-    folder = root / source["path"]
-    if not folder.exists():
-        raise _refusal(f"{source['path']}: app path does not exist")
-    if (folder / "Chart.yaml").exists():
-        names = source.get("helm", {}).get("valueFiles", ())
-        files = [name.replace("$values", str(values_root)) if "$" in name else str(folder / name) for name in names]
-        command = ["helm", "template", "web", ".", *(f"--values={file}" for file in files)]
-    elif (folder / "kustomization.yaml").exists():
-        command = ["kustomize", "build", "."]
-    else:
-        return "\n---\n".join(map(_plain, sorted(folder.glob("*.yaml"))))
-    program = lab_programs() / "bin" / command[0]
-    done = subprocess.run([program, *command[1:]], cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        error = done.stderr.replace(str(root), "<path to cached source>")
-        raise _refusal(f"`{' '.join(command[:2])} .` failed exit status 1: {error}")
-    return done.stdout
-
-
-def _plain(file):
-    try:
-        list(yaml.safe_load_all(file.read_text()))
-    except yaml.MarkedYAMLError as error:
-        reason = f"yaml: line {error.problem_mark.line + 1}: {error.problem}"
-        raise _refusal(f'Failed to unmarshal "{file.name}": error converting YAML to JSON: {reason}') from None
-    return file.read_text()
-
-
-def _refusal(message):
-    return RefusedError("Argo CD refused.", message=f"rpc error: code = Unknown desc = {message}")
 
 
 def _data(text):
