@@ -63,6 +63,7 @@ class AppReader:
 
         def at(step: AnswerStep) -> tuple[Facts, R]:
             if step is AnswerStep.WHOLE or reads.so_far is None:
+                reads.may_add.set()
                 whole = reads.result.result()
             else:
                 self._snapshots.let_others_collect(app, all_reads)

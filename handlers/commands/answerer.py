@@ -122,6 +122,7 @@ class Answerer:
             self._deliver_whole(send, reply.at(AnswerStep.WHOLE))
             return None
         thread = _deliver(send, reply.at(AnswerStep.SETTLED))
+        reply.reads.may_add.set()
 
         def amend() -> None:
             with _reporting_errors(notifier, lambda: verb):

@@ -9,6 +9,7 @@ from diagnostics.deadline import Deadline
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.1
+_SECONDS_TO_SHOW = 0.5
 
 
 class Background(Generic[T]):
@@ -19,6 +20,8 @@ class Background(Generic[T]):
         self.so_far: T | None = None
         self.settled: T | None = None
         """The result as it was when only additions were outstanding. It stands, whatever they bring."""
+        self.may_add = threading.Event()
+        """Set once the settled result has been shown, or by whoever will not show it."""
         self._worth_showing = False
         self._changed = threading.Condition()
 
@@ -32,10 +35,12 @@ class Background(Generic[T]):
             self._changed.notify_all()
 
     def settle(self, result: T) -> None:
-        """Only the first call counts."""
-        with self._changed:
-            self.settled = self.settled or result
-            self._changed.notify_all()
+        """Only the first call counts. It waits a moment for the result to be shown, which more work would slow."""
+        if self.settled is None:
+            with self._changed:
+                self.settled = result
+                self._changed.notify_all()
+            self.may_add.wait(_SECONDS_TO_SHOW)
 
     @property
     def has_settled(self) -> bool:

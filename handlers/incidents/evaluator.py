@@ -79,6 +79,7 @@ class Evaluator:
         suspected = alert or app_state.ailments or self.books.change(lambda tx: self._is_suspected(tx, app))
         plan = explain_with_last_deploy if suspected else explain_for_a_sweep
         reading = self.reader.start(opened, plan, visible, deadline, fresh=not alert)
+        reading.reads.may_add.set()
         reading.reads.until_settled()
         has_git = not wait([reading.reads.result], _GIT_SECONDS).not_done
 
