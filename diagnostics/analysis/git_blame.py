@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from diagnostics.analysis.blame import blamed_deploys, lesser_suspects, suspects_in_a_sync
 from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
 from diagnostics.analysis.changed_config import CONFIG_CONTENT, with_changed_config
+from diagnostics.analysis.fault_words import fault_words
 from diagnostics.analysis.git_setting_blame import is_declared, with_declaration
 from diagnostics.analysis.git_wording import in_words, is_named, is_quoted, place_in_git
 from diagnostics.analysis.phases import MOST_BLAMED, reported
@@ -81,7 +82,7 @@ def _without_a_comparison(facts: Facts, cause: Cause) -> Cause:
         return cause
     read = Read(
         topic=Topic.GUILTY_COMMIT, before=change.before, after=change.after, suspects=suspects, culprits=culprits
-    )
+    ).but(words=fault_words(facts, cause))
     change = change.but(sure=True, git_only=True, traced_value=ChangedValue(object=suspects[0].object))
     traced = _with_findings(cause, change, facts.doc(read))
     # With no good revision to compare with, only its date shows that the commit came with this deploy.
@@ -113,6 +114,8 @@ def _with_guilty_commit(facts: Facts, cause: Cause, change: Change) -> Cause:
         after=change.after,
         suspects=suspects,
         culprits=(*cause.culprits, CONFIG_CONTENT) if has_config else cause.culprits,
+        # That the app is well since its rollback shows the deploy to be at fault.
+        words=None if has_trait(cause, Trait.EXPECTED_AFTER_ROLLBACK) else fault_words(facts, cause.but(change=change)),
         matching=" ".join(sorted(telling_terms(_logged_error(cause)))),
     )
     found = facts.doc(read)
@@ -160,6 +163,7 @@ def _with_findings(cause: Cause, change: Change, found: Doc) -> Cause:
     if not found["commit"]:
         return cause
     commit = GitCommit.model_validate(found.get("commit"))
+    change = change.but(sure=change.sure and not found.flag("suspected"))
     return cause.but(change=change.but(commit=commit, commit_confirmed=found.flag("confirmed")))
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from diagnostics.analysis.blame import MOST_DEPLOYS, blamed_deploys, was_well_after
 from diagnostics.analysis.catalogue import Family, kind_of
 from diagnostics.analysis.changed_values import changed_settings
+from diagnostics.analysis.fault_words import fault_words
 from diagnostics.analysis.patches import parent_app
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue
 from diagnostics.model.doc import Doc
@@ -35,7 +36,7 @@ def with_declaration(facts: Facts, cause: Cause) -> tuple[Cause, bool]:
     change = (cause.change or Change(summary="", revision="", git_only=True)).but(
         commit=GitCommit.model_validate(found.get("commit")),
         commit_confirmed=found.flag("confirmed"),
-        sure=cause.change.sure if read.before and cause.change else found.flag("sure"),
+        sure=found.flag("sure") and (cause.change.sure if read.before and cause.change else True),
         traced_value=value,
         setting=value.path,
         setting_proven=found.flag("proven"),
@@ -60,6 +61,7 @@ def _read_for(facts: Facts, cause: Cause) -> Read | None:
         before=change.before if rendered else (),
         suspects=rendered or tuple(ObjectField(object=ref) for ref in objects),
         culprits=cause.culprits,
+        words=fault_words(facts, cause),
     )
 
 

@@ -141,6 +141,10 @@ class Culprit(Model):
     """Only a change from this value counts."""
     object: ObjectRef | None = None
     """One whose fields count too, beside the cause's resource and workloads."""
+    tie: Literal["", "always", "quoted", "never"] = ""
+    """When a change names its author. By default, if the fault quotes it or the pattern fits no other such field."""
+    brings: str = ""
+    """It names its author only if the old value lacked this part."""
 
 
 class Cause(Model):

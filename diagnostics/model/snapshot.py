@@ -112,6 +112,16 @@ class ObjectField(Model):
     path: str = ""
 
 
+class FaultWords(Model):
+    """What a cause says of its fault, to tell the change at fault from others beside it."""
+
+    values: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Of fields, also in its advice."""
+    point_elsewhere: bool = False
+    """To a dependency, another object or an earlier time, so a new image is no suspect."""
+
+
 class Read(Model):
     """One question to Argo CD or to Kubernetes."""
 
@@ -132,6 +142,8 @@ class Read(Model):
     suspects: tuple[ObjectField, ...] = ()
     culprits: tuple[Culprit, ...] = ()
     """What to trace back to Git."""
+    words: FaultWords | None = None
+    """A commit is given only for a field that these lead to."""
     setting: tuple[str, ...] = ()
     """The steps to one of the Application's own settings."""
     asked: tuple[AskedChange, ...] = ()

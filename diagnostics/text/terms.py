@@ -13,6 +13,10 @@ def words_of(text: str) -> set[str]:
     return {word.rstrip(".") for word in _WORD.findall(text)} - {""}
 
 
+def quoted_terms(error: str) -> set[str]:
+    return set(_QUOTED.findall(error.replace("\\", "")))
+
+
 def telling_terms(error: str) -> set[str]:
-    quoted = {word for word in _QUOTED.findall(error.replace("\\", "")) if word.lower() not in _COMMON}
+    quoted = {word for word in quoted_terms(error) if word.lower() not in _COMMON}
     return quoted | {word for word in words_of(error) if not _PROSE.fullmatch(word)}

@@ -117,7 +117,7 @@ def immutable(refusal: Refusal) -> Cause | None:
         advice=_way_out(ref, refusal.text),
         evidence=(refusal.report, *differences),
         commands=(argocd_app(refusal.facts, "diff"),),
-        culprits=tuple(Culprit(path=f"^{re.escape(name)}") for name in names[:5]),
+        culprits=tuple(Culprit(path=f"^{re.escape(name)}", tie="always") for name in names[:5]),
     )
 
 

@@ -97,7 +97,7 @@ def _no_object(suspect: Suspect, ref: ObjectRef, report: Evidence) -> Cause:
         commands=(kubectl(ref, "get", ref.kind.lower()),),
         subject=str(ref.key),
         needs=(ref,),
-        culprits=(Culprit(path=r"[nN]ame$", value=ref.name),),
+        culprits=(Culprit(path=r"(?:Ref|\.configMap|\.secret)\.name$|\.secretName$", value=ref.name),),
     )
 
 

@@ -112,7 +112,8 @@ def _out_of_memory(suspect: Suspect, container: Container) -> Cause:
         evidence=(last_end(container),),
         culprits=(
             Culprit(path=r"limits\.memory", container=container.name, moved="down"),
-            *code_culprits(container.name),
+            # Without a limit, its neighbours may have used up the node.
+            *(each if limit else each.but(tie="never") for each in code_culprits(container.name)),
         ),
         subject=f"{suspect.workload.key} {container.name}",
     )

@@ -12,6 +12,7 @@ from diagnostics.rules.common.commands import describe, kubectl
 from diagnostics.rules.common.pod_refusals import pod_refusals
 from diagnostics.rules.pods.config import CONFIG_MISSING, near_name
 from diagnostics.text.logs.shortening import quotation
+from diagnostics.text.quantities import quantity
 from diagnostics.text.words import code, code_list, listing
 from diagnostics.views.facts import Facts
 
@@ -57,6 +58,7 @@ LIMIT_RANGE = re.compile(
 )
 _RATIO = re.compile(r"\b([\w./-]{1,100}) max limit to request ratio per \w+ is ([\d.]+m?)")
 _OVER_A_DEFAULT = re.compile(r"resources\.requests: Invalid value: \S+ must be less than or equal to (\S+) limit")
+_AMOUNT = re.compile(r"([\w./-]{1,320})=([\w.]{1,30})")
 _SECURITY = re.compile(r'violates PodSecurity "(?P<level>[^"]+)": (?P<why>.+)', re.DOTALL)
 _PRIORITY = re.compile(
     r'no (?P<kind>PriorityClass) with name (?P<name>\S+) was found|(?P<other>RuntimeClass) "(?P<named>[^"]+)" not found'
@@ -87,6 +89,21 @@ def _amounts_in(report: str) -> str:
     return rf"\.resources\.\w+\.(?:{names})$"
 
 
+def _quota_culprits(asked: str, used: str, most: str) -> tuple[Culprit, ...]:
+    counted, allowed = (
+        {name: quantity(amount) or 0 for name, amount in _AMOUNT.findall(each)} for each in (used, most)
+    )
+    names = "|".join(map(re.escape, allowed))
+    lowered = Culprit(path=rf"^spec\.hard\.(?:{names})$", moved="down")
+    others = Culprit(path=r"^spec\.hard", moved="down", tie="never")
+    # A request and a limit have a quota each, and a limit may stand in for the request.
+    amounts = Culprit(path=_amounts_in(asked), moved="up", tie="quoted")
+    more = amounts, Culprit(path=rf"\.resources\.(?:requests\.)?(?:{names})$|^spec\.replicas$", moved="up")
+    # More can be in use than it allows only if it has been lowered since.
+    is_lowered = any(amount > allowed.get(name, amount) for name, amount in counted.items())
+    return *(each.but(tie="never") if is_lowered else each for each in more), lowered, others
+
+
 def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
     # A policy may refuse in the same words.
     if "denied the request" in report.text:
@@ -101,10 +118,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("ResourceQuota", found["name"]),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "resourcequota"),),
-            culprits=(
-                Culprit(path=rf"{_amounts_in(found['asked'])}|^spec\.replicas", moved="up"),
-                Culprit(path=r"^spec\.hard", moved="down"),
-            ),
+            culprits=_quota_culprits(found["asked"], found["used"], found["most"]),
         )
     if found := _QUOTA_NEEDS.search(report.text):
         return Cause(
@@ -124,7 +138,7 @@ def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
             resource=ref.neighbour("LimitRange"),
             evidence=(report,),
             commands=(kubectl(ref, "describe", "limitrange"),),
-            culprits=(Culprit(path=_amounts_in(found[0])),),
+            culprits=(Culprit(path=_amounts_in(found[0]), tie="quoted" if ", but " in found[0] else ""),),
         )
     # The template itself was accepted, so the limit was added to the pod.
     if (found := _OVER_A_DEFAULT.search(report.text)) and ref.kind != "Pod":

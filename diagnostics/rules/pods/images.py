@@ -121,8 +121,17 @@ def _culprits(suspect: Suspect, kind: str, image: str) -> tuple[Culprit, ...]:
     """A new tag explains an absent image, but only a new repository explains a refusal or a dead end."""
     pods = [node for node in suspect.facts.tree.nodes if node.is_pod and node.health == "Healthy"]
     pulled_before = any(_repository(other) == _repository(image) for pod in pods for other in pod.doc.texts("images"))
-    by_image = [Culprit(path=r"[iI]mage$", value=image)] if kind == IMAGE_NOT_FOUND.id or not pulled_before else []
-    return (*by_image, *([Culprit(path=r"imagePullSecrets|serviceAccountName")] if kind == IMAGE_PULL_AUTH.id else []))
+    by_image = Culprit(path=r"[iI]mage$", value=image)
+    if kind == IMAGE_NOT_FOUND.id:
+        # If a pod runs it, the registry has lost it since.
+        return (by_image.but(tie="never") if any(image in pod.doc.texts("images") for pod in pods) else by_image,)
+    part = _repository(image) if kind == IMAGE_PULL_AUTH.id else image.partition("/")[0]
+    moved = () if pulled_before else (by_image.but(brings=part),)
+    if kind != IMAGE_PULL_AUTH.id:
+        return moved
+    by_secret = Culprit(path=r"imagePullSecrets|serviceAccountName", tie="always")
+    # One more pull secret does not stop the others from working.
+    return *moved, by_secret.but(tie="never") if len(suspect.pod.doc.each("spec.imagePullSecrets")) > 1 else by_secret
 
 
 def _absent_pull_secrets(suspect: Suspect) -> tuple[ObjectRef, ...]:

@@ -76,7 +76,7 @@ def killed_by_probe(suspect: Suspect, container: Container, kill: Event) -> Caus
         else (),
         culprits=(
             *(reason.culprits if reason else ()),
-            *probe_culprits(container, probe),
+            *probe_culprits(container, probe, answer),
             *code_culprits(container.name),
         ),
         commands=(log.command,),

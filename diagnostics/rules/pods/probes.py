@@ -46,6 +46,7 @@ SLOW_START = CauseKind(
     reference=f"{KUBERNETES_DOCS}/tasks/configure-pod-container/configure-liveness-readiness-startup-probes/",
 )
 
+_ANSWERED = re.compile(r"statuscode|HTTP response")
 _AS_IF_STARTING = re.compile(
     r"connection refused|statuscode: 503|deadline exceeded|timeout|timed out|NOT_SERVING", re.I
 )
@@ -71,8 +72,21 @@ def port_patch(suspect: Suspect, container: Container, probe: Probe) -> tuple[Pa
     return patches.for_container(suspect.facts, suspect.workload, container.name, fields)
 
 
-def probe_culprits(container: Container, probe: Probe) -> tuple[Culprit, ...]:
-    return (Culprit(path=rf"\.{probe.kind}Probe\.|\.containerPort$", container=container.name),)
+def probe_culprits(container: Container, probe: Probe, answer: str = "") -> tuple[Culprit, ...]:
+    """A probe that gets an answer has the right port and enough time. Only a restart makes its other times matter."""
+    own, port = rf"\.{probe.kind}Probe\.", re.escape(probe.port)
+    times = "timeoutSeconds" if probe.kind == "readiness" else r"\w+Seconds|failureThreshold"
+    unanswered = (
+        Culprit(path=rf"{own}(?:{times})$", moved="down"),
+        Culprit(path=r"\.containerPort$", was=probe.port or "none"),
+        Culprit(path=rf"\.ports\[{port}\]\.containerPort$"),
+    )
+    found = (
+        Culprit(path=rf"{own}(?:httpGet|tcpSocket|grpc|exec)\.(?!httpHeaders)", tie="always"),
+        *(() if _ANSWERED.search(answer) else unanswered),
+        Culprit(path=rf"{own}|\.containerPort$", tie="never"),
+    )
+    return tuple(each.but(container=container.name) for each in found)
 
 
 def probe_failures(suspect: Suspect, container: Container, probe: Probe) -> list[Event]:
@@ -136,7 +150,7 @@ def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Even
     log = excerpt(facts, suspect.ref, container, of_last_end=False)
     answer = failure.message.partition(": ")[2] if failure else ""
     # An HTTP status proves that the port is right.
-    mismatch = "" if re.search(r"statuscode|HTTP response", answer) else port_mismatch(container, probe)
+    mismatch = "" if _ANSWERED.search(answer) else port_mismatch(container, probe)
     may_be_starting = not mismatch and (not answer or bool(_AS_IF_STARTING.search(answer)))
     stalled = goes_in_circles(facts, suspect.workload, container, log)
     until = wait_until(facts, suspect.workload) if may_be_starting and not stalled else None
@@ -173,7 +187,7 @@ def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Even
         patches=port_patch(suspect, container, probe) if mismatch else (),
         culprits=(
             *(reason.culprits if reason else ()),
-            *probe_culprits(container, probe),
+            *probe_culprits(container, probe, answer),
             Culprit(path=r"\]\.image$", container=container.name, sure=False),
         ),
         subject=f"{suspect.workload.key} {container.name}",

@@ -99,13 +99,17 @@ def _culprits(placement: Placement) -> tuple[Culprit, ...]:
     own = " ".join(placement.on_its_nodes) or placement.message
     signs = {sign: culprit for sign, culprit in _CULPRITS.items() if re.search(sign, placement.message)}
     others = (culprit.but(sure=bool(re.search(sign, own))) for sign, culprit in signs.items())
-    return *_amounts_lacking(placement.message), *others
+    found = *_amounts_lacking(placement.message), *others
+    # The nodes that are out of service might have taken it.
+    return tuple(each.but(tie="never") for each in found) if _unfit_nodes(placement) else found
 
 
 def _amounts_lacking(message: str) -> list[Culprit]:
     """More CPU does not make a node lack memory."""
     names = "|".join(map(re.escape, dict.fromkeys(_LACKING.findall(message))))
-    return [Culprit(path=rf"\.resources\.\w+\.(?:{names})$|^spec\.replicas$", moved="up")] if names else []
+    requested = Culprit(path=rf"\.resources\.requests\.(?:{names})$|^spec\.replicas$", moved="up")
+    # A limit counts only where it stands in for the request.
+    return [requested, Culprit(path=rf"\.resources\.limits\.(?:{names})$", moved="up", tie="quoted")] if names else []
 
 
 def _unfit_nodes(placement: Placement) -> str:

@@ -49,6 +49,8 @@ class RouteBackend(NamedTuple):
     """A number, a name, or empty for any."""
     name_field: str
     port_field: str
+    host: str = ""
+    """How the route spells the Service, if not by its name."""
 
     def port_of(self, service: ServiceView) -> ServicePort | None:
         if not self.port:
@@ -101,7 +103,7 @@ def _of_istio(route: ObjectRef, spec: Doc) -> Iterator[RouteBackend]:
         # Any other host may be a ServiceEntry's.
         if ("." not in host or host.endswith(".svc.cluster.local")) and step.get("weight") != 0:
             for ref in services_named(host, route):
-                yield RouteBackend(route, ref, port, "destination.host", "destination.port.number")
+                yield RouteBackend(route, ref, port, "destination.host", "destination.port.number", host)
 
 
 def _cause(route: ObjectRef, summary: str, detail: str, advice: str, evidence: Evidence) -> Cause:
@@ -139,7 +141,7 @@ def absent_backend(facts: Facts, backend: RouteBackend, own: list[ServiceView], 
     lack = "does not exist" if confirmed else "the app does not have"
     summary = f"{code(route)} sends traffic to {code(ref)}, which {lack}."
     cause = _cause(route, summary, detail, advice, Evidence(source=f"{ref} in {ref.namespace}", text="not found"))
-    cause = cause if route.kind == "VirtualService" else _only_for(cause, ref.name)
+    cause = _only_for(cause, backend.host or ref.name)
     return cause.but(needs=(ref,), confidence=Confidence.CONFIRMED if confirmed else Confidence.POSSIBLE)
 
 
@@ -163,7 +165,7 @@ def absent_backend_port(backend: RouteBackend, service: ServiceView) -> Cause | 
         service.evidence,
     )
     # A backend may also have been turned to this Service, and kept its port.
-    turned = [each.but(sure=False) for each in _only_for(cause, service.ref.name).culprits]
+    turned = [each.but(sure=False) for each in _only_for(cause, backend.host or service.ref.name).culprits]
     taken_away = Culprit(path=r"^spec\.ports\[.*\]\.(port|name)$", was=backend.port, object=service.ref)
     return cause.but(culprits=(*_only_for(cause, backend.port).culprits, taken_away, *turned))
 

@@ -222,7 +222,7 @@ def too_wide(
         detail=f"Unlike those of {code(right[0].workload)}, they do not declare its target port {code(port.target)}.",
         advice=f"{in_git(facts, service.ref)} {add} the Service's `spec.selector`.",
         workloads=(stray.workload,),
-        culprits=(Culprit(path=r"^spec\.(selector\.|template\.metadata\.labels)"),),
+        culprits=(Culprit(path=r"^spec\.selector\..+"), *_label_culprits([*service.selector])),
     )
     if not (twin := _crossed_service(facts, service, stray, right[0])):
         return cause

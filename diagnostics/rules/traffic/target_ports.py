@@ -34,6 +34,9 @@ def app_containers(pod_spec: Doc) -> list[Doc]:
     return [each for each in pod_spec.each("containers") if each.text("name") not in _MESH_PROXIES]
 
 
+_TO_UDP = Culprit(path=r"\]\.ports\[.*\]\.protocol$", value="UDP")
+
+
 def declares(pod_spec: Doc, target: str) -> bool:
     return any(target in (port.text("containerPort"), port.text("name")) for port in declared_ports(pod_spec))
 
@@ -116,7 +119,7 @@ def protocol_fault(facts: Facts, service: ServiceView, port: ServicePort, pod: B
         summary=f"Port {port.number} of {code(service.ref)} is TCP, but {_pods(pod)} declare it as UDP.",
         detail="",
         advice=f"{in_git(facts, service.ref)} set `protocol: UDP` on that port of the Service.",
-    ).but(confidence=Confidence.LIKELY)
+    ).but(confidence=Confidence.LIKELY, culprits=(*_port_culprits(service, port, pod), _TO_UDP))
 
 
 def _listeners(facts: Facts, pod: BackendPod, containers: list[Doc]) -> list[Listener]:
@@ -140,7 +143,17 @@ def _cause(service: ServiceView, pod: BackendPod, *evidence: Evidence, summary: 
         advice=advice,
         evidence=(Evidence(source="Ports that its pods declare", text=ports or "none"), *evidence),
         workloads=(pod.workload,) if pod.workload else (),
-        culprits=(Culprit(path=r"^spec\.ports|\]\.ports\b"),),
+    )
+
+
+def _port_culprits(service: ServiceView, port: ServicePort, pod: BackendPod) -> tuple[Culprit, ...]:
+    """The Service's other ports, and the pods', have no bearing on it."""
+    own = re.escape(port.name or str(service.ports.index(port)))
+    return (
+        Culprit(path=rf"^spec\.ports\[{own}\]\.(?:targetPort|protocol)$", tie="always"),
+        Culprit(path=r"^spec\.ports\[.*\]\.(?:port|targetPort)$", value=port.target),
+        Culprit(path=r"\]\.ports\[.*\]\.(?:containerPort|name)$", was=port.target),
+        Culprit(path=rf"\]\.ports\[{re.escape(port.target)}\]\.(?:containerPort|protocol)$", tie="always"),
     )
 
 
@@ -154,7 +167,7 @@ def _unknown_name(facts: Facts, service: ServiceView, port: ServicePort, pod: Ba
         f"{code(port.target)}, which {_pods(pod)} do not have, so calls to it fail.",
         detail=f"They have {code_list(choices)}." if len(choices) > 1 else "" if choices else "They declare no port.",
         advice=f"{in_git(facts, service.ref)} set the `targetPort` of the Service's port {port.number} to {value}.",
-    )
+    ).but(culprits=_port_culprits(service, port, pod))
 
 
 def _wrong(
@@ -169,7 +182,7 @@ def _wrong(
         f"{code(pod.port_number(port.target))}, but {_pods(pod)} {verb} {code_list(real)}.",
         detail="",
         advice=f"{in_git(facts, service.ref)} set the Service's `targetPort` to {value}.",
-    ).but(confidence=Confidence.LIKELY)
+    ).but(confidence=Confidence.LIKELY, culprits=_port_culprits(service, port, pod))
 
 
 def loopback_fault(service: ServiceView, pod: BackendPod, heard: list[Listener]) -> Cause | None:

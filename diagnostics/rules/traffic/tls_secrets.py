@@ -120,5 +120,8 @@ def _cause(user: ObjectRef, secret: ObjectRef, lack: str, advice: str, evidence:
         commands=(kubectl(secret, "get", "secret", secret.name),),
         subject=f"{secret.namespace}/{secret.name}",
         workloads=(user,),
-        culprits=(Culprit(path="secretName$|certificateRefs"),),
+        culprits=(
+            Culprit(path="secretName$|certificateRefs", value=secret.name),
+            Culprit(path=r"certificateRefs.*\.namespace$"),
+        ),
     )

@@ -122,7 +122,7 @@ def absent_port(call: FailedCall, service: ServiceView) -> Cause:
         advice = _correct(call, "port", meant[0].number)[:-1] + f", or the Service's `port` to {code(called)}."
     detail = "That is the pods' own port, not the Service's." if meant[0].target == str(called) else ""
     cause = _cause(call, summary, detail, advice)
-    culprits = (*cause.culprits, Culprit(path=r"^spec\.ports"))
+    culprits = (*cause.culprits, Culprit(path=r"^spec\.ports\[.*\]\.port$", was=str(called)))
     return cause.but(resource=service.ref, evidence=(service.evidence,), culprits=culprits)
 
 

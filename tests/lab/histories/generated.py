@@ -4,8 +4,10 @@ import json
 
 from tests.lab import clients
 from tests.lab.histories.files import IMAGES, OVERLAY, PROD, TAG_TYPO, helm_app, kustomize_app
-from tests.lab.histories.history import bystander, guilty, history, truth
+from tests.lab.histories.history import Truth, bystander, guilty, history, truth
+from tests.lab.histories.outcomes import until_it_shows
 from tests.lab.monorepo import AUTO, CHART
+from tests.lab.node.image import Image
 
 APPLICATION = """\
 apiVersion: argoproj.io/v1alpha1
@@ -27,6 +29,7 @@ spec:
     helm:
       valueFiles: [values-prod.yaml]
 """
+DATABASE_IS_DOWN = "fatal: dial tcp 192.0.2.7:5432: connect: connection refused"
 PARAMETER = "      parameters:\n        - name: image.tag\n          value: TAG\n"
 
 
@@ -85,6 +88,19 @@ def parameter_in_the_parents_manifest(repo):
     _until_it_holds(app, "1.4.l")
     app.until_a_pod_fails()
     return truth(app, commit, file, "1.4.l")
+
+
+@history
+def release_by_a_parameter_while_the_database_is_down(repo):
+    app, file = helm_app(repo), "apps/web.yaml"
+    parent = _parent(repo, {file: _application(repo, app.name, PARAMETER.replace("TAG", '"1.4.0"'))})
+    app.until_healthy()
+    Image(exit_code=1, logs=[DATABASE_IS_DOWN]).publish(f"registry.example/shop/web:{repo.name}")
+    bystander(repo, (file, "1.4.0", repo.name))
+    parent.catch_up()
+    _until_it_holds(app, f'"{repo.name}"}}')
+    until_it_shows(app, "CrashLoopBackOff")
+    return Truth(app.name, "", "", None)
 
 
 @history

@@ -18,7 +18,7 @@ class Truth:
     commit: str
     """Empty where none is to blame."""
     file: str
-    line: int
+    line: int | None
     other: tuple[str, str, int] | tuple[()] = ()
     """The commit, file and line of a second fault. Either may be given first."""
 

@@ -20,7 +20,7 @@ from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.sources.collector import collect
 from diagnostics.views.facts import Facts
 from tests.lab.asking import channel_message
-from tests.support.recordings import recorded
+from tests.support.recordings import Edit, recorded
 
 SHA = "5b1462f0a739c122bf4beee0b21ba60d02904233"
 PAGES = "https://git.example.com/shop"
@@ -30,8 +30,8 @@ REQUEST = {"number": 12, "link": f"{PAGES}/pulls/12", "state": "merged"}
 
 
 def ask(name="image_tag_typo", *, plan=explain, readings=None, confirmed=True, origin=ORIGIN, **commit):
-    """The facts and the diagnosis of a recording whose repository is listed."""
-    snapshot = recorded(name)
+    """The facts and the diagnosis of a recording or a snapshot whose repository is listed."""
+    snapshot = recorded(name) if isinstance(name, str) else name
     url = Facts(snapshot).app.authored_sources[0].text("repoURL")
     commit = {
         "repository": url,
@@ -152,6 +152,17 @@ def test_a_field_that_the_fault_does_not_point_to_is_traced_along_with_the_lesse
     cause = explain(facts, with_git=False).causes[0].but(change=None, culprits=culprits)
     traced_causes(facts, [with_change(facts, cause)])
     assert [each.path for read in facts.wanted for each in read.suspects] == paths
+
+
+def test_a_renamed_folder_gives_its_commit_and_the_line_of_the_applications_path():
+    edit = Edit("path_absent")
+    edit.body["application"]["metadata"]["labels"] = {"app.kubernetes.io/instance": "root"}
+    declared = ORIGIN | {"file": "apps/web.yaml", "line": 12, "key": "spec.source.path"}
+    moved = ORIGIN | {"file": "overlays/prod", "line": 0, "key": "", "present": False}
+    _, diagnosis = ask(edit.snapshot(), origin=moved, readings={Topic.FAULTY_SETTING: {"origin": declared}})
+    message = channel_message(diagnosis)
+    assert "Broken by `Checkout Team`, who removed or moved `overlays/prod`" in message
+    assert "or restore the folder in Git. `path` is set in `apps/web.yaml:12`." in message
 
 
 def test_the_sweep_reads_no_git():

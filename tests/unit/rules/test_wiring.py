@@ -2,8 +2,10 @@
 
 import pytest
 
+from diagnostics.analysis.blame import bringing
 from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.rules.traffic.wiring import checked_wiring
+from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts
 from tests.lab.manifests import condition, deployment, obj, probe, service
 from tests.lab.scenarios.traffic import HTTP, ingress, labelled, policy
@@ -142,6 +144,13 @@ def test_a_ready_server_that_listens_only_for_itself():
 )
 def test_a_route_that_leads_nowhere(route, words):
     assert words in SmallCluster(web(), service(), route).message()
+
+
+@pytest.mark.parametrize(("host", "is_at_fault"), [("wbe.shop.svc.cluster.local", True), ("docs", False)])
+def test_only_the_destination_that_is_absent_explains_a_broken_route(host, is_at_fault):
+    cause = SmallCluster(web(), service(), virtual_service("wbe.shop.svc.cluster.local")).diagnosis().causes[0]
+    change = FieldChange(path="spec.http[0].route[0].destination.host", live="web", desired=host)
+    assert bool(bringing(cause, [ObjectDiff(ref=cause.resource, action="update", changes=(change,))])) == is_at_fault
 
 
 def test_a_class_that_does_not_exist_behind_an_old_address():

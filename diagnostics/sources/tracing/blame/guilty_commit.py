@@ -18,6 +18,7 @@ from diagnostics.sources.argocd.stable_changes import abbreviated
 from diagnostics.sources.tracing.blame.field_origins import field_origin
 from diagnostics.sources.tracing.blame.fields.failing_fields import FailingField, without_digest
 from diagnostics.sources.tracing.blame.fields.suspect_fields import suspect_fields
+from diagnostics.sources.tracing.blame.fields.ties import Tie, Ties
 from diagnostics.sources.tracing.blame.search.render_search import Blame, Rendered, RenderSearch
 from diagnostics.sources.tracing.blame.search.results import shown_blame
 from diagnostics.sources.tracing.common.dry_source import as_authored, authored_revisions
@@ -35,7 +36,10 @@ class FieldBlame:
 
 
 def read_guilty_commit(app: TracedApp, read: Read) -> Json:
-    """`commit`, `confirmed`, the `field` that was traced and its `origin`, each where it is known."""
+    """`commit`, `confirmed`, the `field` that was traced and its `origin`, each where it is known.
+
+    Nothing, unless the fault's words lead to one of the fields. If they do not prove it at fault, it is `suspected`.
+    """
     before, after = (authored_revisions(app, revisions) for revisions in (read.before, read.after))
     if not (before and after):
         return {}
@@ -43,10 +47,14 @@ def read_guilty_commit(app: TracedApp, read: Read) -> Json:
     search = RenderSearch(app, before, after)
     sources, redacted = search.deployed, app.tracer.redactor.text
     fields = _stable(search, suspect_fields(search.good, app.render(after), read, redacted))
+    ties = [*map(Ties(read, search.good).of, fields)]
+    if not (tie := max(ties, default=Tie.NONE)):
+        return {}
+    fields.insert(0, fields.pop(ties.index(tie)))
     if (found := _one_commit(search, fields)) and _moved_as_described(search, found.blame, fields, read):
         key, path = fields[0].key, dotted(fields[0].path)
         traced = {"kind": key[1], "name": redacted(key[3]), "path": redacted(path)}
-        return shown_blame(app, found.blame, found.line) | {"field": traced}
+        return shown_blame(app, found.blame, found.line) | {"field": traced, "suspected": tie is Tie.SUSPECTED}
     origin = field_origin(app, sources, fields[0].rendered) if len(fields) == 1 else None
     return {"origin": origin.model_dump(mode="json")} if origin else {}
 

@@ -5,6 +5,7 @@ import pytest
 from diagnostics.errors import SourceError
 from diagnostics.model.diagnosis import Culprit
 from diagnostics.model.snapshot import ObjectField, Topic
+from tests.support.git.rendering_argocd import refusal
 from tests.support.git.traced_history import CONTAINER, GUILTY, IMAGE, WEB, TracedHistory, culprit_of, place_of
 
 DEPLOYMENT = """\
@@ -405,3 +406,26 @@ def test_a_branch_that_renders_again_names_nobody(plain):
     plain.commit({PLAIN: ("replicas: 2", "replicas: [2")})
     plain.commit({PLAIN: ("[2", "2")})
     assert plain.breaker().value == {}
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        {OVERLAY: ("resources", "namespace: shop\nresources")},
+        {OVERLAY: ("  - base.yaml\n", ""), "overlay/base.yaml": None},
+    ],
+)
+def test_a_remote_base_that_vanished_is_nobodys(overlay, harmless):
+    """Argo CD still has the last good render in its cache."""
+    unused = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: unused\n"
+    overlay.first = overlay.commit({OVERLAY: ("base\n", "base\n  - base.yaml\n"), "overlay/base.yaml": unused})
+
+    def outside(manifests, revisions):
+        if revisions == [overlay.first]:
+            return manifests
+        error = "accumulating resources from 'https://git.example.com/platform/v2/base.yaml': 404 Not Found"
+        raise refusal(f"`kustomize build .` failed exit status 1: Error: {error}")
+
+    overlay.outside = outside
+    overlay.commit(harmless)
+    assert culprit_of(overlay.breaker()) == NOBODY

@@ -102,7 +102,7 @@ def fitting_fields(manifest: Doc, culprits: Sequence[Culprit]) -> list[RenderedF
     """Those that a cause's culprits describe. If a sure one describes any, the others do not count."""
     found = [
         (RenderedField(manifest, path, value), culprit.sure)
-        for path, value in _leaves(manifest.value, ())
+        for path, value in leaves_of(manifest.value, ())
         for culprit in culprits
         if _describes(culprit, dotted(path), value)
     ]
@@ -116,7 +116,7 @@ def _aligned(path: Path, failing: Any, other: Any) -> Path:
     for name in path:
         failing = value_at(failing, (name,))
         if is_position(name) and isinstance(failing, dict) and isinstance(other, list):
-            own = [*_leaves(failing, ())]
+            own = [*leaves_of(failing, ())]
             likeness = {
                 step(item, index): sum(value_at(item, at) == value for at, value in own[:_MOST_COMPARED])
                 for index, item in enumerate(other[:_MOST_COMPARED])
@@ -140,13 +140,13 @@ def _describes(culprit: Culprit, path: str, value: Any) -> bool:
     return not culprit.was and bool(re.search(culprit.path, path)) and culprit.value in ("", as_text(value))
 
 
-def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def leaves_of(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _leaves(item, (*path, name))
+            yield from leaves_of(item, (*path, name))
     elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
         for index, item in enumerate(value):
-            yield from _leaves(item, (*path, step(item, index)))
+            yield from leaves_of(item, (*path, step(item, index)))
     elif value is not None:
         yield path, value
 

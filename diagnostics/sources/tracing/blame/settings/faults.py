@@ -15,6 +15,7 @@ from diagnostics.redaction.fields import dotted
 from diagnostics.sources.argocd.field_diffs import differing_paths
 from diagnostics.sources.argocd.stable_changes import Manifests
 from diagnostics.sources.tracing.blame.fields.failing_fields import FailingField, fitting_fields, key_of
+from diagnostics.sources.tracing.blame.fields.ties import Tie, Ties
 from diagnostics.sources.tracing.blame.settings.changes import DeployedSettings, SettingChange, changes_of_settings
 from diagnostics.text.quantities import quantity
 
@@ -78,8 +79,10 @@ class SettingFaults:
                 tied, proven = _chose_the_file(change, field, suspect.settings, former, own), False
             else:
                 tied, proven = _sets(change, suspect, former)
-            if tied:
-                yield SettingFault(change, suspect.culprit.sure, proven)
+            # The field's other words are as they were.
+            old = as_text(field.value).replace(_telling(change.new), _telling(change.old)) if proven else change.old
+            if tied and (tie := Ties(self._read, {}).of_change(suspect.field, old)):
+                yield SettingFault(change, suspect.culprit.sure and tie is Tie.SURE, proven)
 
     def _of_pins(self, pins: list[SettingChange]) -> Iterator[SettingFault]:
         """Each is put back alone. Sources that share a repository can only move together."""
@@ -96,18 +99,19 @@ class SettingFaults:
 
     def _differs(self, before: Manifests, after: Manifests) -> bool | None:
         """Whether a sure suspect does. None if no suspect does."""
+        ties, found = Ties(self._read, before), []
         for each in self._read.suspects if self._read.before else ():
             key = key_of(each.object, after | before)
             paths = differing_paths(before.get(key, Doc()), after.get(key, Doc()))
-            if (key in before) != (key in after) or each.path in map(dotted, paths):
-                return True
-        differing = [
-            each.culprit.sure
+            paths = [()] if (key in before) != (key in after) else [at for at in paths if dotted(at) == each.path]
+            found += [ties.of(FailingField(key, path, after)) for path in paths]
+        found += [
+            ties.of(each.field)
             for each in self._suspects
             if each.field.is_in(after) and not each.field.is_in(before)
             if _fits(each.culprit, each.field.value_in(before), each.field.value_in(after))
         ]
-        return max(differing, default=None)
+        return max(found) is Tie.SURE if any(found) else None
 
 
 def _sets(change: SettingChange, suspect: _Suspect, former: Sequence[Setting]) -> tuple[bool, bool]:
