@@ -11,7 +11,16 @@ REPOSITORY = f"{GIT_URL}/shop/deploy"
 NO_OTHERS = {"apps": [], "total": 0, "unchecked": 0}
 
 
-def git_answers(*, pull_requests=True, repository=REPOSITORY, refused="", confirmed=True, shared=NO_OTHERS, **outcomes):
+def git_answers(
+    *,
+    pull_requests=True,
+    repository=REPOSITORY,
+    refused="",
+    confirmed=True,
+    suspected=False,
+    shared=NO_OTHERS,
+    **outcomes,
+):
     """An edit of a recording. `revert="pending"` gives the reads of that topic another outcome."""
     commit = {"repository": REPOSITORY, "revision": "c" * 40, "subject": "Release 1.4.1", "author": "Checkout Team"}
     preview = {
@@ -23,8 +32,8 @@ def git_answers(*, pull_requests=True, repository=REPOSITORY, refused="", confir
     }
     preview["lines"] = ["`web.yaml:5` `image.tag`: `1.4.l` → `1.4.0`"]
     planned = {"refused": refused} if refused else {"preview": preview}
-    data = {"guilty-commit": {"commit": commit, "confirmed": confirmed}, "shared-files": shared}
-    data |= {"revert": planned, "patch": planned}
+    data = {"guilty-commit": {"commit": commit, "confirmed": confirmed, "suspected": suspected}}
+    data |= {"shared-files": shared, "revert": planned, "patch": planned}
 
     def answer(edit):
         edit.body["git"] = [{"url": f"{GIT_URL}/", "kind": "gitea", "pull_requests": pull_requests}]

@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from diagnostics.analysis.hidden_apps import HIDDEN_APP, named_apps
@@ -127,7 +128,11 @@ class RevertPullRequest(PullRequestKind):
         # Argo CD renders nothing for a generator's file, so there the proof lies in the Application's settings.
         if change and change.commit and not (change.commit_confirmed or change.setting_proven):
             return EditOffer(reason=f"I could not confirm that {code(_commit(cause))} brought the fault.")
-        return revert_preview(facts, cause)
+        offer = revert_preview(facts, cause)
+        if offer.preview and change and not change.sure:
+            warnings = ("That commit is only suspected of the fault.", *offer.preview.warnings)
+            return replace(offer, preview=offer.preview.but(warnings=warnings))
+        return offer
 
     def purpose(self, cause: Cause) -> str:
         return f"undoes what {code(_commit(cause))} changed in this app"

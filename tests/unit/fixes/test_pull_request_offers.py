@@ -106,3 +106,9 @@ def test_another_projects_app_is_taken_out_of_the_cause_too():
 )
 def test_a_search_for_other_apps_that_was_cut_short_says_so(answers, words):
     assert with_git(TYPO, **answers).diagnosis().fixes[-1].warnings[0] == words
+
+
+@pytest.mark.parametrize("suspected", [False, True])
+def test_a_revert_says_when_its_commit_is_only_suspected(suspected):
+    [revert] = [fix for fix in with_git(TYPO, suspected=suspected).diagnosis().fixes if fix.id == "revert-pr"]
+    assert ("That commit is only suspected of the fault." in revert.warnings) == suspected
