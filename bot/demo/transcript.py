@@ -10,6 +10,7 @@ from bot.demo.standin.workspace import BOT_USER, PERSON, Post
 from bot.render.terminal import Screen
 
 _BOLD = re.compile(r"(?<![\w`])\*(\S.*?)\*(?![\w`])")
+_LINK = re.compile(r"<https?://[^|>]*\|([^>]*)>")
 
 
 def print_post(screen: Screen, post: Post) -> None:
@@ -20,7 +21,8 @@ def print_post(screen: Screen, post: Post) -> None:
     indent = 6 if post.thread_ts else 2
     if post.thread_ts:
         screen.say("In the thread:", "dim", 4)
-    for index, part in enumerate(html.unescape(words_of(post).replace(f"<@{PERSON}>", "@you")).split("```")):
+    words = _LINK.sub(r"\1", words_of(post).replace(f"<@{PERSON}>", "@you"))
+    for index, part in enumerate(html.unescape(words).split("```")):
         for line in part.strip("\n").splitlines():
             if index % 2:
                 screen.show(Text(line, "dim"), indent + 2)

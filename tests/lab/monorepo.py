@@ -15,7 +15,7 @@ from diagnostics.sources.git.access.tokens import StaticToken
 from diagnostics.sources.git.repositories import Repositories
 from tests.lab import clients
 from tests.lab.app import App
-from tests.lab.layout import GIT_URL, STATE
+from tests.lab.layout import GIT_URL, STATE, LabError
 from tests.lab.manifests import WEB, deployment, obj, service
 from tests.lab.node.image import Image
 from tests.lab.public_chart import public_chart
@@ -46,7 +46,10 @@ class Monorepo:
     def git(self, *args: str, author: str = OWNER) -> str:
         mail = f"{author.split()[0].lower()}@example.com"
         identity = ["-c", f"user.name={author}", "-c", f"user.email={mail}", "-c", "commit.gpgsign=false"]
-        return subprocess.check_output(["git", "-C", self.folder, *identity, *args], text=True).strip()
+        done = subprocess.run(["git", "-C", self.folder, *identity, *args], text=True, capture_output=True)
+        if done.returncode:
+            raise LabError(f"git {args[0]} failed: {done.stderr}")
+        return done.stdout.strip()
 
     @property
     def head(self) -> str:
