@@ -33,7 +33,7 @@ OWN_SHARE = 0.2
 FAULTS, ROUNDS = 7, 21
 MOST_SECONDS, MOST_RENDERS = 2.0, 8
 NOISE = 1.1
-"""Two bots with the same settings differ by up to this factor."""
+"""What the comparison of two medians allows for noise."""
 
 
 class Fleet:
