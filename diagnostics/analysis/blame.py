@@ -175,7 +175,8 @@ def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
     trouble_began = (app.health_since if app.health != "Healthy" else None) or facts.now
     if trouble_began - deployed > _SOON_AFTER:
         return True
-    if has_trait(cause, Trait.FLAPS):
+    # If it is Healthy with this fault now, an earlier Healthy proves nothing.
+    if has_trait(cause, Trait.FLAPS) or app.health == "Healthy":
         return False
     return any(moment > deployed and status == "Healthy" for moment, status in facts.transitions("health"))
 

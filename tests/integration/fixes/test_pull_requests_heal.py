@@ -192,7 +192,7 @@ def heal(name, repo_name, channel):
     channel.click(button)
     channel.until(OPENED, 240)
     assert repo.git("ls-remote", "origin", "main").split()[0] == before
-    after = repo.merge(number_in(channel.result()), case.style)
+    after = repo.merge(number_in(channel.words), case.style)
     channel.until("Someone merged", 240)
     if case.afterwards:
         case.afterwards(repo, channel)

@@ -39,7 +39,14 @@ def test_a_deploy_after_which_the_app_was_healthy_is_not_blamed():
     assert edit.first().change is None
 
 
-def test_nor_is_one_long_before_the_trouble_began():
+def test_a_healthy_rollout_clears_no_deploy_of_a_fault_that_argo_cd_does_not_see():
+    edit = Edit("selector_is_misspelt").later(seconds=60)
+    event = {"message": "Updated health status: Progressing -> Healthy", "lastTimestamp": edit.ago(30)}
+    edit.readings("app-events")[0]["data"].append(event)
+    assert [value.path for value in edit.first().change.values] == ["spec.selector.app"]
+
+
+def test_a_deploy_long_before_the_trouble_began_is_not_blamed():
     edit = Edit("image_tag_typo").later(days=2)
     assert edit.first().change
     edit.status["health"]["lastTransitionTime"] = edit.ago(60)

@@ -30,6 +30,6 @@ def test_history(truths, instance, name):
     answer, message = as_answer(diagnosis), channel_message(diagnosis)
     assert truth.bystanders(answer) == [], message
     assert truth.misses(answer) == [], message
-    assert f"{truth.file}:{truth.line}" in message
+    assert not truth.file or f"{truth.file}:{truth.line}" in message
     assert (OWNER in message) == bool(truth.commit)
     assert "@example.com" not in f"{answer} {message}"
