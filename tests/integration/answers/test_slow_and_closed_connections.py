@@ -189,3 +189,29 @@ def test_a_call_goes_through_a_working_proxy(connect, stack, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{proxy.server_port}")
     client = connect()
     assert (client.read(), client.read(), len(tunnels)) == ("it came whole", "it came whole", 1)
+
+
+def test_closing_the_client_ends_a_stream_that_another_thread_reads(server, stack):
+    """A reader that outlived its socket would take bytes from whichever socket got that descriptor next."""
+    reading, test_is_over = threading.Event(), threading.Event()
+    stack.callback(test_is_over.set)
+
+    def one_event_and_silence(request):
+        request.wfile.write(HEADERS + b"data: {}\n\n")
+        test_is_over.wait()
+
+    def follow():
+        with suppress(SourceError):
+            for _ in client.events("/api/v1/stream/applications", {}):
+                reading.set()
+
+    server.answer = one_event_and_silence
+    client = ArgoClient(ArgoConnection(url=server.url, token="token", ca_file=str(layout.CERT)))
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    assert reading.wait(30)
+    # Lets it get back to its socket.
+    time.sleep(0.2)
+    client.close()
+    follower.join(20)
+    assert not follower.is_alive()
