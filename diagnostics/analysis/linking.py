@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from diagnostics.analysis.catalogue import stage_of
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.identity import ObjectRef
+from diagnostics.model.stage import Stage
 from diagnostics.text.words import sentences
 
 UNEXPLAINED = "unexplained"
@@ -20,7 +21,8 @@ def rank(findings: Sequence[Cause]) -> tuple[Cause, ...]:
     broken = {workload for cause in lasting for workload in cause.workloads}
     # "Still starting" is no news about a workload that is broken anyway.
     causes = [cause for cause in merged.values() if not (cause.wait_until and broken.intersection(cause.workloads))]
-    return tuple(sorted(causes, key=_urgency))
+    fails_unexplained = any(cause.id == UNEXPLAINED for cause in lasting)
+    return tuple(sorted(causes, key=lambda cause: _urgency(cause, last=fails_unexplained and is_ambiguity(cause))))
 
 
 def standing(findings: Sequence[Cause]) -> tuple[Cause, ...]:
@@ -41,20 +43,32 @@ def outranked(finding: Cause, lead: Cause) -> Cause:
     return quiet.but(wait_until=lead.wait_until, stage=stage_of(lead))
 
 
-def _urgency(cause: Cause) -> tuple[int, ...]:
+def _urgency(cause: Cause, *, last: bool) -> tuple[int, ...]:
     return (
         cause.harmless,
         cause.wait_until is not None,
         not cause.leads,
+        last,
         cause.confidence is Confidence.POSSIBLE,
         stage_of(cause).rank,
         cause.confidence is Confidence.LIKELY,
     )
 
 
+def is_ambiguity(cause: Cause) -> bool:
+    """It says why an object differs from Git, and nothing of why one fails."""
+    return stage_of(cause) is Stage.AMBIGUITY
+
+
+def faults_among(found: Sequence[Cause]) -> list[Cause]:
+    """The findings that may account for a failure."""
+    return [cause for cause in found if not (cause.harmless or is_ambiguity(cause))]
+
+
 def covered(ref: ObjectRef, found: Sequence[Cause]) -> bool:
     """Whether a finding already accounts for this object's trouble."""
-    return any(other.key == ref.key for cause in found for other in (*cause.workloads, *cause.path))
+    held_up = (other for cause in found if not is_ambiguity(cause) for other in (*cause.workloads, *cause.path))
+    return any(other.key == ref.key for other in held_up)
 
 
 def explaining(cause: Cause, provided: Sequence[ObjectRef], found: Sequence[Cause]) -> list[Cause]:

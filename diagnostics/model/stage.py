@@ -43,6 +43,8 @@ class Stage(StrEnum):
     # Why does the cluster differ from Git?
     CONFIRMATION = "confirmation"
     DELETION = "deletion"
+    AMBIGUITY = "ambiguity"
+    """An object has two declarations, owners or renders. That stops no deploy, and an app can run so for months."""
     DRIFT = "drift"
     AUTOSCALING = "autoscaling"
     SYNC_ORDER = "sync-order"

@@ -9,6 +9,7 @@ from diagnostics.model.diagnosis import Cause
 from diagnostics.rules import unexplained
 from diagnostics.rules.apply import absent, dispatch, failed_syncs, kept_fields, rendered_wrongly
 from diagnostics.rules.argo_cd import (
+    ambiguous_objects,
     application_sets,
     children,
     destination,
@@ -222,6 +223,7 @@ LINK: tuple[Rule, ...] = (
     rendered_wrongly.filtered_out,
     self_heal.recurring_reverts,
     on_delete.pods_to_delete,
+    ambiguous_objects.ambiguous_objects_behind_failures,
 )
 """Each puts findings beneath a deeper one, and sees what the rules before it have found."""
 

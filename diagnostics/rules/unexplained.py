@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from diagnostics.analysis.allowance import DEFAULT_DEADLINE, grace, wait_until
 from diagnostics.analysis.catalogue import KUBERNETES_DOCS, CauseKind, Family, Trait, kind_of
-from diagnostics.analysis.linking import UNEXPLAINED, covered
+from diagnostics.analysis.linking import UNEXPLAINED, covered, faults_among
 from diagnostics.model.diagnosis import Cause, Confidence, Evidence
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
@@ -264,7 +264,7 @@ def _out_of_sync(facts: Facts) -> Cause:
 
 def _faults(found: Sequence[Cause]) -> list[Cause]:
     """Drift says why an object differs, but not why it or its sync fails."""
-    return [cause for cause in found if not cause.harmless and not _is_drift(cause)]
+    return [cause for cause in faults_among(found) if not _is_drift(cause)]
 
 
 def _is_drift(cause: Cause) -> bool:

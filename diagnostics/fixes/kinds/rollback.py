@@ -17,6 +17,7 @@ from diagnostics.model.diagnosis import Cause, ChangedValue
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Read, Topic
+from diagnostics.rules.argo_cd.sharing import SHARED_RESOURCE
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.differences import ObjectDiff, object_diffs
@@ -154,7 +155,9 @@ def _pause(case: FixContext) -> PauseAutoSync:
 def _side_effects(case: FixContext, good: Doc, current: Doc) -> list[str]:
     secrets = [ref for ref in guards.declared(case) if ref.kind == "Secret" and "Helm" in case.app.source_types]
     resettled = not same_settings(good, current)
+    shared = [ref for cause in case.with_id(SHARED_RESOURCE.id) for ref in cause.workloads]
     return [
+        f"It overwrites {code_list(shared, 3)}, which another app also claims." if shared else "",
         "It also uses that deploy's source settings, whose effect I cannot preview." if resettled else "",
         f"If the chart makes up the value of {code_list(secrets, 3)}, that changes as at any deploy."
         if secrets

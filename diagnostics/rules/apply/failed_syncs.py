@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from diagnostics.analysis.catalogue import ARGO_CD_DOCS, CauseKind, Family
-from diagnostics.analysis.linking import covered
+from diagnostics.analysis.linking import covered, faults_among
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.api_errors import FORMS, reason_in
@@ -64,7 +64,7 @@ _OF_ARGO_CD = (
 
 def failed_syncs(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     app, operation = facts.app, facts.app.operation
-    faults = [cause for cause in found if not cause.harmless]
+    faults = faults_among(found)
     named = {cause.resource.key for cause in faults if cause.resource}
     refused = [each for each in facts.derived(refusals) if not (each.of_pods or each.condition)]
     left = [each for each in refused if each.ref and each.ref.key not in named and not covered(each.ref, faults)]

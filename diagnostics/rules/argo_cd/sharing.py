@@ -15,7 +15,7 @@ from diagnostics.views.facts import Facts
 SHARED_RESOURCE = CauseKind(
     "shared-resource",
     Family.ARGO_CD,
-    Stage.MANIFESTS,
+    Stage.AMBIGUITY,
     traits={Trait.CONTESTED, Trait.EXPLAINS_OUT_OF_SYNC},
     meaning="Two apps claim one object. The answer names both, unless its reader may not see the other.",
     in_argo_cd="OutOfSync, with a `SharedResourceWarning`.",
@@ -35,6 +35,7 @@ _SHARED = re.compile(
 
 @Detector
 def shared_objects(facts: Facts) -> Iterator[Cause]:
+    stops_the_sync = facts.app.operation_matters and "Shared resource found" in facts.app.operation.message
     for condition in facts.app.conditions("SharedResourceWarning"):
         message = condition.text("message")
         if not (found := _SHARED.search(message)):
@@ -43,6 +44,7 @@ def shared_objects(facts: Facts) -> Iterator[Cause]:
         other = "another app, which you may not see," if found["other"] == HIDDEN_APP else code(found["other"])
         yield Cause(
             id=SHARED_RESOURCE.id,
+            stage=Stage.MANIFESTS if stops_the_sync else None,
             summary=f"This app and {other} both claim {code(found['kind'] + '/' + found['name'])}.",
             detail="Whichever syncs last overwrites it, so one of the two is always OutOfSync.",
             advice=_ONE_OWNER if found["kind"] in _NAMED_FOR_GOOD else f"{_RENAME} {_OR_ONE_OWNER}",

@@ -16,7 +16,7 @@ from diagnostics.views.facts import Facts
 
 MOST_CHECKED = 3
 USUAL_LAG = timedelta(seconds=30)
-_OF_THE_DIFF = (Stage.MANIFESTS, Stage.DRIFT, Stage.PENDING_SYNC)
+_OF_THE_DIFF = (Stage.MANIFESTS, Stage.AMBIGUITY, Stage.DRIFT, Stage.PENDING_SYNC)
 _OF_A_WAIT = (Stage.HOOK, Stage.SYNC_ORDER)
 
 

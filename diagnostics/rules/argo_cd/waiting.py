@@ -7,7 +7,7 @@ from diagnostics.analysis.blame import undoing
 from diagnostics.analysis.catalogue import ARGO_CD_DOCS, CauseKind, Family, Trait, has_trait
 from diagnostics.analysis.changed_values import changes_between
 from diagnostics.analysis.fault_in_git import fault_in_git
-from diagnostics.analysis.linking import outranked
+from diagnostics.analysis.linking import covered, outranked
 from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
@@ -129,13 +129,12 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     retrying = bool(operation.doc.number("retryCount"))
     if retrying and operation.doc.flag("operation.retry.refresh"):
         return
-    in_hand = {step.ref.key for step in operation.steps}
     # Only what holds up this very sync counts. A confirmation is for a person to give, whatever has come since.
     obstacles = [
         cause
         for cause in found
         if not has_trait(cause, Trait.PAUSES_RUNNING_SYNC)
-        and any(ref.key in in_hand for ref in (*cause.workloads, *cause.path))
+        and any(covered(step.ref, [cause]) for step in operation.steps)
     ]
     lasting = [cause for cause in obstacles if not cause.wait_until]
     if not obstacles and (wait_until(facts) or any(has_trait(cause, Trait.PAUSES_RUNNING_SYNC) for cause in found)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from diagnostics.analysis.allowance import wait_until
+from diagnostics.analysis.linking import is_ambiguity
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.snapshot import Outcome
 from diagnostics.model.stage import Stage
@@ -30,7 +31,11 @@ def halted_steps(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         (step, node) for step, node in awaited if (node and node.health == "Suspended") or _may_be_halted(step, node)
     ]
     for step, node in unfinished[:_MOST_STEPS]:
-        known = [cause for cause in found if any(ref.key == step.ref.key for ref in cause.workloads)]
+        known = [
+            cause
+            for cause in found
+            if not is_ambiguity(cause) and any(ref.key == step.ref.key for ref in cause.workloads)
+        ]
         if any(cause.id not in (HOOK_STUCK.id, ROLLOUT_PAUSED.id) for cause in known):
             continue
         symptom = next(iter(known), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from diagnostics.model.diagnosis import Cause, Confidence
+from diagnostics.model.stage import Stage
 from diagnostics.rules.common.logged_errors import quoted_logs
 from diagnostics.rules.setup.credentials import refusal_in
 from diagnostics.rules.setup.variables import BAD_VARIABLE
@@ -37,6 +38,7 @@ def replaced_passwords(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
                 workloads=(*refused.workloads, *unstable.workloads),
                 path=refused.path,
                 confidence=Confidence.LIKELY,
+                stage=Stage.MANIFESTS,
                 leads=True,
                 culprits=(),
             )

@@ -23,7 +23,7 @@ from diagnostics.views.revisions import revision_label
 RENDER_UNSTABLE = CauseKind(
     "render-unstable",
     Family.SOURCE,
-    Stage.MANIFESTS,
+    Stage.AMBIGUITY,
     traits={Trait.CONTESTED, Trait.EXPLAINS_OUT_OF_SYNC},
     meaning="The synced revision renders another value each time, as a random password in a Helm chart does, and "
     "nobody changed the live one.",
@@ -46,7 +46,7 @@ SOURCE_EMPTY = CauseKind(
 DUPLICATE_RESOURCE = CauseKind(
     "duplicate-resource",
     Family.SOURCE,
-    Stage.MANIFESTS,
+    Stage.AMBIGUITY,
     traits=set(),
     meaning="An app's only source declares an object twice. An app with several sources is not checked, since a "
     "repeat there is an override.",
@@ -127,6 +127,7 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
         message = condition.text("message")
         repeat = re.search(r"Resource \S*?/(\w+)/\S*?/(\S+) appeared (\d+) times", message)
         what = f"{code(f'{repeat[1]}/{repeat[2]}')} {repeat[3]} times" if repeat else "an object more than once"
+        refs = (ref for ref in facts.app.resources if repeat and (ref.kind, ref.name) == (repeat[1], repeat[2]))
         yield Cause(
             id=DUPLICATE_RESOURCE.id,
             summary=f"The source declares {what}.",
@@ -138,6 +139,7 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
                 if any(source.flag("directory.recurse") for source in facts.app.sources)
                 else "",
             ),
+            resource=next(refs, None),
             evidence=(Evidence(source="Argo CD's RepeatedResourceWarning", text=message),),
             commands=(argocd_app(facts, "manifests"),),
             condition=message,

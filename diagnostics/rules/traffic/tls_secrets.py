@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from diagnostics.analysis.linking import faults_among
 from diagnostics.model.diagnosis import Cause, Confidence, Culprit, Evidence
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
@@ -27,7 +28,7 @@ _ABSENT = re.compile(r"not found|does(?: not|n't) exist|could not find", re.IGNO
 def absent_tls_secrets(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     app = facts.app
     settled = (app.sync, app.health) == ("Synced", "Healthy") and not app.operation.running
-    if not settled or len(facts.lineage) > 1 or not all(cause.harmless for cause in found):
+    if not settled or len(facts.lineage) > 1 or faults_among(found):
         return
     for index, (user, secret) in enumerate(facts.derived(_outside_secrets)):
         if cause := (_reported(facts, user, secret) if index < _MOST_READS else None) or _astray(facts, user, secret):

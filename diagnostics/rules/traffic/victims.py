@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from diagnostics.analysis.linking import faults_among
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.stage import Stage
 from diagnostics.rules.traffic.unready_backends import CALLER_RETRIES, DEPENDENCY_DOWN
@@ -39,7 +40,7 @@ def _chain_from(caller: Cause, found: Sequence[Cause], callers: list[Cause]) -> 
     chain = [caller]
     while chain[-1] in callers and chain[-1] not in chain[:-1]:
         needed = chain[-1].needs[0].key
-        causes = [each for each in found if not each.harmless and any(ref.key == needed for ref in each.workloads[:1])]
+        causes = [each for each in faults_among(found) if any(ref.key == needed for ref in each.workloads[:1])]
         if not causes:
             break
         chain.append(min(causes, key=lambda each: each.wait_until is not None))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from diagnostics.analysis.linking import UNEXPLAINED, covered
+from diagnostics.analysis.linking import UNEXPLAINED, covered, faults_among
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
@@ -32,7 +32,7 @@ class Wiring:
 
 
 def broken_wiring(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
-    lasting = any(not (cause.harmless or cause.wait_until) for cause in found)
+    lasting = any(not cause.wait_until for cause in faults_among(found))
     for fault in facts.derived(_wiring).faults:
         ref = fault.resource
         about_it = [cause for cause in found if ref and cause.resource and cause.resource.key == ref.key]

@@ -69,6 +69,8 @@ def memory_limit_in_a_chart_that_never_renders_the_same(repo):
     app.catch_up()
     app.sync()
     app.until_pods("Degraded", 1)
+    app.refresh("hard")
+    app.settle("OutOfSync", "Progressing", "Succeeded")
     return truth(app, commit, PROD, "16Mi")
 
 

@@ -14,6 +14,7 @@ from tests.lab.custom_kinds import install
 from tests.lab.manifests import (
     argo,
     autoscaler,
+    chart,
     claim,
     config_map,
     config_map_yaml,
@@ -79,7 +80,7 @@ def malformed_commit_and_a_crash(app: App) -> None:
     until_all(app, "ComparisonError")
 
 
-@scenario("duplicate-resource", "ConfigMap/settings", followed_by="service-account-missing image-not-found")
+@scenario("service-account-missing", "reporter", followed_by="image-not-found duplicate-resource")
 def duplicate_and_no_account_and_no_image(app: App) -> None:
     worker = workload("worker", pod={"serviceAccountName": "reporter"})
     app.push(without_an_image("api"), worker, config_map(), files={"copy.json": json.dumps(config_map())})
@@ -220,3 +221,65 @@ def no_node_and_config_in_a_later_wave(app: App) -> None:
     app.deploy(api, config_map("settings", argo(sync_wave=1)), without_a_node("worker"))
     until_all(app, "waiting for healthy state", "CreateContainerConfigError", events="FailedScheduling")
     app.until_pods("Progressing", 1)
+
+
+@scenario("image-not-found", "web:typo", "It came with", followed_by="render-unstable", withholds="rollback sync")
+def no_image_and_a_random_password(app: App) -> None:
+    """A rollback would make another password."""
+    secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: {{ randAlpha 16 | b64enc }}\n"
+    reads = {"envFrom": [{"secretRef": {"name": "db"}}]}
+    app.push(files=chart(secret=secret, web=json.dumps(workload("web", **reads))))
+    app.create()
+    app.sync()
+    app.wait("a healthy app", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
+    broken = workload("web", image="registry.example/shop/web:typo", **reads)
+    app.push(files=chart(secret=secret, web=json.dumps(broken)), message="Release the next version")
+    app.sync()
+    until_all(app, "ImagePullBackOff")
+    app.refresh("hard")
+    app.settle("OutOfSync", "Progressing", "Succeeded")
+
+
+@scenario("unexplained", ABORTED, followed_by="render-unstable")
+def aborted_canary_with_a_random_annotation(app: App) -> None:
+    kinds = install("argoproj.io", "Rollout", "AnalysisRun", version="v1alpha1")
+    spec = {"strategy": {"canary": {}}, "template": template("web")}
+    app.push(files=chart(web=json.dumps(obj(kinds, "Rollout", "web", {"build": "b{{ randAlpha 8 }}"}, spec=spec))))
+    app.create()
+    app.sync()
+    app.wait("the sync's end", lambda: app.state()[2] == "Succeeded")
+    app.set_status("rollout/web", {"observedGeneration": "1", "phase": "Degraded", "abort": True, "message": ABORTED})
+    app.refresh("hard")
+    app.settle("OutOfSync", "Degraded", "Succeeded")
+
+
+def _taken_over(app: App, item: Json) -> None:
+    App(f"{app.name}-other").deploy(item, destination=app.manifest()["spec"]["destination"])
+    app.wait("the other app's claim", lambda: app.refresh() or "SharedResourceWarning" in json.dumps(app.status()))
+
+
+@scenario("image-not-found", "web:typo", "It came with", followed_by="shared-resource")
+def no_image_and_a_shared_config_map(app: App) -> None:
+    reads = {"envFrom": [{"configMapRef": {"name": "settings"}}]}
+    app.deploy_healthy(config_map(), workload("web", **reads))
+    app.push(config_map(), workload("web", image="registry.example/shop/web:typo", **reads), message="Release")
+    app.sync()
+    until_all(app, "ImagePullBackOff")
+    _taken_over(app, config_map(mode="test"))
+
+
+@scenario("shared-resource", "Deployment/web", "web:typo", followed_by="image-not-found", withholds="rollback sync")
+def another_app_overwrites_the_deployment_with_no_image(app: App) -> None:
+    app.deploy_healthy(workload("web"))
+    _taken_over(app, without_an_image("web"))
+    until_all(app, "ImagePullBackOff")
+
+
+@scenario("duplicate-resource", "ConfigMap/settings", "CrashLoopBackOff", followed_by="crash-loop")
+def crash_on_a_config_map_that_is_declared_twice(app: App) -> None:
+    image = app.image(exit_code=1, logs=["panic: no queue named jobs"])
+    api = workload("api", image=image, envFrom=[{"configMapRef": {"name": "settings"}}])
+    app.push(api, config_map(queue="orders"), files={"test.json": json.dumps(config_map(queue="jobs"))})
+    app.create()
+    app.sync()
+    until_all(app, SYNCED, "RepeatedResourceWarning", "CrashLoopBackOff")
