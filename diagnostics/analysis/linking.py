@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from diagnostics.analysis.catalogue import stage_of
+from diagnostics.analysis.catalogue import Trait, has_trait, stage_of
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.text.words import sentences
 
 UNEXPLAINED = "unexplained"
+_LATE_FAILURES = (Stage.AUTOSCALING, Stage.SYNC_ORDER, Stage.UNKNOWN)
 
 
 def rank(findings: Sequence[Cause]) -> tuple[Cause, ...]:
@@ -21,8 +22,7 @@ def rank(findings: Sequence[Cause]) -> tuple[Cause, ...]:
     broken = {workload for cause in lasting for workload in cause.workloads}
     # "Still starting" is no news about a workload that is broken anyway.
     causes = [cause for cause in merged.values() if not (cause.wait_until and broken.intersection(cause.workloads))]
-    fails_unexplained = any(cause.id == UNEXPLAINED for cause in lasting)
-    return tuple(sorted(causes, key=lambda cause: _urgency(cause, last=fails_unexplained and is_ambiguity(cause))))
+    return tuple(sorted(causes, key=lambda cause: _urgency(cause, last=_comes_last(cause, lasting))))
 
 
 def standing(findings: Sequence[Cause]) -> tuple[Cause, ...]:
@@ -41,6 +41,14 @@ def outranked(finding: Cause, lead: Cause) -> Cause:
     advice = "Look at this again once the first cause is dealt with."
     quiet = finding.but(symptom=finding, advice=advice, patches=(), culprits=(), leads=False)
     return quiet.but(wait_until=lead.wait_until, stage=stage_of(lead))
+
+
+def _comes_last(cause: Cause, lasting: Sequence[Cause]) -> bool:
+    """An ambiguity yields to any failure. One that a sync would touch stays ahead of what calls for a sync."""
+    if not is_ambiguity(cause):
+        return False
+    bears_on_a_sync = has_trait(cause, Trait.CONTESTED) or bool(cause.workloads)
+    return not bears_on_a_sync or any(stage_of(other) in _LATE_FAILURES for other in lasting)
 
 
 def _urgency(cause: Cause, *, last: bool) -> tuple[int, ...]:

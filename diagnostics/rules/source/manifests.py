@@ -127,7 +127,7 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
         message = condition.text("message")
         repeat = re.search(r"Resource \S*?/(\w+)/\S*?/(\S+) appeared (\d+) times", message)
         what = f"{code(f'{repeat[1]}/{repeat[2]}')} {repeat[3]} times" if repeat else "an object more than once"
-        refs = (ref for ref in facts.app.resources if repeat and (ref.kind, ref.name) == (repeat[1], repeat[2]))
+        refs = [ref for ref in facts.app.resources if repeat and (ref.kind, ref.name) == (repeat[1], repeat[2])]
         yield Cause(
             id=DUPLICATE_RESOURCE.id,
             summary=f"The source declares {what}.",
@@ -139,9 +139,10 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
                 if any(source.flag("directory.recurse") for source in facts.app.sources)
                 else "",
             ),
-            resource=next(refs, None),
+            resource=next(iter(refs), None),
             evidence=(Evidence(source="Argo CD's RepeatedResourceWarning", text=message),),
             commands=(argocd_app(facts, "manifests"),),
+            workloads=tuple(ref for ref in refs if ref in facts.app.out_of_sync),
             condition=message,
         )
 
@@ -153,9 +154,9 @@ def unstable_render(facts: Facts) -> Iterator[Cause]:
     if app.sync != "OutOfSync" or app.operation.phase != "Succeeded" or not app.operation_is_for_target:
         return
     # Another app that applies the same object leaves the same traces.
-    if app.conditions("SharedResourceWarning"):
-        return
-    synced = {step.ref.key for step in app.operation.steps if step.applied}
+    shared = {each.text("message").partition(" ")[0] for each in app.conditions("SharedResourceWarning")}
+    applied = (step.ref for step in app.operation.steps if step.applied)
+    synced = {ref.key for ref in applied if f"{ref.kind}/{ref.name}" not in shared}
     if not any(ref.key in synced for ref in app.out_of_sync):
         return
     moved = [

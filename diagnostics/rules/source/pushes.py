@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from diagnostics.analysis.allowance import grace
 from diagnostics.analysis.catalogue import ARGO_CD_DOCS, CauseKind, Family
+from diagnostics.analysis.linking import faults_among
 from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
@@ -35,7 +36,7 @@ POLLING_PERIOD = timedelta(minutes=3)
 
 def unseen_push(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     app = facts.app
-    if any(not cause.harmless for cause in found) or app.sync != "Synced" or not app.reconciled:
+    if faults_among(found) or app.sync != "Synced" or not app.reconciled:
         return
     if app.skips_reconcile:
         yield _not_looked_at(facts)
@@ -51,7 +52,7 @@ def unwatched_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         return
     if app.sync != "Synced" or app.busy or not app.reconciled:
         yield _not_looked_at(facts).but(stage=Stage.ARGO_CD)
-    elif any(not cause.harmless for cause in found):
+    elif faults_among(found):
         yield _not_looked_at(facts)
 
 

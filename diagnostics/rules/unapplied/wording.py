@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from diagnostics.analysis.blame import bringing
+from diagnostics.analysis.linking import faults_among
 from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.text.words import code, code_list
 from diagnostics.views.differences import FieldChange, ObjectDiff
@@ -46,4 +47,4 @@ def would_fix(items: Sequence[ObjectDiff], found: Sequence[Cause]) -> bool:
 
 
 def is_well(found: Sequence[Cause]) -> bool:
-    return all(cause.harmless for cause in found)
+    return not faults_among(found)
