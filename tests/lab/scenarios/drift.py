@@ -41,14 +41,31 @@ def edited_by_hand(app: App) -> None:
     app.settle("OutOfSync")
 
 
+def _have_self_heal_undo(app: App, *edit: str) -> None:
+    """Repeats the edit if an idle self-heal, which a lagging cache brings about, has replaced the real one's record."""
+
+    def contents() -> str:
+        return app.kubectl("get", "configmaps", "-o", "jsonpath={.items[*].data.mode}")
+
+    def is_on_record() -> bool:
+        app.kubectl(*edit)
+        app.wait("self-heal", lambda: contents() == in_git)
+        app.settle("Synced", "Healthy", "Succeeded")
+        app.refresh()
+        found = app.argo.get(app.path).json()
+        last = found["status"]["operationState"]
+        return "operation" not in found and last["phase"] == "Succeeded" and " unchanged" not in json.dumps(last)
+
+    in_git = contents()
+    clients.wait("a self-heal on record", is_on_record, 480)
+
+
 @scenario("self-heal-revert", verdict="healthy", withholds="restart-repo-server", since="2.13")
 def self_heal_undid_a_hand_edit(app: App) -> None:
     app.push(config_map())
     app.create(syncPolicy={"automated": {"selfHeal": True}})
     app.settle("Synced", "Healthy", "Succeeded")
-    app.kubectl("patch", "cm/settings", "-p", json.dumps({"data": {"mode": "debug"}}))
-    app.until("autoHealAttemptsCount")
-    app.settle("Synced", "Healthy", "Succeeded")
+    _have_self_heal_undo(app, "patch", "cm/settings", "-p", json.dumps({"data": {"mode": "debug"}}))
 
 
 @scenario("drift-manual", "kubectl", unlike="render-unstable")
@@ -132,9 +149,7 @@ def self_heal_brought_back_a_deleted_object(app: App) -> None:
     app.push(config_map(), config_map("flags"))
     app.create(syncPolicy={"automated": {"selfHeal": True}})
     app.settle("Synced", "Healthy", "Succeeded")
-    app.kubectl("delete", "cm/flags", "--wait=false")
-    app.until('"resources":[{"kind":"ConfigMap","name":"flags"')
-    app.settle("Synced", "Healthy", "Succeeded")
+    _have_self_heal_undo(app, "delete", "cm/flags", "--wait=false")
 
 
 @scenario(None, verdict="healthy", unlike="self-heal-revert", since="2.13")
