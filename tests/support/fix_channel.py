@@ -112,7 +112,10 @@ class FixChannel:
         return words_of(self.slack.workspace.wait_for(lambda: whispers()[earlier:])[0])
 
     def card_button(self, action):
-        return self.slack.workspace.wait_for(lambda: self.buttons(action))[-1]
+        try:
+            return self.slack.workspace.wait_for(lambda: self.buttons(action))[-1]
+        except TimeoutError:
+            raise AssertionError(f"The bot gave no button {action!r}, but:\n{self.words}") from None
 
     def approve(self, button):
         self.click(button)

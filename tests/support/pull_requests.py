@@ -28,19 +28,23 @@ class PullRequestChannel(FixChannel):
         super().__init__(slack, channel)
         new_channel(slack, channel)
 
-    def offer(self, app, fix):
-        """The button, which comes when Git has answered. A fault may take a moment to show, so it asks again."""
+    def offer(self, app, fix, beside=()):
+        """The button, which comes when Git has answered, in an answer that has the fixes `beside` too.
+
+        It asks again, as a reader would: a fault may take a moment to show, and a busy Argo CD may miss a read.
+        """
 
         def offered():
             self.ask(f"why {app}")
-            return self.slack.workspace.wait_for(lambda: self.buttons(f"fix:{fix}:"), 15)[0]
+            self.slack.workspace.wait_for(lambda: {fix, *beside} <= set(self.offered()), 15)
+            return self.buttons(f"fix:{fix}:")[0]
 
         for _ in range(4):
             try:
                 return offered()
             except TimeoutError:
                 continue
-        raise AssertionError(f"The bot offered no {fix}, but:\n{self.words}")
+        raise AssertionError(f"The bot did not offer {[fix, *beside]}, but:\n{self.words}")
 
     def open(self, app, fix):
         """Gives the pull request's number."""

@@ -21,6 +21,7 @@ from diagnostics.rules.argo_cd.sharing import SHARED_RESOURCE
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.differences import ObjectDiff, object_diffs
+from diagnostics.views.facts import APP_EVENTS
 from diagnostics.views.pause import Fault
 from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
 
@@ -105,6 +106,7 @@ def _destination(case: FixContext, current: Doc) -> Doc:
         raise GuardError("Argo CD has no earlier deploy of it on record.")
     good = last_healthy_deploy(case.facts)
     if good is None:
+        guards.seen(case, APP_EVENTS, "the app's events, which show whether an earlier deploy was healthy")
         raise GuardError(
             "I have seen none of its earlier deploys healthy: Argo CD's history proves only that they were synced.",
             f"If you know a good one, {code(argocd_app(case.facts, 'history'))} gives its id for a rollback by hand.",

@@ -178,7 +178,8 @@ def heal(name, repo_name, channel):
     for other in others:
         other.create()
     renders = [*map(rendered, others)]
-    button, preview = channel.offer(repo.name, case.fix), channel.words
+    button = channel.offer(repo.name, case.fix, beside=["rollback"] if case.rolled_back_first else [])
+    preview = channel.words
     if case.rolled_back_first:
         channel.click(channel.card_button("fix:rollback:"))
         channel.until("is healthy after")

@@ -172,7 +172,7 @@ REFUSALS = [
     ("terminate", SUPERSEDED, "terminated already", operation_is("Terminating")),
     ("rollback", HEALTHY, "no earlier deploy"),
     ("rollback", STUCK, "seen none of its earlier deploys healthy"),
-    ("rollback", TYPO, "seen none of its earlier deploys healthy", lose("app-events")),
+    ("rollback", TYPO, "could not read the app's events", lose("app-events")),
     ("rollback", TYPO, "very one that runs", redeployed),
     ("rollback", TYPO, "source hydrator", spec(sourceHydrator={"drySource": {"path": "k8s"}})),
     ("rollback", TYPO, "another repository", moved_folder),
