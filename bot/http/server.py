@@ -49,10 +49,19 @@ class HttpServer:
         self._thread.start()
 
     def close(self) -> None:
+        if not self._thread.is_alive():
+            return
         self._server.task_dispatcher.shutdown(cancel_pending=False)
-        # Sockets may be closed only on the loop's own thread; with none left, the loop ends.
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._connections))
+        self._server.trigger.pull_trigger(self._end_the_loop)
         self._thread.join(5)
+        # Not sooner: a late write to its pipe would land in whatever file has been given that descriptor since.
+        if not (self._thread.is_alive() or self._server.task_dispatcher.threads):
+            self._server.trigger.close()
+
+    def _end_the_loop(self) -> None:
+        """Sockets may be closed only on the loop's own thread. With none left, it ends."""
+        self._server.trigger.del_channel()
+        wasyncore.close_all(self._connections)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -61,3 +61,19 @@ def test_it_starts_on_a_host_without_ipv6(monkeypatch):
     monkeypatch.setattr(socket.socket, "__init__", without_ipv6)
     with server() as started:
         assert answers("127.0.0.1", started)
+
+
+def test_closing_writes_to_no_freed_descriptor_if_the_loop_wakes_first(monkeypatch):
+    with server() as started:
+        trigger = started._server.trigger
+        pull = trigger._physical_pull
+
+        def pull_after_a_request_has():
+            pull()
+            started._thread.join(30)
+            pull()
+
+        monkeypatch.setattr(trigger, "_physical_pull", pull_after_a_request_has)
+        started.close()
+    assert not answers("127.0.0.1", started)
+    assert trigger._closed
