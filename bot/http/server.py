@@ -61,6 +61,8 @@ class HttpServer:
     def _end_the_loop(self) -> None:
         """Sockets may be closed only on the loop's own thread. With none left, it ends."""
         self._server.trigger.del_channel()
+        # The server's own `close` would close the trigger too.
+        wasyncore.dispatcher.close(self._server)
         wasyncore.close_all(self._connections)
 
 
