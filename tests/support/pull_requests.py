@@ -28,23 +28,22 @@ class PullRequestChannel(FixChannel):
         super().__init__(slack, channel)
         new_channel(slack, channel)
 
-    def offer(self, app, fix, beside=()):
-        """The button, which comes when Git has answered, in an answer that has the fixes `beside` too.
+    def offer(self, app, fix, saying=""):
+        """The button, which comes when Git has answered, in an answer that says this too.
 
         It asks again, as a reader would: a fault may take a moment to show, and a busy Argo CD may miss a read.
         """
 
         def offered():
             self.ask(f"why {app}")
-            self.slack.workspace.wait_for(lambda: {fix, *beside} <= set(self.offered()), 15)
-            return self.buttons(f"fix:{fix}:")[0]
+            return self.slack.workspace.wait_for(lambda: saying in self.words and self.buttons(f"fix:{fix}:"), 15)[0]
 
         for _ in range(4):
             try:
                 return offered()
             except TimeoutError:
                 continue
-        raise AssertionError(f"The bot did not offer {[fix, *beside]}, but:\n{self.words}")
+        raise AssertionError(f"The bot offered no {fix} with {saying!r}, but:\n{self.words}")
 
     def open(self, app, fix):
         """Gives the pull request's number."""

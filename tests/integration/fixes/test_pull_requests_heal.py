@@ -98,6 +98,8 @@ class Case:
     """All that the merge may change, without indentation."""
     neighbour: dict | None = None
     """The source of another app, whose render must stay as it is."""
+    says: str = ""
+    """What the first answer must say besides its button."""
     style: str = "merge"
     rolled_back_first: bool = False
     asks_again: bool = False
@@ -115,7 +117,9 @@ STAGING = {"path": CHART, "helm": {"valueFiles": ["values-staging.yaml"]}}
 IGNORE_RULE = ["syncOptions:", "- RespectIgnoreDifferences=true", "ignoreDifferences:", "- kind: ConfigMap"]
 IGNORE_RULE += ["name: settings", "jsonPointers:", "- /data/mode"]
 CASES = {
-    "helm-values-under-a-set": revert("values_of_an_app_under_an_application_set", *TAG, neighbour=STAGING),
+    "helm-values-under-a-set": revert(
+        "values_of_an_app_under_an_application_set", *TAG, neighbour=STAGING, says="rollback would be undone"
+    ),
     "values-source": revert(
         "values_source_in_the_same_repository",
         *TAG,
@@ -178,7 +182,7 @@ def heal(name, repo_name, channel):
     for other in others:
         other.create()
     renders = [*map(rendered, others)]
-    button = channel.offer(repo.name, case.fix, beside=["rollback"] if case.rolled_back_first else [])
+    button = channel.offer(repo.name, case.fix, "Roll back to" if case.rolled_back_first else case.says)
     preview = channel.words
     if case.rolled_back_first:
         channel.click(channel.card_button("fix:rollback:"))
