@@ -7,6 +7,9 @@ from typing import Any
 from diagnostics.model.base import Json
 
 WEB = "registry.example/shop/web:1.4.0"
+RANDOM_PASSWORD = (
+    "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: {{ randAlpha 16 | b64enc }}\n"
+)
 
 
 def stamp(seconds: float) -> str:

@@ -12,6 +12,7 @@ from diagnostics.model.base import Json
 from tests.lab.app import App
 from tests.lab.custom_kinds import install
 from tests.lab.manifests import (
+    RANDOM_PASSWORD,
     argo,
     autoscaler,
     chart,
@@ -226,14 +227,13 @@ def no_node_and_config_in_a_later_wave(app: App) -> None:
 @scenario("image-not-found", "web:typo", "It came with", followed_by="render-unstable", withholds="rollback sync")
 def no_image_and_a_random_password(app: App) -> None:
     """A rollback would make another password."""
-    secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: {{ randAlpha 16 | b64enc }}\n"
     reads = {"envFrom": [{"secretRef": {"name": "db"}}]}
-    app.push(files=chart(secret=secret, web=json.dumps(workload("web", **reads))))
+    app.push(files=chart(secret=RANDOM_PASSWORD, web=json.dumps(workload("web", **reads))))
     app.create()
     app.sync()
     app.wait("a healthy app", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
     broken = workload("web", image="registry.example/shop/web:typo", **reads)
-    app.push(files=chart(secret=secret, web=json.dumps(broken)), message="Release the next version")
+    app.push(files=chart(secret=RANDOM_PASSWORD, web=json.dumps(broken)), message="Release the next version")
     app.sync()
     until_all(app, "ImagePullBackOff")
     app.refresh("hard")

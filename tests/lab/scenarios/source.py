@@ -5,6 +5,7 @@ import json
 from tests.lab.app import App
 from tests.lab.layout import ADMISSION, CLOSED, GIT_URL
 from tests.lab.manifests import (
+    RANDOM_PASSWORD,
     chart,
     config_map,
     config_map_yaml,
@@ -96,8 +97,7 @@ def chart_fails_with_the_words_of_a_git_error(app: App) -> None:
 
 @scenario("render-unstable", "data.password", withholds="sync", unlike="drift-mutated drift-manual")
 def chart_makes_a_random_password(app: App) -> None:
-    secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: {{ randAlpha 16 | b64enc }}\n"
-    app.push(files=chart(secret=secret))
+    app.push(files=chart(secret=RANDOM_PASSWORD))
     app.create()
     app.sync_and_render_anew()
 
