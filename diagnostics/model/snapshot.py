@@ -86,7 +86,8 @@ class Topic(StrEnum):
     APPLIED = "applied", ReadTraits("whether Git's values are the live ones")
     TIMESTAMPS = "timestamps", ReadTraits("when {target} last changed")
     APPLICATION = "application", ReadTraits("the app {app}")
-    APP_EVENTS = "app-events", ReadTraits("the app's own events")
+    # Kubernetes has no index of events, so it goes through those of every app in the namespace.
+    APP_EVENTS = "app-events", ReadTraits("the app's own events", slow=True)
     APP_STATES = "app-states", ReadTraits("the states of the child apps", essential=True)
     APPLICATION_SET = "application-set", ReadTraits("{target}")
     PROJECT = "project", ReadTraits("{target}")

@@ -7,12 +7,14 @@ import re
 import signal
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 
 from bot.app.service import WORKERS
+from bot.config.schema import Config
 from bot.demo.standin.slack import SlackStandIn, buttons_of, words_of
 from bot.demo.standin.workspace import RefusalError
 from diagnostics.sources.collector import SLOW_SECONDS
@@ -116,6 +118,21 @@ def test_the_cause_comes_first_and_the_blame_edits_it(shop, start, slack, proxy,
     assert BLAME in until_whole(slack, first)
     assert has_roll_back(first)
     assert [post.text.split()[0] for post in bot_posts(slack, CHANNEL)[1:]] == ["Evidence"]
+
+
+def test_the_app_s_events_may_come_after_the_deadline_and_still_bring_the_rollback(shop, start, slack, proxy):
+    start()
+    released = threading.Event()
+    proxy.before = lambda _, path: "/events?" not in path or "resourceName" in path or released.wait(60)
+    slack.command(f"why {shop.broken.name}", channel=CHANNEL)
+    first = first_step(slack)
+    assert CAUSE in words_of(first)
+    assert "could not" not in words_of(first).lower()
+    time.sleep(Config().answers.deadline.total_seconds())
+    assert not has_roll_back(first)
+    released.set()
+    assert "could not" not in until_whole(slack, first).lower()
+    assert has_roll_back(first)
 
 
 def test_check_again_is_not_green_before_the_render(shop, start, slack, proxy):
