@@ -24,9 +24,9 @@ def start(name: str, *command: object, **env: str) -> None:
 def spawn(name: str, command: Sequence[object], **how: Any) -> None:
     with (STATE / "logs" / f"{name}.log").open("w") as log:
         words = [str(word) for word in command]
-        process = subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, **how
-        )
+        # Its own group spares it a Ctrl-C. Not its own session: Linux shares the cores out by session, and every
+        # test and bot together would get as much as one of these.
+        process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0, **how)
     (PIDS / name).write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
 
 
