@@ -21,6 +21,7 @@ from tests.lab.manifests import WEB, deployment, obj, stamp, template
 from tests.lab.node.image import Image
 
 _NUDGE_SECONDS = 7
+_REFRESH_SECONDS = 20
 
 
 class App:
@@ -81,8 +82,23 @@ class App:
         return "operation" not in found or found["status"].get("operationState", {}).get("phase") == "Running"
 
     def refresh(self, kind: str = "normal") -> None:
-        # Argo CD can overlook the request, or its own answer, and then keeps the call open until its next poll.
-        wait("a refresh", lambda: self.argo.get(self.path, params={"refresh": kind}, timeout=20), 180)
+        """Argo CD can overlook the request, or its own answer, and then keeps the call open until its next poll."""
+
+        def answered() -> httpx.Response:
+            try:
+                return self.argo.get(self.path, params={"refresh": kind}, timeout=_REFRESH_SECONDS)
+            except httpx.ReadTimeout:
+                self._withdraw_refresh()
+                raise
+
+        wait(f"{self.name} refreshed", answered, 240)
+
+    def _withdraw_refresh(self) -> None:
+        """A request is an annotation. While it is there, asking again changes nothing that Argo CD would notice."""
+        path = f"/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/{self.name}"
+        without = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": None}}}
+        with clients.kube() as kube:
+            kube.patch(path, json=without, headers=clients.MERGE_PATCH)
 
     def deploy(self, *objects: Json, **spec: Any) -> None:
         self.push(*objects)
