@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 
 from diagnostics.model.base import Json
+from diagnostics.sources.argocd.transport import ArgoTransport
 from tests.lab.layout import ARGO, ARGO_URL, CERT, KUBE_URL, KUBECONFIG, REDIS, STATE, TOOLS, LabError
 
 MERGE_PATCH = {"Content-Type": "application/merge-patch+json"}
@@ -28,7 +29,9 @@ _COMMON_KINDS = {
 def client(url: str, token: str = "") -> httpx.Client:
     trust = ssl.create_default_context(cafile=str(CERT))
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=url, verify=trust, timeout=60, headers=headers, trust_env=False)
+    # httpx's own would close a socket beneath its reader, which then reads from the descriptor's next owner.
+    transport = ArgoTransport(verify=trust, limits=httpx.Limits(), proxy="")
+    return httpx.Client(base_url=url, transport=transport, timeout=60, headers=headers, trust_env=False)
 
 
 def token(name: str) -> str:

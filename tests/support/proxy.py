@@ -31,7 +31,7 @@ class Proxy:
 
         class Forward(Handler):
             def do_GET(self):
-                with suppress(OSError, RuntimeError):
+                with suppress(OSError, RuntimeError, httpx.HTTPError):
                     proxy._handle(self)
 
             def do_POST(self):
