@@ -27,6 +27,10 @@ class LabError(RuntimeError):
     """The lab cannot run, or a step of it failed."""
 
 
+class FaultMissedError(Exception):
+    """A race within Argo CD went the other way, so the fault did not come about. It can be staged again."""
+
+
 def has_version(oldest: str) -> bool:
     """Whether the lab's Argo CD is at least this new."""
     return [*map(int, ARGOCD_VERSION.split("."))] >= [*map(int, oldest.split("."))]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from diagnostics.model.base import Json
 from tests.lab.app import App
 from tests.lab.custom_kinds import until_argo_cd_knows_them
-from tests.lab.layout import STATE, has_version
+from tests.lab.layout import STATE, LabError, has_version
 from tests.lab.locks import locked
 from tests.lab.resource_tree import until_the_tree_catches_up
 
@@ -42,11 +42,19 @@ class Scenario:
     """Another app's new CRD drops its cached render, which hides the fault until Argo CD compares again."""
 
     def stage(self) -> None:
-        done = STATE / "staged" / self.app
-        if not done.exists():
+        """Only once, since it leaves its objects behind. After a failure, each later call says what went wrong."""
+        outcome = STATE / "staged" / self.app
+        if outcome.exists():
+            if failure := outcome.read_text():
+                raise LabError(failure)
+            return
+        try:
             self.build(App(self.app))
             until_the_tree_catches_up(self.app)
-            done.touch()
+        except Exception as error:
+            outcome.write_text(f"{self.build.__name__} could not be staged on this lab: {error!r}")
+            raise
+        outcome.touch()
 
     def bring_up_to_date(self) -> None:
         if self.needs_refresh:

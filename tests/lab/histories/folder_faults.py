@@ -16,6 +16,7 @@ from tests.lab.histories.billing_manifests import (
 from tests.lab.histories.history import bystander, edit, guilty, history, truth
 from tests.lab.histories.orders_chart import RECHARGE
 from tests.lab.histories.outcomes import start_without_auto_sync, until_it_shows, until_the_sync_is_refused
+from tests.lab.layout import FaultMissedError
 from tests.lab.manifests import obj
 from tests.lab.monorepo import AUTO, BYSTANDERS
 
@@ -99,7 +100,12 @@ def new_config_map_in_a_later_wave(repo):
     commit = repo.release({file: late, API_FILE: API + FROM_SETTINGS}, "Move the settings to a ConfigMap")
     bystander(repo, (file, "info", "warn"), (API_FILE, *NEW_RUNBOOK))
     app.catch_up()
-    app.until("CreateContainerConfigError")
+    for sign in ("waiting for healthy state", "CreateContainerConfigError"):
+        app.until(sign, "configmap/billing-settings created", events=False)
+    # Between waves Argo CD allows its cache 2 s. If that lags more, it goes by the Deployment's earlier health.
+    app.refresh()
+    if app.kubectl("get", "configmap/billing-settings", "--ignore-not-found"):
+        raise FaultMissedError("the sync went on to the later wave")
     return truth(app, commit, file, "sync-wave")
 
 

@@ -15,18 +15,23 @@ from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.live import LiveInstance
 from tests.lab import shipped
 from tests.lab.histories.history import HISTORIES, Truth
-from tests.lab.layout import GIT_URL
+from tests.lab.layout import GIT_URL, FaultMissedError
 from tests.lab.monorepo import Monorepo
 from tests.lab.resource_tree import until_the_tree_catches_up
+
+_MOST_TRIES = 3
 
 
 def stage(names: Iterable[str], prefix: str) -> dict[str, Truth]:
     """Every app's name begins with the prefix."""
 
-    def one(name: str) -> tuple[str, Truth]:
+    def one(name: str, tries: int = 1) -> tuple[str, Truth]:
+        number = list(HISTORIES).index(name) + (tries - 1) * len(HISTORIES)
         try:
-            truth = HISTORIES[name](Monorepo(f"{prefix}-{list(HISTORIES).index(name):02}"))
+            truth = HISTORIES[name](Monorepo(f"{prefix}-{number:03}"))
         except Exception as error:
+            if isinstance(error, FaultMissedError) and tries < _MOST_TRIES:
+                return one(name, tries + 1)
             error.add_note(f"While staging {name}")
             raise
         until_the_tree_catches_up(truth.app)
