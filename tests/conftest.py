@@ -10,6 +10,7 @@ from tests.lab.boot import lab_on_demand
 
 pytest_plugins = [
     "tests.fixtures.bots",
+    "tests.fixtures.closed_sockets",
     "tests.fixtures.lab",
     "tests.fixtures.servers",
     "tests.fixtures.simulation",

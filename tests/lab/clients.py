@@ -30,7 +30,7 @@ def client(url: str, token: str = "") -> httpx.Client:
     trust = ssl.create_default_context(cafile=str(CERT))
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     # httpx's own would close a socket beneath its reader, which then reads from the descriptor's next owner.
-    transport = ArgoTransport(verify=trust, limits=httpx.Limits(), proxy="")
+    transport = ArgoTransport(verify=trust, limits=httpx.Limits(max_connections=None), proxy="")
     return httpx.Client(base_url=url, transport=transport, timeout=60, headers=headers, trust_env=False)
 
 

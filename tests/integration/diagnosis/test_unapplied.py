@@ -1,6 +1,5 @@
 """The advice for a change that is not live, followed to the letter, and a cluster cache that has gone stale."""
 
-import ssl
 import threading
 import time
 from contextlib import suppress
@@ -11,7 +10,7 @@ import pytest
 from bot.config.source_settings import live_instance
 from diagnostics.rules.argo_cd.stale_cache import USUAL_LAG
 from tests.lab import clients, shipped
-from tests.lab.layout import CERT, KUBE_URL
+from tests.lab.layout import KUBE_URL
 from tests.lab.manifests import deployment
 from tests.lab.node.image import Image
 from tests.lab.scenarios import unapplied
@@ -74,10 +73,7 @@ def test_a_commit_outside_the_generate_paths_is_found_after_a_hard_refresh_too(a
 @pytest.fixture
 def lossy_cluster(bare_lab, stack):
     """The address of a proxy to the lab's API server, and an event that makes it drop what watches report."""
-    deaf, trust = threading.Event(), ssl.create_default_context(cafile=str(CERT))
-    # Argo CD keeps a watch open for each kind.
-    unlimited = httpx.Limits(max_connections=None)
-    kube = httpx.Client(base_url=KUBE_URL, verify=trust, limits=unlimited, trust_env=False)
+    deaf, kube = threading.Event(), clients.client(KUBE_URL)
     stack.callback(kube.close)
 
     class Forwarder(Handler):
