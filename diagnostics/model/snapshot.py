@@ -33,7 +33,7 @@ class ReadTraits:
     essential: bool = False
     """Without it, the verdict can be neither "healthy" nor "wait"."""
     slow: bool = False
-    """It waits for Git, a render or many other apps, so it has a time limit of its own."""
+    """It waits for Git or a render, or grows with the fleet, so it has a time limit of its own."""
     render: bool = False
     """A slow read that has Argo CD render the source. These have their own share of the calls."""
     through_kubernetes: bool = False
