@@ -141,6 +141,10 @@ class App:
         """Wait for this sync status, health and operation phase (the last ones may be left out)."""
         self.wait(str(state), lambda: self.state()[: len(state)] == state)
 
+    def until_healthy_after_a_sync(self) -> None:
+        """Whatever the sync status: some apps are OutOfSync again at once."""
+        self.wait("health", lambda: self.state()[1:] == ("Healthy", "Succeeded"))
+
     def until_the_sync_fails(self) -> None:
         """Whatever the health: Argo CD's versions differ on that of an app whose objects are all absent."""
         self.wait("a failed sync", lambda: self.state()[::2] == ("OutOfSync", "Failed"))

@@ -62,7 +62,7 @@ def memory_limit_in_a_chart_that_never_renders_the_same(repo):
     app = helm_app(repo, f"{VALUES}alwaysRestart: true\n")
     app.create()
     app.sync()
-    app.wait("health", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
+    app.until_healthy_after_a_sync()
     bystander(repo, (PROD, "cpu: 10m", "cpu: 20m"))
     commit = guilty(repo, (PROD, "256Mi", "16Mi"))
     bystander(repo, (PROD, "cpu: 20m", "cpu: 30m"))

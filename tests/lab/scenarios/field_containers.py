@@ -268,7 +268,7 @@ def helm_lookup_rotates_the_password(app: App) -> None:
     push(_image(app, "api:0.5.1"), "Add the chart")
     app.create()
     app.sync()
-    app.wait("a healthy app", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
+    app.until_healthy_after_a_sync()
     denied = 'password authentication failed for user "shop"'
     logs = [
         "INFO starting api 0.5.2",

@@ -86,7 +86,7 @@ def random_password_replaced_by_sync(app: App) -> None:
     app.push(files=chart(secret=secret, web=json.dumps(deployment(spec=ONE, env=env))))
     app.create()
     app.sync()
-    app.wait("health", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
+    app.until_healthy_after_a_sync()
     image = app.image(logs=["MongoServerError: Authentication failed."], exit_code=1)
     app.push(files=chart(secret=secret, web=json.dumps(deployment(spec=ONE, env=env, image=image))))
     app.sync()

@@ -231,7 +231,7 @@ def no_image_and_a_random_password(app: App) -> None:
     app.push(files=chart(secret=RANDOM_PASSWORD, web=json.dumps(workload("web", **reads))))
     app.create()
     app.sync()
-    app.wait("a healthy app", lambda: app.state()[1:] == ("Healthy", "Succeeded"))
+    app.until_healthy_after_a_sync()
     broken = workload("web", image="registry.example/shop/web:typo", **reads)
     app.push(files=chart(secret=RANDOM_PASSWORD, web=json.dumps(broken)), message="Release the next version")
     app.sync()
