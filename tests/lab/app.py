@@ -14,6 +14,7 @@ from typing import Any
 import httpx
 
 from diagnostics.model.base import Json
+from diagnostics.views.application import REFRESH
 from tests.lab import clients, cluster_cache
 from tests.lab.clients import wait
 from tests.lab.layout import ADMISSION, CERT, GIT_URL, KUBE_URL, STATE, LabError
@@ -96,7 +97,7 @@ class App:
     def _withdraw_refresh(self) -> None:
         """A request is an annotation. While it is there, asking again changes nothing that Argo CD would notice."""
         path = f"/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/{self.name}"
-        without = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": None}}}
+        without = {"metadata": {"annotations": {REFRESH: None}}}
         with clients.kube() as kube:
             kube.patch(path, json=without, headers=clients.MERGE_PATCH)
 
