@@ -23,7 +23,12 @@ def footer(question: Question, link: str, age: str, *remarks: str) -> list[Block
 
 
 def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:
-    return button(label, f"{ASK}:{index}", value=str(Question(verb=verb, subject=app.address)))
+    return asking(label, Question(verb=verb, subject=app.address), index)
+
+
+def asking(label: str, question: Question, index: int) -> Block:
+    """`index` tells it from the others in its block."""
+    return button(label, f"{ASK}:{index}", value=str(question))
 
 
 def share(question: Question) -> Block:

@@ -1,6 +1,6 @@
 """Ephemeral messages, which only the asker sees."""
 
-from bot.render.actions import ask, share
+from bot.render.actions import ask, asking, share
 from bot.render.blocks import Message, actions, context, is_one_message, section
 from bot.render.fixes import with_link
 from bot.render.mrkdwn import escape, link
@@ -25,6 +25,7 @@ def problem_message(problem: Problem) -> Message:
     text = with_link(sentences(problem.cause, problem.remedy), problem.pull_request)
     labels = told_apart(problem.choices, brief=True)
     buttons = [ask(labels[index], problem.verb, app, index) for index, app in enumerate(problem.choices)]
+    buttons += [asking(str(each), each, index) for index, each in enumerate(problem.suggestions, len(buttons))]
     return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.render.actions import AGAIN, SHARE
+from bot.render.menus import unfolded
 from diagnostics.model.doc import Doc
 from handlers.access import Asker
 from handlers.commands.question import Request
@@ -65,14 +66,21 @@ def from_mention(body: Doc, bot_user: str) -> tuple[Request, Origin]:
         channel=event.text("channel"),
         organization=body.text("enterprise_id"),
     )
+    thread_ts = event.text("thread_ts")
     before, *after = re.split(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>", event.text("text"), maxsplit=1)
-    request = Request(asker=asker, text=typed_text("".join(after)) or typed_text(before))
-    return request, Origin(asker=asker, thread_ts=event.text("thread_ts"), mention_ts=event.text("ts"))
+    request = Request(asker=asker, text=typed_text("".join(after)) or typed_text(before), thread_ts=thread_ts)
+    return request, Origin(asker=asker, thread_ts=thread_ts, mention_ts=event.text("ts"))
+
+
+def pressed_button(body: Doc) -> Doc:
+    """For a menu, the button that the chosen option stands for."""
+    action = body.each("actions")[0]
+    return Doc(unfolded(action.text("selected_option.value"))) if action["selected_option"] else action
 
 
 def from_click(body: Doc) -> tuple[Request, Origin]:
     """The request behind a button. Its value is only a question, and who may ask it is checked again."""
-    action = body.each("actions")[0]
+    action = pressed_button(body)
     kind = action.text("action_id")
     private = body.flag("container.is_ephemeral")
     asker = Asker(

@@ -10,9 +10,10 @@ from typing import Any
 from slack_bolt import Ack, App, BoltContext
 
 from bot.render.actions import AGAIN, ASK, OPEN, SHARE
+from bot.render.menus import MENU
 from bot.slack.client import SlackClient, error_code
 from bot.slack.fix_announcer import SlackClickResponder
-from bot.slack.incoming import Origin, from_click, from_command, from_fix_click, from_mention
+from bot.slack.incoming import Origin, from_click, from_command, from_fix_click, from_mention, pressed_button
 from bot.slack.message_store import MessageStore
 from bot.slack.notifier import SlackNotifier
 from diagnostics.errors import ArgoWhyError, InputError
@@ -79,6 +80,15 @@ class Listeners:
         def incident_click(ack: Ack, body: Body) -> None:
             ack()
             self._submit(self._acknowledge, Doc(body).each("actions")[0], from_click(Doc(body))[1])
+
+        @bolt.action(re.compile(rf"^{MENU}(?::\d+)?$"))
+        def menu_choice(ack: Ack, body: Body) -> None:
+            ack()
+            button = pressed_button(Doc(body))
+            if button.text("action_id") in tuple(AcknowledgeAction):
+                self._submit(self._acknowledge, button, from_click(Doc(body))[1])
+            elif button.text("action_id") != OPEN:
+                self._submit(self._answer, *from_click(Doc(body)))
 
         @bolt.action(OPEN)
         def followed_link(ack: Ack) -> None:

@@ -14,6 +14,15 @@ _FILLERS = frozenset(
 )
 
 
+class AppMissingError(InputError):
+    """A question that lacks only its app, which a thread can supply."""
+
+    def __init__(self, question: Question) -> None:
+        remedy = f"Put its name after `{question.verb}`. `status` lists the apps that are in trouble."
+        super().__init__("Which app?", remedy)
+        self.question = question
+
+
 def optional_name(verb: Verb, typed: Sequence[str]) -> Question:
     words = [word for word in map(unwrap, typed) if word]
     # An app may well be called "app", so fillers go only where there is a choice.
@@ -26,5 +35,5 @@ def optional_name(verb: Verb, typed: Sequence[str]) -> Question:
 def one_app(verb: Verb, typed: Sequence[str]) -> Question:
     question = optional_name(verb, typed)
     if not question.subject:
-        raise InputError("Which app?", f"Put its name after `{verb}`. `status` lists the apps that are in trouble.")
+        raise AppMissingError(question)
     return question

@@ -43,11 +43,13 @@ class Question(Model):
     verb: Verb
     subject: str = ""
     duration: timedelta | None = None
+    arguments: tuple[str, ...] = ()
+    """The words that follow the subject, such as a workload."""
 
     def __str__(self) -> str:
         """Words that parse to this question again."""
         length = f"{self.duration.days}d{self.duration.seconds}s" if self.duration else ""
-        return sentences(self.verb, self.subject, length)
+        return sentences(self.verb, self.subject, *self.arguments, length)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,3 +64,5 @@ class Request:
     """The asker chose to show the channel what only they may see."""
     exact: bool = False
     """The bot wrote these words, so a name without a prefix is the default Argo CD's."""
+    thread_ts: str = ""
+    """The thread that it was asked in."""

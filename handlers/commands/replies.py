@@ -42,6 +42,8 @@ class Problem:
     choices: tuple[AppId, ...] = ()
     pull_request: PullRequest | None = None
     """Where the text has its address, that becomes a link."""
+    suggestions: tuple[Question, ...] = ()
+    """What they may have meant to ask. Each gets a button."""
 
 
 class Notifier(Protocol):

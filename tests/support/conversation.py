@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import choices_of, words_of
 from bot.demo.standin.workspace import BOT_USER, Channel, Post
 from bot.render.first_step import first_step_mark
 from tests.lab.scenarios import SCENARIOS
@@ -50,10 +50,10 @@ class Said:
 
     @property
     def labels(self):
-        return [button["text"]["text"] for button in buttons_of(self.first)]
+        return [button["text"]["text"] for button in choices_of(self.first)]
 
     def button(self, label):
-        return buttons_of(self.first)[self.labels.index(label)]
+        return choices_of(self.first)[self.labels.index(label)]
 
 
 def replies(slack, channel, act, number=1):

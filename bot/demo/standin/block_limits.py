@@ -10,6 +10,7 @@ from diagnostics.model.doc import Doc
 _MOST_CHARACTERS = 11_000
 """Slack documents `msg_blocks_too_long` without a figure. People report it from about this size to 13,000."""
 _LONGEST_EDITED_TEXT = 4000
+_MOST_OPTIONS = {"overflow": 5, "static_select": 100}
 
 
 def check_message(text: object, blocks: object) -> None:
@@ -47,7 +48,7 @@ def _faults(blocks: list[Doc]) -> Iterator[str]:
                 yield from _between("fields", fields, 0, 10)
                 yield from (fault for item in fields for fault in _text(item, 2000))
                 yield from _text(block["text"], 3000) if block["text"] or not fields else ()
-                yield from _button(block["accessory"]) if block["accessory"] else ()
+                yield from _element(block["accessory"]) if block["accessory"] else ()
             case "header":
                 yield from _text(block["text"], 150, plain_only=True)
             case "context":
@@ -55,13 +56,29 @@ def _faults(blocks: list[Doc]) -> Iterator[str]:
                 yield from (fault for item in elements for fault in _text(item, 3000))
             case "actions":
                 yield from _between("action elements", elements, 1, 25)
-                yield from (fault for item in elements for fault in _button(item))
+                yield from (fault for item in elements for fault in _element(item))
                 if len({item.text("action_id") for item in elements}) < len(elements):
                     yield "action_id must be unique in a block"
             case "divider":
                 pass
             case other:
                 yield f"unsupported block type {other!r}"
+
+
+def _element(element: Doc) -> Iterator[str]:
+    if not (most := _MOST_OPTIONS.get(element.text("type"))):
+        yield from _button(element)
+        return
+    options = element.each("options")
+    yield from _between("options", options, 1, most)
+    yield from _text(element["placeholder"], 150, plain_only=True) if element["placeholder"] else ()
+    if len({option.text("value") for option in options}) < len(options):
+        yield "an option's value must be unique in its menu"
+    for option in options:
+        yield from _text(option["text"], 75, plain_only=True)
+        yield from _between("value", option.text("value"), 1, 150)
+        if option["url"] and element.text("type") != "overflow":
+            yield "only an overflow menu's option may have a url"
 
 
 def _button(button: Doc) -> Iterator[str]:

@@ -116,8 +116,21 @@ class SlackStandIn:
 
 
 def buttons_of(post: Post) -> list[Json]:
-    elements = [item for block in post.blocks for item in (*block.get("elements", ()), block.get("accessory", {}))]
-    return [element for element in elements if element.get("type") == "button"]
+    return [element for element in _elements(post) if element.get("type") == "button"]
+
+
+def choices_of(post: Post) -> list[Json]:
+    """The buttons, and then the options of the menus. Each has a `text`, and can be given to `click`."""
+    options = [
+        {"type": menu["type"], "action_id": menu["action_id"], "text": option["text"], "selected_option": option}
+        for menu in _elements(post)
+        for option in menu.get("options", ())
+    ]
+    return [*buttons_of(post), *options]
+
+
+def _elements(post: Post) -> list[Json]:
+    return [item for block in post.blocks for item in (*block.get("elements", ()), block.get("accessory", {}))]
 
 
 def words_of(post: Post) -> str:
