@@ -7,6 +7,8 @@ from handlers.commands.command import Command
 _MODULES = (
     "why",
     "status",
+    "logs",
+    "events",
     "diff",
     "history",
     "help",
