@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from bot.render.amendments import STATUS, offered_in, without_fixes
 from bot.render.blocks import Block, Message, actions, button, context, section
-from bot.render.fixes import LASTING, PREVIEW, command, fix_button, footnote, preview_lines, title, with_link
+from bot.render.fixes import command, fix_button, footnote, preview_sections, title, with_link
 from bot.render.mrkdwn import escape, mention, plain, preformatted
 from diagnostics.analysis.patches import as_yaml
 from diagnostics.fixes.steps.application import DeleteApp
@@ -33,7 +34,6 @@ WRITES = {
     WriteState.REFUSED: "refused",
     WriteState.UNKNOWN: "no sign of it",
 }
-_STATUS = "status:"
 _LONGEST_COPY = 2800
 
 
@@ -73,7 +73,7 @@ def _request(proposal: Proposal, now: datetime) -> Message:
     approvers = " ".join(mention(each) for each in proposal.approvers if each not in given)
     call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
     blocks = [
-        section(call, f"*{plain(plan.app.label)}* · {title(plan)}", *preview_lines(plan)),
+        *preview_sections(plan, call, f"*{plain(plan.app.label)}* · {title(plan)}"),
         *footnote(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
         context(f"Expires at {clock(proposal.expires, now)}", *_people(proposal)),
@@ -140,26 +140,25 @@ def reminder(proposal: Proposal, now: datetime) -> Message:
 
 
 def moved(proposal: Proposal) -> Message:
-    """Takes the place of a private answer."""
+    """Takes the place of the private message whose button was pressed."""
     place = proposal.place
-    where = f"I go on in <#{place.channel}>." if place and not place.only_for else ""
+    if place is None or place.only_for:
+        where = ""
+    else:
+        where = "I go on in the answer's thread." if proposal.source_ts else f"I go on in <#{place.channel}>."
     text = sentences(f"*{plain(proposal.plan.app.label)}* · {plain(proposal.plan.label)}.", where)
     return Message(text, [section(text)])
 
 
 def with_status(message: Message, proposal: Proposal) -> Message:
     """The message that held its button: without the buttons that are spent, and with a line on how it stands."""
-    # Once it runs, or the app has changed, no other preview beside it holds either.
-    all_spent = proposal.approved_at is not None or proposal.outcome is FixOutcome.STALE
-    own = _STATUS + proposal.id
-
-    def is_spent(block_id: str) -> bool:
-        # A pull request changes no app, and rests on no state of one.
-        is_bound = block_id.startswith(PREVIEW) and not block_id.endswith(LASTING) and not proposal.plan.edit
-        return block_id.startswith((PREVIEW + proposal.id, own)) or (all_spent and is_bound)
-
-    if not any(proposal.id in block.get("block_id", "") for block in message.blocks):
+    offered, own = offered_in(message), STATUS + proposal.id
+    others = [block for block in message.blocks if block.get("block_id") != own]
+    if proposal.id not in offered and len(others) == len(message.blocks):
         return message
-    kept = [block for block in message.blocks if not is_spent(block.get("block_id", ""))]
+    # Once it runs, or the app has changed, no other preview beside it holds either. A pull request changes no app, and
+    # rests on no state of one.
+    outdates = (proposal.approved_at or proposal.outcome is FixOutcome.STALE) and not proposal.plan.edit
+    spent = [proposal.id, *(each for each, is_pull_request in offered.items() if outdates and not is_pull_request)]
     line = context(f"*{plain(proposal.plan.label)}*", status(proposal)) | {"block_id": own}
-    return Message(message.text, [*kept, line])
+    return without_fixes(Message(message.text, [*others, line]), spent)

@@ -9,6 +9,7 @@ from slack_sdk import WebClient
 
 from bot.render import progress
 from bot.render.blocks import Message
+from bot.render.fixes import whole_preview
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin
@@ -90,12 +91,18 @@ class SlackClickResponder:
         self._origin = origin
 
     def refused(self, problem: Problem) -> None:
-        # Beside the clicked message, which stays.
-        SlackNotifier(self._slack, replace(self._origin, from_private=False)).problem(problem)
+        self._beside().problem(problem)
+
+    def preview(self, proposal: Proposal) -> None:
+        self._beside().whisper(whole_preview(proposal))
 
     def accepted(self, proposal: Proposal) -> None:
         if self._origin.from_private:
             SlackNotifier(self._slack, self._origin).whisper(progress.moved(proposal))
+
+    def _beside(self) -> SlackNotifier:
+        """Leaves the clicked message as it is."""
+        return SlackNotifier(self._slack, replace(self._origin, from_private=False))
 
 
 def _send(client: WebClient, place: Place, message: Message) -> str:

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from pydantic import TypeAdapter
 
+from bot.render.amendments import offered_in
 from bot.render.blocks import Message
-from bot.render.first_step import STILL_READING
-from bot.render.fixes import PREVIEW
+from bot.render.first_step import first_step_mark
 from handlers.storage.best_effort import BestEffortStore
 
 _KEPT_FOR = timedelta(days=2)
@@ -22,7 +22,7 @@ class MessageStore:
 
     def posted(self, channel: str, ts: str, message: Message) -> None:
         """Stores a new message, if it has a part that will be edited."""
-        if any(block.get("block_id", "").startswith((PREVIEW, STILL_READING)) for block in message.blocks):
+        if offered_in(message) or first_step_mark(message):
             self.edited(channel, ts, message)
 
     def edited(self, channel: str, ts: str, message: Message) -> None:

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from diagnostics.errors import ArgoWhyError
 from diagnostics.fixes.steps.step import GuardError
@@ -56,6 +56,13 @@ class ClickResponder(Protocol):
     def accepted(self, proposal: Proposal) -> None: ...
 
 
+@runtime_checkable
+class PreviewResponder(ClickResponder, Protocol):
+    """A responder that can also show a fix's whole preview, with the button that runs it."""
+
+    def preview(self, proposal: Proposal) -> None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Approvals:
     """The approval workflow: turns clicks into changes of a proposal."""
@@ -68,7 +75,7 @@ class Approvals:
     wake_worker: Callable[[], None]
 
     def click(self, click: Click, clicker: ClickResponder) -> None:
-        """Handles one click. Always leaves an audit entry, and always says something."""
+        """Handles one click. Always says something, and leaves an audit entry unless it only shows a preview."""
         proposal = None
         try:
             self.policy.check_workspace(click.asker)
@@ -84,6 +91,10 @@ class Approvals:
             self.ledger.audit.add(entry.about(proposal) if proposal else entry)
             found = proposal.pull_request if proposal else None
             clicker.refused(Problem(cause=error.cause, remedy=error.remedy, pull_request=found))
+            return
+        if changed.is_open and click.tag == changed.preview_tag:
+            if isinstance(clicker, PreviewResponder):
+                clicker.preview(changed)
             return
         if changed.stage is ProposalStage.RUNNING:
             self.wake_worker()
@@ -107,6 +118,9 @@ class Approvals:
             raise NotAllowedError(*_UNKNOWN_BUTTON)
         if now() > proposal.expires:
             return self._end(click, proposal, FixOutcome.EXPIRED, EXPIRED)
+        if click.tag == proposal.preview_tag:
+            # The next press is on a private message, which does not tell where this button is.
+            return self._commit(proposal, lambda current: (_with_source(click, current), ()))
         if approves or plan.risk == "safe":
             return self._approve(click, proposal)
         return self._request_approval(click, proposal)
@@ -179,20 +193,27 @@ class Approvals:
         """A change to production is no private matter: from a private answer, it moves to its team's channel."""
         if proposal.place:
             return proposal
-        if click.message_ts:
-            place = Place(channel=proposal.channel, thread_ts=click.thread_ts or click.message_ts)
+        proposal = _with_source(click, proposal)
+        if proposal.source_ts:
+            place = Place(channel=proposal.channel, thread_ts=proposal.source_thread_ts or proposal.source_ts)
         elif proposal.plan.risk != "safe" and (home := self.approvers.home_channel(proposal.plan)):
             place = Place(channel=home)
         else:
             place = Place(channel=proposal.channel, thread_ts=click.thread_ts, only_for=click.asker.user)
         # Only the first press gets this far.
-        return proposal.but(place=place, source_ts=click.message_ts, asked_by=click.asker.user, asked_at=now())
+        return proposal.but(place=place, asked_by=click.asker.user, asked_at=now())
+
+
+def _with_source(click: Click, proposal: Proposal) -> Proposal:
+    if proposal.place or not click.message_ts:
+        return proposal
+    return proposal.but(source_ts=click.message_ts, source_thread_ts=click.thread_ts)
 
 
 def _require_own_button(click: Click, proposal: Proposal | None) -> Proposal:
     """The proposal, if this click is on one of its own buttons."""
     if proposal and click.action is Action.PRESS:
-        if (click.asker.channel, click.tag) == (proposal.channel, proposal.tag):
+        if click.asker.channel == proposal.channel and click.tag in (proposal.tag, proposal.preview_tag):
             return proposal
     elif proposal and proposal.place and click.asker.channel == proposal.place.channel:
         return proposal

@@ -106,6 +106,8 @@ class Proposal(Model):
     place: Place | None = None
     source_ts: str = ""
     """The message that holds its button, unless that is a private one."""
+    source_thread_ts: str = ""
+    """The thread that this message is a reply in."""
     cards: tuple[str, ...] = ()
     """The messages that show its state."""
 
@@ -156,6 +158,11 @@ class Proposal(Model):
     def tag(self) -> str:
         """Names its button, so that a value cannot be moved to another."""
         return f"{self.plan.id}:{self.reference}"
+
+    @property
+    def preview_tag(self) -> str:
+        """Names the button that only brings up its preview."""
+        return f"{self.tag}:preview"
 
     def write(self, step: int, *, undo: bool = False) -> Write | None:
         return next((each for each in self.writes if (each.step, each.undo) == (step, undo)), None)
