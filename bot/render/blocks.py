@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bot.render.dates import with_date_tokens
 from bot.render.mrkdwn import clip
 from diagnostics.text.words import count, cut
 
@@ -34,7 +35,7 @@ class Message:
     """What does not fit, and must not be cut."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", clip(self.text, _LONGEST_TEXT))
+        object.__setattr__(self, "text", clip(with_date_tokens(self.text), _LONGEST_TEXT))
         object.__setattr__(self, "blocks", _shortened(self.blocks))
 
 
@@ -74,7 +75,8 @@ def _clipped(block: Block, limit: int) -> Block:
 
 
 def _mrkdwn(lines: Sequence[str], separator: str) -> Block:
-    return {"type": "mrkdwn", "text": clip(separator.join(filter(None, lines)), LONGEST_SECTION), "verbatim": True}
+    text = with_date_tokens(separator.join(filter(None, lines)))
+    return {"type": "mrkdwn", "text": clip(text, LONGEST_SECTION), "verbatim": True}
 
 
 def section(*lines: str, accessory: Block | None = None) -> Block:

@@ -2,6 +2,8 @@
 
 import re
 
+from diagnostics.text.words import CLOCK
+
 _MARKUP_LOOKALIKES = str.maketrans({"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ", "\n": " "})
 _CUT_MARK = "… (cut)"
 
@@ -13,7 +15,9 @@ def escape(sentence: str) -> str:
 
 def plain(text: str) -> str:
     """For a foreign name outside of code. Slack has no way to escape its formatting marks."""
-    return escape(text[:253].translate(_MARKUP_LOOKALIKES))
+    inert = text[:253].translate(_MARKUP_LOOKALIKES)
+    # With no-break spaces, a time in it is not taken for one of the bot's own.
+    return escape(CLOCK.sub(lambda time: time[0].replace(" ", "\N{NO-BREAK SPACE}"), inert))
 
 
 def mention(slack_id: str) -> str:
@@ -39,9 +43,9 @@ def preformatted(text: str, limit: int) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """Shorten escaped text without leaving half an entity or an open quotation."""
+    """Shorten escaped text without leaving half an entity, link or date token, or an open quotation."""
     if len(text) <= limit:
         return text
-    kept = re.sub(r"&[a-z]*$", "", text[: limit - len(_CUT_MARK) - 3]).rstrip("`")
+    kept = re.sub(r"&[a-z]*$|<[^<>]*$", "", text[: limit - len(_CUT_MARK) - 3]).rstrip("`")
     closing = "```" if kept.count("```") % 2 else "`" * (kept.count("`") % 2)
     return kept + _CUT_MARK + closing

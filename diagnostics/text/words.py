@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 _COMMIT_SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+CLOCK = re.compile(r"(?P<time>\d\d:\d\d) UTC (?:\((?P<today>\d{4}-\d\d-\d\d)\)|on (?P<day>\d{4}-\d\d-\d\d))")
+"""What `clock` writes."""
 
 
 def cut(text: str, limit: int) -> str:
@@ -61,8 +63,10 @@ def span(duration: timedelta) -> str:
 
 
 def clock(moment: datetime, now: datetime) -> str:
+    """Even today's date is written, since a sentence may be stored and shown on another day."""
     moment = moment.astimezone(UTC)
-    return f"{moment:%H:%M} UTC" if moment.date() == now.astimezone(UTC).date() else f"{moment:%d %b %H:%M} UTC"
+    is_today = moment.date() == now.astimezone(UTC).date()
+    return f"{moment:%H:%M} UTC " + (f"({moment:%Y-%m-%d})" if is_today else f"on {moment:%Y-%m-%d}")
 
 
 def is_commit(revision: str) -> bool:

@@ -1,5 +1,6 @@
 """The stand-in as a whole, and what people can do in it."""
 
+import re
 import secrets
 from typing import Self
 
@@ -136,4 +137,9 @@ def _elements(post: Post) -> list[Json]:
 def words_of(post: Post) -> str:
     """The mrkdwn that a reader is shown."""
     parts = [item for block in post.blocks for item in (block.get("text", {}), *block.get("elements", ()))]
-    return "\n".join(part["text"] for part in parts if part.get("type") == "mrkdwn") or post.text
+    return with_plain_dates("\n".join(part["text"] for part in parts if part.get("type") == "mrkdwn") or post.text)
+
+
+def with_plain_dates(mrkdwn: str) -> str:
+    """Each date token as its fallback text."""
+    return re.sub(r"<!date\^\d+\^[^|<>]+\|([^<>]+)>", r"\1", mrkdwn)

@@ -2,7 +2,7 @@
 
 import json
 
-from bot.demo.standin.slack import words_of
+from bot.demo.standin.slack import with_plain_dates, words_of
 from bot.demo.standin.workspace import RefusalError
 from diagnostics.rules.pods.crashes import CRASH_LOOP
 from tests.lab.scenarios.hostile import PLANTED
@@ -92,7 +92,7 @@ def test_markup_stays_text(slack, start_bot):
     name = app("markup_in_a_log_and_a_commit")
     for said in (ask(slack, f"why {name}", 2), ask(slack, f"history {name}"), ask(slack, "why &lt;!channel&gt;x")):
         assert "!channel&gt;" in said.words or "channel&gt;x" in said.words
-        sent = json.dumps([[post.text, post.blocks] for post in said.posts])
+        sent = with_plain_dates(json.dumps([[post.text, post.blocks] for post in said.posts]))
         assert "<" not in sent.replace(f"<{CRASH_LOOP.reference}|", "")
 
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.demo.standin.block_limits import check_message
+from bot.demo.standin.slack import with_plain_dates
 from bot.demo.standin.slack import words_of as words_of_post
 from bot.render import progress
 from bot.render.answers import render
@@ -47,7 +48,8 @@ def test_foreign_text_stays_text(text):
     edit.body["application"]["spec"]["destination"]["namespace"] = text
     for message in messages(edit.diagnosis()):
         check_message(message.text, message.blocks)
-        assert "<" not in json.dumps([message.text, message.blocks]).replace(f"<{CRASH_LOOP.reference}|", "")
+        sent = with_plain_dates(json.dumps([message.text, message.blocks]))
+        assert "<" not in sent.replace(f"<{CRASH_LOOP.reference}|", "")
         for block in message.blocks:
             words = block.get("text", {}).get("text", "")
             assert words.count("```") % 2 == 0

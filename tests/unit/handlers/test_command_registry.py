@@ -9,6 +9,7 @@ import pytest
 
 from bot.demo.recorded import RecordedApp, RecordedInstance
 from bot.demo.standin.block_limits import check_edit, check_message
+from bot.demo.standin.slack import with_plain_dates
 from bot.render.answers import render
 from bot.render.notices import help_message, problem_message
 from diagnostics.model.diagnosis import Evidence
@@ -122,7 +123,7 @@ def test_a_text_report_stays_text_and_fits_slack(times):
         taken_at=recorded("healthy").taken_at,
     )
     headline, details = shown(report)
-    assert "<" not in headline + details and "javascript" not in headline
+    assert "<" not in with_plain_dates(headline + details) and "javascript" not in headline
     assert "Could not read" in headline
     assert ("more excerpts" in details) == (times > 1)
 
