@@ -1,11 +1,13 @@
 """Ephemeral messages, which only the asker sees."""
 
-from bot.render.actions import ask, asking, share
+from bot.render.actions import asking, share
 from bot.render.blocks import Message, actions, context, is_one_message, section
 from bot.render.fixes import with_link
+from bot.render.menus import select
 from bot.render.mrkdwn import escape, link
 from diagnostics.model.identity import told_apart
 from diagnostics.text.words import sentences
+from handlers.apps.finder import MOST_CHOICES
 from handlers.commands.question import Question
 from handlers.commands.registry import COMMANDS
 from handlers.commands.replies import Problem
@@ -24,8 +26,10 @@ def help_message() -> Message:
 def problem_message(problem: Problem) -> Message:
     text = with_link(sentences(problem.cause, problem.remedy), problem.pull_request)
     labels = told_apart(problem.choices, brief=True)
-    buttons = [ask(labels[index], problem.verb, app, index) for index, app in enumerate(problem.choices)]
-    buttons += [asking(str(each), each, index) for index, each in enumerate(problem.suggestions, len(buttons))]
+    asked = problem.question or Question(verb=problem.verb)
+    choices = [asking(labels[i], asked.but(subject=app.address), i) for i, app in enumerate(problem.choices)]
+    buttons = [*choices[:MOST_CHOICES], *select("Another app", choices[MOST_CHOICES:])]
+    buttons += [asking(str(each), each, index) for index, each in enumerate(problem.suggestions, len(choices))]
     return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])
 
 

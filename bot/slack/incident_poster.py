@@ -22,8 +22,9 @@ from diagnostics.model.doc import Doc
 from diagnostics.text.words import code
 from handlers import metrics
 from handlers.delivery import NotDeliveredError
-from handlers.incidents.incident import Note, NoteKind
+from handlers.incidents.incident import Note, NoteKind, Thread
 from handlers.incidents.ports import ChannelError, IncidentView, RateLimitedError
+from handlers.incidents.thread_topics import ThreadTopic
 
 EVENT_TYPE = "argo_why_incident"
 _REFUSED_BLOCKS = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long")
@@ -50,6 +51,7 @@ class SlackPoster:
     def post(self, view: IncidentView) -> str:
         message = marked(incidents.first_message(view), view.incident.id)
         ts = self._post(view, message, view.incident.id)
+        self._messages.topics.set(Thread(channel=view.channel, ts=ts), ThreadTopic.of(view.incident))
         self._messages.edited(view.channel, ts, message)
         return ts
 
@@ -57,6 +59,8 @@ class SlackPoster:
         incident = view.incident
         ts = incident.thread.ts if incident.thread else ""
         same_face = incident.face and incident.face == incident.delivery.shown_face
+        if incident.thread:
+            self._messages.topics.set(incident.thread, ThreadTopic.of(incident))
 
         def updated(earlier: Message | None) -> Message:
             return incidents.first_message(view, earlier if same_face else None)

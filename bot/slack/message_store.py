@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from bot.render.amendments import offered_in
 from bot.render.blocks import Message
 from bot.render.first_step import first_step_mark
+from handlers.incidents.thread_topics import ThreadTopics
 from handlers.storage.best_effort import BestEffortStore
 
 _KEPT_FOR = timedelta(days=2)
@@ -19,6 +20,7 @@ class MessageStore:
 
     def __init__(self, store: BestEffortStore) -> None:
         self._store = store
+        self.topics = ThreadTopics(store)
 
     def posted(self, channel: str, ts: str, message: Message) -> None:
         """Stores a new message, if it has a part that will be edited."""

@@ -108,6 +108,8 @@ class SlackNotifier:
         except SLACK_FAILURES as error:
             self.whisper(notices.private_answer(headline, private_details, _why_not_posted(error), None))
             return None
+        if self._messages:
+            self._messages.topics.about(thread, answer.apps)
         if incident_ts:
             self.whisper(notices.pointer_to_thread(headline, self._channel, incident_ts))
         details_ts = self._post_details(details, thread)

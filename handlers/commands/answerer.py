@@ -13,7 +13,9 @@ from handlers import metrics
 from handlers.access import AccessPolicy
 from handlers.apps.finder import Finder, WhichAppError
 from handlers.apps.reader import AppReader, InProgress
+from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import CommandServices, Invocation, Reply
+from handlers.commands.follow_ups import in_its_thread
 from handlers.commands.mute_service import MuteService
 from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb
@@ -72,16 +74,19 @@ class Answerer:
     def handle(self, request: Request, notifier: Notifier) -> None:
         """Always replies. The second step of an answer may come after it has returned."""
         question = Question(verb=Verb.HELP)
-        with _reporting_errors(notifier, lambda: question.verb), metrics.question(lambda: question.verb):
+        with _reporting_errors(notifier, lambda: question), metrics.question(lambda: question.verb):
             self._policy.check_workspace(request.asker)
-            question = parse(request.text)
-            self._dispatch(question, request, notifier)
+            try:
+                question, lacks_app = parse(request.text), False
+            except AppMissingError as error:
+                question, lacks_app = error.question, True
+            self._dispatch(question, request, notifier, lacks_app=lacks_app)
 
     def close(self) -> None:
         """Ends every answer that still waits for slow reads."""
         self._second_steps.close()
 
-    def _dispatch(self, question: Question, request: Request, notifier: Notifier) -> None:
+    def _dispatch(self, question: Question, request: Request, notifier: Notifier, *, lacks_app: bool) -> None:
         command, services = COMMANDS[question.verb], self._services
         if command.answer is None:
             notifier.help()
@@ -90,9 +95,10 @@ class Answerer:
         # Waiting for Slack holds no slot, and waiting for a slot costs nothing of the deadline.
         with self._limiter.taken():
             deadline = Deadline(services.deadline_seconds * command.deadline_factor)
-            reply = command.answer(
-                Invocation(question=question, request=request, grant=grant, deadline=deadline, services=services)
-            )
+            call = Invocation(question=question, request=request, grant=grant, deadline=deadline, services=services)
+            call = in_its_thread(call, lacks_app=lacks_app)
+            # In an app's thread, `status` has become `why`.
+            reply = (COMMANDS[call.question.verb].answer or command.answer)(call)
             one_step = Deadline(services.deadline_seconds * _ONE_STEP_SHARE)
             if isinstance(reply, InProgress):
                 reads = reply.reads
@@ -108,7 +114,7 @@ class Answerer:
             self._second_steps.start(partial(self._finish, reply, edit, notifier, question.verb))
 
     def _finish(self, reply: InProgress[Reply], edit: _Send, notifier: Notifier, verb: Verb) -> None:
-        with _reporting_errors(notifier, lambda: verb):
+        with _reporting_errors(notifier, lambda: Question(verb=verb)):
             if not reply.reads.settles_before(self._second_steps.stop):
                 _deliver(edit, reply.at(AnswerStep.CUT_SHORT))
             elif amend := self._settle(reply, edit, notifier, verb):
@@ -125,7 +131,7 @@ class Answerer:
         reply.reads.may_add.set()
 
         def amend() -> None:
-            with _reporting_errors(notifier, lambda: verb):
+            with _reporting_errors(notifier, lambda: Question(verb=verb)):
                 ended = reply.reads.ends_before(self._second_steps.stop)
                 whole = reply.at(AnswerStep.WHOLE if ended else AnswerStep.CUT_SHORT)
                 notifier.amend(whole.answer)
@@ -153,13 +159,14 @@ def _deliver(send: _Send, reply: Reply) -> Thread | None:
 
 
 @contextmanager
-def _reporting_errors(notifier: Notifier, verb: Callable[[], Verb]) -> Iterator[None]:
+def _reporting_errors(notifier: Notifier, asked: Callable[[], Question]) -> Iterator[None]:
     try:
         yield
     except ArgoWhyError as error:
         choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
-        notifier.problem(Problem(cause=error.cause, remedy=error.remedy, verb=verb(), choices=choices))
+        problem = Problem(cause=error.cause, remedy=error.remedy, verb=asked().verb, choices=choices, question=asked())
+        notifier.problem(problem)
     except Exception:
-        log.exception("Could not answer a `%s` question", verb())
+        log.exception("Could not answer a `%s` question", asked().verb)
         remedy = "Try again, and tell whoever runs me: my log has the details."
         notifier.problem(Problem(cause="I hit an internal error, so I have no answer.", remedy=remedy))

@@ -18,6 +18,7 @@ from handlers.commands.replies import Answer
 from handlers.commands.reports import Report
 from handlers.concurrency.second_steps import AnswerStep
 from handlers.incidents.question_threads import ThreadTarget
+from handlers.incidents.thread_topics import TopicApp
 from handlers.proposals.offers import REDIS_IS_DOWN, Offer, plans_in
 
 _NOT_IN_CHANNEL = "I am not in this channel, so I could not report back."
@@ -72,6 +73,7 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
             incident_ts=target.thread_ts,
             still_reading=pending if is_first else (),
             still_in_git=pending if step is AnswerStep.SETTLED else (),
+            apps=(TopicApp(app=app.id, project=facts.app.project),),
         )
         blamed = blamed_commits(facts, report) if for_channel and isinstance(report, Diagnosis) else ()
         reply = Reply(answer, target, blamed)

@@ -16,6 +16,7 @@ from handlers.commands.question import Question, Request, Verb
 from handlers.commands.replies import Answer
 from handlers.commands.reports import Report
 from handlers.incidents.question_threads import QuestionThreads, ThreadTarget
+from handlers.incidents.thread_topics import ThreadTopic
 from handlers.proposals.offers import Offers
 from handlers.storage.best_effort import BestEffortStore
 
@@ -52,6 +53,8 @@ class Invocation:
     """The projects that the asker and the channel may see. The command must show no others."""
     deadline: Deadline
     services: CommandServices
+    topic: ThreadTopic | None = None
+    """Of the thread that it was asked in. It may hold apps that the asker may not see."""
 
     def privacy_reason(self, *, for_channel: bool) -> str:
         return "" if for_channel or self.request.share else self.grant.privacy_reason

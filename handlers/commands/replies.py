@@ -9,6 +9,7 @@ from diagnostics.model.identity import AppId
 from handlers.commands.question import Question, Verb
 from handlers.commands.reports import Report
 from handlers.incidents.incident import Thread
+from handlers.incidents.thread_topics import TopicApp
 from handlers.proposals.offers import Offer
 
 
@@ -30,6 +31,8 @@ class Answer:
     """What a first step waits for. Empty in a whole answer."""
     still_in_git: tuple[str, ...] = ()
     """What an answer that is otherwise whole waits for."""
+    apps: tuple[TopicApp, ...] = ()
+    """What a thread that it starts is about."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +47,8 @@ class Problem:
     """Where the text has its address, that becomes a link."""
     suggestions: tuple[Question, ...] = ()
     """What they may have meant to ask. Each gets a button."""
+    question: Question | None = None
+    """What was asked. The button of each choice asks it again, about that app."""
 
 
 class Notifier(Protocol):

@@ -74,6 +74,11 @@ class QuestionThreads:
         thread = incident.thread if incident else None
         return ThreadTarget(thread.root) if thread and thread.channel == channel else ThreadTarget()
 
+    def incident_in(self, channel: str, thread_ts: str) -> Incident | None:
+        with suppress(StorageError):
+            return self.looker.books.in_thread(channel, thread_ts)
+        return None
+
     def diagnosed(self, apps: Sequence[AppSummary], visible: Projects) -> dict[AppId, Diagnosis]:
         """What the watcher has lately found wrong with these apps, where that names nothing beyond `visible`."""
         repository, found = self.looker.books, {}

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, TypeVar, cast
 
 from pydantic import AwareDatetime
@@ -19,6 +20,7 @@ from handlers.storage.work_queue import WorkQueue
 T = TypeVar("T")
 KEPT_FOR = timedelta(days=7)
 """After the last evaluation, so an open incident stays."""
+_SCAN_PAGE = 5000
 
 
 class EvaluationState(StoredRecord):
@@ -191,6 +193,18 @@ class IncidentRepository:
         with storage():
             found = parsed(StoredFinding, self._redis.get(PREFIX + _of_app("finding", app)))
         return found.finding if found else None
+
+    def in_thread(self, channel: str, thread_ts: str) -> Incident | None:
+        """The first incident that was posted in this thread. It goes through all of them."""
+        found: list[Incident] = []
+        with storage():
+            keys = self._redis.scan_iter(f"{PREFIX}incident:*", count=_SCAN_PAGE)
+            while page := list(islice(keys, _SCAN_PAGE)):
+                likely = (parsed(Incident, each) for each in self._redis.mget(page) if each and thread_ts in each)
+                found += (
+                    i for i in likely if i and i.thread and (i.thread.channel, i.thread.root) == (channel, thread_ts)
+                )
+        return min(found, key=lambda incident: incident.opened_at, default=None)
 
 
 def _of_app(kind: str, app: AppId) -> str:
