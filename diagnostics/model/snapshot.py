@@ -14,6 +14,8 @@ from diagnostics.model.identity import AppId, ObjectRef
 
 FORMAT_VERSION = 2
 """Format 2 adds topics and optional fields to format 1, which therefore opens as it is."""
+LOGS_ARE_OFF = "Log excerpts are turned off."
+"""The detail of each read of a log, under `log_excerpts: false`."""
 _NO_BLAME = "Without that I cannot say which deploy brought the fault, or offer a rollback."
 
 
@@ -88,6 +90,8 @@ class Topic(StrEnum):
     APPLICATION = "application", ReadTraits("the app {app}")
     # Kubernetes has no index of events, so it goes through those of every app in the namespace.
     APP_EVENTS = "app-events", ReadTraits("the app's own events", slow=True)
+    # The same with all their messages, where a diagnosis needs only the changes of status.
+    OWN_EVENTS = "own-events", ReadTraits("the app's own events", slow=True)
     APP_STATES = "app-states", ReadTraits("the states of the child apps", essential=True)
     APPLICATION_SET = "application-set", ReadTraits("{target}")
     PROJECT = "project", ReadTraits("{target}")
@@ -130,6 +134,8 @@ class Read(Model):
     target: ObjectRef | None = None
     container: str = ""
     previous: bool = False
+    tail: int = 0
+    """How many of a log's last lines, if not the usual number."""
     revision: str = ""
     source_index: int = 0
     history_id: int | None = None

@@ -19,6 +19,7 @@ class Event:
     warning: bool
     last_seen: datetime
     field_path: str
+    count: int = 1
 
     def concerns(self, container: str) -> bool:
         return not self.field_path or self.field_path.endswith(f"{{{container}}}")
@@ -37,6 +38,7 @@ def newest_first(items: Doc, uid: str) -> list[Event]:
             warning=item.text("type") == "Warning",
             last_seen=_last_seen(item),
             field_path=item.text("involvedObject.fieldPath"),
+            count=max(item.number("series.count"), item.number("count"), 1),
         )
         for item in items.each()
         if item.text("involvedObject.uid") == uid

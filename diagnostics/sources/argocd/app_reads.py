@@ -1,7 +1,6 @@
 """Reads about one app from Argo CD: the route that each takes, and what is kept of the response."""
 
 import re
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,14 +11,15 @@ from diagnostics.errors import AbsentError, DeniedError, OutOfReachError, Refuse
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import AppId, ObjectRef
-from diagnostics.model.snapshot import Read, Topic
-from diagnostics.redaction.redactor import LONGEST_LOG_LINE, Redactor
+from diagnostics.model.snapshot import LOGS_ARE_OFF, Read, Topic
+from diagnostics.redaction.redactor import Redactor
 from diagnostics.redaction.service_addresses import addresses_in
 from diagnostics.sources.argocd.client import ArgoClient, Query, embedded
 from diagnostics.sources.argocd.field_diffs import changes_of
 from diagnostics.sources.argocd.live_state import applied_state, timestamps
 from diagnostics.sources.argocd.mistyped_fields import mistyped_fields
 from diagnostics.sources.argocd.ownership import ownership
+from diagnostics.sources.argocd.pod_logs import LEAD_IN_LINES, kept_of_log
 from diagnostics.sources.argocd.renders import RENDER_FETCHERS, RenderMemo, Renders
 from diagnostics.sources.common import trimming
 from diagnostics.sources.common.fetchers import Fetchers
@@ -138,6 +138,14 @@ class ArgoReads:
         changes = [(event, found[0]) for event in events if (found := _STATUS_CHANGE.match(event.text("message")))]
         return [pick(event, ("lastTimestamp",)) | {"message": change} for event, change in changes[-MOST_EVENTS:]]
 
+    @APP_FETCHERS.register(Topic.OWN_EVENTS)
+    def _own_events(self, _: Read, deadline: Deadline) -> Any:
+        events = trim_events(self._get("events", {}, deadline))
+        for event in events:
+            if change := _STATUS_CHANGE.match(Doc(event).text("message")):
+                event["message"] = change[0]
+        return self._redactor.field(events, "", ())
+
     @APP_FETCHERS.register(Topic.WINDOWS)
     def _windows(self, _: Read, deadline: Deadline) -> Any:
         return self._redactor.field(self._get("syncwindows", {}, deadline).value, "", ())
@@ -145,26 +153,15 @@ class ArgoReads:
     @APP_FETCHERS.register(Topic.LOG, permission="logs, get")
     def _log(self, read: Read, deadline: Deadline) -> Any:
         if not self._log_excerpts:
-            raise OutOfReachError("Log excerpts are turned off.")
+            raise OutOfReachError(LOGS_ARE_OFF)
         pod = target_of(read)
         path = f"{app_path(self._id)}/pods/{quote(pod.name, safe='')}/logs"
         query = {"namespace": pod.namespace, "container": read.container, "previous": read.previous}
+        tail = read.tail or LOG_LINES
         entries = self._client.stream(
-            path, {**self._scope, **query, "tailLines": LOG_LINES}, deadline, longest=_LONGEST_LOG_ENTRY
+            path, {**self._scope, **query, "tailLines": tail + LEAD_IN_LINES}, deadline, longest=_LONGEST_LOG_ENTRY
         )
-        lines: deque[str] = deque(maxlen=LOG_LINES)
-        cut, written = False, None
-        for entry in entries:
-            if entry is None:
-                cut = True
-            elif entry.text("content") and not entry.time("timeStampStr") and not entry.time("timeStamp"):
-                # Kubernetes' own errors arrive as a log line without a time.
-                raise RefusedError(f"Kubernetes answered {code(self._redactor.text(entry.text('content')))}.")
-            elif not entry.flag("last"):
-                lines.append(entry.text("content"))
-                written = entry.time("timeStamp") or entry.time("timeStampStr") or written
-        cut = cut or len(lines) == LOG_LINES or any(len(line) > LONGEST_LOG_LINE for line in lines)
-        return {"lines": self._redactor.lines(list(lines)), "cut": cut, "written": written and written.isoformat()}
+        return kept_of_log(entries, tail, self._redactor)
 
     @APP_FETCHERS.register(Topic.MANAGED)
     def _managed(self, read: Read, deadline: Deadline) -> Any:
