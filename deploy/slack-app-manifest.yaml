@@ -3,18 +3,24 @@ display_information:
   name: argo-why
   description: Names the root cause of a stuck or failed Argo CD deploy
 features:
+  # So that people can write to the bot.
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
   bot_user:
     display_name: argo-why
   slash_commands:
     - command: /argo
       description: Ask about an Argo CD app
-      usage_hint: why APP | status | diff APP | history APP | fix APP | mute APP 2h | audit | help
+      usage_hint: why APP | status | logs APP | events APP | diff APP | history APP | fix APP | mute APP 2h | help
 oauth_config:
   scopes:
     bot:
       - commands
       - app_mentions:read
       - chat:write
+      # To hear direct messages to the bot.
+      - im:history
       # To tell whether a conversation is shared with another workspace, and to find a #channel by its name.
       - channels:read
       - groups:read
@@ -25,7 +31,8 @@ oauth_config:
       - groups:history
       # For user groups in a team's `members` and `approvers`.
       - usergroups:read
-      # Only with `answers.mention_authors: true`, to find a commit's author by e-mail. Uncomment both.
+      # To find people by e-mail: in a team's `members` and `approvers`, and with `answers.mention_authors: true`.
+      # Uncomment both if you use either.
       # - users:read
       # - users:read.email
 settings:
@@ -35,3 +42,4 @@ settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.im

@@ -21,14 +21,19 @@ SCOPES = {
     "channels:read": "I cannot tell if a public channel is shared outside, and answer there only in private",
     "groups:read": "I cannot tell if a private channel is shared outside, and answer there only in private",
     "im:read": "I cannot tell if a direct message is with an outsider",
+    "im:history": "I do not hear a direct message",
     "mpim:read": "I cannot tell if a group message is with an outsider",
     "channels:history": "a post in a public channel may be doubled after an error of Slack's",
     "groups:history": "a post in a private channel may be doubled after an error of Slack's",
     "usergroups:read": "I cannot tell who is in a user group",
 }
 MENTION_SCOPES = ("users:read", "users:read.email")
-"""Only for `answers.mention_authors`. Slack grants the second only with the first."""
+"""To find people by e-mail. Slack grants the second only with the first."""
 _ESSENTIAL = {"commands", "app_mentions:read", "chat:write", "channels:read", "groups:read"}
+_REMEDIES = {
+    "im:history": "Add `im:history` and the bot event `message.im`, turn on App Home, Messages Tab, and reinstall the "
+    "app. The current manifest has all three."
+}
 _BOT_TOKEN_PAGE = "Copy the `xoxb-` token from the Slack app's page OAuth & Permissions."
 _APP_TOKEN_PAGE = "Under Basic Information, App-Level Tokens, make an `xapp-` token with the scope `connections:write`."
 
@@ -75,10 +80,18 @@ def _scopes(header: str | None) -> CheckResults:
             yield CheckResult(
                 Status.FAILED if scope in _ESSENTIAL else Status.WARNING,
                 f"The scope `{scope}` is missing, so {lost}.",
-                f"Add `{scope}` under OAuth & Permissions, Bot Token Scopes, and reinstall the app.",
+                _REMEDIES.get(
+                    scope, f"Add `{scope}` under OAuth & Permissions, Bot Token Scopes, and reinstall the app."
+                ),
             )
     if granted >= SCOPES.keys():
         yield ok(f"It has all {len(SCOPES)} scopes of the manifest.")
+    elif optional := code_list(scope for scope in MENTION_SCOPES if scope not in granted):
+        yield CheckResult(
+            Status.WARNING,
+            f"Without the optional {optional}, I cannot find people by e-mail.",
+            "Before you reinstall, add that too if a team lists e-mail addresses, or for `answers.mention_authors`.",
+        )
 
 
 def _mentions(header: str | None, config: Config) -> CheckResults:

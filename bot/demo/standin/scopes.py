@@ -1,4 +1,4 @@
-"""The OAuth scopes that Slack asks of each method."""
+"""The OAuth scopes that Slack asks of each method and event."""
 
 from collections.abc import Collection
 
@@ -6,8 +6,10 @@ from bot.demo.standin.workspace import Channel, RefusalError
 
 MANIFEST_SCOPES = frozenset(
     {"commands", "app_mentions:read", "chat:write", "usergroups:read", "channels:history", "groups:history"}
-    | {"channels:read", "groups:read", "im:read", "mpim:read"}
+    | {"channels:read", "groups:read", "im:read", "mpim:read", "im:history"}
 )
+EVENT_SCOPES = {"app_mention": "app_mentions:read", "message.im": "im:history"}
+"""The events of the manifest, each with the scope without which Slack does not send it."""
 _FAMILIES = {"public_channel": "channels", "private_channel": "groups", "im": "im", "mpim": "mpim"}
 
 
@@ -20,7 +22,7 @@ class MissingScopeError(RefusalError):
 
 
 def scopes_needed(method: str, channel: Channel | None, listed_types: Collection[str]) -> set[str]:
-    family = "groups" if channel and channel.is_private else "channels"
+    family = _FAMILIES[channel.kind] if channel else "channels"
     match method:
         case "apps.connections.open":
             return {"connections:write"}

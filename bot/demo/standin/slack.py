@@ -7,10 +7,12 @@ from typing import Self
 from flask import Flask
 
 from bot.demo.standin.delivery import Delivery, SocketMode
+from bot.demo.standin.scopes import EVENT_SCOPES
 from bot.demo.standin.web_api import WebApi
-from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, TEAM, Post, Workspace
+from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, TEAM, Post, RefusalError, Workspace
 from bot.http.server import HttpServer
 from diagnostics.model.base import Json
+from diagnostics.model.doc import Doc
 
 
 class SlackStandIn:
@@ -25,6 +27,9 @@ class SlackStandIn:
         self.socket_mode = SocketMode()
         self.delivery: Delivery = self.socket_mode
         self.api = WebApi(self.workspace, self.socket_mode.url)
+        self.events = set(EVENT_SCOPES)
+        """Those that the app has subscribed to."""
+        self.has_messages_tab = True
         self.site = Flask("bot.demo")
         self.site.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
         self.site.register_blueprint(self.api.routes)
@@ -39,6 +44,14 @@ class SlackStandIn:
     def __exit__(self, *_: object) -> None:
         self.socket_mode.close()
         self._server.close()
+
+    def install(self, manifest: Json) -> None:
+        """Gives the app the scopes, events and messages tab of this manifest, in place of the current one's."""
+        app = Doc(manifest)
+        self.api.scopes = set(app.texts("oauth_config.scopes.bot"))
+        self.events = set(app.texts("settings.event_subscriptions.bot_events"))
+        home = app["features.app_home"]
+        self.has_messages_tab = home.flag("messages_tab_enabled") and not home.flag("messages_tab_read_only_enabled")
 
     def command(self, text: str, *, channel: str = CHANNEL, user: str = PERSON, team: str = TEAM) -> None:
         self.delivery.send("slash_commands", self.command_payload(text, channel=channel, user=user, team=team))
@@ -57,19 +70,35 @@ class SlackStandIn:
         }
 
     def mention(
-        self, text: str, *, channel: str = CHANNEL, user: str = PERSON, team: str = TEAM, thread_ts: str = ""
+        self,
+        text: str,
+        *,
+        channel: str = CHANNEL,
+        user: str = PERSON,
+        team: str = TEAM,
+        thread_ts: str = "",
+        before: str = "",
     ) -> Json:
-        """Returns the event's payload, which Slack sends again when it misses the ack."""
-        post = self.workspace.add(Post(channel=channel, user=user, text=f"<@{BOT_USER}> {text}", thread_ts=thread_ts))
-        event = {
-            "type": "app_mention",
-            "user": user,
-            "team": team,
-            "channel": channel,
-            "text": post.text,
-            "ts": post.ts,
-        }
-        event |= {"thread_ts": thread_ts} if thread_ts else {}
+        """`before` comes ahead of the mention. Returns the payload, which Slack sends again when it misses the ack."""
+        whole = f"{before} <@{BOT_USER}> {text}".strip()
+        if channel in self.workspace.channels and self.workspace.channels[channel].is_im:
+            # There, a mention is a message like any other.
+            return self.direct_message(whole, user=user, team=team, thread_ts=thread_ts)
+        post = self.workspace.add(Post(channel=channel, user=user, text=whole, thread_ts=thread_ts))
+        return self._send_event("app_mention", post, team, {"type": "app_mention"})
+
+    def direct_message(self, text: str, *, user: str = PERSON, team: str = TEAM, thread_ts: str = "") -> Json:
+        """Writes to the bot, in `workspace.direct_channel(user)`. Returns the event's payload."""
+        if not self.has_messages_tab:
+            raise RefusalError("messages_tab_disabled")
+        channel = self.workspace.direct_channel(user)
+        post = self.workspace.add(Post(channel=channel, user=user, text=text, thread_ts=thread_ts))
+        return self._send_event("message.im", post, team, {"type": "message", "channel_type": "im"})
+
+    def _send_event(self, name: str, post: Post, team: str, event: Json) -> Json:
+        channel = post.channel
+        event = event | {"user": post.user, "team": team, "channel": channel, "text": post.text, "ts": post.ts}
+        event |= {"thread_ts": post.thread_ts} if post.thread_ts else {}
         organization, is_ext_shared = self._envelope(team, channel), self.workspace.is_ext_shared(channel)
         if self.workspace.is_of_the_organization(team):
             event |= dict.fromkeys(("user_team", "source_team"), self.workspace.organization)
@@ -86,7 +115,8 @@ class SlackStandIn:
             "event_id": f"Ev{secrets.token_hex(6)}",
             "event": event,
         }
-        self.delivery.send("events_api", payload)
+        if name in self.events and EVENT_SCOPES[name] in self.api.scopes:
+            self.delivery.send("events_api", payload)
         return payload
 
     def click(self, post: Post, button: Json, *, user: str = PERSON, team: str = TEAM) -> None:
@@ -105,6 +135,7 @@ class SlackStandIn:
             "user": {"id": user, "username": user[2:].lower(), "team_id": home},
             "channel": {"id": post.channel},
             "container": container,
+            **({} if post.only_for else {"message": {"ts": post.ts, "text": post.text, "blocks": post.blocks}}),
             "trigger_id": secrets.token_hex(8),
             "response_url": self.url + self.api.response_path(post.channel, user, post),
             "actions": [button | {"block_id": "b"}],

@@ -180,7 +180,7 @@ class WebApi:
         if not post or post.only_for:
             raise RefusalError("message_not_found")
         reply = f"?thread_ts={post.thread_ts}&cid={channel}" if post.thread_ts else ""
-        address = f"https://example.slack.com/archives/{channel}/p{post.ts.replace('.', '')}"
+        address = f"{request.host_url}archives/{channel}/p{post.ts.replace('.', '')}"
         return {"channel": channel, "permalink": address + reply}
 
     def _channel_info(self, arguments: Doc) -> Json:
@@ -193,7 +193,7 @@ class WebApi:
         channels = [
             _described(channel_id, channel)
             for channel_id, channel in list(self._workspace.channels.items())
-            if channel.is_visible and ("private_channel" if channel.is_private else "public_channel") in types
+            if channel.is_visible and channel.kind in types
         ]
         cursor = arguments.text("cursor") or "0"
         if not cursor.isdecimal():

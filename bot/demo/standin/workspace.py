@@ -47,6 +47,13 @@ class Channel:
     is_org_shared: bool = False
     """With `SIBLING_TEAM`."""
     is_archived: bool = False
+    is_im: bool = False
+    """The direct messages between one person and the bot."""
+
+    @property
+    def kind(self) -> str:
+        """As conversations.list takes it."""
+        return "im" if self.is_im else "private_channel" if self.is_private else "public_channel"
 
     @property
     def is_visible(self) -> bool:
@@ -100,6 +107,12 @@ class Workspace:
         self._posts: list[Post] = []
         self._changed = threading.Condition()
         self._counter = itertools.count(1)
+
+    def direct_channel(self, user: str) -> str:
+        """The id of this person's direct messages with the bot."""
+        channel = f"D{user[1:]}"
+        self.channels.setdefault(channel, Channel(is_im=True))
+        return channel
 
     def posts(self, channel: str) -> list[Post]:
         with self._changed:

@@ -19,7 +19,7 @@ def test_all_is_well_and_nothing_is_changed(doctor, argo_cd, project, slack, dur
     for part, words in {
         "Argo CD": ("verified certificate", "is supported", "`fixer`, which is no admin", "fixes need", "unbuffered"),
         "Kubernetes": ("None is set up",),
-        "Slack": ("`@argo-why`", "all 10 scopes", "`#deploys`", "`S0SRE`", "Socket Mode"),
+        "Slack": ("`@argo-why`", "all 11 scopes", "`#deploys`", "`S0SRE`", "Socket Mode"),
         "Redis": ("takes writes", "on disk", "evicts no key"),
     }.items():
         assert [word for word in words if not report.has(part, "ok", word)] == []

@@ -263,7 +263,7 @@ def test_a_bad_tag_under_an_application_set_is_told_from_its_preview_to_the_audi
     for words in (
         "web:1.4.l` does not exist",
         f"({APPROVER})",
-        f"(https://example.slack.com/archives/{story.channel.channel}/p",
+        f"({story.channel.slack.url}/archives/{story.channel.channel}/p",
     ):
         assert words in opened["body"]
 
