@@ -32,8 +32,7 @@ class RecordedApp:
         return self.snapshot.application
 
     def collect(self, plan: Plan, deadline: Deadline) -> Snapshot:
-        # The address in a recording leads nowhere now.
-        return self.snapshot.but(link="")
+        return self.snapshot
 
 
 class RecordedInstance:

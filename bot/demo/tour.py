@@ -12,6 +12,7 @@ from bot.app.service import Service
 from bot.config.schema import Config, TeamSection, WatchSection
 from bot.config.serve_settings import ServeSettings
 from bot.demo.chat import add_chat_page, type_message
+from bot.demo.linked_pages import add_linked_pages
 from bot.demo.standin.slack import SlackStandIn, buttons_of
 from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, Post
 from bot.demo.transcript import print_post
@@ -60,6 +61,7 @@ def chat_with_bot(instance: Instance, *, port: int = 0, watch: WatchSection = _N
     examples = example_commands(instance)
     about_first = [example.replace("why", verb, 1) for example in examples[1:2] for verb in ("diff", "history", "fix")]
     add_chat_page(slack, [*examples, *about_first, "/argo audit", "/argo help"])
+    add_linked_pages(slack.site, instance)
     with slack:
         settings = ServeSettings(
             bot_token=slack.api.bot_token, app_token=slack.api.app_token, slack_api_url=slack.api_url
@@ -118,6 +120,12 @@ def _press(slack: SlackStandIn, screen: Screen, action: str) -> bool:
     screen.show()
     screen.show(Text(f"> [{first[1]['text']['text']}]", "bold green"))
     slack.click(*first)
+    if "confirm" in first[1]:
+        screen.say(first[1]["confirm"]["text"]["text"], "dim", 4)
+    else:
+        # Its preview is too long for a dialog, and comes with the button that runs it.
+        preview = slack.workspace.wait_for(lambda: slack.workspace.posts(CHANNEL)[len(earlier) :])[0]
+        slack.click(preview, buttons_of(preview)[0])
     _print_until_a_result(slack, screen, len(earlier))
     return True
 

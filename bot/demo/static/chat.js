@@ -1,10 +1,16 @@
-import { element, mrkdwn } from "./mrkdwn.js";
+// Polls the stand-in, and keeps in view the answer to what the person did last.
+
+import { Pane } from "./pane.js";
+import { button } from "./posts.js";
 
 const byId = (id) => document.getElementById(id);
-const STOPPED = "The demo has stopped. Start it again to go on.";
-let thread = "";
-let shown = "";
-let postCount = 0;
+const UNREACHABLE = "The demo does not answer. If it has stopped, start it again.";
+const FOLLOW_UPS = ["logs", "diff", "what changed?", "fix", "is it fixed now?"];
+const view = { channel: "", thread: "" };
+let state = null;
+let polled = "";
+// The posts that there were when the person last acted, until the bot has answered.
+let awaited = null;
 
 function showTrouble(text) {
   byId("trouble").textContent = text;
@@ -12,84 +18,119 @@ function showTrouble(text) {
 }
 
 async function send(path, body) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const request = { method: "POST", headers: { "Content-Type": "application/json" } };
+  awaited = new Set(state.posts.map((post) => post.ts));
   try {
-    const response = await fetch(path, request);
+    const response = await fetch(path, { ...request, body: JSON.stringify({ channel: view.channel, ...body }) });
     showTrouble(response.ok ? "" : ((await response.json()).error ?? response.statusText));
     return response.ok;
   } catch {
-    showTrouble(STOPPED);
+    showTrouble(UNREACHABLE);
     return false;
   }
 }
 
-function replyIn(ts) {
-  thread = ts;
-  byId("replying").hidden = !ts;
-  byId("text").value = ts ? "@argo-why " : "";
-  byId("text").focus();
+const acts = {
+  choose: (post, choice) => send("/chat/click", { ts: post.ts, ...choice }),
+  openThread: (ts) => show(view.channel, ts),
+};
+const channelPane = new Pane("channel", acts, (text) => send("/chat/say", { text }));
+const threadPane = new Pane("thread", acts, (text) => send("/chat/say", { text, thread_ts: view.thread }));
+
+function show(channel, thread = "") {
+  const { is_direct } = state.channels.find((each) => each.id === channel);
+  if (channel !== view.channel) {
+    const placeholder = is_direct ? "What is wrong with my-app?" : "/argo why my-app";
+    channelPane.offer(state.examples.map((text) => (is_direct ? text.replace("/argo ", "") : text)), { placeholder });
+    const tabs = state.channels.map(({ id, name }) => {
+      return Object.assign(button(name, "", () => show(id)), { ariaCurrent: String(id === channel) });
+    });
+    byId("channels").replaceChildren(...tabs);
+  }
+  if (thread !== view.thread) threadPane.offer(FOLLOW_UPS, { prefix: is_direct ? "" : "@argo-why " });
+  Object.assign(view, { channel, thread });
+  byId("thread").hidden = !thread;
+  draw([]);
 }
 
-function button(label, className, onclick) {
-  return Object.assign(element("button", className, label), { onclick });
+function threadLink(post, posts) {
+  if (post.thread_ts) return "View thread";
+  const replies = posts.filter((reply) => reply.thread_ts === post.ts).length;
+  if (replies) return replies === 1 ? "1 reply" : `${replies} replies`;
+  return post.user === state.bot && !post.only_for ? "Reply" : "";
 }
 
-function slackButton(post, spec) {
-  return button(spec.text.text, "", () => {
-    if (spec.confirm && !confirm(spec.confirm.text.text)) return;
-    if (spec.url) window.open(spec.url, "_blank", "noopener");
-    send("/chat/click", { ts: post.ts, action_id: spec.action_id });
-  });
-}
-
-function block(post, spec) {
-  const parts = [spec.text, ...(spec.elements ?? []), spec.accessory].filter(Boolean);
-  const nodes = parts.map((part) => (part.type === "button" ? slackButton(post, part) : mrkdwn(part.text)));
-  return element("div", `block ${spec.type}`, ...nodes);
-}
-
-function message(post, state) {
-  const fromBot = post.user === state.bot;
-  const name = fromBot ? "argo-why" : post.only_for ? "Slack" : "you";
-  const marks = [post.thread_ts && "in the thread", post.only_for && "only visible to you", post.edited && "edited"];
-  const node = element(
-    "article",
-    `post${fromBot ? " bot" : ""}${post.only_for ? " private" : ""}`,
-    element("div", "author", name, element("small", "", marks.filter(Boolean).join(" · "))),
-    ...(post.blocks.length ? post.blocks.map((spec) => block(post, spec)) : [mrkdwn(post.text)]),
-    ...state.posts.filter((reply) => reply.thread_ts === post.ts).map((reply) => message(reply, state)),
-  );
-  if (fromBot && !post.thread_ts && !post.only_for) node.append(button("Reply", "reply", () => replyIn(post.ts)));
-  return node;
-}
-
-function draw(state) {
-  const posts = byId("posts");
-  posts.replaceChildren(...state.posts.filter((post) => !post.thread_ts).map((post) => message(post, state)));
-  const newest = state.posts.at(-1);
-  const inLastThread = !newest?.thread_ts || newest.thread_ts === state.posts.findLast((post) => !post.thread_ts).ts;
-  if (state.posts.length > postCount && inLastThread) posts.lastElementChild.scrollIntoView();
-  postCount = state.posts.length;
-  byId("examples").replaceChildren(...state.examples.map((text) => button(text, "", () => send("/chat/say", { text }))));
-}
-
-async function poll() {
-  try {
-    const text = await (await fetch("/chat/state")).text();
-    if (text !== shown) draw(JSON.parse(text));
-    shown = text;
-    setTimeout(poll, 200);
-  } catch {
-    showTrouble(STOPPED);
+function draw(arrivals) {
+  const posts = state.posts.filter((post) => post.channel === view.channel);
+  const item = (post) => ({ post, fromBot: post.user === state.bot });
+  const inChannel = posts.filter((post) => !post.thread_ts || post.broadcast);
+  const inThread = posts.filter((post) => view.thread && [post.ts, post.thread_ts].includes(view.thread));
+  for (const [pane, items] of [
+    [channelPane, inChannel.map((post) => ({ ...item(post), threadLink: threadLink(post, posts) }))],
+    [threadPane, inThread.map(item)],
+  ]) {
+    const wasAtEnd = pane.draw(items);
+    const first = items.find(({ post }) => arrivals.includes(post));
+    if (first && (wasAtEnd || !first.fromBot)) pane.reveal(first.post.ts);
   }
 }
 
-byId("replying").querySelector("button").onclick = () => replyIn("");
-byId("composer").onsubmit = async (event) => {
-  event.preventDefault();
-  const body = { text: byId("text").value, thread_ts: thread };
-  if (!body.text.trim()) return;
-  replyIn("");
-  if (!(await send("/chat/say", body))) byId("text").value = body.text;
+function reveal(post) {
+  const isInChannel = !post.thread_ts && post.ts !== view.thread;
+  // Beside the channel, an open thread can stay. On a phone it would hide the answer.
+  show(post.channel, post.thread_ts || (channelPane.node.checkVisibility() ? view.thread : ""));
+  (isInChannel ? channelPane : threadPane).reveal(post.ts);
+}
+
+// A permalink is /archives/CHANNEL/pTS, without the dot.
+function followPermalink(address) {
+  const [, channel, digits] = address.pathname.match(/^\/archives\/(\w+)\/p(\d+)$/) ?? [];
+  const post = state.posts.find((each) => each.channel === channel && each.ts.replace(".", "") === digits);
+  if (post) {
+    show(channel, post.thread_ts || post.ts);
+    threadPane.reveal(post.ts);
+  }
+  return Boolean(post);
+}
+
+function update(next) {
+  const known = new Set(state?.posts.map((post) => post.ts));
+  const isFirst = !state;
+  state = next;
+  if (isFirst) {
+    show(state.channels[0].id);
+    channelPane.list.lastElementChild?.scrollIntoView();
+    followPermalink(location);
+    return;
+  }
+  draw(state.posts.filter((post) => !known.has(post.ts)));
+  const answer = awaited && state.posts.find((post) => !awaited.has(post.ts) && post.user !== state.person);
+  if (answer) {
+    awaited = null;
+    reveal(answer);
+  }
+}
+
+async function poll() {
+  let pause = 200;
+  try {
+    const response = await fetch("/chat/state", { signal: AbortSignal.timeout(5000) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(response.statusText);
+    if (byId("trouble").textContent === UNREACHABLE) showTrouble("");
+    if (text !== polled) update(JSON.parse(text));
+    polled = text;
+  } catch (error) {
+    console.error(error);
+    showTrouble(UNREACHABLE);
+    pause = 1000;
+  }
+  setTimeout(poll, pause);
+}
+
+byId("close-thread").onclick = () => show(view.channel);
+document.onclick = (event) => {
+  const link = event.target.closest("a");
+  if (link?.origin === location.origin && followPermalink(link)) event.preventDefault();
 };
 poll();

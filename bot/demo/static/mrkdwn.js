@@ -17,12 +17,35 @@ function unescaped(text) {
   return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }
 
+// The lab's Argo CD and Git server have no web pages, so the demo has its own for links to this machine.
+export function addressOf(url) {
+  const { hostname, origin } = new URL(url);
+  return hostname === "127.0.0.1" && origin !== location.origin ? `/link?to=${encodeURIComponent(url)}` : url;
+}
+
+function prettyDate(moment) {
+  const midnight = (date) => new Date(date).setHours(0, 0, 0, 0);
+  const days = Math.round((midnight(moment) - midnight(Date.now())) / 86_400_000);
+  return ["yesterday", "today", "tomorrow"][days + 1] ?? moment.toLocaleDateString("en", { dateStyle: "medium" });
+}
+
+// In the reader's own time zone.
+function dateToken(target) {
+  const [, seconds, format] = target.split("^");
+  const moment = new Date(seconds * 1000);
+  const time = moment.toLocaleTimeString([], { timeStyle: "short" });
+  return element("time", "", format.replace("{time}", time).replace("{date_short_pretty}", prettyDate(moment)));
+}
+
 function special(content) {
   const [target, label] = content.split("|");
+  if (target.startsWith("!date^")) return dateToken(target);
   if (target.startsWith("@")) return element("span", "mention", target === "@U0ONCALL" ? "@you" : "@argo-why");
   if (target.startsWith("!")) return element("span", "mention", `@${target.slice(1)}`);
   const link = element("a", "", unescaped(label ?? target));
-  if (/^https?:/.test(target)) link.href = unescaped(target);
+  if (/^https?:/.test(target) && URL.canParse(target)) {
+    Object.assign(link, { href: addressOf(unescaped(target)), target: "_blank", rel: "noopener" });
+  }
   return link;
 }
 
