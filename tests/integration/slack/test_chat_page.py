@@ -1,72 +1,33 @@
-"""The chat page in a real browser. Pictures of each kind of answer go to build/screenshots."""
+"""The chat page in a real browser, at a phone's size. Pictures of each kind of answer go to build/screenshots."""
 
-import os
+from datetime import UTC, datetime
 
+import httpx
 import pytest
-from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
+from flask import abort, request
 
-from bot.config.source_settings import live_instance
+from bot.demo.chat import add_chat_page
 from bot.demo.recorded import SHIPPED, RecordedInstance
-from bot.demo.standin.workspace import CHANNEL
+from bot.demo.standin.slack import SlackStandIn
+from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, Post
 from bot.demo.tour import chat_with_bot
 from diagnostics import snapshot_file
 from diagnostics.rules.pods.crashes import CRASH_LOOP
 from tests.lab import clients
-from tests.lab.app import App
-from tests.lab.layout import PROJECT
-from tests.lab.programs import browser_programs
-from tests.support.conversation import app
-from tests.support.fix_channel import bad_release
+from tests.lab.manifests import deployment
+from tests.lab.node.image import Image
+from tests.support import watched_team
+from tests.support.chat_page import DESKTOP, PHONE, Page, firefox
+from tests.support.conversation import app as app_of
 from tests.support.recordings import Edit, recorded
 
-PICTURES = PROJECT / "build" / "screenshots"
+_OTHER_KINDS = ("canary_aborted_by_hand", "autoscaler_owns_replicas", "self_heal_undid_a_hand_edit")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    prefix = browser_programs()
-    options = webdriver.FirefoxOptions()
-    options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
-    options.add_argument("-headless")
-    # The page is at 127.0.0.1, and the browser needs nothing else.
-    options.set_preference("network.dns.disabled", True)
-    env = os.environ | {"LD_LIBRARY_PATH": str(prefix / "lib"), "FONTCONFIG_PATH": str(prefix / "etc/fonts")}
-    with webdriver.Firefox(options, webdriver.FirefoxService(str(prefix / "bin/geckodriver"), env=env)) as driver:
-        # Taller than any answer, since a picture ends at the window's edge.
-        driver.set_window_size(860, 3000)
+    with firefox() as driver:
         yield driver
-
-
-class Page:
-    def __init__(self, browser, slack):
-        self.browser, self.slack = browser, slack
-        browser.get(slack.url)
-
-    def until(self, probe):
-        return WebDriverWait(self.browser, 90, 0.1, [StaleElementReferenceException]).until(lambda _: probe())
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def type(self, text):
-        self.all("#text")[0].send_keys(text, Keys.ENTER)
-
-    def shows(self, selector, words):
-        self.until(lambda: any(words in element.text for element in self.all(selector)))
-
-    def press(self, label):
-        self.until(lambda: self.browser.find_element(By.XPATH, f"//button[.='{label}']").click() or True)
-
-    def picture(self, name):
-        PICTURES.mkdir(parents=True, exist_ok=True)
-        self.until(lambda: self.all("main > .post")[-1].screenshot(str(PICTURES / f"{name}.png")))
-
-
-_OTHER_KINDS = ("canary_aborted_by_hand", "autoscaler_owns_replicas", "self_heal_undid_a_hand_edit")
 
 
 @pytest.fixture
@@ -77,51 +38,101 @@ def page(browser):
         yield Page(browser, slack)
 
 
+@pytest.fixture
+def chat(stack):
+    """The page with no bot behind it. Its polls fail while `is_down` is set."""
+    slack = SlackStandIn()
+    slack.is_down = False
+    add_chat_page(slack, [])
+    slack.site.before_request(lambda: abort(503) if slack.is_down and request.path == "/chat/state" else None)
+    return stack.enter_context(slack)
+
+
+def post(slack, text, **more):
+    return slack.workspace.add(Post(channel=CHANNEL, user=BOT_USER, text=text, **more))
+
+
 @pytest.mark.parametrize(
     ("kind", "question", "in_channel", "in_thread"),
     [
-        ("bad-image", "why checkout", "checkout:1.4.l does not exist", "not found"),
+        ("bad-image", "why checkout", "1.4.l does not exist", "not found"),
         ("crash-loop", "why payments", "keeps crashing", "postgres://[hidden]@db"),
         ("failed-hook", "why catalog", "hook Job/migrate failed", "already exists"),
         ("git-error", "why emails", "master does not exist", "unable to resolve"),
         ("wait", "why search", "Wait until", "loading the index"),
         ("healthy", "why storefront", "Synced and Healthy", ""),
-        ("unexplained", f"why {app('canary_aborted_by_hand')}", "I cannot name the cause", "aborted"),
-        ("patch", f"why {app('autoscaler_owns_replicas')}", "both set the", "RespectIgnoreDifferences=true"),
-        ("self-heal", f"why {app('self_heal_undid_a_hand_edit')}", "Self-heal undid a change", "Objects that"),
-        ("cannot-tell", f"why {app('healthy')}", "I can't tell", "resource tree"),
-        ("status", "status", "need a look", "Why?"),
-        ("diff", f"diff {app('secrets_in_every_place')}", "differ from Git", "data.mode: differs in a hidden value"),
+        ("unexplained", f"why {app_of('canary_aborted_by_hand')}", "I cannot name the cause", "aborted"),
+        ("patch", f"why {app_of('autoscaler_owns_replicas')}", "both set the", "RespectIgnoreDifferences=true"),
+        ("self-heal", f"why {app_of('self_heal_undid_a_hand_edit')}", "Self-heal undid a change", "Objects that"),
+        ("cannot-tell", f"why {app_of('healthy')}", "I can't tell", "resource tree"),
+        ("status", "status", "need a look", ""),
+        ("diff", f"diff {app_of('secrets_in_every_place')}", "differ from Git", "data.mode: differs in a hidden value"),
         ("history", "history catalog", "Add SKUs to products", ""),
-        ("unknown-app", "why chekout", "Did you mean", ""),
-        ("help", "help", "/argo why APP", ""),
+        ("logs", "logs payments", "payments", "password authentication failed"),
+        ("events", "events checkout", "checkout", "Failed to pull image"),
+        ("unknown-app", "why checkout2", "Did you mean", ""),
+        ("help", "help", "why APP", ""),
     ],
 )
 def test_each_kind_of_answer(page, kind, question, in_channel, in_thread):
     page.type(f"/argo {question}")
-    page.shows("main > .bot > .block", in_channel)
-    if in_thread:
-        page.shows(".bot .bot", in_thread)
+    assert page.is_in_view(page.shows("#channel .bot", in_channel))
     page.picture(kind)
+    if in_thread:
+        page.open_last_thread()
+        page.shows("#thread .bot + .bot", in_thread)
+        page.picture(f"{kind}-thread")
 
 
 def test_markup_is_shown_as_text(page):
-    page.type(f"/argo why {app('markup_in_a_log_and_a_commit')}")
-    page.shows(".bot .bot pre", "<!channel> <@U0BOSS> <https://evil.example|click>")
+    page.type(f"/argo why {app_of('markup_in_a_log_and_a_commit')}")
+    page.shows("#channel .replies", "1 reply").click()
+    page.shows("#thread pre", "<!channel> <@U0BOSS> <https://evil.example|click>")
     page.picture("markup")
     assert page.all(".bot .mention") == []
     assert [link.get_attribute("href") for link in page.all(".bot a")] == [CRASH_LOOP.reference]
 
 
-def test_buttons_and_threads(page):
-    page.type("/argo why chekout")
-    page.press("checkout")
-    page.shows(".bot .bot", "Evidence")
-    page.press("Check again")
+def test_the_answer_to_a_button_comes_into_view(page):
+    page.type("/argo status")
+    page.press("Why?")
+    answer = page.shows(".bot", "Do this:")
+    assert page.until(lambda: page.is_in_view(answer))
+    page.shows("#channel .replies", "1 reply")
+    assert page.is_in_view(page.shows(".bot", "Do this:"))
+
+
+def test_a_menu_checks_again(page):
+    page.type("/argo why checkout2")
+    page.press("checkout", ".private")
+    page.choose("Check again")
     page.shows(".author", "edited")
-    page.press("Reply")
-    page.type("why storefront")
-    page.shows(".bot .bot", "Synced and Healthy")
+
+
+def test_a_mention_counts_anywhere_and_a_dm_needs_none(page):
+    page.type("is storefront ok, @argo-why?")
+    page.shows("#thread .bot", "Synced and Healthy")
+    page.press("@ argo-why", "nav")
+    page.type("what's wrong with emails")
+    page.shows(".bot", "master does not exist")
+
+
+def test_the_examples_take_one_row(page):
+    examples = page.all("#channel .examples button")
+    assert len(examples) > 10
+    assert len({each.rect["y"] for each in examples}) == 1
+    assert page.all("#channel footer")[0].rect["height"] < PHONE["height"] / 5
+
+
+def test_links_to_argo_cd_and_to_a_commit_lead_to_pages(page):
+    page.type("/argo why checkout")
+    page.choose("Open in Argo CD")
+    with page.new_tab():
+        page.shows("tr", "Application checkout Synced Progressing")
+    page.until(lambda: page.all("#channel .bot a"))[0].click()
+    with page.new_tab():
+        page.shows("tr", "Bump checkout to 1.4.1")
+    assert httpx.get(f"{page.slack.url}/link", params={"to": "https://example.com/"}).status_code == 404
 
 
 def test_a_private_answer_can_be_shared(page):
@@ -129,26 +140,79 @@ def test_a_private_answer_can_be_shared(page):
     page.press("/argo why emails")
     page.shows(".private", "shared with another workspace")
     page.picture("private")
-    page.press("Share")
-    page.browser.switch_to.alert.accept()
-    page.shows(".bot .bot", "Evidence")
+    page.press("Share", ".private")
+    page.press("Share", "dialog")
+    page.shows("#channel .replies", "1 reply")
     assert page.until(lambda: not page.all(".private"))
 
 
-def test_a_stuck_app_is_healed_with_a_button(browser, bare_lab, fresh_name):
-    bad_release(App(fresh_name))
-    with chat_with_bot(live_instance(bare_lab | {"ARGOCD_AUTH_TOKEN": clients.token("fixer")})) as slack:
-        page = Page(browser, slack)
-        page.type(f"/argo fix {fresh_name}")
-        page.shows(".bot .bot", "Not possible now")
-        page.picture("fix")
-        page.type(f"/argo why {fresh_name}")
-        page.until(lambda: len(page.all("main > .bot")) == 2)
-        page.picture("fix-offered")
-        page.until(lambda: page.all("main > .bot")[-1].find_element(By.TAG_NAME, "button").click() or True)
-        browser.switch_to.alert.accept()
-        page.shows(".bot .bot", "is healthy after")
-        page.picture("fix-done")
-        page.type("/argo audit")
-        page.shows(".private", "roll back to")
-        page.picture("audit")
+def test_a_broadcast_shows_in_the_channel_and_a_permalink_opens_its_thread(browser, chat):
+    first = post(chat, "An incident")
+    post(chat, "A quiet reply", thread_ts=first.ts)
+    post(chat, "A loud reply", thread_ts=first.ts, broadcast=True)
+    permalink = f"{chat.url}/archives/{CHANNEL}/p{first.ts.replace('.', '')}"
+    post(chat, f"See <{permalink}|its thread>.")
+    page = Page(browser, chat)
+    page.shows("#channel .post", "A loud reply")
+    assert "A quiet reply" not in page.all("#channel")[0].text
+    page.shows("a", "its thread").click()
+    page.shows("#thread .post", "A quiet reply")
+    browser.get(permalink)
+    page.shows("#thread .post", "A quiet reply")
+
+
+def test_a_date_token_shows_the_readers_own_time(browser, chat):
+    post(chat, f"Wait until <!date^{datetime(2026, 1, 2, 4, 15, tzinfo=UTC).timestamp():.0f}^{{time}}|04:15 UTC>.")
+    assert Page(browser, chat).shows("time", ":").text.startswith("9:45")
+
+
+def test_the_page_goes_on_after_a_failed_poll(browser, chat):
+    page = Page(browser, chat)
+    chat.is_down = True
+    page.shows("#trouble", "does not answer")
+    post(chat, "Posted meanwhile")
+    chat.is_down = False
+    page.shows(".post", "Posted meanwhile")
+    assert not page.all("#trouble")[0].is_displayed()
+
+
+def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, chat, start_bare_bot, app):
+    def release(tag, **behaviour):
+        return deployment(image=Image(**behaviour).publish(f"registry.example/{app.name}/web:{tag}"))
+
+    app.own_project()
+    app.deploy_healthy(release("2.3.0"), project=app.name)
+    config = watched_team.config(app.name)
+    config["teams"][0] |= {"channels": [CHANNEL], "approvers": [PERSON]}
+    start_bare_bot(config, slack=chat, ARGOCD_AUTH_TOKEN=clients.token("fixer"))
+    page = Page(browser, chat)
+    logs = ["connecting to postgres://shop:s3cr3t-Pa55@db:5432/shop", 'FATAL: relation "carts" does not exist']
+    app.push(release("2.4.0", exit_code=1, logs=logs), message="Keep carts in the database")
+    app.sync()
+
+    page.shows("#channel .bot", "keeps crashing")
+    page.shows("#channel .bot", "Roll back to 2.3.0")
+    page.picture("incident")
+    page.open_last_thread()
+    page.type("show me the logs")
+    assert "s3cr3t" not in page.shows("#thread .post:not(.bot) ~ .bot", "postgres://[hidden]@db").text
+    page.picture("incident-logs")
+    page.type("diff")
+    page.shows("#thread .post:not(.bot) ~ .bot", "Git")
+    page.type("roll it back")
+    page.shows("#thread .post:not(.bot) ~ .bot", "Roll back to 2.3.0")
+    page.press("Roll back to 2.3.0", "#thread")
+    page.picture("incident-dialog")
+    page.press("Go ahead", "dialog")
+    page.shows("#thread .bot", "is healthy after")
+    page.type("is it fixed now?")
+    answer = page.shows("#thread .post:not(.bot) + .bot", "Healthy")
+    assert page.until(lambda: page.is_in_view(answer))
+    page.picture("incident-fixed")
+
+    typed = [each for each in chat.workspace.posts(CHANNEL) if each.user == PERSON]
+    assert len(typed) == 4
+    assert not any(app.name in each.text for each in typed)
+    assert len([each for each in chat.workspace.posts(CHANNEL) if not each.thread_ts]) == 1
+    page.resize(DESKTOP)
+    page.picture("incident-desktop")
