@@ -26,6 +26,7 @@ _ENDINGS = {
     Ending.QUIET: "No longer failing, and not Healthy",
     Ending.GONE: "Gone from Argo CD, or hidden from me",
     Ending.MOVED: "Now with a fault of their own",
+    Ending.REROUTED: "No longer followed in this channel",
 }
 
 
@@ -147,6 +148,7 @@ def _ended(member: Member) -> Message:
     text = {
         Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
         Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is now {plain(member.health)}.",
+        Ending.REROUTED: f"⚪ {title} no longer belongs to this channel. It may still be in trouble.",
     }.get(member.ending or Ending.GONE, f"⚪ {title} is gone from Argo CD after {took}, or I may no longer read it.")
     how = "That took a rollback, which is over now." if member.was_rolled_back else ""
     return Message(text, [section(text, escape(cause), how)])

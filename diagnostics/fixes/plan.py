@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.fixes.steps import AnyStep
 from diagnostics.fixes.steps.application import PauseAutoSync, ResumeAutoSync
@@ -75,6 +77,8 @@ class FixPlan(Fix):
 
     app: AppId
     project: str
+    labels: dict[str, str] = Field(default_factory=dict)
+    """The app's, which may decide its team."""
     basis: Precondition
     steps: tuple[AnyStep, ...]
     target: Target = None
@@ -170,6 +174,7 @@ class FixKind(ABC):
             risk=risk,
             app=case.facts.snapshot.app,
             project=case.app.project,
+            labels=case.app.labels,
             basis=Precondition.of(case.app),
             steps=steps,
             warnings=tuple(filter(None, warnings)),

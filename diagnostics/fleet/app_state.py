@@ -1,6 +1,6 @@
 """The state that the watcher keeps of each Application. It holds no free text, so it needs no redaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ from diagnostics.views.references import object_ref
 STUCK_AFTER, CHANNEL = "argo-why/stuck-after", "argo-why/channel"
 """Annotations on an Application."""
 APP_STATE_FIELDS = (
-    *(f"metadata.{field}" for field in ("name", "namespace", "uid", "deletionTimestamp")),
+    *(f"metadata.{field}" for field in ("name", "namespace", "uid", "labels", "deletionTimestamp")),
     *(f"metadata.annotations.{annotation}" for annotation in (STUCK_AFTER, CHANNEL)),
     *(f"spec.{field}" for field in ("project", "destination", "source", "sources", "sourceHydrator")),
     "operation.sync.dryRun",
@@ -68,6 +68,7 @@ class AppState:
     has_custom_resources: bool
     stuck_after: str
     channel: str
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def state(self) -> str:
@@ -83,6 +84,7 @@ def app_state_of(app_id: AppId, app: Application) -> AppState:
         uid=app.uid,
         version=int(version) if version.isdecimal() else 0,
         project=app.project,
+        labels=app.labels,
         cluster=app.cluster,
         health=app.health,
         health_since=app.health_since,

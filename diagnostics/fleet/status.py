@@ -1,5 +1,7 @@
 """The report of `status`: a summary of each app, and which of them need attention."""
 
+from pydantic import Field
+
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
 from diagnostics.views.application import Application
@@ -40,6 +42,7 @@ class AppSummary(Model):
     namespace: str = ""
     objects: tuple[tuple[str, str, str], ...] = ()
     """The kind, namespace and name of each that an alert could be about."""
+    labels: dict[str, str] = Field(default_factory=dict)
 
 
 class StatusReport(Model):
@@ -80,6 +83,7 @@ def summarise(app_id: AppId, app: Application) -> AppSummary:
     return AppSummary(
         app=app_id,
         project=app.project,
+        labels=app.labels,
         cluster=app.cluster,
         application_set=app.application_set,
         workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),

@@ -1,5 +1,7 @@
 """The commits whose blame is certain enough to tell their authors."""
 
+from pydantic import Field
+
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Confidence, Diagnosis, Verdict
 from diagnostics.model.git import FieldOrigin, GitCommit
@@ -13,6 +15,7 @@ class PlacedApp(Model):
     app: AppId
     project: str
     cluster: str
+    labels: dict[str, str] = Field(default_factory=dict)
 
 
 class BlamedCommit(Model):
@@ -42,4 +45,6 @@ def blamed_commits(facts: Facts, diagnosis: Diagnosis) -> tuple[BlamedCommit, ..
 
 
 def _placed(facts: Facts) -> PlacedApp:
-    return PlacedApp(app=facts.snapshot.app, project=facts.app.project, cluster=facts.app.cluster)
+    return PlacedApp(
+        app=facts.snapshot.app, project=facts.app.project, cluster=facts.app.cluster, labels=facts.app.labels
+    )

@@ -71,6 +71,14 @@ class LinkedInstance(Instance, Protocol):
 
 
 @runtime_checkable
+class InstanceWithProjects(Instance, Protocol):
+    """An instance whose AppProjects can be listed."""
+
+    def project_labels(self, deadline: Deadline) -> dict[str, dict[str, str]]:
+        """By the name of each project that the token may read."""
+
+
+@runtime_checkable
 class WatchableInstance(Instance, Protocol):
     """An instance whose apps can be watched for changes."""
 

@@ -44,6 +44,7 @@ _ID_FIELDS = ("metadata.name", "metadata.namespace")
 _SUMMARY_FIELDS = (
     *_ID_FIELDS,
     "metadata.deletionTimestamp",
+    "metadata.labels",
     "spec",
     "status.sync.status",
     "status.health",
@@ -130,6 +131,10 @@ class LiveInstance:
     def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
         items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
         return list(self._each(listed_applications(self.client, items, self.sync_records, deadline), summarise))
+
+    def project_labels(self, deadline: Deadline) -> dict[str, dict[str, str]]:
+        projects = self.client.get("/api/v1/projects", {}, deadline).each("items")
+        return {project.text("metadata.name"): project.mapping("metadata.labels") for project in projects}
 
     def pulses(self, deadline: Deadline) -> Iterator[AppState]:
         # Whole, since `fields` offers neither conditions nor history.

@@ -156,6 +156,10 @@ class Application:
     def conditions(self, *types: str) -> list[Doc]:
         return [condition for condition in self.doc.each("status.conditions") if condition.text("type") in types]
 
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.doc.mapping("metadata.labels")
+
     @cached_property
     def resources(self) -> dict[ObjectRef, Doc]:
         """The objects that the app manages itself, and its live hooks."""

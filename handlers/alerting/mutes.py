@@ -3,14 +3,14 @@
 import hashlib
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from pydantic import AwareDatetime
 from redis import Redis
 
 from diagnostics.model.identity import AppId
-from handlers.access import Projects
-from handlers.alerting.routing import Located, fits
+from handlers.access import LabelSelection, Projects
+from handlers.alerting.routing import Located, fits, labels_of
 from handlers.storage.best_effort import PREFIX
 from handlers.storage.records import StoredRecord, parsed, storage
 
@@ -42,8 +42,18 @@ class Mute(StoredRecord):
     """For an app, its address."""
     projects: tuple[str, ...]
     """Patterns for those of whoever set it: a team's mute of a cluster silences no other team."""
+    selections: tuple[LabelSelection, ...] = ()
+    """The same for their teams that go by labels."""
     by: str
     until: AwareDatetime
+
+    @property
+    def limit(self) -> Projects:
+        """It covers no app beyond these."""
+        return Projects(self.projects, self.selections)
+
+    def limited_to(self, apps: Projects) -> Self:
+        return self.but(projects=apps.patterns, selections=apps.selections)
 
     def covers(self, found: MuteTarget) -> bool:
         app = found.app
@@ -54,14 +64,14 @@ class Mute(StoredRecord):
         else:
             name = (found.project if self.reach is MuteScope.PROJECT else found.cluster).lower()
             is_meant = self.name in (name, app.scoped(name))
-        return is_meant and app.scoped(found.project) in Projects(self.projects)
+        return is_meant and self.limit.has_app(app.scoped(found.project), labels_of(found))
 
     def may_overlap(self, other: "Mute") -> bool:
         """False where their names alone show that no app is under both."""
         return self.name == other.name or {self.reach, other.reach} != {MuteScope.APP}
 
     def belongs_to(self, projects: Projects) -> bool:
-        return all(each in projects.patterns or each in projects for each in self.projects)
+        return projects.includes(self.limit)
 
 
 class MuteRepository:
@@ -97,4 +107,5 @@ class MuteRepository:
 
 
 def _field(mute: Mute) -> str:
-    return hashlib.sha256(repr((mute.reach.value, mute.name, mute.projects)).encode()).hexdigest()[:16]
+    identity = (mute.reach.value, mute.name, mute.projects, *map(str, mute.selections))
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]

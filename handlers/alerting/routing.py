@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from typing import Protocol
 
 from diagnostics.model.identity import AppId
-from handlers.access import EVERYTHING, Projects, Team
+from handlers.access import EVERYTHING, Labels, Projects, Team
 from handlers.alerting.settings import WatchSettings
+from handlers.ownership import Ownership
 
 
 class Located(Protocol):
@@ -25,6 +26,11 @@ def scoped(found: Located, name: str) -> str:
     return app.scoped(name) if app else name
 
 
+def labels_of(found: Located) -> Labels:
+    """What does not tell its labels has none, and so belongs to no team that goes by them."""
+    return getattr(found, "labels", {})
+
+
 def fits(found: Located, name: str, pattern: str) -> bool:
     """A cluster's name may hold a colon itself."""
     return fnmatchcase(name, pattern) or (":" in pattern and fnmatchcase(scoped(found, name), pattern))
@@ -36,7 +42,8 @@ class Routes:
     def __init__(self, teams: Sequence[Team] | None, settings: WatchSettings) -> None:
         self._open_to_all = teams is None
         # A team of all projects comes last, so that it takes no app from a team of its own.
-        self._teams = sorted((team for team in teams or () if team.channels), key=_breadth)
+        self._all_teams = sorted(teams or (), key=_breadth)
+        self._teams = [team for team in self._all_teams if team.channels]
         self._trial = settings.trial_channel
         self.fallback = "" if self._trial else settings.fallback_channel
 
@@ -44,17 +51,17 @@ class Routes:
         """Empty when there is none. `wish` is the app's annotation."""
         if self._trial:
             return self._trial
-        project = scoped(app, app.project)
-        if wish in self.channels_of(project):
+        project, labels = scoped(app, app.project), labels_of(app)
+        if wish and wish in self.channels_of(project, labels):
             return wish
-        for team in self._teams_of(project):
+        for team in self._teams_of(project, labels):
             by_cluster = (each for pattern, each in team.cluster_channels.items() if fits(app, app.cluster, pattern))
             return next(by_cluster, team.channels[0])
         return self.fallback
 
-    def channels_of(self, project: str) -> list[str]:
+    def channels_of(self, project: str, labels: Labels | None = None) -> list[str]:
         """Those in which the thread of one of its apps may be."""
-        own = [channel for team in self._teams_of(project) for channel in team.channels]
+        own = [channel for team in self._teams_of(project, labels or {}) for channel in team.channels]
         return [self._trial] if self._trial else own or list(filter(None, [self.fallback]))
 
     @property
@@ -75,20 +82,28 @@ class Routes:
     def visible_in(self, channel: str, project: str) -> Projects:
         if self._open_to_all or channel == self._trial:
             return EVERYTHING
-        return Projects(
-            (project, *(each for team in self._teams if channel in team.channels for each in team.projects))
-        )
+        granted = Projects.of(team for team in self._teams if channel in team.channels)
+        # In a project that labels divide, the post's app is no reason to name its neighbours.
+        if Ownership(self._all_teams, project, {}).is_divided:
+            return granted
+        return Projects((project, *granted.patterns), granted.selections)
 
     def _for_news_of(self, teams: Sequence[Team]) -> list[str]:
         return [self.for_no_team] if self.for_no_team else list(dict.fromkeys(team.channels[0] for team in teams))
 
-    def _teams_of(self, project: str) -> list[Team]:
-        return [team for team in self._teams if project in Projects(team.projects)]
+    def _teams_of(self, project: str, labels: Labels) -> list[Team]:
+        """A label takes no post from a team that names the project, unless that team allows it."""
+        found = Ownership(self._all_teams, project, labels)
+        is_kept = any(
+            owner.channels and not owner.delegate_to_labels and not any(_breadth(owner))
+            for owner in found.possible_owners
+        )
+        return [team for team in (*(() if is_kept else found.by_label), *found.owners) if team.channels]
 
 
 def _breadth(team: Team) -> tuple[bool, bool]:
-    return _has_everything(team), any(project.endswith(":*") for project in team.projects)
+    return _has_everything(team), any(project.endswith(":*") for project in team.apps.patterns)
 
 
 def _has_everything(team: Team) -> bool:
-    return Projects(team.projects).is_everything
+    return team.apps.is_everything

@@ -10,10 +10,9 @@ from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.sources.instance import Instance, LinkedInstance, OpenApp
 from diagnostics.sources.multi_instance import members_of, survey
 from diagnostics.text.words import code, nearest, sentences
-from diagnostics.views.application import Application
 from handlers.access import EVERYTHING, Projects
 from handlers.apps.names import PastedName, is_link_to, read_name, split_instance
-from handlers.apps.visibility import only_visible, visible_members
+from handlers.apps.visibility import is_visible, only_visible, visible_members
 
 MOST_CHOICES = 5
 log = logging.getLogger(__name__)
@@ -57,7 +56,7 @@ class Finder:
         members = [member for member in members_of(self._instance) if member.name == home] or members
         wanted = read_name(name)
         opened = survey(members, lambda member: self._namesakes(member, wanted, deadline), deadline)
-        apps = [app for app in opened.found if app.id.scoped(Application(app.application).project) in visible]
+        apps = [app for app in opened.found if is_visible(app, visible)]
         if len(apps) == 1:
             return apps[0], opened.remarks
         if apps:

@@ -13,13 +13,14 @@ from diagnostics.sources.multi_instance import home_of
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from handlers.access import Projects
+from handlers.apps.visibility import is_visible
 
 _MOST_OPENED = 3
 """A few apps are quicker to read one by one than a large fleet's list."""
 
 
 class ReaderView:
-    """Hides other apps from one reader, for one answer. It looks up the project of each other app once."""
+    """Hides other apps from one reader, for one answer. It looks up each other app once."""
 
     def __init__(self, instance: Instance, app: OpenApp, visible: Projects, seconds: float) -> None:
         self._home = home_of(instance, app.id)
@@ -32,7 +33,7 @@ class ReaderView:
     @property
     def audience(self) -> str:
         """Readers with the same one need the same reads."""
-        return ",".join(sorted(set(self._visible.patterns))) if self._own_reads else ""
+        return self._visible.key if self._own_reads else ""
 
     def of(self, snapshot: Snapshot) -> Snapshot:
         """The same object when nothing in it is hidden."""
@@ -53,16 +54,16 @@ class ReaderView:
 
     def _looked_up(self, apps: set[AppName]) -> dict[AppName, bool]:
         """It leaves out any that cannot be read."""
-        deadline, projects = Deadline(self._seconds), {}
+        deadline, shown = Deadline(self._seconds), {}
         if len(apps) > _MOST_OPENED:
-            projects = {each.app: each.project for each in self._home.summaries(deadline)}
+            shown = {each.app: self._visible.shows(each) for each in self._home.summaries(deadline)}
         else:
             for namespace, name in apps:
                 app = AppId(instance=self._home.name, namespace=namespace, name=name)
                 with suppress(SourceError):
                     if opened := self._home.open(app, deadline):
-                        projects[app] = Application(opened.application).project
-        return {(app.namespace, app.name): app.scoped(project) in self._visible for app, project in projects.items()}
+                        shown[app] = is_visible(opened, self._visible)
+        return {(app.namespace, app.name): is_shown for app, is_shown in shown.items()}
 
 
 def _has_relatives(app: Application) -> bool:

@@ -84,5 +84,5 @@ def _state(app: OpenApp) -> str:
     doc = Doc(app.application)
     status = {key: value for key, value in (doc.get("status") or {}).items() if key != "reconciledAt"}
     state = [doc.get("metadata.uid"), doc.get("metadata.deletionTimestamp"), doc.get("spec"), status]
-    state += [doc.get(SEAL), doc.mapping("metadata.annotations").get(PAUSE)]
+    state += [doc.get(SEAL), doc.get("metadata.labels"), doc.mapping("metadata.annotations").get(PAUSE)]
     return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:20]

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from diagnostics.deadline import Deadline
 from diagnostics.fleet.status import AppSummary
-from diagnostics.sources.instance import Instance
+from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.sources.multi_instance import Survey, members_of, survey
+from diagnostics.views.application import Application
 from handlers.access import Projects
 
 
@@ -14,8 +15,13 @@ def visible_members(instance: Instance, visible: Projects) -> list[Instance]:
     return [member for member in members_of(instance) if visible.has_any_of(member.name)]
 
 
+def is_visible(app: OpenApp, visible: Projects) -> bool:
+    application = Application(app.application)
+    return visible.has_app(app.id.scoped(application.project), application.labels)
+
+
 def only_visible(apps: Iterable[AppSummary], visible: Projects) -> list[AppSummary]:
-    return [app for app in apps if app.app.scoped(app.project) in visible]
+    return [app for app in apps if visible.shows(app)]
 
 
 def visible_apps(

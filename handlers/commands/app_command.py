@@ -8,10 +8,10 @@ from diagnostics.analysis.unseen import pending_reads
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.reports.blamed_commits import blamed_commits
-from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from handlers.access import NOT_A_MEMBER
 from handlers.apps.reader import InProgress
+from handlers.apps.visibility import is_visible
 from handlers.commands.arguments import one_app
 from handlers.commands.command import Command, Invocation, Reply
 from handlers.commands.replies import Answer
@@ -50,7 +50,7 @@ def app_command(
 def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InProgress[Reply]:
     question, request, grant, services = call.question, call.request, call.grant, call.services
     app, unsearched = services.finder.search(question.subject, call.deadline, grant.to_asker, exact=request.exact)
-    for_channel = app.id.scoped(Application(app.application).project) in grant.to_channel
+    for_channel = is_visible(app, grant.to_channel)
     visible = grant.to_channel if for_channel else grant.to_asker
     reading = services.reader.start(app, plan, visible, call.deadline, fresh=request.fresh)
 
@@ -73,7 +73,7 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
             incident_ts=target.thread_ts,
             still_reading=pending if is_first else (),
             still_in_git=pending if step is AnswerStep.SETTLED else (),
-            apps=(TopicApp(app=app.id, project=facts.app.project),),
+            apps=(TopicApp(app=app.id, project=facts.app.project, labels=facts.app.labels),),
         )
         blamed = blamed_commits(facts, report) if for_channel and isinstance(report, Diagnosis) else ()
         reply = Reply(answer, target, blamed)
@@ -89,7 +89,7 @@ def _thread_target(call: Invocation, facts: Facts, report: Report, step: AnswerS
         return ThreadTarget()
     if step in (AnswerStep.SETTLED, AnswerStep.WHOLE):
         return threads.seat(facts, report, channel)
-    return threads.existing_thread(report.app, facts.app.project, channel)
+    return threads.existing_thread(report.app, facts.app.project, channel, facts.app.labels)
 
 
 def _offers(call: Invocation, report: Report, earlier: Sequence[Offer]) -> tuple[Offer, ...]:

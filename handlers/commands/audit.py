@@ -19,7 +19,7 @@ def report_audit(audit: AuditLog, app: PastedName | None, visible: Projects, ins
             # A click on a button that was never offered belongs to no team.
             return visible.is_everything
         is_meant = instance in ("", entry.app.instance) and (not app or app.namespace in ("", entry.app.namespace))
-        return is_meant and entry.app.scoped(entry.project) in visible
+        return is_meant and visible.has_app(entry.app.scoped(entry.project), entry.labels)
 
     stories: dict[str, list[AuditEntry]] = {}
     more = False

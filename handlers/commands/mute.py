@@ -27,7 +27,7 @@ def mute_words(typed: Sequence[str]) -> list[str]:
 
 
 def mutes_of(call: Invocation) -> MuteService:
-    if call.services.mutes is None:
+    if not call.services.mutes:
         raise InputError("I post nothing by myself here, so there is nothing to mute.")
     return call.services.mutes
 

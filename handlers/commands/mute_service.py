@@ -64,12 +64,12 @@ class MuteService:
         listed = visible_apps(self.instance, grant.to_asker, deadline)
         known = listed.found
         # In a team's channel, a glob or a cluster means that team's apps.
-        for projects in filter(lambda each: each.patterns, (grant.to_channel, grant.to_asker)):
+        for projects in filter(lambda each: not each.is_empty, (grant.to_channel, grant.to_asker)):
             for scope, name in _meanings(question.subject, known):
-                mute = Mute(reach=scope, name=name, projects=projects.patterns, by=user, until=now + length)
+                mute = Mute(reach=scope, name=name, projects=(), by=user, until=now + length).limited_to(projects)
                 if apps := [app for app in known if mute.covers(app)]:
                     if scope in (MuteScope.APP, MuteScope.PROJECT):
-                        mute = mute.but(projects=self._projects_of(apps, projects))
+                        mute = mute.limited_to(projects.within(self._projects_of(apps, projects)))
                     self.mutes.add(mute, now)
                     report = MuteReport(added=mute, apps=tuple(app.app for app in apps), unseen=listed.remarks)
                     return report, projects is grant.to_channel
@@ -102,7 +102,7 @@ class MuteService:
             for_channel = all(mute.belongs_to(grant.to_channel) for mute in named)
         else:
             apps = [app for app in known if not scope and _is_named(app.app, name)]
-            for_channel = all(app.app.scoped(app.project) in grant.to_channel for app in apps)
+            for_channel = all(map(grant.to_channel.shows, apps))
         reader = grant.to_channel if for_channel else grant.to_asker
         covers = _covers(others, apps, reader, sure=is_whole or not named)
         if not named and not covers:

@@ -33,7 +33,7 @@ def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadl
     """The apps that `subject` covers, without causes, and whether the channel may see them all."""
     if not subject:
         # In a team's channel, a bare `status` means that team's apps.
-        for_channel = bool(grant.to_channel.patterns)
+        for_channel = not grant.to_channel.is_empty
         listed = visible_apps(instance, grant.to_channel if for_channel else grant.to_asker, deadline)
         return report_status("", listed.found).but(unseen=listed.remarks), for_channel
     wanted = subject.lower()

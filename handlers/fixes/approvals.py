@@ -14,7 +14,7 @@ from diagnostics.fixes.steps.step import GuardError
 from handlers.access import AccessPolicy, Asker, NotAllowedError
 from handlers.commands.replies import Problem
 from handlers.fixes.progress import ProgressReporter
-from handlers.fixes.recheck import Recheck, StaleError
+from handlers.fixes.recheck import CHANGED_TEAMS, Recheck, StaleError
 from handlers.proposals.approvers import Approvers
 from handlers.proposals.audit_log import AuditEntry, AuditEvent
 from handlers.proposals.proposal import FixOutcome, Person, Place, Proposal, ProposalStage, now
@@ -114,13 +114,15 @@ class Approvals:
         if obstacle := self.approvers.obstacle(plan):
             raise NotAllowedError(obstacle, "Nothing ran.")
         approves = plan.risk != "safe" and self.approvers.may_approve(user, plan)
-        if not approves and plan.app.scoped(plan.project) not in self.policy.grant(click.asker).to_asker:
+        if not approves and not self.policy.grant(click.asker).to_asker.shows(plan):
             raise NotAllowedError(*_UNKNOWN_BUTTON)
         if now() > proposal.expires:
             return self._end(click, proposal, FixOutcome.EXPIRED, EXPIRED)
         if click.tag == proposal.preview_tag:
             # The next press is on a private message, which does not tell where this button is.
             return self._commit(proposal, lambda current: (_with_source(click, current), ()))
+        if self.approvers.go_by_labels(plan) and self.approvers.has_changed_teams(plan, self.recheck.labels_now(plan)):
+            return self._end(click, proposal, FixOutcome.STALE, f"Nothing ran. {CHANGED_TEAMS}")
         if approves or plan.risk == "safe":
             return self._approve(click, proposal)
         return self._request_approval(click, proposal)

@@ -27,6 +27,8 @@ from handlers.apps.deploy_history import DeployHistory
 
 _SECONDS = 60
 
+CHANGED_TEAMS = "The app's labels have moved it to another team since the preview."
+
 
 class StaleError(ArgoWhyError):
     """What was shown has changed."""
@@ -78,6 +80,10 @@ class Recheck:
         if not fresh.does_the_same_as(plan):
             raise StaleError("The objects that it would touch have changed since the preview.")
         return facts.snapshot, diagnosis
+
+    def labels_now(self, plan: FixPlan) -> dict[str, str]:
+        app = self.instance.open(plan.app, Deadline(_SECONDS))
+        return Application(app.application if app else {}).labels
 
     def _check_edit(self, plan: FixPlan, deadline: Deadline) -> tuple[Snapshot, Diagnosis]:
         """A pull request stands on its lines alone, so other commits, syncs and a rollback leave it valid."""

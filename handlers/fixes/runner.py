@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from diagnostics.analysis.hidden_apps import named_apps, without_apps
 from diagnostics.engine import diagnose
-from diagnostics.errors import OutOfReachError, SourceError
+from diagnostics.errors import ArgoWhyError, OutOfReachError, SourceError
 from diagnostics.fixes.approval import applied_by
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.fixes.steps.application import PauseAutoSync
@@ -22,7 +22,7 @@ from handlers.delivery import NotDeliveredError
 from handlers.fixes.executor import PlanExecutor, StopError
 from handlers.fixes.lease import Lease, TakenOverError
 from handlers.fixes.progress import ProgressReporter
-from handlers.fixes.recheck import Recheck, StaleError
+from handlers.fixes.recheck import CHANGED_TEAMS, Recheck, StaleError
 from handlers.fixes.settings import FixSettings
 from handlers.fixes.verifier import Verification, Verifier
 from handlers.proposals.approvers import Approvers
@@ -132,10 +132,23 @@ class FixRunner:
             raise GuardError(obstacle)
         if proposal.approved_at and now() - proposal.approved_at > self.settings.expire_after:
             raise StopError(FixOutcome.EXPIRED, "I could not start it before its approval had expired.")
+        if proposal.plan.risk != "safe":
+            self._require_approvers(proposal)
+
+    def _require_approvers(self, proposal: Proposal) -> None:
+        """The config or a user group may have changed since the last click."""
+        try:
+            approved = all(self.approvers.may_approve(each.id, proposal.plan) for each in proposal.approvals)
+        except ArgoWhyError as error:
+            raise GuardError(error.cause) from error
+        if not approved:
+            raise GuardError("Someone who approved it is no longer an approver.")
 
     def _recheck(self, lease: Lease) -> tuple[Snapshot, Diagnosis]:
         """Keeps what it read as the fix's evidence."""
         snapshot, diagnosis = self.recheck(lease.proposal.plan, with_git=True)
+        if self.approvers.has_changed_teams(lease.proposal.plan, Application(snapshot.application).labels):
+            raise StaleError(CHANGED_TEAMS)
         lease.ledger.save_evidence(lease.proposal, snapshot)
         lease.record(lambda current: current.but(cause=next((cause.id for cause in diagnosis.causes), "")))
         return snapshot, diagnosis

@@ -64,6 +64,8 @@ class Evaluator:
         application = Application(opened.application)
         app_state = app_state_of(app, application)
         channel, mute = self.routes.channel(app_state, app_state.channel), self.mutes.covering(app_state, at)
+        channels = self.routes.channels_of(app.scoped(app_state.project), app_state.labels)
+        self.books.change(lambda tx: Grouper(tx, self.settings).leave_unless_in(app, channels))
         if alert and (mute or not channel):
             why = "it is muted" if mute else "no channel is set for it: set `watch.fallback_channel`"
             log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.address, why)

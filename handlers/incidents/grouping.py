@@ -1,5 +1,6 @@
 """Groups apps into incidents: which one an app belongs to, and what a new observation changes in it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -63,6 +64,12 @@ class Grouper:
         if incident and (member := incident.member(app)) and member.is_sick:
             ended = member.but(ending=ending, ended_at=max(at, member.since), health=health)
             self.page.save(incident.with_member(ended).settled(self.page.now))
+
+    def leave_unless_in(self, app: AppId, channels: Collection[str]) -> None:
+        """Ends the app's part in an incident of any other channel, which must learn no more of it."""
+        if (incident := self.holding(app)) and incident.channel not in channels:
+            self.end(app, Ending.REROUTED, self.page.now)
+            self.page.set_track(app, self.page.track(app).but(incident=""))
 
     def started_by_a_question(self, sighting: Observation) -> Incident:
         return self.page.keep(self.sick(sighting).but(began_with_a_question=True))

@@ -40,6 +40,8 @@ class Ending(StrEnum):
     GONE = "gone"
     MOVED = "moved"
     """The outage is over for it, and it has a fault of its own."""
+    REROUTED = "rerouted"
+    """The config or its labels have taken it from this channel."""
 
 
 class Member(Model):
@@ -48,6 +50,7 @@ class Member(Model):
     app: AppId
     project: str
     cluster: str
+    labels: dict[str, str] = Field(default_factory=dict)
     since: AwareDatetime
     cause: str = ""
     summary: str = ""

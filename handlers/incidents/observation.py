@@ -85,6 +85,7 @@ class Observation:
             app=self.pulse.app,
             project=self.pulse.project,
             cluster=self.pulse.cluster,
+            labels=self.pulse.labels,
             since=self.since,
             cause=self.cause,
             summary=self._lead.summary if self._lead else self.finding.diagnosis.verdict_reason,

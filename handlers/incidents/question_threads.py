@@ -15,7 +15,7 @@ from diagnostics.model.identity import AppId
 from diagnostics.reports.finding import Finding
 from diagnostics.text.words import clock
 from diagnostics.views.facts import Facts
-from handlers.access import Projects
+from handlers.access import Labels, Projects
 from handlers.incidents.evaluator import LONGEST_GAP, Evaluator
 from handlers.incidents.grouping import Grouper
 from handlers.incidents.incident import Incident, Thread, new_id
@@ -46,7 +46,7 @@ class QuestionThreads:
     def seat(self, facts: Facts, diagnosis: Diagnosis, channel: str) -> ThreadTarget:
         """The thread for an answer that the channel will see. Without Redis the answer stands alone."""
         evaluator, app_state = self.looker, app_state_of(diagnosis.app, facts.app)
-        if channel not in evaluator.routes.channels_of(app_state.app.scoped(app_state.project)):
+        if channel not in evaluator.routes.channels_of(app_state.app.scoped(app_state.project), app_state.labels):
             return ThreadTarget()
         try:
             now, holder = evaluator.books.clock(), new_id()
@@ -63,9 +63,9 @@ class QuestionThreads:
             return ThreadTarget(posted=lambda thread: self._adopt(incident.id, thread), remarks=remarks)
         return ThreadTarget(remarks=remarks)
 
-    def existing_thread(self, app: AppId, project: str, channel: str) -> ThreadTarget:
+    def existing_thread(self, app: AppId, project: str, channel: str, labels: Labels | None = None) -> ThreadTarget:
         """The thread for a partial answer. It stores nothing, since the blame can decide which incident it joins."""
-        if channel not in self.looker.routes.channels_of(app.scoped(project)):
+        if channel not in self.looker.routes.channels_of(app.scoped(project), labels):
             return ThreadTarget()
         try:
             incident = self.looker.books.change(lambda tx: Grouper(tx, self.looker.settings).holding(app))
@@ -103,9 +103,7 @@ class QuestionThreads:
         # A later evaluation that could not tell, or found it worth waiting for, stores no finding.
         is_overtaken = evaluation.looked_at > finding.diagnosis.taken_at
         read_with = self.looker.routes.visible_in(incident.channel, app.scoped(summary.project))
-        may_see = visible.has_all_of(app.instance) or all(
-            pattern in visible.patterns or pattern == app.scoped(summary.project) for pattern in read_with.patterns
-        )
+        may_see = visible.has_all_of(app.instance) or visible.includes(read_with)
         return is_recent and may_see and not is_overtaken and finding.diagnosis.verdict is Verdict.INTERVENE
 
     def _record(self, tx: Transaction, observation: Observation, holder: str, *, starts: bool) -> Incident | None:

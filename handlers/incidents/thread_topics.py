@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Self
 
+from pydantic import Field
+
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
 from handlers.access import Projects
@@ -19,6 +21,7 @@ class TopicApp(Model):
 
     app: AppId
     project: str
+    labels: dict[str, str] = Field(default_factory=dict)
 
 
 class ThreadTopic(StoredRecord):
@@ -33,14 +36,14 @@ class ThreadTopic(StoredRecord):
     def of(cls, incident: Incident) -> Self:
         """The apps that still fail come first."""
         members = sorted(incident.members, key=lambda member: not member.is_sick)
-        apps = tuple(TopicApp(app=member.app, project=member.project) for member in members)
+        apps = tuple(TopicApp(app=member.app, project=member.project, labels=member.labels) for member in members)
         return cls(apps=apps, is_digest=incident.is_digest_of_several)
 
     def __contains__(self, app: AppId) -> bool:
         return any(each.app == app for each in self.apps)
 
     def within(self, visible: Projects) -> list[AppId]:
-        return [each.app for each in self.apps if each.app.scoped(each.project) in visible]
+        return [each.app for each in self.apps if visible.shows(each)]
 
 
 class ThreadTopics:

@@ -6,7 +6,8 @@ from typing import Protocol
 from diagnostics.errors import ArgoWhyError
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.text.words import code
-from handlers.access import Projects, Team
+from handlers.access import Labels, Team, is_group
+from handlers.ownership import Ownership
 
 READ_ONLY = "I am set to read-only."
 
@@ -45,11 +46,13 @@ class Approvers:
         if plan.risk == "safe":
             return ""
         project, listed = code(plan.app.prefixed(plan.project)), self.of(plan)
+        if not listed and self._ownership(plan).is_contested:
+            return "The app's labels fit more than one team, so neither's approvers count."
         if plan.risk == "destructive" and not any(team.destructive_fixes for team in self._teams_of(plan)):
             return f"Destructive fixes are off for the project {project}."
         if not listed:
             return f"No approvers are set for {'all projects' if plan.affects_all else f'the project {project}'}."
-        if plan.risk == "destructive" and len(listed) == 1 and not _is_group(listed[0]):
+        if plan.risk == "destructive" and len(listed) == 1 and not is_group(listed[0]):
             return f"It takes two approvers, and the project {project} has one."
         return ""
 
@@ -59,7 +62,7 @@ class Approvers:
             team
             for team in self._teams_of(plan)
             if (team.destructive_fixes or plan.risk != "destructive")
-            and (Projects(team.projects).has_all_of(plan.app.instance) or not plan.affects_all)
+            and (team.apps.has_all_of(plan.app.instance) or not plan.affects_all)
         )
         return tuple(dict.fromkeys(approver for team in teams for approver in team.approvers))
 
@@ -75,14 +78,29 @@ class Approvers:
         # What is still a name, Slack did not know at the start.
         return next((channel for channel in channels if not channel.startswith("#")), "")
 
+    def go_by_labels(self, plan: FixPlan) -> bool:
+        return self._ownership(plan).is_divided
+
+    def has_changed_teams(self, plan: FixPlan, labels: Labels) -> bool:
+        """Whether the app's present labels give it to other teams than those at the preview did."""
+        return self._ownership(plan).by_label != self._ownership(plan.but(labels=dict(labels))).by_label
+
+    def _ownership(self, plan: FixPlan) -> Ownership:
+        return Ownership(self._teams, plan.app.scoped(plan.project), plan.labels)
+
     def _teams_of(self, plan: FixPlan) -> list[Team]:
-        return [team for team in self._teams if plan.app.scoped(plan.project) in Projects(team.projects)]
+        """A label adds no approver to a project's owners unless all of them allow it, and never a destructive fix."""
+        found = self._ownership(plan)
+        if not all(owner.delegate_to_labels for owner in found.possible_owners):
+            return found.owners
+        allowed = all(owner.destructive_fixes for owner in found.possible_owners)
+        return [*(team if allowed else team.but(destructive_fixes=False) for team in found.by_label), *found.owners]
 
     def _is_among(self, user: str, listed: Sequence[str]) -> bool:
         if user in listed:
             return True
         members_of, failure = self._read_groups(), None
-        for group in filter(_is_group, listed):
+        for group in filter(is_group, listed):
             try:
                 if user in members_of(group):
                     return True
@@ -91,7 +109,3 @@ class Approvers:
         if failure:
             raise failure
         return False
-
-
-def _is_group(listed: str) -> bool:
-    return listed.startswith("S")

@@ -48,6 +48,8 @@ class AuditEntry(Model):
     detail: str = ""
     app: AppId | None = None
     project: str = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """The app's at the time."""
     fix: str = ""
     proposal: str = ""
     risk: str = ""
@@ -63,6 +65,7 @@ class AuditEntry(Model):
         return self.but(
             app=plan.app,
             project=plan.project,
+            labels=plan.labels,
             fix=plan.id,
             proposal=proposal.reference,
             risk=plan.risk,

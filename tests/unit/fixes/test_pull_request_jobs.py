@@ -16,6 +16,7 @@ from diagnostics.fixes.steps.pull_requests import MergeProgress
 from diagnostics.model.git import PullRequest
 from diagnostics.views.application import Application
 from diagnostics.views.pause import PAUSE, Pause
+from handlers.access import Team
 from handlers.apps.deploy_history import DeployHistory
 from handlers.delivery import NotDeliveredError
 from handlers.fixes import follower, merge_check
@@ -25,6 +26,7 @@ from handlers.fixes.pull_requests import PullRequestRunner
 from handlers.fixes.recheck import Recheck
 from handlers.fixes.runner import FixRunner
 from handlers.fixes.settings import FixSettings
+from handlers.proposals.approvers import Approvers
 from handlers.proposals.offers import Offer, plans_in
 from handlers.proposals.proposal import Person, ProposalStage, now
 from handlers.proposals.repository import ProposalRepository
@@ -35,6 +37,7 @@ from tests.support.recordings import Edit, proposal_for, recorded
 
 LINK = "https://git.example/shop/deploy/pulls/1"
 ROLLBACK, REVERT = plans_in(with_git(TYPO).diagnosis())
+OWNER = Team(projects=("default",), approvers=("U1",))
 
 
 class Host:
@@ -132,7 +135,7 @@ class Thread:
 
 
 class Bot:
-    def __init__(self, monkeypatch, **settings):
+    def __init__(self, monkeypatch, teams=(OWNER,), **settings):
         self.host, self.thread, self.redis, self.now = Host(), Thread(), connect(""), now() + timedelta(seconds=1)
         self.redis.flushall()
         self.ledger, self.checks = ProposalRepository(self.redis), []
@@ -140,7 +143,7 @@ class Bot:
             monkeypatch.setattr(module, "now", lambda: self.now)
         parts = {
             "recheck": Recheck(self.host, DeployHistory(BestEffortStore.embedded())),
-            "approvers": SimpleNamespace(obstacle=lambda plan: ""),
+            "approvers": Approvers(teams, SimpleNamespace(members_now=None), read_only=False),
             "reporter": ProgressReporter(self.thread, self.ledger, self.thread),
             "settings": FixSettings(takeover_after=timedelta(0), **settings),
             "stopping": threading.Event(),
@@ -331,3 +334,20 @@ def test_following_ends_with_the_app(merged):
     merged.host.snapshot = None
     assert "no longer exists" in merged.passes(minutes=1)[0]
     assert not merged.is_following
+
+
+def test_an_approval_does_not_outlast_its_approver_s_place_in_the_config(monkeypatch):
+    bot = Bot(monkeypatch, [OWNER.but(approvers=("U2",))])
+    ended = bot.press()
+    assert (bot.host.writes, ended.report) == ([], "Nothing ran. Someone who approved it is no longer an approver.")
+
+
+@pytest.mark.parametrize(("team", "outcome"), [("shop", "done"), ("search", "stale")])
+def test_a_label_that_changes_between_approval_and_run_stops_it_if_it_changes_the_team(monkeypatch, team, outcome):
+    bot = Bot(monkeypatch, [OWNER.but(app_labels={"team": "shop"})])
+    proposal = bot.approve(REVERT.but(labels={"team": "shop", "version": "1"}))
+    application = bot.host.snapshot.application
+    metadata = application["metadata"] | {"labels": {"team": team, "version": "2"}}
+    bot.host.snapshot = bot.host.snapshot.but(application=application | {"metadata": metadata})
+    assert bot.handle(f"run {proposal.id}")
+    assert (bot.ledger.get(proposal.id).outcome, bool(bot.host.writes)) == (outcome, outcome == "done")
