@@ -9,7 +9,7 @@ from bot.render.audit import render_audit
 from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
 from bot.render.first_step import first_diagnosis, first_fixes, saying_what_git_adds, saying_what_is_read
-from bot.render.fixes import render_fixes
+from bot.render.fix_answers import render_fixes
 from bot.render.mrkdwn import escape
 from bot.render.mutes import render_mutes
 from bot.render.reports import render_diff, render_history, render_status

@@ -1,20 +1,16 @@
-"""Fixes before the click: their buttons and previews, and the answer to `fix`."""
+"""Fixes before the click: their buttons and previews."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from bot.render import wording
-from bot.render.actions import footer
-from bot.render.blocks import LONGEST_SECTION, Block, Message, button, confirmation, context, pages, section
+from bot.render.blocks import LONGEST_SECTION, Block, Message, button, confirmation, context, section
 from bot.render.mrkdwn import escape, linked, plain, preformatted
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Fix, WithheldFix
 from diagnostics.model.git import PullRequest
-from diagnostics.reports.fixes import FixReport
-from diagnostics.text.words import code_list, count, sentences
-from handlers.commands.question import Question
+from diagnostics.text.words import code_list, sentences
 from handlers.fixes.approvals import Action
 from handlers.proposals.offers import Offer
 from handlers.proposals.proposal import Proposal
@@ -43,7 +39,7 @@ def fix_button(proposal: Proposal, action: Action = Action.PRESS) -> Block:
     plan = proposal.plan
     more = _style(plan)
     if plan.risk != "safe":
-        more["confirm"] = _dialog(plan, _whole_dialog(plan) or f"Read its preview first. {_risk(plan)}")
+        more["confirm"] = _dialog(plan, _whole_dialog(plan) or _short_dialog(plan))
     if action is Action.APPROVE:
         return button("Approve", action, value=proposal.id, **more)
     return button(plan.label, f"{action}:{proposal.tag}", value=proposal.id, **more)
@@ -65,6 +61,13 @@ def _whole_dialog(plan: FixPlan) -> str:
     """Empty unless all of the preview fits."""
     text = "\n".join([*_preview(plan), _risk(plan)]).replace("`", "")
     return text if len(text) <= _LONGEST_DIALOG else ""
+
+
+def _short_dialog(plan: FixPlan) -> str:
+    """With all of the warnings or none."""
+    pointer = f"Read its preview first. {_risk(plan)}"
+    text = sentences(pointer, *plan.warnings).replace("`", "")
+    return text if len(text) <= _LONGEST_DIALOG else pointer
 
 
 def _preview(fix: Fix) -> list[str]:
@@ -140,30 +143,3 @@ def withheld_lines(withheld: Sequence[WithheldFix]) -> list[str]:
     for each in withheld:
         ids[each.reason].append(f"`{each.id}`")
     return [f"• {', '.join(names)}: {escape(reason)}" for reason, names in ids.items()]
-
-
-def render_fixes(
-    report: FixReport, question: Question, now: datetime, offers: Sequence[Offer] = ()
-) -> tuple[Message, Message | None]:
-    name = plain(report.app.label)
-    offers = offers or [Offer(plan) for plan in (*report.helpful, *report.others)]
-    helpful = [offer for offer in offers if offer.plan in report.helpful]
-    others = [offer for offer in offers if offer not in helpful and not offer.obstacle]
-    barred = [WithheldFix(id=o.plan.id, reason=o.obstacle) for o in offers if o not in helpful and o.obstacle]
-    if helpful:
-        lead = "This would help:"
-    else:
-        lead = "No button fixes that: `why` says what to do." if report.cause else "I find nothing wrong with it."
-    rest = f"Next: {count(len(others), 'other possible fix', 'other possible fixes')}, and why the rest are not"
-    blocks = [
-        section(f"*{name}* · {escape(sentences(report.cause, lead))}"),
-        *(block for offer in helpful for block in offer_blocks(offer)),
-        *footer(question, report.link, wording.age(report.taken_at, now), rest),
-    ]
-    groups = [offer_blocks(offer) for offer in others]
-    if groups:
-        groups[0].insert(0, context("Possible now. I do not expect these to help."))
-    refusals = [[section(line)] for line in withheld_lines(list(dict.fromkeys([*barred, *report.withheld])))]
-    if refusals:
-        refusals[0].insert(0, section("*Not possible now*"))
-    return Message(f"Fixes for {name}", blocks), pages(f"More fixes for {name}", [*groups, *refusals])

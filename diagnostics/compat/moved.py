@@ -41,6 +41,7 @@ MOVED = {
     "bot.logs": "bot.app.log_setup",
     "bot.metrics_route": "bot.http.metrics",
     "bot.render.as_json:failure": "bot.render.as_json:problem",
+    "bot.render.fixes:render_fixes": "bot.render.fix_answers:render_fixes",
     "bot.render.incidents:names": "bot.render.incidents:member_names",
     "bot.render.wording:state": "bot.render.wording:state_line",
     "bot.routes": "bot.http.routes",

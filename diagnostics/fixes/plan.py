@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -19,6 +20,7 @@ from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Fix, Risk
 from diagnostics.model.identity import AppId, ObjectRef
 from diagnostics.text.git_addresses import BRANCH_PREFIX
+from diagnostics.text.words import is_commit
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import SEAL, revision_label
@@ -111,6 +113,20 @@ class FixPlan(Fix):
         """Of a plan that opens a pull request. A later one for the same edit has a number after this name."""
         return branch_name(self.app, self.edit) if self.edit else ""
 
+    @property
+    def destination(self) -> str:
+        """What it deploys, for a sentence."""
+        return next((step.destination for step in self.steps if isinstance(step, StartSync)), "")
+
+    def goes_to(self, version: str) -> bool:
+        """Whether it deploys what a person calls this: a version, with or without its "v", or a revision's start."""
+        syncs = [step for step in self.steps if isinstance(step, StartSync)]
+        wanted = version.lower().removeprefix("v")
+        names = [name.lower().removeprefix("v") for step in syncs for name in (step.version, *step.revisions) if name]
+        return any(
+            name == wanted or (is_commit(name) and len(wanted) > 3 and name.startswith(wanted)) for name in names
+        )
+
     def at_revisions(self, revisions: Sequence[str]) -> "FixPlan":
         """A rollback, as it would have been planned had Git been at these."""
         moved = {"revisions": tuple(revisions)}
@@ -122,7 +138,7 @@ class FixPlan(Fix):
         essence = {"id", "risk", "app", "project", "basis", "steps", "objects", "diff", "affects_all"}
         # Plans that were stored without these are still good, since `settings` covers them all.
         later = {"seal_key", "sources", "destination", "sync_options"}
-        aside: dict[str, Any] = {"basis": later, "steps": {"__all__": {"fault", "wording"}}}
+        aside: dict[str, Any] = {"basis": later, "steps": {"__all__": {"fault", "wording", "version"}}}
         ours, theirs = (plan.model_dump(include=essence, exclude=aside) for plan in (self, other))
         return ours == theirs
 
@@ -145,10 +161,24 @@ class FixContext:
         return [cause for cause in self.causes if has_trait(cause, trait)]
 
 
+class Prospect(StrEnum):
+    """What a fix would do about the app's first cause."""
+
+    HELPS = "helps"
+    MAY_HELP = "may-help"
+    NO_HELP = "no-help"
+    UNKNOWN = "unknown"
+    TOO_EARLY = "too-early"
+    """The app may yet come right by itself."""
+    NO_FAULT = "no-fault"
+
+
 class FixKind(ABC):
     """A kind of fix. Like a rule it is pure, and states its reads by asking."""
 
     id: ClassVar[str]
+    action: ClassVar[str] = "run that fix"
+    """Completes "I cannot … now"."""
 
     def is_enabled(self, case: FixContext) -> bool:
         """If not, no answer speaks of it."""
@@ -161,6 +191,10 @@ class FixKind(ABC):
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
         """Those for which it would help this cause now."""
         return []
+
+    def prospect(self, case: FixContext, cause: Cause) -> Prospect:
+        """For someone who asks for it, though no answer offers it for this cause."""
+        return Prospect.MAY_HELP if self.helps(case, cause) else Prospect.NO_HELP
 
     @abstractmethod
     def plan(self, case: FixContext, target: Target) -> FixPlan:

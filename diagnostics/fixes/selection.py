@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
 from diagnostics.fixes.catalogue import FIX_KINDS
 from diagnostics.fixes.kinds.resume_auto_sync import Resume
@@ -16,6 +17,7 @@ from diagnostics.views.pause import pause_of
 MOST_HELPFUL = 2
 MOST_TARGETS = 6
 Choice = tuple[tuple[FixPlan, ...], tuple[WithheldFix, ...]]
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -56,30 +58,36 @@ def _enabled(case: FixContext) -> list[FixKind]:
     return [kind for kind in FIX_KINDS.values() if kind.is_enabled(case)]
 
 
+def targets_of(kind: FixKind, case: FixContext) -> Sequence[Target] | WithheldFix:
+    return _guarded(kind, partial(kind.targets, case))
+
+
+def attempt(kind: FixKind, case: FixContext, target: Target) -> FixPlan | WithheldFix:
+    return _guarded(kind, partial(kind.plan, case, target))
+
+
 def _attempts(
     remedy: FixKind, case: FixContext, targets: Callable[[], Sequence[Target]]
 ) -> Iterator[FixPlan | WithheldFix]:
-    try:
-        found = targets()
-    except Exception as error:
-        yield _withheld(remedy, error)
+    found = _guarded(remedy, targets)
+    if isinstance(found, WithheldFix):
+        yield found
         return
     for target in found[:MOST_TARGETS]:
-        try:
-            yield remedy.plan(case, target)
-        except Exception as error:
-            yield _withheld(remedy, error)
+        yield attempt(remedy, case, target)
     if len(found) > MOST_TARGETS:
-        yield WithheldFix(
-            id=remedy.id, reason=f"It is not listed for {count(len(found) - MOST_TARGETS, 'more object')}."
-        )
+        more = count(len(found) - MOST_TARGETS, "more object")
+        yield WithheldFix(id=remedy.id, reason=f"The menu leaves out {more}. `fix APP {remedy.id}` asks which one.")
 
 
-def _withheld(remedy: FixKind, error: Exception) -> WithheldFix:
-    if isinstance(error, GuardError):
-        return WithheldFix(id=remedy.id, reason=str(error))
-    log.error("The guard of %s failed", remedy.id, exc_info=error)
-    return WithheldFix(id=remedy.id, reason=f"Its guard failed with {code(type(error).__name__)}.")
+def _guarded(kind: FixKind, work: Callable[[], T]) -> T | WithheldFix:
+    try:
+        return work()
+    except GuardError as error:
+        return WithheldFix(id=kind.id, reason=str(error))
+    except Exception as error:
+        log.exception("The guard of %s failed", kind.id)
+        return WithheldFix(id=kind.id, reason=f"Its guard failed with {code(type(error).__name__)}.")
 
 
 def _sorted_out(results: Iterable[FixPlan | WithheldFix]) -> Choice:

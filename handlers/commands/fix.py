@@ -1,12 +1,76 @@
-"""`/argo fix`: the fixes that are possible for one app."""
+"""`/argo fix`: the fixes that are possible for one app, or the preview of one of them. No command runs a fix."""
 
-from diagnostics.reports.fixes import report_fixes
-from handlers.commands.app_command import app_command
+from collections.abc import Sequence
 
-COMMAND = app_command(
+from diagnostics.errors import InputError
+from diagnostics.fixes.catalogue import FIX_KINDS
+from diagnostics.reports.fixes import OneFixReport, report_fixes, report_one_fix
+from diagnostics.text.words import code
+from diagnostics.views.facts import Facts
+from handlers.apps.names import unwrap
+from handlers.apps.reader import InProgress
+from handlers.commands.app_command import answer_about_app
+from handlers.commands.arguments import AppMissingError, optional_name
+from handlers.commands.command import Command, Invocation, Reply
+from handlers.commands.question import Question, Verb
+
+WHY_NOT = "why-not"
+"""The argument that asks why the other fixes are not possible."""
+_LONGEST_ARGUMENT = 400
+"""A namespace, a kind and a name."""
+
+
+def app_and_arguments(verb: Verb, app_words: Sequence[str], *arguments: str) -> Question:
+    if long := next((each for each in arguments if len(each) > _LONGEST_ARGUMENT), ""):
+        raise InputError(f"{code(long, 40)} is too long for a name or a version.")
+    question = optional_name(verb, app_words).but(arguments=arguments)
+    if not question.subject:
+        raise AppMissingError(question)
+    return question
+
+
+def words_in(typed: Sequence[str]) -> list[str]:
+    return [word for word in map(unwrap, typed) if word]
+
+
+def answer_with_preview(fix: str, call: Invocation, wanted: str = "") -> InProgress[Reply]:
+    """`wanted` names the object that the fix is for."""
+
+    def plan(facts: Facts) -> OneFixReport:
+        return report_one_fix(facts, fix, wanted)
+
+    # Snapshots are shared by their plan's name.
+    plan.__name__ = f"{report_one_fix.__name__}({fix},{wanted.lower()})"
+    return answer_about_app(plan, call)
+
+
+def _parse(verb: Verb, typed: Sequence[str]) -> Question:
+    words = words_in(typed)
+    # An app may be called "sync", so the first word is never a fix's id.
+    ids = (at for at, word in enumerate(words) if word.lower() == WHY_NOT or (at and word.lower() in FIX_KINDS))
+    if (at := next(ids, None)) is None:
+        return app_and_arguments(verb, words)
+    fix, objects = words[at].lower(), words[at + 1 :]
+    if len(objects) > (fix != WHY_NOT):
+        raise InputError(f"I do not understand {code(' '.join(objects), 80)}.", "Try `fix APP`, and use its menu.")
+    return app_and_arguments(verb, words[:at], fix, *objects)
+
+
+def _answer(call: Invocation) -> InProgress[Reply]:
+    fix, *objects = call.question.arguments or [""]
+    return answer_with_preview(fix, call, *objects[:1]) if fix in FIX_KINDS else answer_about_app(report_fixes, call)
+
+
+COMMAND = Command(
     word="fix",
-    help="every fix that is possible now, and why the rest are not",
-    manual="Every fix that is possible now, and why the rest are not",
+    arguments="APP [FIX]",
+    help="the fixes that would help, and a menu of the others",
+    manual=(
+        "The [fixes](fixes.md) that would help, and a menu of the others that are possible now. With a fix's id, that "
+        f"one preview. With `{WHY_NOT}`, why the rest are not possible"
+    ),
+    parse=_parse,
+    answer=_answer,
     plan=report_fixes,
     # It reads far more than `why`.
     deadline_factor=3,

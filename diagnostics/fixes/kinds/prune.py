@@ -45,7 +45,7 @@ class Prune(FixKind):
             objects=refs,
             warnings=[
                 f"The data behind {code(target)} can be lost for good." if target else "",
-                "What they own, such as pods, goes with them. Putting them back in Git brings back only the manifests.",
+                "What a pruned object owns, such as pods, goes with it. Git can bring back only its manifest.",
             ],
             command=preview.sync_command(case, "--prune", only=refs),
         )

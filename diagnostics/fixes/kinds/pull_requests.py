@@ -25,6 +25,7 @@ from diagnostics.views.sharing import SharedFiles, shared_files
 class PullRequestKind(FixKind):
     """A fix that proposes an edit in Git, for the app's first cause. It needs no right to write in Argo CD."""
 
+    action = "open that pull request"
     label: ClassVar[str]
     nothing_to_edit: ClassVar[str]
 

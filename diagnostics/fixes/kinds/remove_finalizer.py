@@ -48,8 +48,8 @@ class DropFinalizer(FixKind):
             summary=f"Remove the finalizer {code(name)} from {code(ref)}, so that its deletion goes ahead.",
             objects=(ref,),
             warnings=[
-                f"Whatever the controller of {code(name.partition('/')[0])} was to do first is never done: "
-                "a backup is not taken, or something outside the cluster is left behind.",
+                f"The controller of {code(name.partition('/')[0])} then never cleans up: a backup may not be taken, "
+                "or something may be left behind outside the cluster.",
                 f"The data behind {code(ref)} can be lost for good." if ref.may_hold_data else "",
                 "First check that this controller is gone for good.",
             ],
@@ -65,7 +65,7 @@ def _abandoned(case: FixContext, node: Node, found: Doc) -> str:
         raise GuardError(f"No finalizer holds {what}.")
     name = finalizers.holding(found)[0]
     if controller := finalizers.known_controller(name):
-        raise GuardError(f"It is for {controller} to release {what}, once the cause is repaired.")
+        raise GuardError(f"Once the cause is fixed, {controller} releases {what}.")
     guards.seen(case, Read(topic=Topic.EVENTS, target=node.ref), f"the events of {what}")
     if finalizers.complaints_about(facts, node):
         raise GuardError(

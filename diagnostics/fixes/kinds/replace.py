@@ -16,7 +16,7 @@ _LOSSES = {
     "Deployment": "All its pods go at once, and none serves until the new ones are ready.",
     "DaemonSet": "All its pods go at once, and none serves until the new ones are ready.",
     "Service": "It gets a new address, and so does its load balancer.",
-    "Job": "It runs again.",
+    "Job": "The Job runs again.",
 }
 
 

@@ -50,8 +50,11 @@ class _RestartPart(FixKind):
             if item.text("metadata.name").endswith(self.part)
         ]
         if len(found) != 1:
-            what = f"several, {code_list(found)}" if found else f"none in {code(home.namespace)}"
-            raise GuardError(f"I look for one workload that is Argo CD's {self.part}, and find {what}.")
+            raise GuardError(
+                f"I cannot tell which of {code_list(found)} is Argo CD's {self.part}."
+                if found
+                else f"I find no workload in {code(home.namespace)} that is Argo CD's {self.part}."
+            )
         return found[0]
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from diagnostics.fixes.common import guards
 from diagnostics.fixes.kinds.delete_pod import scratch_warning
-from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Target
+from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Prospect, Target
 from diagnostics.fixes.steps.objects import RestartWorkload, last_restart
 from diagnostics.fixes.steps.step import GuardError
+from diagnostics.model.diagnosis import Cause
 from diagnostics.rules.common.commands import kubectl, kubectl_name
+from diagnostics.rules.unapplied.old_pods import PODS_OUTDATED
 from diagnostics.text.words import code
 
 _KINDS = ("Deployment", "StatefulSet", "DaemonSet")
@@ -17,6 +19,10 @@ class Restart(FixKind):
     """The fix that restarts one workload."""
 
     id = "restart-workload"
+    action = "restart it"
+
+    def prospect(self, case: FixContext, cause: Cause) -> Prospect:
+        return Prospect.MAY_HELP if cause.id == PODS_OUTDATED.id else Prospect.NO_HELP
 
     def targets(self, case: FixContext) -> Sequence[Target]:
         guards.require_tree(case)
@@ -47,7 +53,7 @@ class Restart(FixKind):
             objects=(ref,),
             warnings=[
                 "No pod serves until the new ones are ready." if all_at_once else "",
-                "A restart does not fix what I found wrong with it." if troubled else "",
+                "A restart alone does not fix what I found wrong with it." if troubled else "",
                 scratch_warning(found["spec.template.spec"]),
             ],
             command=kubectl(ref, "rollout", "restart", kubectl_name(ref)),

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from diagnostics.analysis import patches
 from diagnostics.analysis.blame import was_well_after
 from diagnostics.analysis.catalogue import CAUSE_KINDS, Trait, has_trait
-from diagnostics.analysis.changed_values import change_read, changed_settings, undone_by_a_rollback
+from diagnostics.analysis.changed_values import change_read, changed_settings, moves_the_target, undone_by_a_rollback
 from diagnostics.analysis.reverting import how_to_set_back, where_in_git
-from diagnostics.fixes.common import guards, preview
+from diagnostics.fixes.common import guards, preview, versions
 from diagnostics.fixes.common.healthy_deploy import last_healthy_deploy, latest_attempt
-from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Target
+from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Prospect, Target
 from diagnostics.fixes.steps.application import PauseAutoSync
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync
@@ -23,13 +23,18 @@ from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.differences import ObjectDiff, object_diffs
 from diagnostics.views.facts import APP_EVENTS
 from diagnostics.views.pause import Fault
-from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, short_revisions, sources_of
+from diagnostics.views.revisions import SEAL, revisions_of, same_settings, sources_of
 
 
 class Rollback(FixKind):
     """The fix that deploys the last revision that was seen healthy."""
 
     id = "rollback"
+    action = "roll it back"
+
+    def prospect(self, case: FixContext, cause: Cause) -> Prospect:
+        may_be_new = has_trait(cause, Trait.ROLLBACK_HELPS) or cause.blamed_deploy
+        return Prospect.UNKNOWN if may_be_new else Prospect.NO_HELP
 
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
         current, _, earlier = latest_attempt(case.facts)
@@ -73,32 +78,49 @@ class Rollback(FixKind):
         staying = [item.ref for item in diffs if item.action == "prune"]
         commands = [argocd_app(case.facts, "set", "--sync-policy", "none")] if app.auto_sync else []
         deployed = good.time("deployedAt")
+        settings, left = changed_settings(current, good), revisions_of(current)
+        version = _version(good, left, settings, applied)
+        step = StartSync(
+            revisions=tuple(revisions), history_id=good.number("id"), fault=_fault(case).summary, version=version
+        )
+        name = version or ("earlier settings" if revisions == left else versions.changed_revisions(revisions, left))
         return self.planned(
             case,
             "destructive" if replacing else "confirm",
             *([_pause(case)] if app.auto_sync else []),
-            StartSync(revisions=tuple(revisions), history_id=good.number("id"), fault=_fault(case).summary),
-            label=f"Roll back to {short_revisions(revisions)}",
-            summary=f"Go back to {revision_label(revisions)}, the last one that was seen healthy"
-            + (f" (deployed {span(case.facts.now - deployed)} ago)." if deployed else "."),
+            step,
+            label=f"Roll back to {name}",
+            summary=f"Go back to {step.destination}, the last deploy seen healthy"
+            + (f", from {span(case.facts.now - deployed)} ago." if deployed else "."),
             objects=tuple(item.ref for item in applied),
             warnings=[
                 replacing,
-                "Auto-sync goes off, and no commit is deployed until it is resumed." if app.auto_sync else "",
+                "Auto-sync goes off: no commit deploys until it is resumed." if app.auto_sync else "",
                 "It runs no hooks, and undoes no migration.",
                 *_side_effects(case, good, current),
-                f"{code_list(staying, 3)} came since, and stays." if staying else "",
+                f"It does not delete {code_list(staying, 3)}, which came since." if staying else "",
             ],
             command="\n".join([*commands, argocd_app(case.facts, "rollback", str(good.number("id")))]),
             leaves=tuple(
                 sorted(kind.id for kind in CAUSE_KINDS.values() if Trait.EXPECTED_AFTER_ROLLBACK in kind.traits)
             ),
             afterword=sentences(
+                f"It is back on {step.destination}.",
                 "The fault is still in Git or in the Application's settings: revert it there.",
                 "Auto-sync is off until then, and I will remind you." if app.auto_sync else "",
             ),
-            **preview.shown(applied),
+            **preview.shown(applied, settings),
         )
+
+
+def _version(good: Doc, left: list[str], settings: Sequence[ChangedValue], applied: Sequence[ObjectDiff]) -> str:
+    # The render has today's settings, so its tag is not the one that runs under others.
+    is_as_rendered = all(map(moves_the_target, settings))
+    return (
+        versions.chart_version(sources_of(good), revisions_of(good), left)
+        or (versions.image_tag(applied) if is_as_rendered else "")
+        or versions.version_in_settings(settings)
+    )
 
 
 def _destination(case: FixContext, current: Doc) -> Doc:

@@ -5,16 +5,17 @@ from typing import Any
 
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.analysis.fault_in_git import fault_in_git
-from diagnostics.fixes.common import guards, preview
-from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Target
+from diagnostics.fixes.common import guards, preview, versions
+from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Prospect, Target
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync, require_harmless_dry_run
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.identity import ObjectRef
 from diagnostics.rules.drift.kinds import DRIFT_MANUAL
+from diagnostics.rules.unapplied.skipped import CHANGE_SKIPPED
 from diagnostics.text.words import code_list
 from diagnostics.views.pause import pause_of
-from diagnostics.views.revisions import revision_label, short_revisions
+from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.views.rollback import INSTEAD_OF, rollback_of
 
 MOST_SELECTED = 10
@@ -47,6 +48,16 @@ class Sync(_Syncing):
     """The fix that syncs the whole app."""
 
     id = "sync"
+    action = "sync it"
+
+    def prospect(self, case: FixContext, cause: Cause) -> Prospect:
+        if cause.id == CHANGE_SKIPPED.id:
+            return Prospect.MAY_HELP
+        # A commit that no sync has tried may hold the fix.
+        is_untried = case.app.sync == "OutOfSync" and not case.app.operation_is_for_target
+        if is_untried and not _was_rolled_back(case) and not self.helps(case, cause):
+            return Prospect.UNKNOWN
+        return super().prospect(case, cause)
 
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
         wanted = has_trait(cause, Trait.SYNC_HELPS) and not case.with_trait(Trait.CONTESTED)
@@ -56,12 +67,18 @@ class Sync(_Syncing):
         guards.require_syncable(case)
         app = case.app
         hooks = dict.fromkeys(str(step.ref) for step in app.operation.steps if step.hook_type)
+        live = revisions_of(app.deploys[-1]) if app.deploys else []
+        diffs = preview.diffs_of(case, guards.declared(case))
+        version = versions.chart_version(app.sources, app.revisions, live) or versions.image_tag(diffs)
+        step = StartSync(revisions=tuple(app.revisions), version=version)
+        name = version or ("" if app.revisions == live else versions.changed_revisions(app.revisions, live))
         return self._plan(
             case,
-            StartSync(revisions=tuple(app.revisions)),
+            step,
             f"Its hooks run, such as {code_list(hooks, 3)}." if hooks else "If it has hooks, they run.",
-            label=f"Sync {short_revisions(app.revisions)}",
-            summary=f"Apply {revision_label(app.revisions)} to the whole app, and prune nothing.",
+            label=f"Sync to {name}" if name else "Sync again",
+            summary=f"Apply {step.destination} to the whole app, and prune nothing.",
+            afterword=f"It is on {step.destination}." if version else "",
         )
 
 

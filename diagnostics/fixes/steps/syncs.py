@@ -9,7 +9,7 @@ from diagnostics.fixes.steps.step import Controls, GuardError, Signature, Step, 
 from diagnostics.model.base import Json
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
-from diagnostics.text.words import code_list, sentences
+from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.application import Application
 from diagnostics.views.operation import Operation
 from diagnostics.views.revisions import revision_label, revisions_of
@@ -35,10 +35,18 @@ class StartSync(Step):
     """Set for a rollback."""
     fault: str = ""
     """What a rollback is for, in words."""
+    version: str = ""
+    """The chart's version or the image's tag by which people know these revisions."""
+
+    @property
+    def destination(self) -> str:
+        """What it deploys, for a sentence."""
+        revision = revision_label(list(self.revisions))
+        return revision if code(self.version) == revision or not self.version else f"{code(self.version)} ({revision})"
 
     @property
     def action(self) -> str:
-        revision = revision_label(list(self.revisions))
+        revision = self.destination
         if self.history_id is not None:
             return f"roll back to {revision}"
         verb = "dry-run" if self.dry_run else "prune" if self.prune else "replace" if self.replace else "sync"
