@@ -3,9 +3,10 @@
 import json
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import buttons_of, choices_of, words_of
 from bot.demo.standin.workspace import Post
 from tests.lab import clients
 from tests.lab.manifests import claim, deployment, obj, stateful_set
@@ -49,6 +50,10 @@ class Button:
     spec: dict
 
 
+def only_previews(button):
+    return button.spec["action_id"].endswith(":preview")
+
+
 class FixChannel:
     def __init__(self, slack, channel=CHANNEL):
         self.slack, self.channel = slack, channel
@@ -73,14 +78,23 @@ class FixChannel:
             raise AssertionError(f"The bot did not say {text!r}, but:\n{self.words}") from None
 
     def ask(self, text, user=DEVELOPER):
+        """Gives all that the bot says. For `fix`, that includes why the rest are not possible."""
+        self._ask(text, user)
+        if re.fullmatch(r"fix \S+", text):
+            self.click(self._menu()["why-not"], user)
+            self.until("Not possible now")
+        return self.words
+
+    def _ask(self, text, user=DEVELOPER):
         self._mark = len(bot_posts(self.slack, self.channel))
         self.slack.command(text, channel=self.channel, user=user)
         # An earlier thread may still be growing.
         first = self.slack.workspace.wait_for(lambda: [post for post in self.posts if not post.thread_ts], 90)[0]
         self._mark += self.posts.index(first)
-        if text.startswith("fix"):
-            self.until("Not possible now")
-        return self.words
+        if text.startswith("why") and not first.only_for and (self.buttons() or "🟢" not in words_of(first)):
+            # The previews are in its thread.
+            with suppress(TimeoutError):
+                self.slack.workspace.wait_for(lambda: any(post.thread_ts == first.ts for post in self.posts), 10)
 
     def buttons(self, prefix="fix:"):
         return [
@@ -90,26 +104,54 @@ class FixChannel:
             if spec["action_id"].startswith(prefix)
         ]
 
+    def _menu(self):
+        """The first choice of `fix`'s menu for each fix id."""
+        found = {}
+        for post in self.posts:
+            for spec in choices_of(post):
+                if asked := re.match(r"(?:ask:\d+ )?fix \S+ (\S+)", spec.get("selected_option", spec).get("value", "")):
+                    found.setdefault(asked[1], Button(post, spec))
+        return found
+
     def offered(self):
-        return [button.spec["action_id"].split(":")[1] for button in self.buttons()]
+        """The fixes with a button, and then those in the menu."""
+        shown = [button.spec["action_id"].split(":")[1] for button in self.buttons()]
+        return shown + [fix for fix in self._menu() if fix not in (*shown, "why-not")]
 
     def button(self, question, fix):
-        self.ask(question)
+        self._ask(question)
+        return self.choose(fix)
+
+    def choose(self, fix):
+        """The button of a fix that the last answer offers, by way of its menu if need be."""
         assert fix in self.offered(), self.words
-        return self.buttons(f"fix:{fix}:")[0]
+        if not self.buttons(f"fix:{fix}:"):
+            self.click(self._menu()[fix], DEVELOPER)
+        return self.slack.workspace.wait_for(lambda: self.buttons(f"fix:{fix}:"), 90)[0]
 
     def click(self, button, user=APPROVER, **who):
+        """Where the button only brings up a preview, it presses the one in that preview too."""
+        if only_previews(button):
+            shown = self._reply_to(button, user, **who)
+            assert buttons_of(shown), words_of(shown)
+            button = Button(shown, buttons_of(shown)[0])
         self.slack.click(button.post, button.spec, user=user, **who)
 
     def refusal(self, button, user, **who):
         """What the bot tells this person alone."""
+        reply = self._reply_to(button, user, **who)
+        if only_previews(button) and buttons_of(reply):
+            reply = self._reply_to(Button(reply, buttons_of(reply)[0]), user, **who)
+        return words_of(reply)
 
+    def _reply_to(self, button, user, **who):
         def whispers():
-            return [post for post in bot_posts(self.slack, button.post.channel) if post.only_for == user]
+            posts = self.slack.workspace.posts(button.post.channel)
+            return [post for post in posts if post.only_for == user and post.ts not in earlier]
 
-        earlier = len(whispers())
-        self.click(button, user, **who)
-        return words_of(self.slack.workspace.wait_for(lambda: whispers()[earlier:])[0])
+        earlier = {post.ts for post in self.slack.workspace.posts(button.post.channel)}
+        self.slack.click(button.post, button.spec, user=user, **who)
+        return self.slack.workspace.wait_for(whispers)[0]
 
     def card_button(self, action):
         try:

@@ -1,43 +1,31 @@
-"""The name by which people know a deploy: its chart's version or its image's tag, and else its revision."""
+"""The one name by which people know a deploy: its chart's version or its image's tag, and else its revision."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from diagnostics.model.diagnosis import ChangedValue
+from diagnostics.analysis.versions import changed_versions, image_versions, pinned_versions
 from diagnostics.model.doc import Doc
 from diagnostics.text.words import cut, short
 from diagnostics.views.differences import ObjectDiff
+from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import short_revisions
 
 _LONGEST = 40
-_IMAGE_SETTING = re.compile(r"\.kustomize\.images$|[.\[]image\]?(\.value)?$", re.IGNORECASE)
-_TAG_SETTING = re.compile(r"image\.?tag\]?(\.value)?$", re.IGNORECASE)
-_NUMBERED = re.compile(r"v?\d+(\.\d+)+[\w.+-]*")
 
 
-def chart_version(sources: Sequence[Doc], revisions: Sequence[str], instead_of: Sequence[str]) -> str:
-    """That of the one chart whose version differs."""
-    rows = zip(sources, revisions, instead_of, strict=False)
-    return _only(new for source, new, old in rows if source.text("chart") and new != old)
+def earlier_version(facts: Facts, good: Doc, current: Doc) -> str:
+    """Of the deploy that a rollback goes to."""
+    tags = {change.before for change in changed_versions(facts, good, current) if change.before}
+    return _only(tags & {each.tag for each in pinned_versions(good)} or tags)
 
 
-def image_tag(diffs: Iterable[ObjectDiff]) -> str:
-    """The one that all changed images go to."""
-    changes = (c for item in diffs for c in item.changes if c.path.endswith(".image") and not c.hidden)
-    return _only(tag for c in changes if c.live and (tag := tag_of(c.desired or "")) != tag_of(c.live))
-
-
-def version_in_settings(changes: Iterable[ChangedValue]) -> str:
-    """An image's tag or a Git tag that the Application itself is given."""
-    found: list[str] = []
-    for change in changes:
-        if _IMAGE_SETTING.search(change.path):
-            found += map(tag_of, set(change.after.split(", ")) - set(change.before.split(", ")))
-        elif _TAG_SETTING.search(change.path) or (
-            change.path.endswith(".targetRevision") and _NUMBERED.fullmatch(change.after)
-        ):
-            found.append(change.after)
-    return _only(found)
+def next_version(facts: Facts, diffs: Iterable[ObjectDiff]) -> str:
+    """Of what a sync with these differences deploys."""
+    app = facts.app
+    target = Doc({"sources": [source.value for source in app.sources], "revisions": app.revisions})
+    live = pinned_versions(app.deploys[-1]) if app.deploys else []
+    images = [c for item in diffs for c in item.changes if c.path.endswith(".image") and c.live and not c.hidden]
+    tags = {tag for c in images if (tag := tag_of(c.desired or "")) != tag_of(c.live or "")}
+    return _only({each.tag for each in pinned_versions(target) if each not in live} or tags)
 
 
 def changed_revisions(revisions: Sequence[str], instead_of: Sequence[str]) -> str:
@@ -47,10 +35,9 @@ def changed_revisions(revisions: Sequence[str], instead_of: Sequence[str]) -> st
 
 
 def tag_of(image: str) -> str:
-    return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
+    return next((each.tag for each in image_versions([image])), "")
 
 
-def _only(names: Iterable[str]) -> str:
+def _only(names: set[str]) -> str:
     """Of several, none stands for the whole deploy."""
-    distinct = set(names)
-    return cut(short(distinct.pop()), _LONGEST) if len(distinct) == 1 else ""
+    return cut(short(min(names)), _LONGEST) if len(names) == 1 else ""

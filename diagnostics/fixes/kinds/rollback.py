@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from diagnostics.analysis import patches
 from diagnostics.analysis.blame import was_well_after
 from diagnostics.analysis.catalogue import CAUSE_KINDS, Trait, has_trait
-from diagnostics.analysis.changed_values import change_read, changed_settings, moves_the_target, undone_by_a_rollback
+from diagnostics.analysis.changed_values import change_read, changed_settings, undone_by_a_rollback
 from diagnostics.analysis.reverting import how_to_set_back, where_in_git
 from diagnostics.fixes.common import guards, preview, versions
 from diagnostics.fixes.common.healthy_deploy import last_healthy_deploy, latest_attempt
@@ -79,7 +79,7 @@ class Rollback(FixKind):
         commands = [argocd_app(case.facts, "set", "--sync-policy", "none")] if app.auto_sync else []
         deployed = good.time("deployedAt")
         settings, left = changed_settings(current, good), revisions_of(current)
-        version = _version(good, left, settings, applied)
+        version = versions.earlier_version(case.facts, good, current)
         step = StartSync(
             revisions=tuple(revisions), history_id=good.number("id"), fault=_fault(case).summary, version=version
         )
@@ -111,16 +111,6 @@ class Rollback(FixKind):
             ),
             **preview.shown(applied, settings),
         )
-
-
-def _version(good: Doc, left: list[str], settings: Sequence[ChangedValue], applied: Sequence[ObjectDiff]) -> str:
-    # The render has today's settings, so its tag is not the one that runs under others.
-    is_as_rendered = all(map(moves_the_target, settings))
-    return (
-        versions.chart_version(sources_of(good), revisions_of(good), left)
-        or (versions.image_tag(applied) if is_as_rendered else "")
-        or versions.version_in_settings(settings)
-    )
 
 
 def _destination(case: FixContext, current: Doc) -> Doc:

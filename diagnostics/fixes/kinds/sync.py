@@ -69,7 +69,7 @@ class Sync(_Syncing):
         hooks = dict.fromkeys(str(step.ref) for step in app.operation.steps if step.hook_type)
         live = revisions_of(app.deploys[-1]) if app.deploys else []
         diffs = preview.diffs_of(case, guards.declared(case))
-        version = versions.chart_version(app.sources, app.revisions, live) or versions.image_tag(diffs)
+        version = versions.next_version(case.facts, diffs)
         step = StartSync(revisions=tuple(app.revisions), version=version)
         name = version or ("" if app.revisions == live else versions.changed_revisions(app.revisions, live))
         return self._plan(
