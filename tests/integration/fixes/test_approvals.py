@@ -122,7 +122,7 @@ def test_forged_clicks(app, start_fix_bot, redis, untouched):
     unsynced_commit(app)
     check, channel = untouched(), start_fix_bot()
     button = channel.button(f"fix {app.name}", "sync")
-    other, value = channel.buttons("fix:restart-workload")[0], button.spec["value"]
+    other, value = channel.choose("restart-workload"), button.spec["value"]
     assert "only people of the workspace" in channel.refusal(button, APPROVER, team="T0ELSEWHERE")
     forged = [
         *(button.spec | {"value": each} for each in ("0" * 32, value[:-1], f"{value} ", "*", other.spec["value"])),

@@ -66,7 +66,7 @@ def test_an_app_has_one_fix_at_a_time(app, start_fix_bot, proxy):
     unsynced_commit(app)
     channel = start_fix_bot()
     sync = channel.button(f"fix {app.name}", "sync")
-    restart, held, release = channel.buttons("fix:restart-workload")[0], threading.Event(), threading.Event()
+    restart, held, release = channel.choose("restart-workload"), threading.Event(), threading.Event()
     proxy.before = lambda method, _: method == "GET" or held.set() or release.wait(30)
     channel.click(sync)
     assert held.wait(30)

@@ -7,7 +7,7 @@ import time
 import pytest
 import yaml
 
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import choices_of, words_of
 from diagnostics import snapshot_file
 from diagnostics.engine import diagnose
 from diagnostics.fixes.catalogue import FIX_KINDS
@@ -24,6 +24,7 @@ from tests.support.fix_channel import (
     bad_release,
     grown_database,
     head,
+    only_previews,
     refresh_to_head,
     running_database,
     settings,
@@ -74,18 +75,19 @@ def test_sync_is_pinned_names_its_approver_and_leaves_a_record(app, start_fix_bo
     unsynced_commit(app)
     channel = start_fix_bot()
     button = channel.button(f"why {app.name}", "sync")
-    preview = words_of(button.post)
     for shown in ("needs an approver", "`Deployment/web` `spec.replicas`: `2` → `3`", f"--revision {head(app)}"):
-        assert shown in preview
+        assert shown in channel.words
     assert re.fullmatch("[0-9a-f]{32}", button.spec["value"])
-    assert app.name in button.spec["confirm"]["text"]["text"]
+    assert app.name in button.spec["confirm"]["title"]["text"]
+    assert "Deployment/web spec.replicas: 2 → 3" in button.spec["confirm"]["text"]["text"]
 
     channel.click(button)
     assert HEALTHY in channel.result()
     assert app.state() == ("Synced", "Healthy", "Succeeded")
     assert {"name": "Approved in Slack by", "value": f"approver ({APPROVER})"} in operation(app)["info"]
     assert HEALTHY in words_of(button.post)
-    assert [spec["text"]["text"] for spec in buttons_of(button.post)] == ["Check again", "Open in Argo CD"]
+    assert channel.buttons() == []
+    assert {"Check again", "Open in Argo CD"} <= {spec["text"]["text"] for spec in choices_of(button.post)}
 
     entries = audit_entries(redis)
     assert [(e["event"], e["result"]) for e in entries] == [
@@ -162,6 +164,7 @@ def test_rollback_pauses_auto_sync_reminds_and_resumes_only_after_a_revert(app, 
     channel = start_fix_bot(config=settings(remind_after="2s"))
     result = channel.run(f"why {app.name}", "rollback")
     assert HEALTHY in result
+    assert "It is back on `1.4.0`" in result
     assert "Auto-sync is off" in result
     assert app.status()["history"][-1]["revision"] == good
     assert "automated" not in application(app)["spec"].get("syncPolicy", {})
@@ -210,7 +213,7 @@ def test_rollback_of_a_hidden_helm_parameter_to_a_deploy_that_the_bot_saw_health
 def test_restart_workload_replaces_every_pod(app, start_fix_bot):
     app.deploy_healthy(deployment())
     old = uids(app, "pods")
-    assert HEALTHY in start_fix_bot().run(f"fix {app.name}", "restart-workload")
+    assert HEALTHY in start_fix_bot().run(f"restart {app.name}", "restart-workload")
     assert len(new := uids(app, "pods")) == 2
     assert new.keys().isdisjoint(old)
 
@@ -312,7 +315,13 @@ def test_recreate_orphan_keeps_pods_and_claims(app, start_fix_bot):
     grown_database(app)
     kept = uids(app, "pods,pvc")
     channel = start_fix_bot("destroyer")
-    assert HEALTHY in channel.run(f"why {app.name}", "recreate-orphan")
+    button = channel.button(f"why {app.name}", "recreate-orphan")
+    # Its preview outgrows a dialog, so the first press only shows it.
+    assert only_previews(button)
+    channel.approve(button)
+    assert HEALTHY in channel.result()
+    assert HEALTHY in words_of(button.post)
+    assert (channel.posts[-1].thread_ts, channel.posts[-1].only_for) == (button.post.ts, "")
     assert len(kept) == 2
     assert uids(app, "pods,pvc") == kept
     assert app.kubectl("get", "statefulset/db", "-ojsonpath={..requests.storage}") == "5Gi"

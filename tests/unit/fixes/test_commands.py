@@ -1,6 +1,6 @@
 """`fix`, `rollback`, `sync` and `restart`, on recorded apps."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -17,7 +17,7 @@ from diagnostics.errors import InputError
 from diagnostics.model.snapshot import THROUGH_GIT, Topic
 from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.views.facts import Facts
-from handlers.access import AccessPolicy, Asker
+from handlers.access import AccessPolicy, Asker, Team
 from handlers.commands.answerer import Answerer
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.question import Request
@@ -29,16 +29,18 @@ from tests.support.pull_request_offers import TYPO, with_git
 from tests.support.recordings import proposal_for, recorded
 
 TWO_WORKLOADS = "helm_lookup_rotates_the_password"
+HOOK_COMMIT = Facts(recorded("only_the_hook_was_changed")).app.revisions[0][:7]
 
 
 def ask(scenario, text):
     """The channel's message. APP stands for the recorded app."""
     snapshot, notifier = recorded(scenario), Mock(Notifier)
-    policy = AccessPolicy([], SimpleNamespace(workspace="T1", reason_for_privacy=lambda _: ""))
+    policy = AccessPolicy([Team(projects=("*",), channels=("C1",))], SimpleNamespace(workspace="T1", reason_for_privacy=lambda _: ""))
     offers = SimpleNamespace(make=lambda plans, *_: tuple(Offer(plan, proposal_for(plan)) for plan in plans))
     request = Request(asker=Asker(user="U1", workspace="T1", channel="C1"), text=text.replace("APP", snapshot.app.name))
     with closing(Answerer(RecordedInstance([snapshot]), policy, BestEffortStore.embedded(), offers=offers)) as answerer:
         answerer.handle(request, notifier)
+    assert notifier.answer.called, notifier.method_calls
     headline, _ = render(notifier.answer.call_args.args[0], snapshot.taken_at)
     check_message(headline.text, headline.blocks)
     return headline
@@ -86,7 +88,7 @@ def test_each_choice_of_the_menu_shows_that_fix(scenario):
         ("quota", "rollback APP", "*Do this:*", []),
         ("healthy", "restart APP", "I find nothing wrong", ["Restart Deployment/web"]),
         ("pods_keep_the_old_environment", "restart APP", "This may help.", ["Restart Deployment/web"]),
-        ("only_the_hook_was_changed", "sync APP", "This may help.", None),
+        ("only_the_hook_was_changed", "sync APP", "This may help.", [f"Sync to {HOOK_COMMIT}"]),
         ("still_within_its_startup_allowance", "restart APP", "come right by itself", ["Restart Deployment/web"]),
         (TWO_WORKLOADS, "restart APP", "Which one", []),
         (TWO_WORKLOADS, "restart APP nothing", "no single match for `nothing`", []),
@@ -97,7 +99,7 @@ def test_each_choice_of_the_menu_shows_that_fix(scenario):
 def test_one_fix_is_shown_with_what_to_expect_of_it(scenario, text, words, buttons):
     said = ask(scenario, text)
     assert words in words_of(said)
-    assert fixes_in(said) == buttons if buttons is not None else fixes_in(said)
+    assert fixes_in(said) == buttons
 
 
 def test_of_several_workloads_each_has_a_button():
@@ -176,9 +178,8 @@ WORDS = st.sampled_from(["web", "a/b", "to", "the", "1.2", "sync", "why-not", "P
 @settings(max_examples=200, derandomize=True)
 @given(st.sampled_from(["fix", "rollback", "sync", "restart"]), st.lists(WORDS, max_size=5))
 def test_a_question_that_a_button_carries_parses_again(verb, words):
-    with suppress(InputError):
+    try:
         question = parsed(" ".join([verb, *words])).but(subject="argocd/web")
-        try:
-            assert parsed(str(question)) == question
-        except InputError as error:
-            pytest.fail(f"{question}: {error}")
+    except InputError:
+        return
+    assert parsed(str(question)) == question
