@@ -43,7 +43,7 @@ def test_a_parent_whose_broken_child_is_hidden_is_not_green(app, other, slack):
     before = [_AGE.sub("", words_of(post)) for post in said.posts]
     again = replies(slack, SHOP, lambda: slack.click(said.first, said.button("Check again")))
     assert [_AGE.sub("", words_of(post)) for post in (said.first, again.first)] == before
-    assert "nothing wrong" not in ask(slack, f"fix {app.name}", 2, channel=SHOP).words
+    assert "nothing wrong" not in ask(slack, f"fix {app.name}", channel=SHOP).words
 
 
 def test_a_visible_child_among_many_hidden_ones_is_examined(app, other, slack):
@@ -66,7 +66,8 @@ def test_a_hidden_app_that_claims_the_same_object_is_named_nowhere(app, other, s
     app.create()
     app.until("SharedResourceWarning")
     assert "both claim" in ask(slack, f"why {app.name}", 2, channel=SHOP).words
-    for question, posts in ((f"diff {app.name}", 2), (f"status {app.name}", 1), (f"fix {app.name}", 2)):
-        ask(slack, question, posts, channel=SHOP)
+    ask(slack, f"diff {app.name}", 2, channel=SHOP)
+    for question in ("status {}", "fix {}", "fix {} why-not", "sync {}"):
+        ask(slack, question.format(app.name), channel=SHOP)
     assert other.name not in str(bot_posts(slack, SHOP))
     assert f"`{other.name}` both claim" in ask(slack, f"why {app.name}", 2, channel=PLATFORM).words

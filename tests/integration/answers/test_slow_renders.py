@@ -192,7 +192,7 @@ def test_a_render_that_never_arrives_is_said_and_is_not_healthy(shop, start, sla
     assert ask(slack, f"why {shop.healthy.name}", 2, channel=CHANNEL).words.startswith("⚪")
     said = ask(slack, f"why {shop.broken.name}", 2, channel=CHANNEL)
     assert "cannot say which deploy brought the fault, or offer a rollback" in words_of(said.first)
-    assert "could not check for a newer push" in ask(slack, f"fix {shop.healthy.name}", 2, channel=CHANNEL).words
+    assert "could not check for a newer push" in ask(slack, f"fix {shop.healthy.name}", channel=CHANNEL).words
 
 
 def test_a_shutdown_leaves_no_message_waiting(shop, start, slack, proxy):

@@ -259,8 +259,7 @@ def test_a_value_made_up_at_each_render_does_not_let_a_fault_back_in(monorepo, c
     app.start()
     monorepo.release({VALUES: {"alwaysRestart": True, "config": {"MODE": "a wrong mode"}}}, "Change the mode")
     app.until_healthy()
-    channel.ask(f"fix {app.name}")
-    channel.approve(channel.card_button("fix:rollback:"))
+    channel.approve(channel.button(f"rollback {app.name}", "rollback"))
     assert HEALTHY in channel.result()
     for mode in ("a wrong mode", "another mode"):
         monorepo.release(

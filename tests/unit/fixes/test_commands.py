@@ -35,7 +35,9 @@ HOOK_COMMIT = Facts(recorded("only_the_hook_was_changed")).app.revisions[0][:7]
 def ask(scenario, text):
     """The channel's message. APP stands for the recorded app."""
     snapshot, notifier = recorded(scenario), Mock(Notifier)
-    policy = AccessPolicy([Team(projects=("*",), channels=("C1",))], SimpleNamespace(workspace="T1", reason_for_privacy=lambda _: ""))
+    policy = AccessPolicy(
+        [Team(projects=("*",), channels=("C1",))], SimpleNamespace(workspace="T1", reason_for_privacy=lambda _: "")
+    )
     offers = SimpleNamespace(make=lambda plans, *_: tuple(Offer(plan, proposal_for(plan)) for plan in plans))
     request = Request(asker=Asker(user="U1", workspace="T1", channel="C1"), text=text.replace("APP", snapshot.app.name))
     with closing(Answerer(RecordedInstance([snapshot]), policy, BestEffortStore.embedded(), offers=offers)) as answerer:
