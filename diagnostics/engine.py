@@ -23,8 +23,15 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
 def explain(facts: Facts, rules: Sequence[Rule] = RULES, *, with_git: bool = True) -> Diagnosis:
     """Also the collector's plan for `why`. Without Git it names no commit and no line, and is otherwise the same."""
     causes = find_causes(facts, rules)
-    causes = placed_causes(facts, traced_causes(facts, causes)) if with_git else causes
+    with facts.for_details():
+        causes = placed_causes(facts, traced_causes(facts, causes)) if with_git else causes
     judged = bare_diagnosis(facts, causes)
+    with facts.for_details():
+        return _with_context_and_fixes(facts, judged)
+
+
+def _with_context_and_fixes(facts: Facts, judged: Diagnosis) -> Diagnosis:
+    causes = judged.causes
     lead = causes[0] if causes and not causes[0].harmless else None
     # Pods, deploys and retries are those of the app in which the cause lies.
     scene = facts.of(lead.app if lead else None)

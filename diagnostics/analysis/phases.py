@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def find_causes(facts: Facts, rules: Sequence[Rule]) -> tuple[Cause, ...]:
     causes = list(unblamed_causes(facts, rules))
-    with reported(facts, with_change.__name__):
+    with reported(facts, with_change.__name__), facts.for_details():
         causes[:MOST_BLAMED] = [with_change(facts, cause) for cause in causes[:MOST_BLAMED]]
     return tuple(causes)
 

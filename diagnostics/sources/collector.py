@@ -52,11 +52,18 @@ class TimeLimits:
 
 
 def collect(
-    start: Snapshot, plan: Plan, prepare: Prepare, deadline: Deadline, *, limits: TimeLimits | None = None
+    start: Snapshot,
+    plan: Plan,
+    prepare: Prepare,
+    deadline: Deadline,
+    *,
+    limits: TimeLimits | None = None,
+    read_ahead: Callable[[Read, Facts], None] = lambda *_: None,
 ) -> Snapshot:
     """Run the plan, start the reads that it lacks, and run it again as they arrive, until it lacks none.
 
-    Without `limits`, the deadline holds for the slow reads too.
+    Without `limits`, the deadline holds for the slow reads too. `read_ahead` is told of each read that the plan
+    expects to ask for later.
     """
     started: dict[Read, tuple[Future[Reading], Deadline]] = {}
     ended: dict[Read, Reading] = {}
@@ -78,6 +85,9 @@ def collect(
                     pool = slow if read.topic in SLOW else quick
                     future = pool.submit(_reading, read, prepare(read, facts)) if limit.remaining else Future()
                     started[read] = future, limit
+            for read in facts.expected:
+                if read not in started:
+                    read_ahead(read, facts)
             # A read that was asked for on partial sight, and is no longer, is not waited for.
             awaited = [started[read] for read in facts.wanted if read in started]
             if not awaited:

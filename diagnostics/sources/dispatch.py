@@ -9,11 +9,12 @@ from diagnostics.errors import OutOfReachError
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Read
 from diagnostics.redaction.redactor import Redactor
-from diagnostics.sources.argocd.app_reads import APP_FETCHERS, ArgoReads
+from diagnostics.sources.argocd.app_reads import APP_FETCHERS, ArgoReads, target_of
 from diagnostics.sources.argocd.client import ArgoClient
 from diagnostics.sources.argocd.fleet_reads import FLEET_FETCHERS, FleetReads
 from diagnostics.sources.argocd.renders import RENDER_FETCHERS
 from diagnostics.sources.argocd.sync_records import SyncRecords
+from diagnostics.sources.common.read_ahead import ReadAhead
 from diagnostics.sources.kubernetes.cluster_reads import CLUSTER_FETCHERS, ClusterReads, proof_objects
 from diagnostics.sources.kubernetes.destinations import Destinations
 from diagnostics.sources.tracing.common.traced_app import TracedApp, Tracer
@@ -35,15 +36,27 @@ class Dispatcher:
         tracer: Tracer | None = None,
     ) -> None:
         self._tracer = tracer
-        self._cluster = ClusterReads(destinations, redactor, log_excerpts=log_excerpts)
-        self._fleet = FleetReads(client, redactor, client.connection.current_token, records)
-        self._app = partial(ArgoReads, client, redactor=redactor, log_excerpts=log_excerpts)
+        self._ahead = ahead = ReadAhead()
+        self._cluster = ClusterReads(destinations, redactor, log_excerpts=log_excerpts, ahead=ahead)
+        self._fleet = FleetReads(client, redactor, client.connection.current_token, records, ahead=ahead)
+        self._app = partial(ArgoReads, client, redactor=redactor, log_excerpts=log_excerpts, ahead=ahead)
 
     def call_for(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         """The call that performs a read, for another thread to make. `about` is the app that the read concerns."""
         return _ROUTE_OF[read.topic](self, read, about, limit)
 
+    def read_ahead(self, read: Read, about: Facts, limit: Deadline) -> None:
+        """Sends the request of a read that will probably be made."""
+        if read.topic in CLUSTER_FETCHERS.methods:
+            self._cluster.read_ahead(read, about.derived(proof_objects), limit)
+        elif read.topic in FLEET_FETCHERS.methods:
+            self._fleet.read_ahead(read, limit)
+        else:
+            self._app(about.snapshot.app, about.app).read_ahead(read, limit)
+
     def _to_app(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
+        if read.container and (unnamed := read.but(container="")) in self._ahead and _is_of_sole_container(read, about):
+            self._ahead.rename(unnamed, read)
         app = about.snapshot.app
         renders = self._tracer.renders_of(app) if self._tracer else None
         return partial(self._app(app, about.app, renders=renders).perform, read, limit)
@@ -61,6 +74,10 @@ class Dispatcher:
         if self._tracer is None:
             raise OutOfReachError("My config lists no repository under `git`.")
         return GIT_FETCHERS.methods[read.topic](TracedApp(self._tracer, app, limit), read)
+
+
+def _is_of_sole_container(log: Read, about: Facts) -> bool:
+    return [each.text("name") for each in about.live(target_of(log)).each("spec.containers")] == [log.container]
 
 
 ROUTES = (

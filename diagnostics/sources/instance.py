@@ -28,6 +28,14 @@ class OpenApp(Protocol):
     def collect(self, plan: Plan, deadline: Deadline) -> Snapshot: ...
 
 
+@runtime_checkable
+class RemoteApp(OpenApp, Protocol):
+    """An app that is read over a network."""
+
+    @property
+    def round_trip_seconds(self) -> float: ...
+
+
 class Instance(Protocol):
     """An Argo CD instance whose apps can be listed and read."""
 
@@ -45,6 +53,14 @@ class Instance(Protocol):
 
     def open(self, app: AppId, deadline: Deadline) -> OpenApp | None:
         """None when it is absent or may not be read: Argo CD does not say which."""
+
+
+@runtime_checkable
+class GuessingInstance(Instance, Protocol):
+    """An instance that can open an app by its name while the list of ids is still on its way."""
+
+    def likely_id(self, name: str) -> AppId:
+        """It makes no call."""
 
 
 @runtime_checkable

@@ -77,6 +77,7 @@ class LiveInstance:
         self.kubernetes = kubernetes
         self.log_excerpts = log_excerpts
         self.clock = clock
+        self._namespaces: dict[str, str] = {}
         self._ui_url = connection.public_url
         self._set_up = (name, connection.url, connection.token, [each.name for each in self.clusters], log_excerpts)
         self.repositories = repositories
@@ -120,13 +121,19 @@ class LiveInstance:
             except SourceError as error:
                 log.warning("%s", error)
         try:
-            self.client.get("/api/v1/applications", only(_ID_FIELDS), Deadline(3))
+            self.app_ids(Deadline(3))
             self._web_address(Deadline(3))
         except SourceError as error:
             log.warning("%s", error)
 
     def app_ids(self, deadline: Deadline) -> list[AppId]:
-        return [self._id_of(item) for item in self._list(only(_ID_FIELDS), deadline)]
+        ids = [self._id_of(item) for item in self._list(only(_ID_FIELDS), deadline)]
+        self._namespaces = {app.name: app.namespace for app in ids}
+        return ids
+
+    def likely_id(self, name: str) -> AppId:
+        """In the namespace that it had in the last list. Without one, Argo CD looks in its own."""
+        return AppId(instance=self.name, namespace=self._namespaces.get(name, ""), name=name)
 
     def summaries(self, deadline: Deadline, *, with_owners: bool = False) -> list[AppSummary]:
         items = self._list({} if with_owners else only(_SUMMARY_FIELDS), deadline)
@@ -207,6 +214,10 @@ class LiveApp:
     instance: LiveInstance
     redactor: Redactor
 
+    @property
+    def round_trip_seconds(self) -> float:
+        return self.instance.client.round_trip_seconds
+
     def collect(self, plan: collector.Plan, deadline: Deadline) -> Snapshot:
         instance = self.instance
         dispatcher = Dispatcher(
@@ -225,7 +236,10 @@ class LiveApp:
                 instance.slow_reads.perform, read, dispatcher.call_for(read, facts.of(read.app), limit), limit
             )
 
+        def read_ahead(read: Read, facts: Facts) -> None:
+            dispatcher.read_ahead(read, facts.of(read.app), limits.of(read))
+
         link = instance.link(self.id, deadline)
         start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)
         start = start.but(git=instance.repositories.prefixes if instance.repositories else ())
-        return collector.collect(start, plan, prepare, deadline, limits=limits)
+        return collector.collect(start, plan, prepare, deadline, limits=limits, read_ahead=read_ahead)

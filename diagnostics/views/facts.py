@@ -36,6 +36,10 @@ class Facts:
         self.needed: set[Read] = set()
         """Those that were asked for other than `optionally`."""
         self._optional_scopes: list[set[Read]] = []
+        self._detail_scopes: list[None] = []
+        self._decisive: set[Read] = set()
+        self.expected: list[Read] = []
+        """What has not been asked for, but probably will be. The collector may send for it."""
         self.left_out: list[str] = []
         """What the rules chose not to read, to keep the number of reads bounded."""
         self.broken_rules: list[str] = []
@@ -48,6 +52,11 @@ class Facts:
     @property
     def wanted(self) -> list[Read]:
         return [read for read in self.asked if read not in self._readings]
+
+    @property
+    def lacks_only_details(self) -> bool:
+        """Whether no read that is still wanted can change the causes."""
+        return self._decisive <= self._readings.keys()
 
     def knowing(self, history: History | None) -> "Facts":
         """Adds what the bot has learned to the snapshot. It comes before any look-up."""
@@ -72,6 +81,8 @@ class Facts:
             self.asked[read] = self._readings.get(read) or Reading(read=read, outcome=Outcome.NOT_ASKED)
         for scope in self._optional_scopes or [self.needed]:
             scope.add(read)
+        if not self._detail_scopes:
+            self._decisive.add(read)
         return self.asked[read]
 
     @contextmanager
@@ -82,6 +93,15 @@ class Facts:
             yield self._optional_scopes[-1]
         finally:
             self._optional_scopes.pop()
+
+    @contextmanager
+    def for_details(self) -> Iterator[None]:
+        """For what only adds to causes that have been found, such as the deploy to blame or a fix."""
+        self._detail_scopes.append(None)
+        try:
+            yield
+        finally:
+            self._detail_scopes.pop()
 
     def doc(self, read: Read) -> Doc:
         return Doc(self.look(read).data)

@@ -36,12 +36,16 @@ def without_items(path: str) -> str:
     return re.sub(r"\[[^\[\]]*\]", "[]", path)
 
 
+def ownership_read(ref: ObjectRef) -> Read:
+    return Read(topic=Topic.OWNERSHIP, target=ref.neighbour(ref.kind, ref.name, ref.group))
+
+
 class Ownership:
     """A view of an object's field managers. It is empty where they could not be read."""
 
     def __init__(self, facts: Facts, ref: ObjectRef) -> None:
         with facts.optionally():
-            self.doc = facts.doc(Read(topic=Topic.OWNERSHIP, target=ref.neighbour(ref.kind, ref.name, ref.group)))
+            self.doc = facts.doc(ownership_read(ref))
         options = facts.app.operation.doc.texts("operation.sync.syncOptions") or facts.app.sync_options
         self.server_side = self.doc.flag("serverSide") or _SERVER_SIDE in options
         self.origin = self.doc.mapping("origin")

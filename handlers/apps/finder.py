@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import ArgoWhyError
+from diagnostics.errors import ArgoWhyError, SourceError
 from diagnostics.fleet.status import AppSummary
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
-from diagnostics.sources.instance import Instance, LinkedInstance, OpenApp
+from diagnostics.sources.instance import GuessingInstance, Instance, LinkedInstance, OpenApp
 from diagnostics.sources.multi_instance import members_of, survey
 from diagnostics.text.words import code, nearest, sentences
 from handlers.access import EVERYTHING, Projects
@@ -79,10 +80,32 @@ class Finder:
         if not wanted.could_be_an_app:
             return []
         if wanted.namespace:
-            ids = [AppId(instance=member.name, namespace=wanted.namespace, name=wanted.name)]
-        else:
-            ids = [app for app in self._ids_in(member, deadline) if app.name == wanted.name]
-        return [app for each in ids if (app := member.open(each, deadline))]
+            app = member.open(AppId(instance=member.name, namespace=wanted.namespace, name=wanted.name), deadline)
+            return [app] if app else []
+        guessed = _open_meanwhile(member, wanted.name, deadline)
+        ids = [each for each in self._ids_in(member, deadline) if each.name == wanted.name]
+        opened = guessed()
+        opened |= {each: member.open(each, deadline) for each in ids if each not in opened}
+        return [app for each in dict.fromkeys([*ids, *opened]) if (app := opened[each])]
+
+
+def _open_meanwhile(member: Instance, name: str, deadline: Deadline) -> Callable[[], dict[AppId, OpenApp | None]]:
+    """Starts to open the app that the name most likely means. Gives what waits for that."""
+    if not isinstance(member, GuessingInstance):
+        return dict
+    likely, pool = member.likely_id(name), ThreadPoolExecutor(1, thread_name_prefix="guess")
+    opening = pool.submit(member.open, likely, deadline)
+    pool.shutdown(wait=False)
+
+    def result() -> dict[AppId, OpenApp | None]:
+        try:
+            app = opening.result()
+        except SourceError:
+            # If the app is listed, it is opened again, and that reports the error.
+            return {}
+        return {app.id if app else likely: app}
+
+    return result
 
 
 def _linked(members: list[Instance], pasted: str) -> str:

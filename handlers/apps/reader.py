@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.deadline import Deadline
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.snapshot import Outcome, Snapshot
+from diagnostics.rules.likely_reads import likely_reads
 from diagnostics.sources.collector import Plan, give_up
 from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.views.facts import Facts
@@ -34,7 +36,11 @@ class InProgress(Generic[R]):
 class AppReader:
     """Collects an app's snapshot through the cache, hides what the reader may not see, and runs a plan on it."""
 
-    def __init__(self, instance: Instance, store: BestEffortStore, cache_seconds: float) -> None:
+    def __init__(
+        self, instance: Instance, store: BestEffortStore, cache_seconds: float, *, read_ahead: bool = False
+    ) -> None:
+        """`read_ahead` saves a diagnosis round trips, for a few requests more. It is for when someone waits."""
+        self._read_ahead = read_ahead
         self._instance = instance
         self._deploy_history = DeployHistory(store)
         self._snapshots = SnapshotCache(store, instance.cache_scope, cache_seconds)
@@ -51,15 +57,19 @@ class AppReader:
         last_view: Facts | None = None
         reader = ReaderView(self._instance, app, visible, deadline.seconds)
 
-        def all_reads(facts: Facts) -> None:
+        def all_reads(facts: Facts) -> R:
             nonlocal last_view
             last_view = facts
-            plan(facts)
+            report = plan(facts)
+            if self._read_ahead and isinstance(report, Diagnosis):
+                facts.expected += likely_reads(facts)
             reader.ask_for_its_reads(facts, plan)
+            return report
 
         # Snapshots are shared by their plan's name.
         all_reads.__name__ = " for ".join(filter(None, (plan.__name__, reader.audience)))
-        reads = self._snapshots.start(app, all_reads, deadline, fresh=fresh, history=self._deploy_history.history(app))
+        history = self._deploy_history.history(app)
+        reads = self._snapshots.start(app, all_reads, deadline, fresh=fresh, history=history, has_cause=names_a_cause)
 
         def at(step: AnswerStep) -> tuple[Facts, R]:
             if step is AnswerStep.WHOLE or reads.so_far is None:
@@ -81,6 +91,13 @@ class AppReader:
             return facts, report
 
         return InProgress(reads, at)
+
+
+def names_a_cause(report: object) -> bool:
+    """Whether it is a diagnosis in which a rule has found a fault."""
+    if not isinstance(report, Diagnosis) or report.verdict is Verdict.UNKNOWN:
+        return False
+    return next((cause.id != UNEXPLAINED for cause in report.causes if not cause.harmless), False)
 
 
 def _as_far_as_read(snapshot: Snapshot, plan: Plan, step: AnswerStep) -> Snapshot:

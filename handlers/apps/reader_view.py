@@ -1,5 +1,6 @@
 """A snapshot as one reader may see it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from diagnostics.analysis.hidden_apps import AppName, named_apps, without_apps
@@ -53,17 +54,22 @@ class ReaderView:
                 facts.look(read)
 
     def _looked_up(self, apps: set[AppName]) -> dict[AppName, bool]:
-        """It leaves out any that cannot be read."""
-        deadline, shown = Deadline(self._seconds), {}
+        """One that cannot be read is not shown."""
+        deadline = Deadline(self._seconds)
+
+        def is_shown(app: AppId) -> bool:
+            with suppress(SourceError):
+                opened = self._home.open(app, deadline)
+                return opened is not None and is_visible(opened, self._visible)
+            return False
+
         if len(apps) > _MOST_OPENED:
             shown = {each.app: self._visible.shows(each) for each in self._home.summaries(deadline)}
         else:
-            for namespace, name in apps:
-                app = AppId(instance=self._home.name, namespace=namespace, name=name)
-                with suppress(SourceError):
-                    if opened := self._home.open(app, deadline):
-                        shown[app] = is_visible(opened, self._visible)
-        return {(app.namespace, app.name): is_shown for app, is_shown in shown.items()}
+            ids = [AppId(instance=self._home.name, namespace=namespace, name=name) for namespace, name in apps]
+            with ThreadPoolExecutor(_MOST_OPENED, thread_name_prefix="visibility") as pool:
+                shown = dict(zip(ids, pool.map(is_shown, ids), strict=True))
+        return {(app.namespace, app.name): may_see for app, may_see in shown.items()}
 
 
 def _has_relatives(app: Application) -> bool:

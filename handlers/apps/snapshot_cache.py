@@ -3,13 +3,14 @@
 import hashlib
 import json
 import threading
+from collections.abc import Callable
 from functools import wraps
 
 from diagnostics.deadline import Deadline
 from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import FORMAT_VERSION, SLOW, THROUGH_GIT, History, Snapshot
 from diagnostics.sources.collector import Plan
-from diagnostics.sources.instance import OpenApp
+from diagnostics.sources.instance import OpenApp, RemoteApp
 from diagnostics.views.facts import Facts
 from diagnostics.views.pause import PAUSE
 from diagnostics.views.revisions import SEAL
@@ -17,6 +18,8 @@ from handlers.concurrency.background import Background
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.cache import Cache
 
+DISTANT_SECONDS = 0.05
+"""From this round trip on, a cause's details take long enough to be worth a second step."""
 _PARTIAL_SECONDS = 2.0
 """Enough for a crowd to share a partial answer, too little to hide a recovery."""
 
@@ -41,11 +44,19 @@ class SnapshotCache:
         return self._cache.get(self._key(app, plan), collect, deadline, fresh=fresh)
 
     def start(
-        self, app: OpenApp, plan: Plan, deadline: Deadline, *, fresh: bool = False, history: History | None = None
+        self,
+        app: OpenApp,
+        plan: Plan,
+        deadline: Deadline,
+        *,
+        fresh: bool = False,
+        history: History | None = None,
+        has_cause: Callable[[object], bool] = lambda _: False,
     ) -> Background[Snapshot]:
         """Shared by all who ask while it lasts.
 
-        It is worth showing whenever only slow reads are outstanding, and settled once only Git is.
+        It is worth showing whenever only slow reads are outstanding, or only the details of a cause, and settled once
+        only Git is. `has_cause` is given what the plan returns.
         """
         key, mine = (self._key(app, plan), fresh), Background[Snapshot]()
         with self._lock:
@@ -53,10 +64,15 @@ class SnapshotCache:
 
         @wraps(plan)
         def reporting(facts: Facts) -> None:
-            plan(facts)
-            slow = [read.topic in SLOW for read in facts.wanted]
-            mine.report(facts.snapshot, worth_showing=bool(slow) and all(slow))
-            if slow and all(read.topic in THROUGH_GIT for read in facts.wanted):
+            knows_cause = has_cause(plan(facts)) and facts.lacks_only_details
+            lacking = {read.topic for read in facts.wanted}
+            only_git = lacking.issubset(THROUGH_GIT)
+            mine.report(
+                facts.snapshot,
+                worth_showing=bool(lacking) and (knows_cause or lacking.issubset(SLOW)),
+                urgent=knows_cause and not only_git and _is_distant(app),
+            )
+            if lacking and only_git:
                 mine.settle(facts.snapshot)
 
         def collect() -> Snapshot:
@@ -77,6 +93,10 @@ class SnapshotCache:
     def _key(self, app: OpenApp, plan: Plan) -> str:
         names = (app.id.instance, app.id.namespace, app.id.name, plan.__name__)
         return "snapshot:" + ":".join((str(FORMAT_VERSION), *names, self._scope, _state(app)))
+
+
+def _is_distant(app: OpenApp) -> bool:
+    return isinstance(app, RemoteApp) and app.round_trip_seconds >= DISTANT_SECONDS
 
 
 def _state(app: OpenApp) -> str:

@@ -12,7 +12,7 @@ from diagnostics.sources.instance import Instance
 from handlers import metrics
 from handlers.access import AccessPolicy
 from handlers.apps.finder import Finder, WhichAppError
-from handlers.apps.reader import AppReader, InProgress
+from handlers.apps.reader import AppReader, InProgress, names_a_cause
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import CommandServices, Invocation, Reply
 from handlers.commands.follow_ups import in_its_thread
@@ -63,7 +63,7 @@ class Answerer:
             instance=instance,
             store=store,
             finder=Finder(instance, ids_in=self._ids_in),
-            reader=AppReader(instance, store, cache_seconds),
+            reader=AppReader(instance, store, cache_seconds, read_ahead=True),
             offers=offers,
             threads=asking,
             mutes=muting,
@@ -101,17 +101,15 @@ class Answerer:
             reply = (COMMANDS[call.question.verb].answer or command.answer)(call)
             one_step = Deadline(services.deadline_seconds * _ONE_STEP_SHARE)
             if isinstance(reply, InProgress):
-                reads = reply.reads
-                if reads.settles_within(Deadline(_SLOW_READS_IN_SLOT_SECONDS)) and reads.result.done():
+                reads, in_slot = reply.reads, Deadline(_SLOW_READS_IN_SLOT_SECONDS)
+                if reads.settles_within(in_slot, unless_urgent=True) and reads.result.done():
                     reply = reply.at(AnswerStep.WHOLE)
         if not isinstance(reply, InProgress):
             self._deliver_whole(notifier.answer, reply)
-        elif reply.reads.settles_within(one_step) or not isinstance(notifier, TwoStepNotifier):
-            if amend := self._settle(reply, notifier.answer, notifier, question.verb):
-                self._second_steps.start(amend)
-        else:
-            edit = notifier.first_step(reply.at(AnswerStep.FIRST).answer)
-            self._second_steps.start(partial(self._finish, reply, edit, notifier, question.verb))
+        elif isinstance(notifier, TwoStepNotifier) and (first := _first_step(reply, one_step, hurry=not request.fresh)):
+            self._second_steps.start(partial(self._finish, reply, notifier.first_step(first), notifier, question.verb))
+        elif amend := self._settle(reply, notifier.answer, notifier, question.verb):
+            self._second_steps.start(amend)
 
     def _finish(self, reply: InProgress[Reply], edit: _Send, notifier: Notifier, verb: Verb) -> None:
         with _reporting_errors(notifier, lambda: Question(verb=verb)):
@@ -150,6 +148,17 @@ class Answerer:
     def _ids_in(self, member: Instance, deadline: Deadline) -> list[AppId]:
         key = f"names:{member.name}:{member.cache_scope}"
         return self._names.get(key, lambda: member.app_ids(deadline), deadline)
+
+
+def _first_step(reply: InProgress[Reply], patience: Deadline, *, hurry: bool) -> Answer | None:
+    """None if the reads settle in time. With `hurry`, a cause does not wait for details that are far away."""
+    if reply.reads.settles_within(patience, unless_urgent=hurry):
+        return None
+    first = reply.at(AnswerStep.FIRST).answer
+    # A private message cannot be edited, and the cause may lie in an app that is hidden from this reader.
+    if hurry and (first.privacy_reason or not names_a_cause(first.report)) and patience.remaining:
+        return _first_step(reply, patience, hurry=False)
+    return first
 
 
 def _deliver(send: _Send, reply: Reply) -> Thread | None:

@@ -23,15 +23,17 @@ class Background(Generic[T]):
         self.may_add = threading.Event()
         """Set once the settled result has been shown, or by whoever will not show it."""
         self._worth_showing = False
+        self._urgent = False
         self._changed = threading.Condition()
 
     def start(self, work: Callable[[], T]) -> None:
         # A daemon, since whoever waits for it at shutdown gives up, and nothing else needs it.
         threading.Thread(target=self._run, args=[work], name="background", daemon=True).start()
 
-    def report(self, so_far: T, *, worth_showing: bool) -> None:
+    def report(self, so_far: T, *, worth_showing: bool, urgent: bool = False) -> None:
+        """What is `urgent` should be shown without waiting for the rest."""
         with self._changed:
-            self.so_far, self._worth_showing = so_far, worth_showing
+            self.so_far, self._worth_showing, self._urgent = so_far, worth_showing, urgent
             self._changed.notify_all()
 
     def settle(self, result: T) -> None:
@@ -46,10 +48,10 @@ class Background(Generic[T]):
     def has_settled(self) -> bool:
         return self.result.done() or self.settled is not None
 
-    def settles_within(self, patience: Deadline) -> bool:
-        """False once the deadline has passed and there is something worth showing."""
+    def settles_within(self, patience: Deadline, *, unless_urgent: bool = False) -> bool:
+        """False once there is something worth showing, and the deadline has passed or, if asked, that is urgent."""
         with self._changed:
-            self._changed.wait_for(lambda: self.has_settled, patience.remaining)
+            self._changed.wait_for(lambda: self.has_settled or (unless_urgent and self._urgent), patience.remaining)
             self._changed.wait_for(lambda: self.has_settled or self._worth_showing)
         return self.has_settled
 

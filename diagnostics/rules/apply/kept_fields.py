@@ -52,8 +52,12 @@ def harmful_leftovers(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 
 def _synced_objects(facts: Facts, cause: Cause) -> list[ObjectRef]:
-    refs = {ref.key: ref for ref in (cause.resource, *cause.workloads[:1]) if ref and ref.kind in _MERGED_KINDS}
-    return [ref for ref in refs.values() if facts.app.resource(ref).text("status") == "Synced"]
+    refs = {ref.key: ref for ref in (cause.resource, *cause.workloads[:1]) if ref}
+    return [ref for ref in refs.values() if may_have_leftovers(facts, ref)]
+
+
+def may_have_leftovers(facts: Facts, ref: ObjectRef) -> bool:
+    return ref.kind in _MERGED_KINDS and facts.app.resource(ref).text("status") == "Synced"
 
 
 def _explains(cause: Cause, ref: ObjectRef, leftover: Leftover) -> bool:

@@ -113,8 +113,12 @@ def unmade_secrets(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             yield from _maker_outside_the_app(facts, secret, found)
 
 
+def external_secrets_beside(ref: ObjectRef) -> ObjectRef:
+    return ref.neighbour("ExternalSecret", group="external-secrets.io").but(version="")
+
+
 def _maker_outside_the_app(facts: Facts, secret: ObjectRef, found: Sequence[Cause]) -> Iterator[Cause]:
-    every = secret.neighbour("ExternalSecret", group="external-secrets.io").but(version="")
+    every = external_secrets_beside(secret)
     for item in facts.listed(every):
         ref = every.but(name=item.text("metadata.name"))
         if secret not in secrets_made_by(ref, item):

@@ -53,6 +53,12 @@ def names_absent_config(error: str) -> bool:
     return any(pattern.search(error) for pattern in (_NO_KEY, _NO_VOLUME_KEY, _NO_OBJECT))
 
 
+def config_named_in(error: str, pod: ObjectRef) -> ObjectRef | None:
+    """The ConfigMap or Secret that a container's error finds absent, or lacking a key."""
+    found = _NO_KEY.search(error) or _NO_OBJECT.search(error)
+    return pod.neighbour(_KINDS[found["kind"].lower()], found["name"]) if found else None
+
+
 def _missing(suspect: Suspect, report: Evidence) -> Cause | None:
     if found := _NO_KEY.search(report.text):
         return _no_key(suspect, suspect.ref.neighbour(found["kind"], found["name"]), found["key"], report)

@@ -1,8 +1,9 @@
 """Reads about one app from Argo CD: the route that each takes, and what is kept of the response."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -23,6 +24,7 @@ from diagnostics.sources.argocd.pod_logs import LEAD_IN_LINES, kept_of_log
 from diagnostics.sources.argocd.renders import RENDER_FETCHERS, RenderMemo, Renders
 from diagnostics.sources.common import trimming
 from diagnostics.sources.common.fetchers import Fetchers
+from diagnostics.sources.common.read_ahead import ReadAhead
 from diagnostics.sources.common.trimming import (
     SYNC_OPTIONS,
     pick,
@@ -40,10 +42,13 @@ MOST_DIFFED_OBJECTS = 50
 MOST_LABELLED_NODES = 1000
 """A larger tree is kept without its labels and selectors, which would take too long to redact."""
 _LONGEST_LOG_ENTRY = 256 * 1024
+_MOST_EARLY_LOG_ENTRIES = 1000
 _STATUS_CHANGE = re.compile(r"Updated (?:sync|health) status: \w* -> \w+")
 _IDENTITY = ("group", "version", "kind", "namespace", "name")
 _NODE = (*_IDENTITY, "uid", "parentRefs", "info", "images", "health", "createdAt", "resourceVersion")
 APP_FETCHERS: Fetchers["ArgoReads", [Read, Deadline]] = Fetchers()
+_REQUESTS: Fetchers["ArgoReads", [Read, Deadline]] = Fetchers()
+"""Of the topics that can be read ahead. Unlike the fetchers, these give the response as it came."""
 
 
 def app_path(app: AppId) -> str:
@@ -76,7 +81,9 @@ class ArgoReads:
         *,
         log_excerpts: bool,
         renders: RenderMemo | None = None,
+        ahead: ReadAhead | None = None,
     ) -> None:
+        self._ahead = ahead or ReadAhead()
         self._client = client
         self._id = app_id
         self._app = app
@@ -101,6 +108,14 @@ class ArgoReads:
                 raise
             raise RefusedError(error.cause) from error
 
+    def read_ahead(self, read: Read, deadline: Deadline) -> None:
+        request = ArgoReads._whole_log if read.topic is Topic.LOG else _REQUESTS.methods[read.topic]
+        if self._log_excerpts or read.topic is not Topic.LOG:
+            self._ahead.start(read, partial(request, self, read, deadline))
+
+    def _response(self, read: Read, deadline: Deadline) -> Any:
+        return self._ahead.response(read, partial(_REQUESTS.methods[read.topic], self, read, deadline))
+
     def _get(self, route: str, query: Query, deadline: Deadline) -> Doc:
         path = f"{app_path(self._id)}/{route}"
         return self._client.get(path, {**self._scope, **query}, deadline, redactor=self._redactor)
@@ -116,18 +131,26 @@ class ArgoReads:
                 pod["health"] = pick(Doc(pod["health"]), ("status",))
         return {"nodes": self._redactor.field(nodes, "", ())}
 
+    @_REQUESTS.register(Topic.OBJECT)
+    def _request_object(self, read: Read, deadline: Deadline) -> Doc:
+        return fetch_object(lambda query: self._get("resource", query, deadline), target_of(read))
+
     @APP_FETCHERS.register(Topic.OBJECT)
     def _object(self, read: Read, deadline: Deadline) -> Any:
-        found = fetch_object(lambda query: self._get("resource", query, deadline), target_of(read))
+        found = self._response(read, deadline)
         kept = self._keep(found if self._log_excerpts else without_termination_logs(found))
         addresses = addresses_in(found)
         return kept | ({"addresses": self._redactor.field(addresses, "", ())} if addresses else {})
 
-    @APP_FETCHERS.register(Topic.EVENTS)
-    def _events(self, read: Read, deadline: Deadline) -> Any:
+    @_REQUESTS.register(Topic.EVENTS)
+    def _request_events(self, read: Read, deadline: Deadline) -> Doc:
         ref = target_of(read)
         query = {"resourceNamespace": ref.namespace, "resourceName": ref.name, "resourceUID": ref.uid}
-        return self._redactor.field(trim_events(self._get("events", query, deadline)), "", ())
+        return self._get("events", query, deadline)
+
+    @APP_FETCHERS.register(Topic.EVENTS)
+    def _events(self, read: Read, deadline: Deadline) -> Any:
+        return self._redactor.field(trim_events(self._response(read, deadline)), "", ())
 
     @APP_FETCHERS.register(Topic.APP_EVENTS)
     def _app_events(self, _: Read, deadline: Deadline) -> Any:
@@ -150,30 +173,41 @@ class ArgoReads:
     def _windows(self, _: Read, deadline: Deadline) -> Any:
         return self._redactor.field(self._get("syncwindows", {}, deadline).value, "", ())
 
+    @_REQUESTS.register(Topic.LOG)
+    def _request_log(self, read: Read, deadline: Deadline) -> Iterable[Doc | None]:
+        pod = target_of(read)
+        path = f"{app_path(self._id)}/pods/{quote(pod.name, safe='')}/logs"
+        query = {"namespace": pod.namespace, "container": read.container, "previous": read.previous}
+        lines = (read.tail or LOG_LINES) + LEAD_IN_LINES
+        return self._client.stream(
+            path, {**self._scope, **query, "tailLines": lines}, deadline, longest=_LONGEST_LOG_ENTRY
+        )
+
+    def _whole_log(self, read: Read, deadline: Deadline) -> list[Doc | None] | None:
+        """None for one that is too long to hold: Argo CD makes an entry of each step of a progress bar."""
+        entries = list(islice(self._request_log(read, deadline), _MOST_EARLY_LOG_ENTRIES))
+        return entries if len(entries) < _MOST_EARLY_LOG_ENTRIES else None
+
     @APP_FETCHERS.register(Topic.LOG, permission="logs, get")
     def _log(self, read: Read, deadline: Deadline) -> Any:
         if not self._log_excerpts:
             raise OutOfReachError(LOGS_ARE_OFF)
-        pod = target_of(read)
-        path = f"{app_path(self._id)}/pods/{quote(pod.name, safe='')}/logs"
-        query = {"namespace": pod.namespace, "container": read.container, "previous": read.previous}
-        tail = read.tail or LOG_LINES
-        entries = self._client.stream(
-            path, {**self._scope, **query, "tailLines": tail + LEAD_IN_LINES}, deadline, longest=_LONGEST_LOG_ENTRY
-        )
-        return kept_of_log(entries, tail, self._redactor)
+        return kept_of_log(self._response(read, deadline), read.tail or LOG_LINES, self._redactor)
+
+    @_REQUESTS.register(Topic.MANAGED)
+    @_REQUESTS.register(Topic.OWNERSHIP)
+    def _request_managed(self, read: Read, deadline: Deadline) -> list[Doc]:
+        query = target_of(read).model_dump(include={"namespace", "group", "kind", "name"})
+        return self._get("managed-resources", query, deadline).each("items")
 
     @APP_FETCHERS.register(Topic.MANAGED)
     def _managed(self, read: Read, deadline: Deadline) -> Any:
-        query = target_of(read).model_dump(include={"namespace", "group", "kind", "name"})
-        items = self._get("managed-resources", query, deadline).each("items")
-        declared = (embedded(item, "targetState") for item in items)
+        declared = (embedded(item, "targetState") for item in self._response(read, deadline))
         return [self._keep(target) for target in declared if target]
 
     @APP_FETCHERS.register(Topic.OWNERSHIP)
     def _ownership(self, read: Read, deadline: Deadline) -> Any:
-        query = target_of(read).model_dump(include={"namespace", "group", "kind", "name"})
-        item = next(iter(self._get("managed-resources", query, deadline).each("items")), Doc())
+        item = next(iter(self._response(read, deadline)), Doc())
         return ownership(embedded(item, "liveState"), embedded(item, "targetState"), self._redactor)
 
     @APP_FETCHERS.register(Topic.DIFF)
@@ -218,8 +252,7 @@ class ArgoReads:
 
     @APP_FETCHERS.register(Topic.TIMESTAMPS)
     def _timestamps(self, read: Read, deadline: Deadline) -> Any:
-        found = fetch_object(lambda query: self._get("resource", query, deadline), target_of(read))
-        return self._redactor.field(timestamps(found), "", ())
+        return self._redactor.field(timestamps(self._request_object(read, deadline)), "", ())
 
     @APP_FETCHERS.register(Topic.COMMIT)
     def _commit(self, read: Read, deadline: Deadline) -> Any:

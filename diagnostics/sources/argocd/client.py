@@ -1,6 +1,8 @@
 """The HTTP client for Argo CD's API."""
 
 import json
+import time
+from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
@@ -20,6 +22,7 @@ from diagnostics.sources.common.call_slots import CallSlots
 Query = Mapping[str, Any]
 _LONGEST_SILENCE = 45
 _PIECE = 16 * 1024
+_TIMED_CALLS = 32
 _STATUS_OF_GRPC_CODE = {5: 404, 7: 403, 16: 401}
 
 
@@ -28,6 +31,7 @@ class ArgoClient:
 
     def __init__(self, connection: ArgoConnection) -> None:
         self.connection = connection
+        self._waits: deque[float] = deque(maxlen=_TIMED_CALLS)
         self._failures = ArgoFailures(connection)
         self._slots = slots = CallSlots(connection.parallel_calls)
         WAITING.labels(connection.instance).set_function(lambda: slots.waiting)
@@ -38,6 +42,11 @@ class ArgoClient:
             # Without its cause, which may quote the proxy's password.
             raise self._failures.unusable_proxy() from None
         self._http = httpx.Client(base_url=connection.url, headers=connection.headers, transport=transport)
+
+    @property
+    def round_trip_seconds(self) -> float:
+        """The shortest wait for a response of late, which is the network's part of every call."""
+        return min(self._waits.copy(), default=0.0)
 
     def close(self) -> None:
         self._http.close()
@@ -126,8 +135,10 @@ class ArgoClient:
         self, request: httpx.Request, deadline: Deadline, redactor: Redactor | None
     ) -> Iterator[httpx.Response]:
         request.headers.setdefault("Authorization", f"Bearer {self.connection.current_token}")
+        sent = time.monotonic()
         try:
             with closing(self._http.send(request, stream=True)) as response:
+                self._waits.append(time.monotonic() - sent)
                 if not response.is_success or "html" in response.headers.get("content-type", ""):
                     raise self._failures.bad_response(response, redactor)
                 yield response

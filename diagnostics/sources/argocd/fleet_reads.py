@@ -3,6 +3,7 @@
 import hmac
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from diagnostics.sources.argocd.client import ArgoClient, Query, embedded
 from diagnostics.sources.argocd.field_diffs import differing_paths
 from diagnostics.sources.argocd.sync_records import SyncRecords
 from diagnostics.sources.common.fetchers import Fetchers
+from diagnostics.sources.common.read_ahead import ReadAhead
 from diagnostics.sources.common.trimming import pick, trim_events
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
@@ -74,8 +76,12 @@ def read_application(
 ) -> Json | None:
     """Redacted and sealed, and with its last real sync. None when it is absent or may not be read."""
     found = fetch_application(client, app, deadline)
-    if found is None:
-        return None
+    return None if found is None else _kept_application(found, client, app, redactor, records, deadline, seal_key)
+
+
+def _kept_application(
+    found: Doc, client: ArgoClient, app: AppId, redactor: Redactor, records: SyncRecords, deadline: Deadline, key: str
+) -> Json:
     if not found.text("metadata.name"):
         raise SourceError("The answer from Argo CD holds no application.", "Check ARGOCD_SERVER.")
 
@@ -85,7 +91,7 @@ def read_application(
         kept = {"items": trim_events(answer), "nodes": [each.value for each in answer.each("nodes") if _failed(each)]}
         return Doc(redactor.field(kept, "", ()))
 
-    return records.completed(redacted_application(found, redactor, seal_key or client.connection.current_token), traces)
+    return records.completed(redacted_application(found, redactor, key or client.connection.current_token), traces)
 
 
 def _failed(node: Doc) -> bool:
@@ -119,8 +125,15 @@ class FleetReads:
     """The reader of AppProjects, ApplicationSets and other apps. All that it returns is redacted."""
 
     def __init__(
-        self, client: ArgoClient, redactor: Redactor, seal_key: str = "", records: SyncRecords | None = None
+        self,
+        client: ArgoClient,
+        redactor: Redactor,
+        seal_key: str = "",
+        records: SyncRecords | None = None,
+        *,
+        ahead: ReadAhead | None = None,
     ) -> None:
+        self._ahead = ahead or ReadAhead()
         self._seal_key = seal_key
         self._records = records or SyncRecords("")
         self._client = client
@@ -134,22 +147,34 @@ class FleetReads:
             right = FLEET_FETCHERS.permissions.get(read.topic, "applications, get")
             raise DeniedError(f"The Argo CD token lacks the permission {code(right)}.") from error
 
+    def read_ahead(self, read: Read, deadline: Deadline) -> None:
+        if read.topic is Topic.APP_STATES:
+            self._ahead.start(read, partial(self._request_states, deadline))
+        elif read.topic is Topic.APPLICATION and read.app:
+            self._ahead.start(read, partial(self._request_application, read.app, deadline))
+
+    def _request_application(self, app: AppId, deadline: Deadline) -> Doc:
+        if (found := fetch_application(self._client, app, deadline)) is None:
+            raise DeniedError("Argo CD does not show it.")
+        return found
+
+    def _request_states(self, deadline: Deadline) -> list[Doc]:
+        return self._get(_APPS, only((*_STATE, *STATUS_FIELDS)), deadline).each("items")
+
     def _get(self, path: str, query: Query, deadline: Deadline) -> Doc:
         return self._client.get(path, query, deadline, redactor=self._redactor)
 
     @FLEET_FETCHERS.register(Topic.APPLICATION)
     def _application(self, read: Read, facts: Facts, deadline: Deadline) -> Any:
         app = read.app or facts.snapshot.app
-        found = read_application(self._client, app, self._redactor, self._records, deadline, self._seal_key)
-        if found is None:
-            raise DeniedError("Argo CD does not show it.")
-        return found
+        found = self._ahead.response(read, partial(self._request_application, app, deadline))
+        return _kept_application(found, self._client, app, self._redactor, self._records, deadline, self._seal_key)
 
     @FLEET_FETCHERS.register(Topic.APP_STATES)
-    def _child_states(self, _: Read, facts: Facts, deadline: Deadline) -> Any:
+    def _child_states(self, read: Read, facts: Facts, deadline: Deadline) -> Any:
         children = {(ref.namespace, ref.name) for ref in facts.app.resources if ref.is_app}
         children |= {(node.ref.namespace, node.ref.name) for node in facts.tree.nodes if node.ref.is_app}
-        items = self._get(_APPS, only((*_STATE, *STATUS_FIELDS)), deadline).each("items")
+        items = self._ahead.response(read, partial(self._request_states, deadline))
         return [
             _entry(*key) | {"troubles": list(troubles_of(Application(item.value)))}
             for item in listed_applications(self._client, items, self._records, deadline)

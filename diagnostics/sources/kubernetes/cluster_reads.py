@@ -1,7 +1,9 @@
-"""Kubernetes reads on behalf of one app, allowed only once the cluster is proven to be its destination."""
+"""Kubernetes reads on behalf of one app, used only once the cluster is proven to be its destination."""
 
 import re
 import threading
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from diagnostics.deadline import Deadline
@@ -12,6 +14,7 @@ from diagnostics.model.snapshot import Read, Topic
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import target_of
 from diagnostics.sources.common.fetchers import Fetchers
+from diagnostics.sources.common.read_ahead import ReadAhead
 from diagnostics.sources.common.trimming import trim_events, trim_external
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.kubernetes.destinations import Destinations
@@ -29,8 +32,15 @@ class ClusterReads:
     """The reader of Kubernetes for one answer. All that it returns is redacted."""
 
     def __init__(
-        self, kubernetes: Destinations | Kubernetes | None, redactor: Redactor, *, log_excerpts: bool = True
+        self,
+        kubernetes: Destinations | Kubernetes | None,
+        redactor: Redactor,
+        *,
+        log_excerpts: bool = True,
+        ahead: ReadAhead | None = None,
     ) -> None:
+        self._ahead = ahead or ReadAhead()
+        self._asked_ahead: dict[Read, Kubernetes] = {}
         self._destinations = Destinations.of(kubernetes)
         self._redactor = redactor
         self._log_excerpts = log_excerpts
@@ -44,6 +54,19 @@ class ClusterReads:
     def answer(self, read: Read, witnesses: list[ObjectRef], deadline: Deadline) -> Any:
         kubernetes = self._access_to(target_of(read).cluster, witnesses, deadline)
         return CLUSTER_FETCHERS.methods[read.topic](self, kubernetes, read, deadline)
+
+    def read_ahead(self, read: Read, witnesses: list[ObjectRef], deadline: Deadline) -> None:
+        """Asks the likely cluster while the proof is under way. If that shows another, the response is dropped."""
+        cluster = target_of(read).cluster
+
+        def prove() -> None:
+            with suppress(SourceError):
+                self._access_to(cluster, witnesses, deadline)
+
+        if read.topic is Topic.CLUSTER and read not in self._ahead and (likely := self._destinations.expected(cluster)):
+            self._asked_ahead[read] = likely
+            self._ahead.start(read, partial(_request_objects, likely, read, deadline))
+            threading.Thread(target=prove, name="read-ahead", daemon=True).start()
 
     @CLUSTER_FETCHERS.register(Topic.CLUSTER_KINDS)
     def _kinds(self, kubernetes: Kubernetes, read: Read, deadline: Deadline) -> Any:
@@ -64,7 +87,8 @@ class ClusterReads:
         ref = target_of(read)
         if ref.kind == "Service" and not (ref.name or ref.namespace):
             return self._services_called(read.matching, kubernetes, ref, deadline)
-        found = kubernetes.get(ref, deadline, **({"labelSelector": read.matching} if read.matching else {}))
+        request = partial(_request_objects, kubernetes, read, deadline)
+        found = self._ahead.response(read, request) if self._asked_ahead.get(read) is kubernetes else request()
         if ref.name:
             return self._keep(found, ref.kind)
         items = [self._keep(item, ref.kind) for item in found.each("items")]
@@ -109,6 +133,10 @@ class ClusterReads:
     def _keep(self, found: Doc, kind: str) -> Any:
         # The items of a list do not say their kind.
         return self._redactor.document(trim_external(Doc(found.value | {"kind": kind})))
+
+
+def _request_objects(kubernetes: Kubernetes, read: Read, deadline: Deadline) -> Doc:
+    return kubernetes.get(target_of(read), deadline, **({"labelSelector": read.matching} if read.matching else {}))
 
 
 def proof_objects(facts: Facts) -> list[ObjectRef]:

@@ -16,6 +16,7 @@ class Destinations:
     def __init__(self, clusters: Sequence[Kubernetes]) -> None:
         self.clusters = tuple(clusters)
         self._last_proven: dict[str, Kubernetes] = {}
+        self._out_of_reach: set[str] = set()
 
     @classmethod
     def of(cls, given: "Destinations | Kubernetes | None") -> "Destinations":
@@ -23,9 +24,25 @@ class Destinations:
 
     def find(self, cluster: str, witnesses: Sequence[ObjectRef], deadline: Deadline) -> Kubernetes:
         """The cluster that holds one of these objects, by uid. It is checked each time; the last match goes first."""
+        try:
+            found = self._search(cluster, witnesses, deadline)
+        except SourceError:
+            self._out_of_reach.add(cluster)
+            raise
+        self._out_of_reach.discard(cluster)
+        return found
+
+    def expected(self, cluster: str) -> Kubernetes | None:
+        """The one that `find` will probably give."""
+        return None if cluster in self._out_of_reach else self._likeliest(cluster)
+
+    def _likeliest(self, cluster: str) -> Kubernetes | None:
+        return self.clusters[0] if len(self.clusters) == 1 else self._last_proven.get(cluster)
+
+    def _search(self, cluster: str, witnesses: Sequence[ObjectRef], deadline: Deadline) -> Kubernetes:
         if not self.clusters:
             raise OutOfReachError("The bot has no Kubernetes access.")
-        likeliest = self.clusters[0] if len(self.clusters) == 1 else self._last_proven.get(cluster)
+        likeliest = self._likeliest(cluster)
         failures = []
         if likeliest:
             try:
