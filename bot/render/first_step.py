@@ -9,7 +9,7 @@ from bot.render.actions import footer
 from bot.render.blocks import Message, context, section
 from bot.render.diagnosis import render_diagnosis
 from bot.render.mrkdwn import escape, plain
-from diagnostics.analysis.linking import UNEXPLAINED
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.reports.fixes import FixReport
 from diagnostics.text.words import listing
@@ -22,7 +22,7 @@ STILL_READING = "still-reading:"
 def first_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) -> tuple[Message, Message | None]:
     """It names only a cause that a rule has found. Anything less may yet turn into one."""
     lead = next((cause for cause in diagnosis.causes if not cause.harmless), None)
-    if lead and lead.id != UNEXPLAINED and diagnosis.verdict is not Verdict.UNKNOWN:
+    if lead and lead.id not in NAME_NO_FAULT and diagnosis.verdict is not Verdict.UNKNOWN:
         # Until the blame is known, the last deploy would read as the culprit.
         return render_diagnosis(diagnosis.but(withheld=(), last_deploy=""), question, now)
     name = plain(diagnosis.app.label)

@@ -8,7 +8,9 @@ from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.text.words import sentences
 
-UNEXPLAINED = "unexplained"
+UNEXPLAINED, IN_PROGRESS = "unexplained", "deploy-in-progress"
+NAME_NO_FAULT = (UNEXPLAINED, IN_PROGRESS)
+"""The causes that are left when no rule has found a fault."""
 _LATE_FAILURES = (Stage.AUTOSCALING, Stage.SYNC_ORDER, Stage.UNKNOWN)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from diagnostics.analysis.allowance import usual_deploy_time
-from diagnostics.analysis.linking import UNEXPLAINED
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.model.snapshot import Outcome, Reading, Topic
 from diagnostics.text.words import clock, span
@@ -28,7 +28,7 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
         return Verdict.HEALTHY, ""
     until = min(cause.wait_until for cause in causes if cause.wait_until)
     reason = f"Wait until {clock(until, facts.now)}, {span(until - facts.now)} more."
-    if causes[0].id == UNEXPLAINED and not usual_deploy_time(facts):
+    if causes[0].id in NAME_NO_FAULT and not usual_deploy_time(facts):
         # Only these kinds always have a deadline.
         real = causes[0].resource and causes[0].resource.kind in ("Deployment", "Rollout")
         limit = "its deadline" if real and until == causes[0].wait_until else "as long as I allow"

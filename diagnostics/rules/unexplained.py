@@ -14,6 +14,7 @@ from diagnostics.model.stage import Stage
 from diagnostics.rules.common import other_apps
 from diagnostics.rules.common.commands import argocd_app, describe
 from diagnostics.rules.common.log_excerpt import excerpt
+from diagnostics.rules.common.normal_deploy import as_normal_sync, in_progress
 from diagnostics.rules.common.old_revisions import failing_old_pods
 from diagnostics.rules.common.rollout_progress import as_rollout
 from diagnostics.rules.common.suspects import Suspect, examined_pods, failing_alike, is_spent_hook
@@ -106,7 +107,7 @@ def _unhealthy(facts: Facts, root: Node, ill: list[Node]) -> Cause:
     inner = suspect.node if suspect else next((node for node in reversed(ill) if node.message), ill[0])
     evidence = _pod_evidence(facts, suspect) if suspect else []
     events = facts.events(inner.ref) if inner.ref.uid and not evidence else []
-    evidence += [event.evidence for event in events if event.warning][:2]
+    evidence += [event.evidence for event in events if event.warning and not _has_passed(event, suspect)][:2]
     halted = _stands_still(suspect, events) if suspect else any(_is_refusal(facts, event) for event in events[:1])
     quiet = not evidence
     for node in dict.fromkeys([inner, ill[0]]):
@@ -125,7 +126,13 @@ def _unhealthy(facts: Facts, root: Node, ill: list[Node]) -> Cause:
         until=None if halted else wait_until(facts, ill[0].ref),
         remark=outdated or "".join(old),
     ).but(path=facts.tree.chain(inner))
-    return as_rollout(facts, cause, root, suspect) if cause.wait_until and quiet and not outdated else cause
+    is_normal = cause.wait_until and quiet and not outdated and all(node.health == "Progressing" for node in ill)
+    return as_rollout(facts, cause, root, suspect) if is_normal else cause
+
+
+def _has_passed(event: Event, suspect: Suspect | None) -> bool:
+    """Argo CD's tree lags behind a pod that has just turned ready, after the failed probes of its start."""
+    return event.reason == "Unhealthy" and bool(suspect and all(each.ready for each in suspect.pod.containers))
 
 
 def _new_definition(facts: Facts, node: Node) -> Cause | None:
@@ -134,7 +141,8 @@ def _new_definition(facts: Facts, node: Node) -> Cause | None:
     until = grace(facts, node.doc.time("createdAt"), _TIME_TO_ESTABLISH) if unserved else None
     evidence = Evidence(source=f"Health of {node.ref}", text=node.message)
     summary = f"{code(node.ref)} is new, and the API server has yet to serve it."
-    return _unexplained(summary, evidence, describe(node.ref), about=node.ref, until=until) if until else None
+    cause = _unexplained(summary, evidence, describe(node.ref), about=node.ref, until=until)
+    return in_progress(cause, summary) if until else None
 
 
 def _stands_still(suspect: Suspect, events: list[Event]) -> bool:
@@ -201,13 +209,19 @@ def unsettled_app(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         yield _unexplained("The app is being deleted.", finalizers, command, until=wait_until(facts))
     elif app.operation.running:
         evidence = app.operation.evidence
-        yield _unexplained("A sync is running.", evidence, command, until=wait_until(facts))
+        yield as_normal_sync(facts, _unexplained("A sync is running.", evidence, command, until=wait_until(facts)))
     elif app.sync == "OutOfSync":
         yield _queued_sync(facts, command) if app.sync_is_queued else _out_of_sync(facts)
     elif app.sync != "Synced" or not (app.health in ("Healthy", "Suspended") or _only_claims_wait(facts, found)):
         evidence = Evidence(source="Argo CD's status", text=f"sync {app.sync}, health {app.health}")
         until = _until_it_catches_up(facts) if app.health == "Degraded" else wait_until(facts)
-        yield _unexplained("The app is not yet Synced and Healthy.", evidence, command, until=until)
+        cause = _unexplained("The app is not yet Synced and Healthy.", evidence, command, until=until)
+        if not app.reconciled:
+            yield in_progress(cause, "The app is new, and Argo CD has yet to compare it with Git.")
+        elif (app.sync, app.health) == ("Synced", "Progressing"):
+            yield in_progress(cause, "It is synced, and Argo CD has yet to call it Healthy.")
+        else:
+            yield cause
 
 
 def _is_idle_claim(node: Node, found: Sequence[Cause]) -> bool:
@@ -234,7 +248,8 @@ def _queued_sync(facts: Facts, command: str) -> Cause:
     name = "auto-sync" if asker.flag("automated") else asker.text("username") or "an unnamed user"
     evidence = Evidence(source="The app's pending operation", text=f"sync, asked for by {name}")
     cause = _unexplained("A sync has been asked for, and has yet to start.", evidence, command, until=until)
-    return cause.but(detail="Argo CD's controller runs only so many syncs at once, and this one waits its turn.")
+    detail = "Argo CD's controller runs only so many syncs at once, and this one waits its turn."
+    return in_progress(cause.but(detail=detail), cause.summary, detail)
 
 
 def _out_of_sync(facts: Facts) -> Cause:
@@ -244,7 +259,7 @@ def _out_of_sync(facts: Facts) -> Cause:
         commit = commit_of(facts, app.doc["status.sync"])
         moments = [app.created, app.operation.finished, commit.date if commit else None]
         until = wait_until(facts, since=max(filter(None, moments), default=None))
-    return Cause(
+    cause = Cause(
         id=UNEXPLAINED,
         confidence=Confidence.POSSIBLE,
         summary=f"The cluster differs from Git at {revision_label(app.revisions)}, and no sync is running.",
@@ -260,6 +275,11 @@ def _out_of_sync(facts: Facts) -> Cause:
         commands=(argocd_app(facts, "diff"),),
         wait_until=until,
     )
+    # Auto-sync makes one attempt at each revision.
+    is_tried = app.latest_operation.revisions == app.revisions and app.operation_is_for_target
+    applies = not all(app.resource(ref).flag("requiresPruning") for ref in app.out_of_sync)
+    is_due = applies and not is_tried and not app.latest_operation.is_dry_run
+    return in_progress(cause, f"Auto-sync has yet to deploy {revision_label(app.revisions)}.") if is_due else cause
 
 
 def _faults(found: Sequence[Cause]) -> list[Cause]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from diagnostics.analysis.catalogue import stage_of
-from diagnostics.analysis.linking import UNEXPLAINED
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
@@ -56,7 +56,7 @@ def stale_cache(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
 
 def _rests_on_the_cache(facts: Facts, cause: Cause) -> bool:
     stages = (*_OF_THE_DIFF, *(_OF_A_WAIT if facts.app.operation.running else ()))
-    return not cause.harmless and not cause.app and (cause.id == UNEXPLAINED or stage_of(cause) in stages)
+    return not cause.harmless and not cause.app and (cause.id in NAME_NO_FAULT or stage_of(cause) in stages)
 
 
 def _objects_of(facts: Facts, cause: Cause) -> list[ObjectRef]:

@@ -1,6 +1,7 @@
 """Says what is moving in a rollout that shows no fault."""
 
 from diagnostics.model.diagnosis import Cause
+from diagnostics.rules.common.normal_deploy import in_progress
 from diagnostics.rules.common.suspects import Suspect
 from diagnostics.text.words import code, count
 from diagnostics.views.facts import Facts
@@ -9,20 +10,17 @@ from diagnostics.views.tree import Node
 
 
 def as_rollout(facts: Facts, cause: Cause, root: Node, suspect: Suspect | None) -> Cause:
-    """The same finding, in plainer words where its workload's status allows them."""
-    if root.health != "Progressing" or root.ref.group != "apps" or root.deleting:
+    """The same finding as a normal deploy, with its progress where its workload's status shows that."""
+    if root.health != "Progressing" or root.deleting:
         return cause
     with facts.optionally():
-        progress, pause = _progress(facts, root), _pause(facts, root)
+        progress, pause = (_progress(facts, root), _pause(facts, root)) if root.ref.group == "apps" else ("", "")
     if not progress:
-        return cause
+        return in_progress(cause, f"{code(root.ref)} is not ready yet.", cause.detail if cause.evidence else "")
     # The workload's own message counts pods in another way, and would seem to contradict the summary.
     quotable = cause.evidence and cause.evidence[0].text != root.message
-    return cause.but(
-        summary=f"{code(root.ref)} is rolling out: {progress}.",
-        detail=(_step(suspect) if suspect else "") or pause or (cause.detail if quotable else ""),
-        advice="Let it run: I see no fault, and it is not late.",
-    )
+    detail = (_step(suspect) if suspect else "") or pause or (cause.detail if quotable else "")
+    return in_progress(cause, f"{code(root.ref)} is rolling out: {progress}.", detail)
 
 
 def _progress(facts: Facts, root: Node) -> str:

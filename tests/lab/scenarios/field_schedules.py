@@ -97,7 +97,7 @@ def no_default_storage_class(app: App) -> None:
     app.settle("Synced", "Progressing", "Succeeded")
 
 
-@scenario("unexplained", "minReadySeconds", verdict="wait")
+@scenario("deploy-in-progress", "minReadySeconds", verdict="wait")
 def fine_min_ready_seconds_not_over(app: App) -> None:
     """https://github.com/argoproj/argo-cd/issues/27871"""
     app.deploy_healthy(deployment(readinessProbe=probe()))

@@ -152,7 +152,7 @@ def canary_analysis_is_inconclusive(app: App) -> None:
     app.settle("Synced", "Suspended")
 
 
-@scenario("unexplained", "aborted", unlike="rollout-analysis-failed")
+@scenario("unexplained", "aborted", unlike="rollout-analysis-failed deploy-in-progress")
 def canary_aborted_by_hand(app: App) -> None:
     rollout(app, {}, phase="Degraded", abort=True, message=ABORTED)
     app.settle("Synced", "Degraded")

@@ -23,6 +23,7 @@ from tests.lab.scenarios import SCENARIOS
 SECOND_WAY_ELSEWHERE = {
     "app-too-large": "test_manifests_too_large_to_pass_between_argo_cd_s_parts",
     "argocd-unhealthy": "test_a_repo_server_that_is_down",
+    "deploy-in-progress": "test_a_normal_sync_is_in_progress_until_it_is_late",
     "stale-revision": "test_a_push_that_argo_cd_has_not_seen",
 }
 KNOWN = CAUSES.keys() - {UNEXPLAINED}

@@ -72,5 +72,6 @@ def test_a_young_rollout_says_what_is_moving():
     edit.nodes("Deployment")[0]["health"] = {"status": "Progressing", "message": "Waiting for rollout to finish"}
     target = {key: edit.nodes("Deployment")[0][key] for key in ("group", "version", "kind", "namespace", "name", "uid")}
     cause = edit.answer("object", target, {"kind": "Deployment", "spec": {"replicas": 3}}).first()
-    assert (cause.id, cause.summary) == ("unexplained", "`Deployment/web` is rolling out: 1 of 3 new pods ready.")
+    assert cause.id == "deploy-in-progress"
+    assert cause.summary == "`Deployment/web` is rolling out: 1 of 3 new pods ready."
     assert cause.wait_until

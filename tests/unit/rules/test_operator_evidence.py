@@ -314,7 +314,7 @@ def test_a_second_autoscaler_outside_the_app():
     assert "`HorizontalPodAutoscaler/old` is not part of this app" in message(cluster)
 
 
-@pytest.mark.parametrize(("deployed", "first"), [(30, "unexplained"), (HOUR, "health-check-broken")])
+@pytest.mark.parametrize(("deployed", "first"), [(30, "deploy-in-progress"), (HOUR, "health-check-broken")])
 def test_a_check_is_not_blamed_while_it_may_see_a_rolling_update(deployed, first):
     assert alone(thing(READY, updatedReplicas=1), "Progressing", deployed, "1 of 3 updated").first().id == first
 
