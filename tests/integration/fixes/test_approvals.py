@@ -11,7 +11,7 @@ from tests.lab.app import App
 from tests.lab.manifests import config_map, deployment, stateful_set
 from tests.lab.scenarios import SCENARIOS
 from tests.lab.scenarios.hostile import PLANTED
-from tests.support.conversation import bot_posts, new_channel
+from tests.support.conversation import bot_posts, new_channel, replies
 from tests.support.fix_channel import (
     APPROVER,
     CHANNEL,
@@ -90,6 +90,23 @@ def test_an_approver_in_a_user_group_answers_a_request(app, start_fix_bot):
     channel.click(channel.card_button("approve"), GROUP_APPROVER)
     assert channel.result().startswith(f"<@{DEVELOPER}> <@{GROUP_APPROVER}> 🟢")
     assert channel.buttons() == channel.buttons("approve") == []
+
+
+def test_a_preview_that_outgrows_a_dialog_is_shown_first_and_its_fix_goes_on_in_the_thread(app, start_fix_bot, proxy):
+    unsynced_commit(app, deployment(), *(config_map(f"{letter * 60}-settings") for letter in "abc"))
+    channel = start_fix_bot()
+    button = channel.button(f"why {app.name}", "sync")
+    assert "only people of the workspace" in channel.refusal(button, APPROVER, team="T0ELSEWHERE")
+    preview = replies(channel.slack, CHANNEL, lambda: channel.slack.click(button.post, button.spec, user=APPROVER))
+    assert preview.private
+    assert all(words in preview.words for words in ("c-settings` is created", "If it has hooks, they run."))
+    assert proxy.writes == []
+    channel.click(Button(preview.first, preview.button(button.spec["text"]["text"])))
+    assert "is healthy after" in channel.result()
+    assert (channel.posts[-1].thread_ts, channel.posts[-1].only_for) == (button.post.ts, "")
+    assert "is healthy after" in words_of(button.post)
+    assert channel.buttons() == []
+    assert "spent" in channel.refusal(button, APPROVER)
 
 
 def test_one_person_cannot_approve_twice(app, start_fix_bot, untouched):

@@ -24,7 +24,6 @@ from tests.support.fix_channel import (
     bad_release,
     grown_database,
     head,
-    only_previews,
     refresh_to_head,
     running_database,
     settings,
@@ -315,13 +314,7 @@ def test_recreate_orphan_keeps_pods_and_claims(app, start_fix_bot):
     grown_database(app)
     kept = uids(app, "pods,pvc")
     channel = start_fix_bot("destroyer")
-    button = channel.button(f"why {app.name}", "recreate-orphan")
-    # Its preview outgrows a dialog, so the first press only shows it.
-    assert only_previews(button)
-    channel.approve(button)
-    assert HEALTHY in channel.result()
-    assert HEALTHY in words_of(button.post)
-    assert (channel.posts[-1].thread_ts, channel.posts[-1].only_for) == (button.post.ts, "")
+    assert HEALTHY in channel.run(f"why {app.name}", "recreate-orphan")
     assert len(kept) == 2
     assert uids(app, "pods,pvc") == kept
     assert app.kubectl("get", "statefulset/db", "-ojsonpath={..requests.storage}") == "5Gi"

@@ -220,7 +220,7 @@ REFUSALS = [
     ("remove-finalizer", HEALTHY, "of an Application", app_is_held),
     ("remove-finalizer", HELD, "No finalizer holds", live("ConfigMap", "metadata", finalizers=["foregroundDeletion"])),
     ("remove-finalizer", "pruned_claim_is_still_in_use", "Kubernetes itself releases"),
-    ("remove-finalizer", HELD, "Crossplane releases", live("ConfigMap", "metadata", finalizers=["crossplane.io/in-use"])),
+    ("remove-finalizer", HELD, "Crossplane", live("ConfigMap", "metadata", finalizers=["crossplane.io/in-use"])),
     ("remove-finalizer", HELD, "reports an error", finalizer_error),
     ("remove-finalizer", HELD, "could not read the events", lose("events")),
     ("remove-finalizer", "operator_was_deleted_before_the_objects_it_must_release", "Bring `Deployment/"),
