@@ -95,7 +95,8 @@ def test_an_approver_in_a_user_group_answers_a_request(app, start_fix_bot):
 def test_a_preview_that_outgrows_a_dialog_is_shown_first_and_its_fix_goes_on_in_the_thread(app, start_fix_bot, proxy):
     unsynced_commit(app, deployment(), *(config_map(f"{letter * 60}-settings") for letter in "abc"))
     channel = start_fix_bot()
-    button = channel.button(f"why {app.name}", "sync")
+    button = channel.button(f"fix {app.name}", "sync")
+    channel.until("By hand")
     assert "only people of the workspace" in channel.refusal(button, APPROVER, team="T0ELSEWHERE")
     preview = replies(channel.slack, CHANNEL, lambda: channel.slack.click(button.post, button.spec, user=APPROVER))
     assert preview.private
