@@ -21,12 +21,18 @@ _LACK = re.compile(
 _VARIABLE = re.compile(r"[A-Z]{1,15}\d{0,2}(?:_[A-Z]{1,15}\d{0,2}){1,8}")
 _OBJECT = re.compile(r"[a-z]{1,15}\d{0,2}(?:[-_./][a-z]{1,15}\d{0,2}){0,8}")
 _STORED_BY_NAME = re.compile(r"(?i)(?<![a-z])(?<![a-z][_.-])(?:secret|credential)s?$")
+_NAME = re.compile(r"[a-z]++(?:[-_][a-z0-9]{1,12}+)++|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _NEARBY = 60
 
 
 def is_no_value(value: str) -> bool:
     """Such as `false`, `NO`, `***` or a variable that was never filled in."""
     return bool(_NO_VALUE.fullmatch(value))
+
+
+def is_a_name(word: str) -> bool:
+    """Of an object or a variable, such as `db-login` or `STRIPE_KEY`."""
+    return bool(_NAME.fullmatch(word))
 
 
 def is_prose(name: str, rest: str) -> bool:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from diagnostics.redaction.clues import is_a_name
 from diagnostics.redaction.text import hidden_parts
 
 _ESCAPE = re.compile(r"\\(?:(\\)|/|u001[bB]\[[0-9;]{0,20}m|u00([2-7][0-9a-fA-F]))|[\u200b-\u200d\u2060\ufeff]")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _CODE = re.compile(r"(?=\D*+\d)(?=[^A-Za-z]*+[A-Za-z])[\w+=][\w+=/!@#$%^&*~-]{7,200}")
-_NAME = re.compile(r"[a-z]++(?:[-_][a-z0-9]{1,12}+)++|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _LEAD_IN = 100
 
 
@@ -29,4 +29,4 @@ def secrets_across_breaks(lines: list[str]) -> Iterator[str]:
         if _ESCAPED_SPACE.search(line):
             joined.append(_ESCAPED_SPACE.sub(" ", line))
         words = (word for text in joined for part in hidden_parts(text) for word in part.split())
-        yield from (word for word in words if _CODE.fullmatch(word) and not _NAME.fullmatch(word))
+        yield from (word for word in words if _CODE.fullmatch(word) and not is_a_name(word))

@@ -11,10 +11,12 @@ from diagnostics.redaction import fields
 from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.fields import Path
 from diagnostics.redaction.inline_values import keep_inline_values
+from diagnostics.redaction.key_blocks import without_key_blocks
 from diagnostics.redaction.known import secret_values
 from diagnostics.redaction.log_lines import secrets_across_breaks, without_needless_escapes
 from diagnostics.redaction.names import HIDDEN
 from diagnostics.redaction.objects import may_keep
+from diagnostics.redaction.parted_values import without_parted_values
 from diagnostics.redaction.settings import seal_hidden_settings
 from diagnostics.redaction.text import redact, without_terminal_codes
 
@@ -23,8 +25,11 @@ LONGEST_LOG_LINE = 1500
 """A wrapped error has its reason at the end, and a structured line may have its message there."""
 _OVERREAD = 1500
 _MOST_KNOWN = 2000
+_SHORTEST_TELLING_LINE = 12
 _PLAIN_WORD = re.compile(r"[\w.-]{0,11}|[\da-fTZ:-]{,40}")
 """A short word, a time or an id has no shape of a secret. Skipping them saves most of the time spent on an object."""
+_REDRAW = re.compile(r"\r(?=[\w\[\x1b])")
+"""A progress bar starts its line again, and its words must not run together."""
 _NAME_FIELDS = frozenset({"image", "name", "namespace"})
 
 
@@ -48,10 +53,13 @@ class Redactor:
     def lines(self, lines: list[str]) -> list[str]:
         """Together, because a private key spans many."""
         windows = (_window(without_object_dumps(line), LONGEST_LOG_LINE, marked=True) for line in lines)
-        text = self._scrub("\n".join(map(without_needless_escapes, windows)))
+        plain = [without_terminal_codes(_REDRAW.sub(" ", without_needless_escapes(line))) for line in windows]
+        text = self._scrub("\n".join(without_key_blocks(plain)))
+        for secret in self._lines_of_known_secrets():
+            text = text.replace(secret, HIDDEN)
         for secret in sorted(set(secrets_across_breaks(text.splitlines())), key=len, reverse=True)[:_MOST_KNOWN]:
             text = text.replace(secret, HIDDEN)
-        return [_shorten(line, LONGEST_LOG_LINE, len(line)) for line in text.splitlines()]
+        return [_shorten(line, LONGEST_LOG_LINE, len(line)) for line in without_parted_values(text.splitlines())]
 
     def document(self, value: Any) -> Any:
         # Argo CD's API leaves the kind out of an Application.
@@ -115,6 +123,11 @@ class Redactor:
         for secret in sorted(filter(text.__contains__, self._known), key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
         return redact(text)
+
+    def _lines_of_known_secrets(self) -> list[str]:
+        """A logger may put its prefix before each line of one."""
+        lines = (line.strip() for secret in self._known if "\n" in secret for line in secret.splitlines())
+        return [line for line in lines if len(line) >= _SHORTEST_TELLING_LINE]
 
     def _is_plain(self, text: str) -> bool:
         return bool(_PLAIN_WORD.fullmatch(text)) and text not in self._known

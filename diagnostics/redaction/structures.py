@@ -12,6 +12,8 @@ from diagnostics.redaction.shapes import PASSWORD_FLAGS
 
 _LABELS = frozenset({"name", "key", "property", "parameter", "parameterkey", "variable", "field", "header"})
 _VALUES = frozenset({"value", "values", "val", "default", "string", "parametervalue"})
+_PLAINLY_A_VALUE = re.compile(r"(?:old|new|current|previous|raw|actual|resolved)?_?val(?:ue)?|v|got")
+"""Whichever field beside it names a secret, this one holds it."""
 _TELLING = re.compile(r"name|kind|type|namespace|err(?:or\w*)?|message|msg|reason|status|detail|\w*(?:ref|from)")
 """Under a secret's name, these still tell which secret it is, or what is wrong with it."""
 _ENVIRONMENT = re.compile(r"(?i)(?:extra)?env(?:ironment|vars)?")
@@ -42,6 +44,7 @@ class _Walk:
         """`above` is the name further up, if any, that makes a secret of all in this tree."""
         words = {key.text.lower(): value.text for key, value in tree if key and isinstance(value, Scalar)}
         label = next((words[key] for key in _LABELS & words.keys() if _is_secret_name(words[key])), "")
+        mention = next((word for key, word in words.items() if _mentions_a_secret(key, word)), "")
         flags = next((PASSWORD_FLAGS[word] for word in _arguments(tree) if word in PASSWORD_FLAGS), "")
         previous = ""
         for key, value in tree:
@@ -56,7 +59,8 @@ class _Walk:
             elif _TELLING.fullmatch(lower) or (lower in _LABELS and words.keys() & _VALUES):
                 why = ""
             else:
-                why = (label if lower in _VALUES else "") or above
+                beside = mention if _PLAINLY_A_VALUE.fullmatch(lower) else ""
+                why = (label if lower in _VALUES or lower == "data" else "") or beside or above
             if isinstance(value, list):
                 yield from self.edits(value, why or (name if _ENVIRONMENT.fullmatch(name) else ""))
             elif why and self._is_secret(value, why, named=why == name):
@@ -92,6 +96,11 @@ class _Walk:
 
 def _is_secret_name(name: str) -> bool:
     return len(name) < 254 and (names_a_secret(name) or name.lower() in _CREDENTIAL_HEADERS) and " " not in name
+
+
+def _mentions_a_secret(key: str, text: str) -> bool:
+    """As a name, or at the end of a message."""
+    return not _PLAINLY_A_VALUE.fullmatch(key) and _is_secret_name(text.rstrip(" :").rpartition(" ")[2])
 
 
 def _is_flag(value: Scalar | Tree) -> bool:
