@@ -8,8 +8,10 @@ from uuid import uuid4
 from bot.render.audit import render_audit
 from bot.render.blocks import Message, context
 from bot.render.diagnosis import render_diagnosis
+from bot.render.events import render_events
 from bot.render.first_step import first_diagnosis, first_fixes, saying_what_git_adds, saying_what_is_read
 from bot.render.fix_answers import render_fixes
+from bot.render.logs import render_logs
 from bot.render.mrkdwn import escape
 from bot.render.mutes import render_mutes
 from bot.render.reports import render_diff, render_history, render_status
@@ -17,8 +19,10 @@ from bot.render.text_report import render_text
 from diagnostics.fleet.status import StatusReport
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.events import EventsReport
 from diagnostics.reports.fixes import FixReport
 from diagnostics.reports.history import HistoryReport
+from diagnostics.reports.logs import LogReport
 from handlers.commands.mute_service import MuteReport
 from handlers.commands.question import Question
 from handlers.commands.replies import Answer
@@ -27,7 +31,9 @@ from handlers.commands.reports import AuditReport, Report, TextReport
 _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
     AuditReport: render_audit,
     DiffReport: render_diff,
+    EventsReport: render_events,
     HistoryReport: render_history,
+    LogReport: render_logs,
     MuteReport: render_mutes,
     StatusReport: render_status,
     TextReport: render_text,

@@ -1,18 +1,99 @@
-"""`/argo logs`: the end of a container's log."""
+"""`/argo logs`: a container's log."""
 
-from diagnostics.reports.brief import explain_briefly
+import re
+from collections.abc import Sequence
+
+from diagnostics.errors import InputError
+from diagnostics.model.identity import AppId
+from diagnostics.reports.log_pages import Bookmark
+from diagnostics.reports.logs import LogQuery, LogReport, report_logs
+from diagnostics.text.words import code
 from diagnostics.views.facts import Facts
-from handlers.commands.app_command import app_command
-from handlers.commands.reports import TextReport
+from handlers.apps.names import unwrap
+from handlers.apps.reader import InProgress
+from handlers.commands.app_command import answer_about_app
+from handlers.commands.arguments import AppMissingError
+from handlers.commands.command import Command, Invocation, Reply
+from handlers.commands.question import Question, Verb
+
+_PREVIOUS, _CURRENT, _MORE = "previous", "current", "more"
+_OPTIONS = {
+    **dict.fromkeys((_PREVIOUS, "prev", "-p", "--previous", "—previous"), _PREVIOUS),
+    _CURRENT: _CURRENT,
+    **dict.fromkeys((_MORE, "older", "earlier"), _MORE),
+}
+_BOOKMARK = re.compile(rf"{_MORE}:([0-9]{{1,4}}):([0-9a-f]{{6}})")
+_FILLERS = frozenset(
+    {"the", "my", "our", "its", "of", "for", "from", "in", "on", "and", "please", "pod", "pods", "container", "-c"}
+    | {"--container", "run", "log", "logs", "lines", "last", "latest", "recent", "tail", "--tail", "-f", "failing"}
+)
+_LINE_COUNT = re.compile(r"(?:--tail=)?[0-9]+")
+_NAME = re.compile(r"(?:[a-z.]{1,63}/)?[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
+_USAGE = "`logs APP [WORKLOAD] [CONTAINER] [previous] [more]`"
 
 
-def report_logs(facts: Facts) -> TextReport:
-    quoted = [
-        each for cause in explain_briefly(facts).causes for each in cause.evidence if each.source.startswith("Log")
-    ]
-    return TextReport.about(facts, "Its log follows." if quoted else "No log bears on its state.", evidence=quoted)
+def parse_logs(verb: Verb, typed: Sequence[str]) -> Question:
+    words = [word for word in map(unwrap, typed) if word and word.lower() not in _FILLERS]
+    options = [_OPTIONS.get(word.lower(), word.lower()) for word in words if _is_option(word.lower())]
+    names = [word for word in words if not _is_option(word.lower())]
+    # After the app's name, `app` is the commonest name of a container.
+    while len(names) > 1 and names[0].lower() in ("app", "application"):
+        del names[0]
+    subject, *rest = names or [""]
+    rest = [name.lower() for name in rest if not _LINE_COUNT.fullmatch(name)]
+    if odd := next((name for name in rest if not _NAME.fullmatch(name)), ""):
+        raise InputError(f"{code(odd, 60)} is not the name of a workload, a pod or a container.", f"Try {_USAGE}.")
+    question = Question(verb=verb, subject=subject, arguments=_words_of(_query_of([*rest, *options])))
+    if not subject:
+        raise AppMissingError(question)
+    return question
 
 
-COMMAND = app_command(
-    word="logs", help="the failing container's log", manual="The failing container's log", plan=report_logs
+def logs_question(app: AppId, query: LogQuery) -> Question:
+    return Question(verb=COMMAND.verb, subject=app.address, arguments=_words_of(query))
+
+
+def _is_option(word: str) -> bool:
+    return word in _OPTIONS or bool(_BOOKMARK.fullmatch(word))
+
+
+def _query_of(words: Sequence[str]) -> LogQuery:
+    names = tuple(word.lower() for word in words if not _is_option(word))
+    if len(names) > 2:
+        raise InputError(f"I take one workload and one container, and got {len(names)} names.", f"Try {_USAGE}.")
+    mark = next(filter(None, map(_BOOKMARK.fullmatch, words)), None)
+    return LogQuery(
+        names=names,
+        previous=True if _PREVIOUS in words else False if _CURRENT in words else None,
+        older=_MORE in words or mark is not None,
+        before=Bookmark(from_end=int(mark[1]), digest=mark[2]) if mark else None,
+    )
+
+
+def _words_of(query: LogQuery) -> tuple[str, ...]:
+    run = "" if query.previous is None else _PREVIOUS if query.previous else _CURRENT
+    more = f"{_MORE}:{query.before.from_end}:{query.before.digest}" if query.before else _MORE * query.older
+    return (*query.names, *filter(None, (run, more)))
+
+
+def _answer(call: Invocation) -> InProgress[Reply]:
+    subject = call.question.subject.lower()
+    query = _query_of(call.question.arguments).but(called=subject if _NAME.fullmatch(subject) else "")
+
+    def plan(facts: Facts) -> LogReport:
+        return report_logs(facts, query)
+
+    # Snapshots are shared by their plan's name, and each query reads other things.
+    plan.__name__ = f"{report_logs.__name__} {query.model_dump_json()}"
+    return answer_about_app(plan, call)
+
+
+COMMAND = Command(
+    word="logs",
+    arguments="APP [WORKLOAD]",
+    help="the failing container's log; add `previous` or `more`",
+    manual="The failing container's [log](#logs), with the other containers, its previous run and older lines",
+    parse=parse_logs,
+    answer=_answer,
+    plan=report_logs,
 )

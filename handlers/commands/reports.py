@@ -10,8 +10,10 @@ from diagnostics.fleet.status import StatusReport
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Diagnosis, Evidence
 from diagnostics.reports.diff import DiffReport
+from diagnostics.reports.events import EventsReport
 from diagnostics.reports.fixes import FixReport
 from diagnostics.reports.history import HistoryReport
+from diagnostics.reports.logs import LogReport
 from diagnostics.views.facts import Facts
 from handlers.commands.mute_service import MuteReport
 from handlers.proposals.audit_log import AuditEntry
@@ -57,4 +59,15 @@ class AuditReport:
     taken_at: datetime = field(default_factory=now)
 
 
-Report = Diagnosis | DiffReport | HistoryReport | StatusReport | FixReport | AuditReport | MuteReport | TextReport
+Report = (
+    Diagnosis
+    | DiffReport
+    | HistoryReport
+    | StatusReport
+    | FixReport
+    | AuditReport
+    | MuteReport
+    | LogReport
+    | EventsReport
+    | TextReport
+)

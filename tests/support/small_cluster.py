@@ -117,14 +117,18 @@ class SmallCluster:
         data = self._data(read)
         return Reading(read=read, outcome=Outcome.ABSENT if data is None else Outcome.FOUND, data=data)
 
-    def facts(self, rules=RULES):
-        """Once the rules have all that they ask for."""
+    def snapshot(self):
+        """Before anything is read of its objects."""
         self.edit.body["application"]["spec"]["destination"]["namespace"] = HOME
         self.edit.status["resources"] = [_identity(item) | {"uid": "", "status": "Synced"} for item in self.declared]
         ill = any(item["metadata"]["name"] in self.health for item in self.declared)
         self.edit.status["health"] = {"status": "Progressing" if ill else "Healthy"}
         snapshot = self.edit.snapshot()
-        snapshot = snapshot.but(readings=tuple(each for each in snapshot.readings if each.read.topic.traits.slow))
+        return snapshot.but(readings=tuple(each for each in snapshot.readings if each.read.topic.traits.slow))
+
+    def facts(self, rules=RULES):
+        """Once the rules have all that they ask for."""
+        snapshot = self.snapshot()
         while True:
             facts = Facts(snapshot)
             explain(facts, rules)

@@ -1,5 +1,6 @@
 """The lines of a log that explain a failure, which are seldom just the last ones."""
 
+import re
 import weakref
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from diagnostics.views.pod import Container
 
 MOST_LINES = 8
 _LONGEST_SHOWN = 600
+_SOURCE = re.compile(r"Log of container (?P<container>\S+) in pod (?P<pod>[^\s,]+)")
 _NOTHING = LogSummary((), (), ())
 
 
@@ -108,6 +110,12 @@ def _worth_showing(summary: LogSummary, length: int) -> list[int]:
 
 def logs_quoted_by(cause: Cause) -> list[str]:
     return [each.text for each in cause.evidence if each.source.startswith("Log of container")]
+
+
+def quoted_container(cause: Cause) -> tuple[str, str] | None:
+    """The names of the pod and the container whose log it quotes."""
+    found = next(filter(None, (_SOURCE.match(each.source) for each in cause.evidence)), None)
+    return (found["pod"], found["container"]) if found else None
 
 
 def log_command(pod: ObjectRef, container: Container, *, of_last_end: bool) -> str:

@@ -76,6 +76,11 @@ def examined_pods(facts: Facts) -> list[Suspect]:
     return [Suspect(facts, node, pod, _outdated(facts, node, pod)) for node, pod in pods if pod.doc]
 
 
+def failing_pods(facts: Facts) -> list[Node]:
+    """One of each owner and state, worst first. It reads only the tree."""
+    return list(facts.derived(_stand_ins))
+
+
 def failing_alike(facts: Facts, found: Sequence[Cause]) -> set[Node]:
     """The workloads whose pods look like one that has a lasting fault, or that is still being read."""
     faulty = {ref for cause in found if not (cause.wait_until or cause.harmless) for ref in cause.path}

@@ -26,7 +26,7 @@ SIDECAR_HOLDS_JOB = CauseKind(
     reference=f"{KUBERNETES_DOCS}/concepts/workloads/pods/sidecar-containers/",
 )
 
-_SIDECAR = re.compile(
+SIDECAR = re.compile(
     r"proxy|sidecar|envoy|daprd|vault-agent|dataplane|fluent|filebeat|promtail|otel|exporter|pgbouncer|tunnel|dind"
 )
 _TELLS_IT_TO_QUIT = re.compile(r"quitquitquit|/shutdown|linkerd-await|scuttle|pkill|killall|\btrap\b")
@@ -54,7 +54,7 @@ def _held(suspect: Suspect, done: list[Container]) -> Cause | None:
     facts, running = suspect.facts, suspect.pod.lingering
     template = _template_names(suspect)
     injected = [each for each in running if template and each.name not in template]
-    sure = all(each in injected or _SIDECAR.search(f"{each.name} {each.image.rpartition('/')[2]}") for each in running)
+    sure = all(each in injected or SIDECAR.search(f"{each.name} {each.image.rpartition('/')[2]}") for each in running)
     ended = max(filter(None, (each.last_end.time("finishedAt") for each in done)), default=facts.now)
     commands = " ".join(word for each in done for field in ("command", "args") for word in each.spec.texts(field))
     if _TELLS_IT_TO_QUIT.search(commands) and grace(facts, ended, _TIME_TO_QUIT):
