@@ -56,6 +56,11 @@ class Asker(Model):
     is_out_of_guests_reach: bool = False
     """Asked in a way that Slack Connect does not share: by a slash command, or a button of a private answer."""
 
+    @property
+    def is_direct(self) -> bool:
+        """Asked in a direct message. The bot can read and post only in those that are with itself."""
+        return self.channel.startswith("D")
+
 
 class Organization(Protocol):
     """The Enterprise Grid organization of the bot's workspace."""
@@ -231,7 +236,7 @@ class AccessPolicy:
         to_asker, to_channel = (EVERYTHING, EVERYTHING) if self._teams is None else self._by_team(self._teams, asker)
         if reason := self._directory.reason_for_privacy(asker.channel):
             return Grant(to_asker, Projects(()), reason)
-        return Grant(to_asker, to_channel, "This channel is not one of its team's.")
+        return Grant(to_asker, to_asker if asker.is_direct else to_channel, "This channel is not one of its team's.")
 
     def _by_team(self, teams: Sequence[Team], asker: Asker) -> tuple[Projects, Projects]:
         here = [team for team in teams if asker.channel in team.channels]

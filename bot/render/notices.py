@@ -4,7 +4,7 @@ from bot.render.actions import asking, share
 from bot.render.blocks import Message, actions, context, is_one_message, section
 from bot.render.fixes import with_link
 from bot.render.menus import select
-from bot.render.mrkdwn import escape, link
+from bot.render.mrkdwn import escape
 from diagnostics.model.identity import told_apart
 from diagnostics.text.words import sentences
 from handlers.apps.finder import MOST_CHOICES
@@ -41,10 +41,3 @@ def private_answer(headline: Message, details: Message | None, reason: str, shar
     if details and not is_one_message([*both, closing]):
         return Message(headline.text, [*headline.blocks, closing], details)
     return Message(headline.text, [*both, closing], details.sequel if details else None)
-
-
-def pointer_to_thread(headline: Message, channel: str, thread_ts: str) -> Message:
-    """A link to an answer that went into its incident's thread."""
-    thread = link(f"https://slack.com/archives/{channel}/p{thread_ts.replace('.', '')}", "its incident's thread")
-    gist = {key: value for key, value in headline.blocks[0].items() if key != "accessory"}
-    return Message(headline.text, [gist, context(f"Only you see this. The whole answer is in {thread}.")])

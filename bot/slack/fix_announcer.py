@@ -19,6 +19,8 @@ from diagnostics.model.diagnosis import Evidence
 from handlers.access import Asker
 from handlers.commands.replies import Problem
 from handlers.delivery import NotDeliveredError
+from handlers.incidents.incident import Thread
+from handlers.incidents.thread_topics import ThreadTopic, TopicApp
 from handlers.proposals.following import News
 from handlers.proposals.proposal import Place, Proposal, ProposalStage, now
 
@@ -44,7 +46,11 @@ class SlackAnnouncer:
                 chat.edit(self._slack.prompt, place.channel, ts, card)
             # A request for approval that got lost would wait for nobody.
             client = self._slack.patient if proposal.stage is ProposalStage.PENDING else self._slack.prompt
-            return "" if proposal.cards else _send(client, place, card)
+            ts = "" if proposal.cards else _send(client, place, card)
+        if ts:
+            posted = Thread(channel=place.channel, ts=ts, parent_ts=place.thread_ts)
+            self._messages.topics.set(posted, ThreadTopic(apps=(TopicApp.of(proposal.plan),)))
+        return ts
 
     def show_evidence(self, proposal: Proposal, evidence: Sequence[Evidence]) -> None:
         with _delivering(proposal):
@@ -64,11 +70,7 @@ class SlackAnnouncer:
 
     def thread_link(self, proposal: Proposal) -> str:
         place = _place(proposal)
-        if place.thread_ts:
-            with suppress(*SLACK_FAILURES):
-                found = self._slack.prompt.chat_getPermalink(channel=place.channel, message_ts=place.thread_ts)
-                return str(found.get("permalink", ""))
-        return ""
+        return chat.permalink(self._slack.prompt, place.channel, place.thread_ts) if place.thread_ts else ""
 
     def notifier(self, proposal: Proposal, asker: Asker) -> SlackNotifier:
         return SlackNotifier(self._slack, Origin(asker=asker, thread_ts=_place(proposal).thread_ts), self._messages)
@@ -97,7 +99,7 @@ class SlackClickResponder:
         self._beside().whisper(whole_preview(proposal))
 
     def accepted(self, proposal: Proposal) -> None:
-        if self._origin.from_private:
+        if self._origin.from_private or self._origin.asker.is_direct:
             SlackNotifier(self._slack, self._origin).whisper(progress.moved(proposal))
 
     def _beside(self) -> SlackNotifier:

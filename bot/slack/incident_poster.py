@@ -16,7 +16,7 @@ from bot.render.incident_frame import marked, marks_in
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory
-from bot.slack.message_store import MessageStore
+from bot.slack.message_store import MessageStore, PostedDetails, cause_of
 from bot.slack.permanent_errors import FINAL
 from diagnostics.model.doc import Doc
 from diagnostics.text.words import code
@@ -75,6 +75,9 @@ class SlackPoster:
             message, broadcast = marked(message, note.id), note.topic in _BROADCAST_NOTES
             ts = self._post(view, message, note.id, view.incident.thread.root, broadcast=broadcast)
             self._messages.posted(view.channel, ts, message)
+            if note.topic is NoteKind.EVIDENCE and view.finding:
+                posted = PostedDetails(cause=cause_of(view.finding.diagnosis), pages=(ts,))
+                self._messages.set_details(view.incident.thread, incidents.question_of(view.finding), posted)
 
     def find(self, channel: str, mark: str, since: datetime, thread_ts: str = "") -> str:
         oldest = f"{(since - _CLOCK_SKEW).timestamp():.6f}"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.render.actions import AGAIN, SHARE
+from bot.render.blocks import Message
 from bot.render.menus import unfolded
 from diagnostics.model.doc import Doc
 from handlers.access import Asker
@@ -23,8 +24,12 @@ class Origin:
     """The thread that it was asked in."""
     mention_ts: str = ""
     """The mention itself, under which a new thread can start."""
+    clicked_ts: str = ""
+    """The channel message whose button asks, and in whose thread the answer belongs."""
     replace_ts: str = ""
     """The posted answer that is to be brought up to date."""
+    replaced: Message | None = field(default=None, repr=False)
+    """That answer, as it was at the click."""
     from_private: bool = False
     """A click on a message that only the asker sees."""
 
@@ -55,6 +60,7 @@ def from_command(body: Doc) -> tuple[Request, Origin]:
 
 
 def from_mention(body: Doc, bot_user: str) -> tuple[Request, Origin]:
+    """Also of a direct message, which needs no mention."""
     event = body["event"]
     # The envelope's team is the installing one, even when an outsider wrote.
     workspace = event.text("user_team") or event.text("team")
@@ -67,9 +73,17 @@ def from_mention(body: Doc, bot_user: str) -> tuple[Request, Origin]:
         organization=body.text("enterprise_id"),
     )
     thread_ts = event.text("thread_ts")
-    before, *after = re.split(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>", event.text("text"), maxsplit=1)
-    request = Request(asker=asker, text=typed_text("".join(after)) or typed_text(before), thread_ts=thread_ts)
-    return request, Origin(asker=asker, thread_ts=thread_ts, mention_ts=event.text("ts"))
+    sides = re.split(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>", event.text("text"), maxsplit=1)
+    request = Request(asker=asker, text=" ".join(filter(None, map(typed_text, sides))), thread_ts=thread_ts)
+    # A direct message is answered below it, as a person would.
+    mention_ts = "" if asker.is_direct and not thread_ts else event.text("ts")
+    return request, Origin(asker=asker, thread_ts=thread_ts, mention_ts=mention_ts)
+
+
+def is_new_direct_message(event: Doc) -> bool:
+    """An edit, a deletion and a link's preview are messages too, each with a subtype."""
+    is_written = event.text("subtype") in ("", "file_share", "thread_broadcast")
+    return event.text("channel_type") == "im" and is_written and bool(event.text("user"))
 
 
 def pressed_button(body: Doc) -> Doc:
@@ -92,13 +106,26 @@ def from_click(body: Doc) -> tuple[Request, Origin]:
     )
     message_ts = _clicked_ts(body)
     thread_ts = body.text("container.thread_ts") or body.text("message.thread_ts")
-    request = Request(asker=asker, text=action.text("value"), fresh=kind == AGAIN, share=kind == SHARE, exact=True)
+    # A thread's first message carries its own ts as thread_ts.
+    thread_ts = thread_ts if thread_ts != message_ts else ""
+    replaces = kind == AGAIN and not private
+    clicked_ts = "" if thread_ts or replaces or private or asker.is_direct else message_ts
+    request = Request(
+        asker=asker,
+        text=action.text("value"),
+        fresh=kind == AGAIN,
+        share=kind == SHARE,
+        exact=True,
+        thread_ts=thread_ts or clicked_ts,
+    )
+    blocks = body.get("message.blocks")
     return request, Origin(
         asker=asker,
         response_url=body.text("response_url"),
-        # A thread's first message carries its own ts as thread_ts.
-        thread_ts=thread_ts if thread_ts != message_ts else "",
-        replace_ts=message_ts if kind == AGAIN and not private else "",
+        thread_ts=thread_ts,
+        clicked_ts=clicked_ts,
+        replace_ts=message_ts if replaces else "",
+        replaced=Message(body.text("message.text"), blocks) if replaces and isinstance(blocks, list) else None,
         from_private=private,
     )
 
@@ -112,7 +139,8 @@ def from_fix_click(body: Doc) -> tuple[Click, Origin]:
         action=Action(action),
         tag=tag,
         proposal_id=button.text("value"),
-        message_ts="" if origin.from_private else _clicked_ts(body),
+        # No approver and no colleague would see a direct message.
+        message_ts="" if origin.from_private or origin.asker.is_direct else _clicked_ts(body),
         thread_ts=origin.thread_ts,
     )
     return click, origin

@@ -13,7 +13,15 @@ from bot.render.actions import AGAIN, ASK, OPEN, SHARE
 from bot.render.menus import MENU
 from bot.slack.client import SlackClient, error_code
 from bot.slack.fix_announcer import SlackClickResponder
-from bot.slack.incoming import Origin, from_click, from_command, from_fix_click, from_mention, pressed_button
+from bot.slack.incoming import (
+    Origin,
+    from_click,
+    from_command,
+    from_fix_click,
+    from_mention,
+    is_new_direct_message,
+    pressed_button,
+)
 from bot.slack.message_store import MessageStore
 from bot.slack.notifier import SlackNotifier
 from diagnostics.errors import ArgoWhyError, InputError
@@ -32,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 class Listeners:
-    """The handlers of slash commands, mentions and clicks. Each hands its work to a thread pool."""
+    """The handlers of slash commands, mentions, direct messages and clicks. Each hands its work to a thread pool."""
 
     def __init__(
         self,
@@ -62,9 +70,12 @@ class Listeners:
 
         @bolt.event("app_mention")
         def mention(body: Body, context: BoltContext) -> None:
-            event_id = Doc(body).text("event_id")
-            if not Doc(body)["event.bot_id"] and (not event_id or self._deduplicator(event_id)):
-                self._submit(self._answer, *from_mention(Doc(body), context.bot_user_id or ""))
+            self._hear(Doc(body), context.bot_user_id or "")
+
+        @bolt.event("message")
+        def message(body: Body, context: BoltContext) -> None:
+            if is_new_direct_message(Doc(body)["event"]):
+                self._hear(Doc(body), context.bot_user_id or "")
 
         @bolt.action(re.compile(rf"^(?:{AGAIN}|{SHARE}|{ASK}:\d+)$"))
         def click(ack: Ack, body: Body) -> None:
@@ -93,6 +104,13 @@ class Listeners:
         @bolt.action(OPEN)
         def followed_link(ack: Ack) -> None:
             ack()
+
+    def _hear(self, body: Doc, bot_user: str) -> None:
+        request, origin = from_mention(body, bot_user)
+        # A direct message that mentions the bot may come as two events.
+        mark = f"{request.asker.channel} {body.text('event.ts')}" if request.asker.is_direct else body.text("event_id")
+        if not body["event.bot_id"] and (not mark or self._deduplicator(mark)):
+            self._submit(self._answer, request, origin)
 
     def _submit(self, work: Callable[..., None], *arguments: object) -> None:
         future = self._pool.submit(work, *arguments)

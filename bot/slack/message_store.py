@@ -1,5 +1,6 @@
 """Remembers the messages that will be edited. Slack edits only a whole message, and gives none back unasked."""
 
+import hashlib
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -8,11 +9,28 @@ from pydantic import TypeAdapter
 from bot.render.amendments import offered_in
 from bot.render.blocks import Message
 from bot.render.first_step import first_step_mark
+from diagnostics.model.diagnosis import Diagnosis
+from handlers.commands.question import Question
+from handlers.incidents.incident import Thread
 from handlers.incidents.thread_topics import ThreadTopics
 from handlers.storage.best_effort import BestEffortStore
+from handlers.storage.records import StoredRecord, parsed
 
 _KEPT_FOR = timedelta(days=2)
 _CODEC = TypeAdapter(Message)
+
+
+class PostedDetails(StoredRecord):
+    """The details that a thread last got for one question."""
+
+    cause: str
+    pages: tuple[str, ...]
+    """The ts of each."""
+
+
+def cause_of(report: object) -> str:
+    """Details are edited in place for as long as this stays the same."""
+    return report.causes[0].id if isinstance(report, Diagnosis) and report.causes else ""
 
 
 class MessageStore:
@@ -33,6 +51,13 @@ class MessageStore:
 
     def get(self, channel: str, ts: str) -> Message | None:
         return _decoded(self._store.get(_key(channel, ts)))
+
+    def details(self, thread: Thread, question: Question) -> PostedDetails | None:
+        stored = self._store.get(_details_key(thread, question))
+        return parsed(PostedDetails, stored.decode(errors="replace")) if stored else None
+
+    def set_details(self, thread: Thread, question: Question, posted: PostedDetails) -> None:
+        self._store.put(_details_key(thread, question), posted.model_dump_json().encode(), _KEPT_FOR.total_seconds())
 
     def revise(
         self, channel: str, ts: str, change: Callable[[Message | None], Message | None], send: Callable[[Message], None]
@@ -59,6 +84,10 @@ class MessageStore:
 
 def _key(channel: str, ts: str) -> str:
     return f"posted:{channel}:{ts}"
+
+
+def _details_key(thread: Thread, question: Question) -> str:
+    return f"details:{thread.channel}:{thread.root}:{hashlib.sha256(str(question).encode()).hexdigest()[:24]}"
 
 
 def _encoded(message: Message) -> bytes:

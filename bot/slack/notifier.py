@@ -2,24 +2,30 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
+
+from slack_sdk import WebClient
 
 from bot.render import notices
-from bot.render.amendments import amended
+from bot.render.amendments import amended, keeping_status
 from bot.render.answers import render
-from bot.render.blocks import Message
+from bot.render.blocks import Message, context
 from bot.render.first_step import first_step_mark
 from bot.render.incident_frame import in_the_frame_of
+from bot.render.thread_links import pointer_to_thread, with_incident_link
 from bot.slack import chat
-from bot.slack.chat import INERT
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
+from bot.slack.details import Details
 from bot.slack.incoming import Origin
 from bot.slack.message_store import MessageStore
+from bot.slack.placement import Placement, place
+from bot.slack.whispers import Whispers
 from diagnostics.text.words import code
 from handlers.access import NOT_A_MEMBER
+from handlers.commands.answer_topics import topic_of_answer
+from handlers.commands.command import NAMES_PEOPLE
 from handlers.commands.replies import Answer, Problem
 from handlers.incidents.incident import Thread
 
@@ -28,6 +34,7 @@ _POST_FAILURES = {
     "channel_not_found": NOT_A_MEMBER,
     "ratelimited": "Slack is limiting how fast I may post here. Ask again in a minute to show everyone.",
 }
+_WELCOME = "You're welcome."
 log = logging.getLogger(__name__)
 
 
@@ -37,9 +44,7 @@ class _Shown:
 
     thread: Thread
     headline: Message
-    details: Message | None
-    details_ts: tuple[str, ...]
-    """Of each of their pages. Empty when the channel did not get them all."""
+    details: Details
     mark: str = ""
     """Of a headline that is to be edited, where Redis has it."""
 
@@ -49,16 +54,21 @@ class SlackNotifier:
 
     def __init__(self, slack: SlackClient, origin: Origin, posted: MessageStore | None = None) -> None:
         self._messages = posted
+        self._topics = posted.topics if posted else None
         self._slack = slack
         self._origin = origin
         self._channel = origin.asker.channel
         self._last: tuple[Answer, _Shown | None] | None = None
+        self._permalink = cache(lambda ts: chat.permalink(slack.once, origin.asker.channel, ts))
 
     def help(self) -> None:
         self.whisper(notices.help_message())
 
     def problem(self, problem: Problem) -> None:
         self.whisper(notices.problem_message(problem))
+
+    def acknowledge(self) -> None:
+        self.whisper(Message(_WELCOME, [context(_WELCOME)]))
 
     def answer(self, answer: Answer) -> Thread | None:
         shown = self._show(answer)
@@ -81,6 +91,10 @@ class SlackNotifier:
             # A private message cannot be edited, so it is repeated if there is news.
             self.answer(answer)
 
+    def whisper(self, message: Message) -> None:
+        """Sends a message that only the asker sees."""
+        Whispers(self._slack, self._origin).send(message)
+
     def _show(self, answer: Answer) -> _Shown | None:
         """None when only the asker got it."""
         return self._remember(answer, self._send(answer))
@@ -94,123 +108,99 @@ class SlackNotifier:
         return shown
 
     def _send(self, answer: Answer) -> _Shown | None:
+        origin, reason = self._origin, answer.privacy_reason
         headline, details = render(answer, datetime.now(UTC))
         private_details = None if answer.still_reading else details
-        if answer.privacy_reason:
-            shareable = answer.privacy_reason != NOT_A_MEMBER and not answer.still_reading
-            share = answer.question if shareable else None
-            self.whisper(notices.private_answer(headline, private_details, answer.privacy_reason, share))
+        # A direct message notifies nobody whom it names.
+        if reason and not (origin.asker.is_direct and reason == NAMES_PEOPLE):
+            if origin.mention_ts:
+                self._note_topic(
+                    answer, Thread(channel=self._channel, ts=origin.mention_ts, parent_ts=origin.thread_ts)
+                )
+            share = answer.question if reason != NOT_A_MEMBER and not answer.still_reading else None
+            self.whisper(notices.private_answer(headline, private_details, reason, share))
             return None
-        # An answer that has a place of its own stays there.
-        incident_ts = "" if self._origin.thread_ts or self._origin.replace_ts else answer.incident_ts
+        placement = place(answer, origin, self._topics)
+        headline = self._linked(headline, answer, placement.parent_ts or origin.replace_ts)
         try:
-            thread = self._post_headline(headline, incident_ts)
+            thread = self._post_headline(headline, placement.parent_ts)
         except SLACK_FAILURES as error:
             self.whisper(notices.private_answer(headline, private_details, _why_not_posted(error), None))
             return None
-        if self._messages:
-            self._messages.topics.about(thread, answer.apps)
-        if incident_ts:
-            self.whisper(notices.pointer_to_thread(headline, self._channel, incident_ts))
-        details_ts = self._post_details(details, thread)
-        if (details_ts or not details) and not incident_ts and self._origin.from_private:
-            self._delete_ephemeral()
-        return _Shown(thread, headline, details, details_ts)
+        self._note_topic(answer, thread)
+        self._point_to(answer, headline, thread, placement)
+        shown = _Shown(thread, headline, Details(self._slack, self._messages, origin, thread, self._whisper_details))
+        if shown.details.show(answer, headline, details) and not placement.is_elsewhere:
+            Whispers(self._slack, origin).delete_clicked()
+        return shown
 
     def _complete(self, first: _Shown, answer: Answer) -> Thread | None:
         """Edits one step of an answer into the next."""
         headline, details = render(answer, datetime.now(UTC))
         thread = first.thread
-        try:
-            details_ts = self._edit_details(first, details) if details != first.details else first.details_ts
-            self._edit(thread.ts, first.headline, headline, first.mark)
-        except SLACK_FAILURES as error:
-            log.warning("A first step could not be edited, so the whole answer is a reply: %s", error_code(error))
-            self._origin = replace(self._origin, thread_ts=thread.root, replace_ts="", from_private=False)
-            return self.answer(answer)
-        self._remember(answer, _Shown(thread, headline, details, details_ts, first.mark))
-        return thread
-
-    def _edit_details(self, first: _Shown, details: Message | None) -> tuple[str, ...]:
-        old = first.details
-        for ts in first.details_ts:
-            if old and details:
-                self._edit(ts, old, details)
-                old, details = old.sequel, details.sequel
-        return (*first.details_ts, *self._post_details(details, first.thread))
-
-    def _edit(self, ts: str, posted: Message, whole: Message, mark: str = "") -> None:
-        """With the `mark` of what was posted, it leaves alone whatever has replaced that."""
+        headline = self._linked(headline, answer, thread.root)
 
         def change(now: Message | None) -> Message | None:
-            if now and mark and first_step_mark(now) != mark:
+            if now and first.mark and first_step_mark(now) != first.mark:
+                # A newer answer has replaced the first step.
                 return None
-            return in_the_frame_of(now, amended(posted, now, whole)) if now else whole
+            return in_the_frame_of(now, amended(first.headline, now, headline)) if now else headline
 
-        send = partial(chat.edit, self._slack.patient, self._channel, ts)
-        if self._messages:
-            self._messages.revise(self._channel, ts, change, send)
-        else:
-            send(whole)
-
-    def _post_headline(self, headline: Message, incident_ts: str) -> Thread:
-        origin = self._origin
-        parent_ts = incident_ts or origin.thread_ts or origin.mention_ts
-        if not (ts := origin.replace_ts):
-            return Thread(channel=self._channel, ts=self._post(headline, parent_ts), parent_ts=parent_ts)
-        send = partial(chat.edit, self._slack.prompt, self._channel, ts)
-        if self._messages:
-            self._messages.revise(
-                self._channel, ts, lambda earlier: in_the_frame_of(earlier, headline) if earlier else headline, send
+        try:
+            first.details.show(answer, headline, details)
+            self._revise(thread.ts, change, self._slack.patient)
+        except SLACK_FAILURES as error:
+            log.warning("A first step could not be edited, so the whole answer is a reply: %s", error_code(error))
+            self._origin = Origin(
+                asker=self._origin.asker, response_url=self._origin.response_url, thread_ts=thread.root
             )
+            return self.answer(answer)
+        self._remember(answer, replace(first, headline=headline))
+        return thread
+
+    def _post_headline(self, headline: Message, parent_ts: str) -> Thread:
+        def in_place_of(stored: Message | None) -> Message:
+            earlier = stored or self._origin.replaced
+            return in_the_frame_of(earlier, keeping_status(earlier, headline)) if earlier else headline
+
+        if ts := self._origin.replace_ts:
+            self._revise(ts, in_place_of, self._slack.prompt)
         else:
-            send(headline)
+            ts = chat.post(self._slack.prompt, self._channel, headline, parent_ts)
+            if self._messages:
+                self._messages.posted(self._channel, ts, headline)
         return Thread(channel=self._channel, ts=ts, parent_ts=parent_ts)
 
-    def _post_details(self, details: Message | None, thread: Thread) -> tuple[str, ...]:
-        """Returns the ts of each page. Empty when the channel did not get them all."""
-        posted = []
-        while details:
-            try:
-                posted.append(self._post(details, thread.root))
-            except SLACK_FAILURES as error:
-                self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
-                return ()
-            details = details.sequel
-        return tuple(posted)
-
-    def _delete_ephemeral(self) -> None:
-        if self._origin.response_url:
-            with suppress(*SLACK_FAILURES):
-                self._slack.responder(self._origin.response_url).send(delete_original=True)
-
-    def _post(self, message: Message, thread_ts: str) -> str:
-        ts = chat.post(self._slack.prompt, self._channel, message, thread_ts)
+    def _revise(self, ts: str, change: Callable[[Message | None], Message | None], client: WebClient) -> None:
+        send = partial(chat.edit, client, self._channel, ts)
         if self._messages:
-            self._messages.posted(self._channel, ts, message)
-        return ts
+            self._messages.revise(self._channel, ts, change, send)
+        elif message := change(None):
+            send(message)
 
-    def whisper(self, message: Message) -> None:
-        """Sends an ephemeral message to the asker."""
-        origin = self._origin
-        if not (origin.response_url and self._respond(message)):
-            chat.post_ephemeral(self._slack.patient, self._channel, origin.asker.user, message, origin.thread_ts)
-        if message.sequel:
-            SlackNotifier(self._slack, replace(origin, from_private=False)).whisper(message.sequel)
+    def _linked(self, headline: Message, answer: Answer, root_ts: str) -> Message:
+        """With a link to its incident's thread, unless it is in that one."""
+        if answer.incident_ts in ("", root_ts):
+            return headline
+        return with_incident_link(headline, self._channel, answer.incident_ts, self._permalink(answer.incident_ts))
 
-    def _respond(self, message: Message) -> bool:
-        """A response_url works even where the bot is not a member."""
-        origin = self._origin
-        body = {"response_type": "ephemeral", "replace_original": origin.from_private, **INERT}
-        body |= {"thread_ts": origin.thread_ts} if origin.thread_ts else {}
-        try:
-            sent = self._slack.responder(origin.response_url).send_dict(
-                body | {"text": message.text, "blocks": message.blocks}
-            )
-        except SLACK_FAILURES as error:
-            log.warning("The response_url failed: %s", error_code(error))
-            return False
-        return sent.status_code == 200
+    def _note_topic(self, answer: Answer, message: Thread) -> None:
+        if self._topics:
+            topic = topic_of_answer(answer)
+            self._topics.set(message, topic)
+            if self._origin.asker.is_direct and not message.parent_ts:
+                self._topics.set_latest(self._channel, topic)
+
+    def _point_to(self, answer: Answer, headline: Message, thread: Thread, placement: Placement) -> None:
+        if self._topics and placement.digest_ts:
+            self._topics.set_branch(placement.digest_ts, answer.apps[0].app, thread)
+        if placement.is_elsewhere:
+            label = "a thread of its own" if placement.digest_ts else "its incident's thread"
+            address = self._permalink(thread.root)
+            self.whisper(pointer_to_thread(headline, self._channel, thread.root, address=address, label=label))
+
+    def _whisper_details(self, details: Message, error: Exception) -> None:
+        self.whisper(notices.private_answer(details, details.sequel, _why_not_posted(error), None))
 
 
 def _why_not_posted(error: Exception) -> str:

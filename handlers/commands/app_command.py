@@ -71,11 +71,14 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
             remarks=(*unsearched, *services.cache_remarks(), *target.remarks),
             offers=() if is_first else _offers(call, report, settled.answer.offers if settled else ()),
             incident_ts=target.thread_ts,
+            incident_is_old=target.is_old,
             still_reading=pending if is_first else (),
             still_in_git=pending if step is AnswerStep.SETTLED else (),
             apps=(TopicApp(app=app.id, project=facts.app.project, labels=facts.app.labels),),
         )
-        blamed = blamed_commits(facts, report) if for_channel and isinstance(report, Diagnosis) else ()
+        # An author would not see a mention in someone else's direct messages.
+        is_public = for_channel and not request.asker.is_direct
+        blamed = blamed_commits(facts, report) if is_public and isinstance(report, Diagnosis) else ()
         reply = Reply(answer, target, blamed)
         settled = reply if step is AnswerStep.SETTLED else settled
         return reply
@@ -87,7 +90,8 @@ def _thread_target(call: Invocation, facts: Facts, report: Report, step: AnswerS
     threads, channel = call.services.threads, call.request.asker.channel
     if not threads or not isinstance(report, Diagnosis) or call.services.store.down:
         return ThreadTarget()
-    if step in (AnswerStep.SETTLED, AnswerStep.WHOLE):
+    # Another app's thread is no home for this one's incident.
+    if step in (AnswerStep.SETTLED, AnswerStep.WHOLE) and (call.topic is None or report.app in call.topic):
         return threads.seat(facts, report, channel)
     return threads.existing_thread(report.app, facts.app.project, channel, facts.app.labels)
 

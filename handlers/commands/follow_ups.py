@@ -2,25 +2,31 @@
 
 from dataclasses import replace
 
-from diagnostics.errors import InputError
+from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.fleet.status import summarise
 from diagnostics.model.identity import AppId
 from diagnostics.sources.multi_instance import members_of
+from diagnostics.views.application import Application
 from handlers.access import NotAllowedError
 from handlers.apps.finder import WhichAppError
+from handlers.apps.names import read_name
+from handlers.apps.visibility import visible_apps
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import CommandServices, Invocation
 from handlers.commands.question import Question, Request, Verb
+from handlers.commands.registry import COMMANDS
 from handlers.incidents.thread_topics import ThreadTopic, ThreadTopics
 
 _NARROWED = {Verb.STATUS: Verb.WHY, Verb.AUDIT: Verb.AUDIT, Verb.MUTE: Verb.MUTE}
 """Commands that need no app, and what each means in an app's thread."""
+_TAKE_EFFECT_AT_ONCE = (Verb.MUTE, Verb.UNMUTE)
 
 
-class SeveralAppsError(WhichAppError):
-    """A question without a name, in a thread of several apps. All of them are choices."""
+class ChooseAppError(WhichAppError):
+    """A question without a name, whose app is one of those that were talked about. All of them are choices."""
 
-    def __init__(self, cause: str, remedy: str, choices: list[AppId]) -> None:
-        super().__init__(cause, remedy, choices)
+    def __init__(self, cause: str, choices: list[AppId]) -> None:
+        super().__init__(cause, "Which one do you mean?" if len(choices) > 1 else "Do you mean this one?", choices)
         self.choices = choices
 
 
@@ -29,13 +35,18 @@ def in_its_thread(call: Invocation, *, lacks_app: bool) -> Invocation:
     call = replace(call, topic=topic_of(call.request, call.services))
     question, topic = call.question, call.topic
     if lacks_app:
-        return _about(call, question, _own_app(call))
+        is_direct = call.request.asker.is_direct and not call.request.thread_ts
+        return _about(call, question, _last_app(call) if is_direct else _own_app(call))
     # A button's words are whole as they stand.
-    if question.subject or call.request.exact or not topic or question.verb not in _NARROWED:
+    if call.request.exact or not topic:
         return call
-    if question.verb is Verb.STATUS and (len(topic.apps) > 1 or not topic.within(call.grant.to_asker)):
-        return call
-    return _about(call, question.but(verb=_NARROWED[question.verb]), _own_app(call))
+    only = topic.within(call.grant.to_asker) if len(topic.apps) == 1 else []
+    if question.subject:
+        if only and COMMANDS[question.verb].takes_workload and _names_a_workload(call, only[0]):
+            return _about(call, question.but(arguments=(question.subject, *question.arguments)), only[0])
+    elif question.verb in _NARROWED and (only or question.verb is not Verb.STATUS):
+        return _about(call, question.but(verb=_NARROWED[question.verb]), _own_app(call))
+    return call
 
 
 def topic_of(request: Request, services: CommandServices) -> ThreadTopic | None:
@@ -53,18 +64,49 @@ def topic_of(request: Request, services: CommandServices) -> ThreadTopic | None:
 
 
 def _own_app(call: Invocation) -> AppId:
-    question, topic = call.question, call.topic
-    if topic is None:
-        if call.request.thread_ts and call.services.store.down:
-            cause = "Redis is down, so I cannot tell which app this thread is about."
-            raise InputError(cause, f"Put its name after `{question.verb}`.")
-        raise AppMissingError(question)
-    apps = topic.within(call.grant.to_asker)
+    if call.topic is None:
+        raise _unknown_app(call)
+    apps = call.topic.within(call.grant.to_asker)
     if not apps:
         raise NotAllowedError("This thread is about no app of your teams.", "Name one that you may see.")
-    if len(topic.apps) > 1:
-        raise SeveralAppsError("This thread is about several apps.", "Which one do you mean?", apps)
+    if len(call.topic.apps) > 1:
+        raise ChooseAppError("This thread is about several apps.", apps)
     return apps[0]
+
+
+def _last_app(call: Invocation) -> AppId:
+    """It is only a guess, so nothing is changed on the strength of it."""
+    topic = ThreadTopics(call.services.store).latest(call.request.asker.channel)
+    apps = topic.within(call.grant.to_asker) if topic else []
+    if not apps:
+        raise AppMissingError(call.question)
+    if len(apps) > 1 or call.question.verb in _TAKE_EFFECT_AT_ONCE:
+        raise ChooseAppError("You named no app.", apps)
+    return apps[0]
+
+
+def _unknown_app(call: Invocation) -> ArgoWhyError:
+    store, remedy = call.services.store, f"Put its name after `{call.question.verb}`."
+    if call.request.thread_ts and store.down:
+        return InputError("Which app? Redis is down, so I cannot tell what this thread is about.", remedy)
+    if call.request.thread_ts and store.is_embedded:
+        return InputError("Which app? I run without Redis, so I forget a thread's app when I restart.", remedy)
+    return AppMissingError(call.question)
+
+
+def _names_a_workload(call: Invocation, own: AppId) -> bool:
+    """Whether `web` in `logs web` is a part of the thread's app. That app's own workload wins over an app so named."""
+    instance, wanted = call.services.instance, read_name(call.question.subject)
+    if wanted.names_a_workload or wanted.namespace in ("pod", "pods", "po"):
+        return True
+    if wanted.namespace or ":" in wanted.name or wanted.name == own.name:
+        return False
+    app = instance.open(own, call.deadline)
+    if app and wanted.name in summarise(own, Application(app.application)).workloads:
+        return True
+    return all(
+        each.app.name != wanted.name for each in visible_apps(instance, call.grant.to_asker, call.deadline).found
+    )
 
 
 def _about(call: Invocation, question: Question, app: AppId) -> Invocation:

@@ -27,6 +27,8 @@ class Answer:
     """The report's fixes, each with its button or the reason that it has none."""
     incident_ts: str = ""
     """The thread that its incident has in this channel."""
+    incident_is_old: bool = False
+    """That thread is out of the asker's sight, so the answer links to it instead of going into it."""
     still_reading: tuple[str, ...] = ()
     """What a first step waits for. Empty in a whole answer."""
     still_in_git: tuple[str, ...] = ()
@@ -60,6 +62,13 @@ class Notifier(Protocol):
     def problem(self, problem: Problem) -> None: ...
 
     def help(self) -> None: ...
+
+
+@runtime_checkable
+class AcknowledgingNotifier(Notifier, Protocol):
+    """A notifier that can answer thanks. Any other says nothing."""
+
+    def acknowledge(self) -> None: ...
 
 
 @runtime_checkable

@@ -188,7 +188,8 @@ class Approvals:
     def _pending(self, click: Click, proposal: Proposal) -> Proposal:
         placed = self._with_place(click, proposal)
         if placed.place and placed.place.only_for:
-            raise NotAllowedError("Only you see this, so no approver could.", "Share the answer, and press it there.")
+            remedy = "Ask in a channel" if click.asker.is_direct else "Share the answer"
+            raise NotAllowedError("Only you see this, so no approver could.", f"{remedy}, and press it there.")
         return placed.but(stage=ProposalStage.PENDING, approvers=self.approvers.of(proposal.plan))
 
     def _with_place(self, click: Click, proposal: Proposal) -> Proposal:

@@ -1,9 +1,10 @@
-"""Puts the answer to a question in its incident's thread: the answer starts that thread, or goes into it."""
+"""Ties the answer to a question to its incident: it starts the incident's thread, goes into it, or links to it."""
 
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
 
 from redis import RedisError
@@ -24,6 +25,8 @@ from handlers.incidents.publisher import HOLD
 from handlers.incidents.repository import Transaction
 from handlers.storage.records import StorageError
 
+_IN_SIGHT_FOR = timedelta(minutes=10)
+"""So long, an incident's message is taken to be on the asker's screen, and a second one would only repeat it."""
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +38,8 @@ class ThreadTarget:
     posted: Callable[[Thread], None] = lambda _: None
     """Called with the thread in which it was posted."""
     remarks: tuple[str, ...] = ()
+    is_old: bool = False
+    """The answer only links to the thread."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,10 @@ class QuestionThreads:
             incident = evaluator.books.change(lambda tx: self._record(tx, observation, holder, starts=starts))
         except (StorageError, RedisError):
             return ThreadTarget()
-        remarks = (f"It is muted until {clock(mute.until, now)}: `mute` shows by whom.",) if mute else ()
-        if incident and incident.thread and incident.thread.channel == channel:
-            return ThreadTarget(incident.thread.root, remarks=remarks)
+        remarks = (f"It is muted until {clock(mute.until, now)}: `/argo mute` shows by whom.",) if mute else ()
         if incident and incident.delivery.holder == holder:
             return ThreadTarget(posted=lambda thread: self._adopt(incident.id, thread), remarks=remarks)
-        return ThreadTarget(remarks=remarks)
+        return replace(self._target(incident, channel), remarks=remarks)
 
     def existing_thread(self, app: AppId, project: str, channel: str, labels: Labels | None = None) -> ThreadTarget:
         """The thread for a partial answer. It stores nothing, since the blame can decide which incident it joins."""
@@ -71,8 +74,7 @@ class QuestionThreads:
             incident = self.looker.books.change(lambda tx: Grouper(tx, self.looker.settings).holding(app))
         except (StorageError, RedisError):
             return ThreadTarget()
-        thread = incident.thread if incident else None
-        return ThreadTarget(thread.root) if thread and thread.channel == channel else ThreadTarget()
+        return self._target(incident, channel)
 
     def incident_in(self, channel: str, thread_ts: str) -> Incident | None:
         with suppress(StorageError):
@@ -89,6 +91,12 @@ class QuestionThreads:
                 ):
                     found[each.app] = finding.diagnosis
         return found
+
+    def _target(self, incident: Incident | None, channel: str) -> ThreadTarget:
+        if not (incident and incident.thread and incident.thread.channel == channel):
+            return ThreadTarget()
+        is_old = self.looker.books.clock() - incident.opened_at > _IN_SIGHT_FOR
+        return ThreadTarget(incident.thread.root, is_old=is_old or incident.is_digest_of_several)
 
     def _is_still_valid(self, summary: AppSummary, finding: Finding, visible: Projects, tx: Transaction) -> bool:
         grouper, app, evaluation = Grouper(tx, self.looker.settings), summary.app, tx.track(summary.app)

@@ -1,6 +1,5 @@
 """Remembers which apps each thread is about, so that a question there needs no name."""
 
-from collections.abc import Iterable
 from datetime import timedelta
 from typing import Self
 
@@ -8,12 +7,15 @@ from pydantic import Field
 
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
-from handlers.access import Projects
+from handlers.access import Labelled, Projects
 from handlers.incidents.incident import Incident, Thread
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.records import StoredRecord, parsed
 
-KEPT_FOR = timedelta(days=30)
+_KEPT_FOR = timedelta(days=30)
+_LATEST = "latest"
+_LATEST_FOR = timedelta(minutes=30)
+"""After that, a question without a name is more likely a new matter than a follow-up."""
 
 
 class TopicApp(Model):
@@ -23,6 +25,10 @@ class TopicApp(Model):
     project: str
     labels: dict[str, str] = Field(default_factory=dict)
 
+    @classmethod
+    def of(cls, found: Labelled) -> Self:
+        return cls(app=found.app, project=found.project, labels=dict(found.labels))
+
 
 class ThreadTopic(StoredRecord):
     """What one thread is about."""
@@ -30,14 +36,16 @@ class ThreadTopic(StoredRecord):
     apps: tuple[TopicApp, ...]
     source_ts: str = ""
     """The message that says so. Only a new version of that one changes the topic."""
+    is_list: bool = False
+    """Its apps have no fault in common, as in a `status` or a digest."""
     is_digest: bool = False
 
     @classmethod
     def of(cls, incident: Incident) -> Self:
         """The apps that still fail come first."""
         members = sorted(incident.members, key=lambda member: not member.is_sick)
-        apps = tuple(TopicApp(app=member.app, project=member.project, labels=member.labels) for member in members)
-        return cls(apps=apps, is_digest=incident.is_digest_of_several)
+        is_digest = incident.is_digest_of_several
+        return cls(apps=tuple(map(TopicApp.of, members)), is_list=is_digest, is_digest=is_digest)
 
     def __contains__(self, app: AppId) -> bool:
         return any(each.app == app for each in self.apps)
@@ -55,11 +63,9 @@ class ThreadTopics:
     def get(self, channel: str, thread_ts: str) -> ThreadTopic | None:
         return _decoded(self._store.get(_key(channel, thread_ts)))
 
-    def about(self, message: Thread, apps: Iterable[TopicApp]) -> None:
-        """Notes what a message is about. The first that is about any app gives its thread the topic."""
-        self.set(message, ThreadTopic(apps=tuple(apps)))
-
     def set(self, message: Thread, topic: ThreadTopic) -> None:
+        """Notes what a message is about. The first that is about any app gives its thread the topic."""
+
         def first_wins(stored: bytes | None) -> bytes | None:
             earlier = _decoded(stored)
             if earlier and earlier.source_ts != message.ts:
@@ -67,11 +73,26 @@ class ThreadTopics:
             return topic.but(source_ts=message.ts).model_dump_json().encode()
 
         if topic.apps:
-            self._store.rewrite(_key(message.channel, message.root), first_wins, KEPT_FOR.total_seconds())
+            self._store.rewrite(_key(message.channel, message.root), first_wins, _KEPT_FOR.total_seconds())
+
+    def latest(self, channel: str) -> ThreadTopic | None:
+        """Of a direct conversation, what its last answer was about."""
+        return self.get(channel, _LATEST)
+
+    def set_latest(self, channel: str, topic: ThreadTopic) -> None:
+        if topic.apps:
+            self._store.put(_key(channel, _LATEST), topic.model_dump_json().encode(), _LATEST_FOR.total_seconds())
+
+    def branch(self, channel: str, digest_ts: str, app: AppId) -> str:
+        """The thread of its own that one app of a digest has, if any."""
+        return (self._store.get(_key(channel, f"{digest_ts}:{app.address}")) or b"").decode()
+
+    def set_branch(self, digest_ts: str, app: AppId, own: Thread) -> None:
+        self._store.put(_key(own.channel, f"{digest_ts}:{app.address}"), own.root.encode(), _KEPT_FOR.total_seconds())
 
 
-def _key(channel: str, thread_ts: str) -> str:
-    return f"topic:{channel}:{thread_ts}"
+def _key(channel: str, thread: str) -> str:
+    return f"topic:{channel}:{thread}"
 
 
 def _decoded(stored: bytes | None) -> ThreadTopic | None:

@@ -21,14 +21,15 @@ log = logging.getLogger(__name__)
 class BestEffortStore:
     """Keys and values that expire. While Redis is down, every call returns at once, as if nothing were stored."""
 
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, *, is_embedded: bool = False) -> None:
+        self.is_embedded = is_embedded
         self._redis = redis
         self._retry_at: float | None = None
 
     @classmethod
     def at(cls, url: str) -> "BestEffortStore":
         """The store at this Redis URL. Without a URL, an embedded one."""
-        return cls(redis_client(url, _TIMEOUT_SECONDS, as_text=False))
+        return cls(redis_client(url, _TIMEOUT_SECONDS, as_text=False), is_embedded=not url)
 
     @classmethod
     def embedded(cls) -> "BestEffortStore":

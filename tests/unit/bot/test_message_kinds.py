@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.demo.standin.block_limits import check_edit, check_message
-from bot.render import incident_notes, incidents, notices, progress
+from bot.render import incident_notes, incidents, notices, progress, thread_links
 from bot.render.answers import render
 from bot.render.blocks import Message, actions, button, context, section
 from bot.render.fixes import offer_blocks
@@ -91,7 +91,7 @@ def mutes():
 def private_notices():
     yield notices.help_message()
     yield notices.problem_message(Problem(cause=LONG, choices=(broken().app, recorded("healthy").app)))
-    yield notices.pointer_to_thread(next(answers()), "C1", "1700000000.000001")
+    yield thread_links.pointer_to_thread(next(answers()), "C1", "1700000000.000001")
 
 
 def fix_news():
