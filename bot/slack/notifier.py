@@ -20,7 +20,7 @@ from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.details import Details
 from bot.slack.incoming import Origin
 from bot.slack.message_store import MessageStore
-from bot.slack.placement import Placement, place
+from bot.slack.placement import AnswerPlace, place
 from bot.slack.whispers import Whispers
 from diagnostics.text.words import code
 from handlers.access import NOT_A_MEMBER
@@ -191,7 +191,7 @@ class SlackNotifier:
             if self._origin.asker.is_direct and not message.parent_ts:
                 self._topics.set_latest(self._channel, topic)
 
-    def _point_to(self, answer: Answer, headline: Message, thread: Thread, placement: Placement) -> None:
+    def _point_to(self, answer: Answer, headline: Message, thread: Thread, placement: AnswerPlace) -> None:
         if self._topics and placement.digest_ts:
             self._topics.set_branch(placement.digest_ts, answer.apps[0].app, thread)
         if placement.is_elsewhere:

@@ -9,7 +9,7 @@ from handlers.incidents.thread_topics import ThreadTopics
 
 
 @dataclass(frozen=True)
-class Placement:
+class AnswerPlace:
     """Where an answer goes."""
 
     parent_ts: str = ""
@@ -20,20 +20,20 @@ class Placement:
     """The digest that it was asked in, and leaves."""
 
 
-def place(answer: Answer, origin: Origin, topics: ThreadTopics | None) -> Placement:
+def place(answer: Answer, origin: Origin, topics: ThreadTopics | None) -> AnswerPlace:
     """Where it was asked, unless it is about one app of a list, or its incident has only just been posted."""
     if origin.replace_ts:
-        return Placement(origin.thread_ts)
+        return AnswerPlace(origin.thread_ts)
     channel, asked_in = origin.asker.channel, origin.thread_ts or origin.clicked_ts
     is_diagnosis = isinstance(answer.report, Diagnosis)
     topic = topics.get(channel, asked_in) if topics and asked_in and answer.apps else None
     if topics and topic and topic.is_digest and (app := answer.apps[0].app) in topic:
         own = "" if is_diagnosis else topics.branch(channel, asked_in, app)
-        return Placement(own, is_elsewhere=bool(own or origin.thread_ts), digest_ts=asked_in)
+        return AnswerPlace(own, is_elsewhere=bool(own or origin.thread_ts), digest_ts=asked_in)
     if origin.clicked_ts and is_diagnosis and (topic is None or topic.is_list):
         asked_in = ""
     if here := asked_in or origin.mention_ts:
-        return Placement(here)
+        return AnswerPlace(here)
     if answer.incident_ts and not answer.incident_is_old:
-        return Placement(answer.incident_ts, is_elsewhere=True)
-    return Placement()
+        return AnswerPlace(answer.incident_ts, is_elsewhere=True)
+    return AnswerPlace()

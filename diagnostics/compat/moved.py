@@ -43,6 +43,7 @@ MOVED = {
     "bot.render.as_json:failure": "bot.render.as_json:problem",
     "bot.render.fixes:render_fixes": "bot.render.fix_answers:render_fixes",
     "bot.render.incidents:names": "bot.render.incidents:member_names",
+    "bot.render.notices:pointer_to_thread": "bot.render.thread_links:pointer_to_thread",
     "bot.render.wording:state": "bot.render.wording:state_line",
     "bot.routes": "bot.http.routes",
     "bot.routes:turn_away_when": "bot.http.routes:reject_requests_when",

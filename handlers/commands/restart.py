@@ -34,4 +34,5 @@ COMMAND = Command(
     parse=_parse,
     answer=_answer,
     deadline_factor=2,
+    takes_workload=True,
 )

@@ -9,6 +9,7 @@ from tests.lab.app import App
 from tests.lab.clients import wait
 from tests.lab.manifests import config_map
 from tests.support.conversation import app, ask, bot_posts, new_channel, replies
+from tests.support.dialogue import Dialogue
 
 WHY = f"why {app('crash_with_a_password_in_the_log')}"
 LONG_CACHE = {"answers": {"cache": "10m", "deadline": "30s"}}
@@ -46,7 +47,7 @@ def test_an_answer_shows_its_age_and_check_again_reads_anew(slack, start_bot, pr
     said = wait("an answer with an age", lambda: aged.search((said := ask(slack, WHY, 2)).words) and said)
     assert proxy.count("resource-tree") == 1
     before = re.search(r"Checked .*", said.words)[0]
-    replies(slack, said.first.channel, lambda: slack.click(said.first, said.button("Check again")))
+    Dialogue(slack, said.first.channel).press(said.first, "Check again")
     assert proxy.count("resource-tree") == 2
     assert before not in words_of(said.first)
 

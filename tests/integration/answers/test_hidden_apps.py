@@ -8,7 +8,8 @@ from bot.demo.standin.slack import words_of
 from diagnostics.rules.argo_cd.children import MOST_CHILDREN
 from tests.lab.app import App
 from tests.lab.manifests import config_map
-from tests.support.conversation import Said, ask, bot_posts, new_channel, replies
+from tests.support.conversation import Said, ask, bot_posts, new_channel
+from tests.support.dialogue import Dialogue
 from tests.support.fix_channel import APPROVER
 
 SHOP, PLATFORM = "C0SHOP", "C0PLATFORM"
@@ -41,8 +42,9 @@ def test_a_parent_whose_broken_child_is_hidden_is_not_green(app, other, slack):
     other.sync()
     other.settle("Synced", "Healthy", "Succeeded")
     before = [_AGE.sub("", words_of(post)) for post in said.posts]
-    again = replies(slack, SHOP, lambda: slack.click(said.first, said.button("Check again")))
-    assert [_AGE.sub("", words_of(post)) for post in (said.first, again.first)] == before
+    assert Dialogue(slack, SHOP).press(said.first, "Check again").posts == []
+    assert all(post.edited for post in said.posts)
+    assert [_AGE.sub("", words_of(post)) for post in said.posts] == before
     assert "nothing wrong" not in ask(slack, f"fix {app.name}", channel=SHOP).words
 
 

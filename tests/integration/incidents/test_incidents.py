@@ -183,7 +183,8 @@ def test_the_buttons_stop_the_reminders(simulation, fleet, slack, label, shown, 
     press(slack, first, label)
     wait("the edit", lambda: simulation.passes(seconds=1) or shown in words_of(first))
     press(slack, first, "Check again")
-    slack.workspace.wait_for(lambda: len(replies_to(slack, first)) == 2)
+    (evidence,) = [post for post in bot_posts(slack, SHOP) if post.thread_ts == first.ts]
+    slack.workspace.wait_for(lambda: evidence.edited)
     assert shown in words_of(first)
     simulation.passes(hours=3, minutes=50)
     assert reminders(slack) == []

@@ -7,7 +7,7 @@ import pytest
 
 from bot.demo.standin.slack import SlackStandIn, words_of
 from tests.support.bot_process import COMMAND, SIGNING_SECRET, clean_env, serving
-from tests.support.conversation import app, ask, bot_posts, new_channel, replies
+from tests.support.conversation import app, ask, bot_posts, is_first_step, new_channel, replies
 
 
 @pytest.fixture(scope="module")
@@ -70,9 +70,10 @@ def test_a_mention_is_answered_in_its_thread_once(served):
 @both_ways
 def test_check_again_edits_the_answer(served):
     said = ask(served, f"why {app('quota')}", 2)
-    again = replies(served, said.first.channel, lambda: served.click(said.first, said.button("Check again")))
-    assert said.first.edited
-    assert again.first.thread_ts == said.first.ts
+    said.first.edited = False
+    served.click(said.first, said.button("Check again"))
+    served.workspace.wait_for(lambda: said.first.edited and not is_first_step(said.first))
+    assert bot_posts(served, said.first.channel) == said.posts
 
 
 @pytest.mark.parametrize("served", ["socket"], indirect=True)
