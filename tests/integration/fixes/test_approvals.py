@@ -12,6 +12,7 @@ from tests.lab.manifests import config_map, deployment, stateful_set
 from tests.lab.scenarios import SCENARIOS
 from tests.lab.scenarios.hostile import PLANTED
 from tests.support.conversation import bot_posts, new_channel, replies
+from tests.support.dialogue import Dialogue
 from tests.support.fix_channel import (
     APPROVER,
     CHANNEL,
@@ -322,6 +323,19 @@ def test_a_fix_from_a_private_answer_is_reported_in_the_team_s_channel(app, star
     assert "is healthy after" in home.result()
     assert home.posts[-1].thread_ts == approve.post.ts
     assert all(post.only_for for post in bot_posts(slack, private.channel))
+
+
+def test_a_fix_from_a_direct_message_waits_for_approval_in_a_thread_that_knows_its_app(app, start_fix_bot, slack):
+    unsynced_commit(app)
+    config = settings()
+    config["teams"][0]["members"] = [DEVELOPER]
+    home, direct = start_fix_bot(config=config), FixChannel(slack, slack.workspace.direct_channel(DEVELOPER))
+    direct.click(direct.button(f"why {app.name}", "sync"), DEVELOPER)
+    direct.until(f"I go on in <#{CHANNEL}>")
+    card = home.card_button("approve")
+    assert "You may not approve" in home.refusal(card, DEVELOPER)
+    assert direct.buttons("approve") == []
+    assert app.name in Dialogue(slack, CHANNEL).say("history", card.post).first.text
 
 
 def test_the_audit_log_hides_other_teams_apps(app, start_fix_bot, slack):
