@@ -28,6 +28,7 @@ _SILENT_KINDS = frozenset(
 )
 """Kubernetes seldom or never reports on these, and they are most of a large app."""
 _POD_ADDRESS = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
+_COMMIT = re.compile(r"(?:(?<= to )|(?<=\())([0-9a-f]{7})[0-9a-f]{33}\b")
 _POD_SUFFIX = re.compile(r"(?<=-)[b-df-hj-np-tv-xz24-9]{5}(?![a-z0-9-])")
 
 
@@ -116,13 +117,13 @@ def _own_events(facts: Facts) -> list[tuple[ObjectRef, Event]]:
     if facts.snapshot.hides_children:
         # The others may name a hidden child, in more forms than can be recognized.
         events = [event for event in events if event.message.startswith(("Updated sync", "Updated health"))]
-    # Of two in the same second, the later was listed last.
-    return [(ref, event) for event in reversed(events)]
+    return [(ref, event) for event in events]
 
 
 def _merged(found: list[tuple[ObjectRef, Event]]) -> list[EventRow]:
     groups: dict[tuple[object, ...], list[tuple[ObjectRef, Event]]] = defaultdict(list)
-    for ref, event in sorted(found, key=lambda pair: pair[1].last_seen, reverse=True):
+    # Of two in the same second, the later was listed last.
+    for ref, event in sorted(reversed(found), key=lambda pair: pair[1].last_seen, reverse=True):
         words = event.message.replace(ref.uid, "").replace(ref.name, "")
         words = _POD_SUFFIX.sub("", _POD_ADDRESS.sub("", words))
         groups[event.warning, event.reason, ref.kind, words].append((ref, event))
@@ -134,7 +135,7 @@ def _row(alike: list[tuple[ObjectRef, Event]]) -> EventRow:
     return EventRow(
         warning=newest.warning,
         reason=newest.reason,
-        message=shortened(" ".join(newest.message.split()), _LONGEST_MESSAGE),
+        message=shortened(" ".join(_COMMIT.sub(r"\1", newest.message).split()), _LONGEST_MESSAGE),
         objects=tuple(dict.fromkeys(ref for ref, _ in alike)),
         count=sum(event.count for _, event in alike),
         last_seen=newest.last_seen,

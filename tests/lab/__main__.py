@@ -13,7 +13,7 @@ from tests.lab.clients import environment
 from tests.lab.demo import SHOP, run_demo
 from tests.lab.layout import TOOLS, LabError
 from tests.lab.programs import browser_programs, gitea_programs, lab_programs
-from tests.lab.record import record
+from tests.lab.record import every_answer_and_log, record
 from tests.lab.render_delay import compare
 from tests.lab.scenario import Scenario, stage_all
 from tests.lab.scenarios import SCENARIOS
@@ -30,6 +30,7 @@ def main() -> int:
     parser.add_argument(
         "--render-delay", type=float, metavar="SECONDS", help="score whether slower renders change any answer"
     )
+    parser.add_argument("--demo", action="store_true", help="record only the apps of `argo-why demo`")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.scenarios) - SCENARIOS.keys():
         parser.error(f"no scenario is named {', '.join(sorted(unknown))}; `list` shows them")
@@ -64,7 +65,7 @@ def main() -> int:
                     return 0 if compare(cases, arguments.render_delay, kubernetes=not arguments.no_kubernetes) else 1
                 return 0 if score(cases, kubernetes=not arguments.no_kubernetes) else 1
         case "record":
-            _record(cases, with_shop=not arguments.scenarios)
+            _record({} if arguments.demo else cases, with_shop=arguments.demo or not arguments.scenarios)
         case "demo":
             return run_demo()
     return 0
@@ -75,7 +76,7 @@ def _record(cases: dict[str, Scenario], *, with_shop: bool) -> None:
     with boot.running_lab():
         stage_all([*shop, *cases.values()])
         record(((name, case) for name, case in cases.items() if case.recorded), RECORDED)
-        record(((case.app, case) for case in shop), SHIPPED)
+        record(((case.app, case) for case in shop), SHIPPED, every_answer_and_log)
 
 
 if __name__ == "__main__":
