@@ -5,6 +5,7 @@ These can be short, and look like any word, so each is hidden only in the line w
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from diagnostics.redaction.assignments import VALUE
@@ -32,14 +33,14 @@ _NEARBY = 200
 
 
 def without_parted_values(lines: list[str]) -> list[str]:
-    kept = list(lines)
+    secrets: dict[int, set[str]] = defaultdict(set)
     filled = [at for at, line in enumerate(lines) if line.strip()]
     for position, at in enumerate(filled):
         lower = lines[at].lower()
         if any(clue in lower for clue in SECRET_WORD_CLUES):
             for place, value in _values(lines, at, filled[position + 1 : position + 3]):
-                kept[place] = _without(kept[place], value)
-    return kept
+                secrets[place].add(value)
+    return [_without(line, secrets[at]) if at in secrets else line for at, line in enumerate(lines)]
 
 
 def _values(lines: list[str], at: int, following: list[int]) -> Iterator[tuple[int, str]]:
@@ -94,7 +95,8 @@ def _could_be_secret(value: str) -> bool:
     return HIDDEN not in value and not is_no_value(value) and not ERROR_WORD.fullmatch(value)
 
 
-def _without(line: str, value: str) -> str:
-    """In a structured line, the value stands in its escaped form."""
-    forms = "|".join(map(re.escape, (json.dumps(value)[1:-1], value)))
+def _without(line: str, values: set[str]) -> str:
+    """In a structured line, a value stands in its escaped form."""
+    written = values | {json.dumps(value)[1:-1] for value in values}
+    forms = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
     return re.sub(rf"(?:(?<![^\W_])|(?<=\\[nrt]))(?:{forms})(?![^\W_])", HIDDEN, line)

@@ -72,6 +72,7 @@ def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InPro
             offers=() if is_first else _offers(call, report, settled.answer.offers if settled else ()),
             incident_ts=target.thread_ts,
             incident_is_old=target.is_old,
+            in_thread=bool(request.thread_ts),
             still_reading=pending if is_first else (),
             still_in_git=pending if step is AnswerStep.SETTLED else (),
             apps=(TopicApp(app=app.id, project=facts.app.project, labels=facts.app.labels),),

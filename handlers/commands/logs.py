@@ -96,4 +96,5 @@ COMMAND = Command(
     parse=parse_logs,
     answer=_answer,
     plan=report_logs,
+    takes_workload=True,
 )

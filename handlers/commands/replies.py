@@ -29,6 +29,8 @@ class Answer:
     """The thread that its incident has in this channel."""
     incident_is_old: bool = False
     """That thread is out of the asker's sight, so the answer links to it instead of going into it."""
+    in_thread: bool = False
+    """It was asked for in a thread, where a long message floods no channel."""
     still_reading: tuple[str, ...] = ()
     """What a first step waits for. Empty in a whole answer."""
     still_in_git: tuple[str, ...] = ()
