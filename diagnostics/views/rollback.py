@@ -9,7 +9,7 @@ from diagnostics.views.application import Application
 from diagnostics.views.pause import Pause, pause_of
 from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, sources_of
 
-APPROVERS, INSTEAD_OF, FAULT = "Approved in Slack by", "Rolled back from", "Rolled back for"
+APPROVERS, INSTEAD_OF, FAULT, VERSION = "Approved in Slack by", "Rolled back from", "Rolled back for", "Rolled back to"
 """The names of what a sync's record in Argo CD is given."""
 
 
@@ -71,6 +71,8 @@ def who_rolled_back(app: Application, rollback: RolledBack) -> str:
     off = "" if app.auto_sync else ", and auto-sync is off"
     good = revisions_of(rollback.good)
     to = "its earlier settings" if good == rollback.revisions else revision_label(good)
+    if app.operation.revisions == good and (version := app.operation.info(VERSION)):
+        to = code(version, 40)
     return f"It was rolled back to {to}{by}{off}."
 
 

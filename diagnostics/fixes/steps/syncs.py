@@ -13,7 +13,7 @@ from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.application import Application
 from diagnostics.views.operation import Operation
 from diagnostics.views.revisions import revision_label, revisions_of
-from diagnostics.views.rollback import APPROVERS, FAULT, INSTEAD_OF
+from diagnostics.views.rollback import APPROVERS, FAULT, INSTEAD_OF, VERSION
 
 MARK = "argo-why fix"
 """The name of the entry in a sync's record by which a fix knows its own."""
@@ -116,7 +116,7 @@ class StartSync(Step):
         if self.history_id is not None:
             request["strategy"] = {"apply": {}}
             infos[INSTEAD_OF] = " ".join(app.revisions)
-            infos |= {FAULT: self.fault} if self.fault else {}
+            infos |= {name: value for name, value in ((FAULT, self.fault), (VERSION, self.version)) if value}
         return request | {"infos": [{"name": name, "value": value} for name, value in infos.items()]}
 
     def _pinned(self, app: Application) -> Json:

@@ -224,7 +224,6 @@ def test_a_chart_rolls_back_at_the_first_press_and_resumes_only_once_the_fault_i
     values = {"alwaysRestart": unstable}
     app = monorepo.helm_app(values=values)
     app.start()
-    good = monorepo.head
     monorepo.release({f"{CHART}/Chart.yaml": chart_yaml("1.4.l")}, "Release 1.4.1")
     app.until_a_pod_fails()
     if not unstable:
@@ -239,7 +238,7 @@ def test_a_chart_rolls_back_at_the_first_press_and_resumes_only_once_the_fault_i
         assert diagnosis.fixes == ()
         assert "Git still holds what the app was rolled back from" in withheld(diagnosis, "resume-auto-sync")
         lead = diagnosis.causes[0]
-        assert lead.summary == f"It was rolled back to `{good[:7]}` by `approver ({APPROVER})`, and auto-sync is off."
+        assert lead.summary == f"It was rolled back to `1.4.0` by `approver ({APPROVER})`, and auto-sync is off."
         assert "web:1.4.l" in lead.detail
         assert f"back to `{WEB}`" in lead.advice
 

@@ -175,6 +175,7 @@ def test_rollback_pauses_auto_sync_reminds_and_resumes_only_after_a_revert(app, 
         refresh_to_head(app)
         assert "Git still holds what the app was rolled back from" in channel.ask(f"why {app.name}")
         assert "back to `registry.example/shop/web:1.4.0`" in channel.words.partition("Do this:")[2].splitlines()[0]
+        assert "It was rolled back to `1.4.0`" in channel.words
         assert channel.offered() == []
 
     app.push(deployment(image=app.image(port=8081)), message="Correct the tag")
