@@ -20,14 +20,17 @@ from handlers.incidents.thread_topics import ThreadTopic, ThreadTopics
 _NARROWED = {Verb.STATUS: Verb.WHY, Verb.AUDIT: Verb.AUDIT, Verb.MUTE: Verb.MUTE}
 """Commands that need no app, and what each means in an app's thread."""
 _TAKE_EFFECT_AT_ONCE = (Verb.MUTE, Verb.UNMUTE)
+_MOST_CHOICES = 30
+"""A longer menu may not fit in a message."""
 
 
 class ChooseAppError(WhichAppError):
-    """A question without a name, whose app is one of those that were talked about. All of them are choices."""
+    """A question without a name, whose app is one of those that were talked about."""
 
     def __init__(self, cause: str, choices: list[AppId]) -> None:
-        super().__init__(cause, "Which one do you mean?" if len(choices) > 1 else "Do you mean this one?", choices)
-        self.choices = choices
+        remedy = "Which one do you mean?" if len(choices) > 1 else "Do you mean this one?"
+        super().__init__(cause, remedy + " If it is not here, name it." * (len(choices) > _MOST_CHOICES), choices)
+        self.choices = choices[:_MOST_CHOICES]
 
 
 def in_its_thread(call: Invocation, *, lacks_app: bool) -> Invocation:
