@@ -53,7 +53,8 @@ def _what_helps(report: FixReport, helpful: Sequence[Offer], heading: str = "Thi
     return [
         f"*{heading}:*",
         *(f"• {_in_other_app(report, offer.plan)}{escape(offer.plan.summary)}" for offer in helpful),
-        *(f"No button: {escape(obstacle)} The thread says how to do it by hand." for obstacle in obstacles),
+        *(f"No button: {escape(obstacle)}" for obstacle in obstacles),
+        "The command follows." if any(offer.obstacle and offer.plan.command for offer in helpful) else "",
     ]
 
 

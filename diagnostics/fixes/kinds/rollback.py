@@ -34,7 +34,7 @@ class Rollback(FixKind):
 
     def prospect(self, case: FixContext, cause: Cause) -> Prospect:
         may_be_new = has_trait(cause, Trait.ROLLBACK_HELPS) or cause.blamed_deploy
-        return Prospect.UNKNOWN if may_be_new else Prospect.NO_HELP
+        return Prospect.UNKNOWN if may_be_new or _may_undo(case, cause) else Prospect.NO_HELP
 
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
         current, _, earlier = latest_attempt(case.facts)
@@ -48,13 +48,7 @@ class Rollback(FixKind):
             resettled = not same_settings(current, earlier[-1])
             good = last_healthy_deploy(case.facts) if resettled and _unhealthy_since_the_deploy(case) else None
             return [None] if good and good.value == earlier[-1].value and _differs(good, current) else []
-        good = last_healthy_deploy(case.facts)
-        change = case.facts.doc(_change(good, current)) if good and _same_origin(case, good) else Doc()
-        # A rollback prunes nothing, so it does not help against an object that the deploy added.
-        undone = {item.ref.key for item in _backwards(case, change) if item.action != "prune"}
-        return (
-            [None] if not change or any(ref and ref.key in undone for ref in (cause.resource, *cause.workloads)) else []
-        )
+        return [None] if _may_undo(case, cause) else []
 
     def plan(self, case: FixContext, target: Target) -> FixPlan:
         if case.app.is_hydrated:
@@ -111,6 +105,15 @@ class Rollback(FixKind):
             ),
             **preview.shown(applied, settings),
         )
+
+
+def _may_undo(case: FixContext, cause: Cause) -> bool:
+    """Unless the renders show that it leaves the cause's objects as they are."""
+    current, good = latest_attempt(case.facts)[0], last_healthy_deploy(case.facts)
+    change = case.facts.doc(_change(good, current)) if good and _same_origin(case, good) else Doc()
+    # A rollback prunes nothing, so it does not help against an object that the deploy added.
+    undone = {item.ref.key for item in _backwards(case, change) if item.action != "prune"}
+    return not change or any(ref and ref.key in undone for ref in (cause.resource, *cause.workloads))
 
 
 def _destination(case: FixContext, current: Doc) -> Doc:

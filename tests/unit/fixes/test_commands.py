@@ -87,6 +87,7 @@ def test_each_choice_of_the_menu_shows_that_fix(scenario):
         (TYPO, "restart APP", "This would help instead", ["Roll back to 1.4.0", "Restart Deployment/web"]),
         (TYPO, "fix APP terminate", "No sync is running.", ["Roll back to 1.4.0"]),
         ("quota", "rollback APP", "no earlier deploy of it on record.", []),
+        ("old_pod_holds_the_lock_on_the_data", "rollback APP", "I can't tell whether", ["Roll back to 1.4.0"]),
         ("quota", "rollback APP", "*Do this:*", []),
         ("healthy", "restart APP", "I find nothing wrong", ["Restart Deployment/web"]),
         ("pods_keep_the_old_environment", "restart APP", "This may help.", ["Restart Deployment/web"]),
