@@ -10,6 +10,7 @@ Path = tuple[str, ...]
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 DROPPED = frozenset({"managedFields", LAST_APPLIED})
+HOLD_SETTINGS = frozenset({"args", "command", "env", "data", "config", "helm"})
 
 _SECRET_KINDS = ("Secret", "SealedSecret")
 _SECRET_BODIES = frozenset({"data", "stringData", "encryptedData"})
@@ -82,7 +83,12 @@ def may_hold_secret(path: Path, value: object) -> bool:
 
 def ordinary_keys(kind: str, path: Path, holder: dict[str, object]) -> frozenset[str]:
     """Those under which only a text's own shape can make it a secret. A large app repeats the same few keys."""
-    return frozenset() if _is_guarded(kind, path) else _ordinary(tuple(holder))
+    last = path[-1] if path else ""
+    # An item is as guarded as its list, which is far more often in the cache.
+    if _is_guarded(kind, path[:-1] if last.startswith("[") else path):
+        return frozenset()
+    has_secret_name = ("value" in holder or "string" in holder) and names_a_secret(last.strip("[]"))
+    return _ordinary(tuple(holder), not path or has_secret_name or not HOLD_SETTINGS.isdisjoint(path))
 
 
 @lru_cache(4096)
@@ -93,9 +99,10 @@ def _is_guarded(kind: str, path: Path) -> bool:
 
 
 @lru_cache(1024)
-def _ordinary(keys: tuple[str, ...]) -> frozenset[str]:
-    special = {*_SETTINGS, *_FREE_FORM, *_BODIES, *DROPPED, "value", "string"}
-    return frozenset(key for key in keys if key not in special and not names_a_secret(name_at((str(key),))))
+def _ordinary(keys: tuple[str, ...], place_matters: bool) -> frozenset[str]:
+    special = {*_SETTINGS, *_FREE_FORM, *DROPPED, "data", *((*_BODIES, "value", "string") if place_matters else ())}
+    usual = (key for key in keys if key not in special and str(key).isprintable())
+    return frozenset(key for key in usual if not names_a_secret(name_at((str(key),))))
 
 
 def step(item: object, index: int) -> str:

@@ -17,7 +17,6 @@ _HELM_VALUES = ("helm", "values")
 _LONGEST_VALUES_FILE = 50_000
 _LONGEST_FILE = 10_000
 _COMMAND_LINES = (("args",), ("command",))
-_HOLD_SETTINGS = frozenset({"args", "command", "env", "data", "config", "helm"})
 # Hiding every "postgres" or "db-login" would make the errors that name them useless.
 _EVERYDAY_WORD = re.compile(r"[a-z]{0,10}|\+*")
 _OBJECT_NAME = re.compile(r"[a-z]+(?:[-_.][a-z0-9]{1,12})*")
@@ -38,7 +37,7 @@ def secret_values(value: Any, kind: str) -> Iterator[str]:
         if _is_secret(text, kind, path):
             yield text
         # Such as the password in a URL, a command line or a config file.
-        if not _HOLD_SETTINGS.isdisjoint(path):
+        if not fields.HOLD_SETTINGS.isdisjoint(path):
             for part in hidden_parts(text[:_LONGEST_FILE]):
                 # A URL's login is `user:password`.
                 yield from filter(_is_distinctive, (part, part.partition(":")[2] if f"//{part}@" in text else ""))

@@ -84,13 +84,13 @@ class Redactor:
             # Some kinds wrap another object, which may be a Secret.
             kind = "Secret" if value.get("kind") == "Secret" else kind
             ordinary = fields.ordinary_keys(kind, path, value)
-            return {
-                without_terminal_codes(key): item
-                if key in ordinary and isinstance(item, str) and (item in self._harmless or self._is_harmless(item))
-                else self.field(item, kind, (*path, key))
-                for key, item in value.items()
-                if key not in fields.DROPPED
-            }
+            kept = {}
+            for key, item in value.items():
+                if key in ordinary and isinstance(item, str) and (item in self._harmless or self._is_harmless(item)):
+                    kept[key] = item
+                elif key not in fields.DROPPED:
+                    kept[without_terminal_codes(key)] = self.field(item, kind, (*path, key))
+            return kept
         if isinstance(value, list):
             return [
                 HIDDEN

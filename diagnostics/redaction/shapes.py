@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import groupby
 
 from diagnostics.redaction.assignments import VALUE, hidden_like
 from diagnostics.redaction.clues import ERROR_WORD, is_no_value
@@ -154,10 +155,19 @@ _SHAPES = [
     _Shape("<", r"(?i)(<(?:password|secret|token)>)([^<]+)", _unless_a_clue),
 ]
 _SHAPES_BY_CLUE = [(clue, shape) for shape in _SHAPES for clue in shape.clues]
+_WITHOUT_A_CLUE = [("", shape) for shape in _SHAPES if "" in shape.clues]
+_ANY_CLUE = re.compile(
+    "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(clue[1:]) for clue in clues)})"
+        for first, clues in groupby(sorted({clue for clue, _ in _SHAPES_BY_CLUE if clue}), key=lambda clue: clue[0])
+    )
+)
+"""Grouped by their first character, which makes one search quicker than a look for each."""
 
 
 def hide_shapes(text: str, lower: str) -> str:
     """`lower` is the text in lower case."""
-    for shape in dict.fromkeys([shape for clue, shape in _SHAPES_BY_CLUE if clue in lower]):
+    candidates = _SHAPES_BY_CLUE if _ANY_CLUE.search(lower) else _WITHOUT_A_CLUE
+    for shape in dict.fromkeys([shape for clue, shape in candidates if clue in lower]):
         text = shape.pattern.sub(shape.replacement, text)
     return text

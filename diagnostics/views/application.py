@@ -174,6 +174,10 @@ class Application:
 
     @property
     def out_of_sync(self) -> list[ObjectRef]:
+        return list(self._out_of_sync)
+
+    @cached_property
+    def _out_of_sync(self) -> list[ObjectRef]:
         return [ref for ref, entry in self.resources.items() if entry.text("status") == "OutOfSync"]
 
     @property

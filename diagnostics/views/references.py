@@ -6,8 +6,16 @@ from diagnostics.model.identity import ObjectRef
 
 def object_ref(cluster: str, entry: Doc) -> ObjectRef:
     """From the flat form that Argo CD uses in trees, resource lists and sync results."""
-    fields = {field: entry.text(field) for field in ("group", "kind", "namespace", "name", "uid")}
-    return ObjectRef(cluster=cluster, version=entry.text("version") or "v1", **fields)
+    text = entry.text
+    return ObjectRef(
+        cluster=cluster,
+        group=text("group"),
+        version=text("version") or "v1",
+        kind=text("kind"),
+        namespace=text("namespace"),
+        name=text("name"),
+        uid=text("uid"),
+    )
 
 
 def referenced(cluster: str, reference: Doc, namespace: str = "") -> ObjectRef:

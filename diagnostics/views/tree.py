@@ -15,15 +15,13 @@ class Node:
     def __init__(self, cluster: str, doc: Doc) -> None:
         self.doc = doc
         self.ref = object_ref(cluster, doc)
-        self.health = doc.text("health.status")
-        self.message = doc.text("health.message")
+        health = doc["health"]
+        self.health = health.text("status")
+        self.message = health.text("message")
+        self.is_pod = self.ref.kind == "Pod" and not self.ref.group and bool(self.ref.uid)
 
     def info(self, name: str) -> Doc:
         return next(iter(self.doc.where("info", "name", (name,))), Doc())["value"]
-
-    @property
-    def is_pod(self) -> bool:
-        return self.ref.kind == "Pod" and not self.ref.group and bool(self.ref.uid)
 
     @property
     def deleting(self) -> bool:
@@ -49,7 +47,7 @@ class Tree:
         by_uid = {node.ref.uid: node for node in self.nodes if node.ref.uid}
         self._owners: dict[Node, Node] = {}
         self._children: dict[Node, list[Node]] = defaultdict(list)
-        for node in self.nodes:
+        for node in (each for each in self.nodes if each.doc.get("parentRefs")):
             owners = (by_uid.get(parent.text("uid")) for parent in node.doc.each("parentRefs"))
             if owner := next(filter(None, owners), None):
                 self._owners[node] = owner

@@ -54,13 +54,13 @@ class AppReader:
     def start(
         self, app: OpenApp, plan: Callable[[Facts], R], visible: Projects, deadline: Deadline, *, fresh: bool = False
     ) -> InProgress[tuple[Facts, R]]:
-        last_view: Facts | None = None
+        last_run: tuple[Facts, R] | None = None
         reader = ReaderView(self._instance, app, visible, deadline.seconds)
 
         def all_reads(facts: Facts) -> R:
-            nonlocal last_view
-            last_view = facts
+            nonlocal last_run
             report = plan(facts)
+            last_run = facts, report
             if self._read_ahead and isinstance(report, Diagnosis):
                 facts.expected += likely_reads(facts)
             reader.ask_for_its_reads(facts, plan)
@@ -80,9 +80,7 @@ class AppReader:
                 so_far = reads.settled if step is AnswerStep.SETTLED and reads.settled else reads.so_far
                 whole = _as_far_as_read(so_far, all_reads, step)
             shown = reader.of(whole)
-            # A large app's views take long to build again.
-            facts = Facts(shown, last_view if shown is whole else None)
-            report = plan(facts)
+            facts, report = _run(plan, shown, last_run if shown is whole else None)
             if shown is not whole and plans_in(report):
                 report = with_only(report, plans_in(plan(Facts(whole))))
             decided = isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE)
@@ -98,6 +96,14 @@ def names_a_cause(report: object) -> bool:
     if not isinstance(report, Diagnosis) or report.verdict is Verdict.UNKNOWN:
         return False
     return next((cause.id != UNEXPLAINED for cause in report.causes if not cause.harmless), False)
+
+
+def _run(plan: Callable[[Facts], R], snapshot: Snapshot, earlier: tuple[Facts, R] | None) -> tuple[Facts, R]:
+    """A large app's views take long to build again, and its rules to run."""
+    if earlier and earlier[0].snapshot is snapshot:
+        return earlier
+    facts = Facts(snapshot, earlier[0] if earlier else None)
+    return facts, plan(facts)
 
 
 def _as_far_as_read(snapshot: Snapshot, plan: Plan, step: AnswerStep) -> Snapshot:

@@ -1,10 +1,11 @@
 """Snapshots, cached for as long as the app's state is the same, and briefly even then."""
 
 import hashlib
-import json
 import threading
 from collections.abc import Callable
 from functools import wraps
+
+from pydantic import TypeAdapter
 
 from diagnostics.deadline import Deadline
 from diagnostics.model.doc import Doc
@@ -18,6 +19,7 @@ from handlers.concurrency.background import Background
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.cache import Cache
 
+_JSON = TypeAdapter(list[object])
 DISTANT_SECONDS = 0.05
 """From this round trip on, a cause's details take long enough to be worth a second step."""
 _PARTIAL_SECONDS = 2.0
@@ -105,4 +107,4 @@ def _state(app: OpenApp) -> str:
     status = {key: value for key, value in (doc.get("status") or {}).items() if key != "reconciledAt"}
     state = [doc.get("metadata.uid"), doc.get("metadata.deletionTimestamp"), doc.get("spec"), status]
     state += [doc.get(SEAL), doc.get("metadata.labels"), doc.mapping("metadata.annotations").get(PAUSE)]
-    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(_JSON.dump_json(state)).hexdigest()[:20]

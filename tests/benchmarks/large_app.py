@@ -22,7 +22,7 @@ from tests.support.bot_process import serving
 from tests.support.conversation import ask
 
 RESOURCES, WORKLOADS, REPLICAS = 2000, 50, 10
-ROUNDS, MOST_OF_FLOOR = 21, 3.0
+ROUNDS, MOST_OF_FLOOR = 21, 2.5
 
 
 def stage(app):

@@ -25,7 +25,9 @@ _REFERENCES = (
 
 
 def pick(doc: Doc, fields: Iterable[str]) -> Json:
-    return {field: value for field in fields if (value := doc.get(field)) is not None}
+    """The fields are keys, not paths."""
+    found = doc.value if isinstance(doc.value, dict) else {}
+    return {field: value for field in fields if (value := found.get(field)) is not None}
 
 
 def sync_options_annotation(objects: Iterable[tuple[tuple[str, ...], Doc]]) -> list[Json]:

@@ -153,6 +153,9 @@ KEYS = st.sampled_from(
         "labels",
         "data",
         "kind",
+        "status",
+        "key",
+        "mess\x1b[0mage",
         "managedFields",
     ]
 )
@@ -164,6 +167,17 @@ DOCUMENTS = st.recursive(TEXTS, lambda inner: st.lists(inner, max_size=3) | st.d
 @settings(max_examples=300)
 @given(DOCUMENTS)
 def test_the_short_cut_for_ordinary_keys_changes_no_result(document):
+    quick = Redactor().document(document)
+    with mock.patch.object(fields, "ordinary_keys", lambda *_: frozenset()):
+        assert quick == Redactor().document(document)
+
+
+@pytest.mark.parametrize("kind", ["Application", "Pod", "Widget"])
+@pytest.mark.parametrize("key", ["value", "string", "status", "spec", "data"])
+def test_the_short_cut_changes_no_result_for_a_key_whose_place_matters(kind, key):
+    held = {key: "hunter22Zq"}
+    named = [{"name": "password"} | held, {"key": "token"} | held, {"name": "web"} | held]
+    document = {"kind": kind, "metadata": {"items": named}, "status": {"items": named}} | held
     quick = Redactor().document(document)
     with mock.patch.object(fields, "ordinary_keys", lambda *_: frozenset()):
         assert quick == Redactor().document(document)
