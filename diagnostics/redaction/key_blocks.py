@@ -22,15 +22,13 @@ _MOST_LINES = 200
 def without_key_blocks(lines: list[str]) -> list[str]:
     """As many lines as it was given. A marker with no key beside it, as in an error, takes no other line with it."""
     kept = [_FULL_LINE.sub(HIDDEN, line) for line in lines]
-    markers = [(at, found) for at, line in enumerate(lines) if "-----" in line for found in _MARKER.finditer(line)]
+    markers = [(at, found) for at, line in enumerate(lines) if "-----" in line for found in _unpaired(line)]
     while markers:
         at, marker = markers.pop(0)
         is_start = marker[1] == "BEGIN"
         inside: Iterable[int]
         if is_start and markers and markers[0][1][1] == "END" and markers[0][0] - at <= _MOST_LINES:
-            end = markers.pop(0)[0]
-            # Within one line, it is one of the known shapes.
-            inside = range(at, end + 1) if end > at else ()
+            inside = range(at, markers.pop(0)[0] + 1)
         elif is_start:
             kept[at] = kept[at] if kept[at] == HIDDEN else lines[at][: marker.start()] + HIDDEN
             body = _body(lines, range(at + 1, len(lines)))
@@ -42,6 +40,12 @@ def without_key_blocks(lines: list[str]) -> list[str]:
         for index in inside:
             kept[index] = HIDDEN
     return kept
+
+
+def _unpaired(line: str) -> list[re.Match[str]]:
+    """A key within one line is one of the known shapes."""
+    found = list(_MARKER.finditer(line))
+    return [*(each for each in found[:1] if each[1] == "END"), *(each for each in found[-1:] if each[1] == "BEGIN")]
 
 
 def _body(lines: list[str], places: range) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from diagnostics.model.base import Model
+from diagnostics.model.identity import ObjectRef
 from diagnostics.model.snapshot import Outcome, Read, Topic
 from diagnostics.rules.common.suspects import failing_pods
 from diagnostics.rules.nodes.sidecars import SIDECAR
@@ -88,6 +89,17 @@ def ranked_pods(facts: Facts) -> list[Node]:
     return list(dict.fromkeys([*failing, *everyone]))
 
 
+def failing_without_a_pod(facts: Facts) -> list[ObjectRef]:
+    """A hook that was deleted when it failed, or a workload whose new pods are refused."""
+    tree, app = facts.tree, facts.app
+    steps = app.operation.steps if app.operation_matters else []
+    hooks = [step.ref for step in steps if step.hook_type and step.hook_phase == "Failed" and not step.rejected]
+    stuck = [node.ref for node in tree.of_kind(*_WORKLOAD_KINDS) if node.health in ("Degraded", "Progressing")]
+    current = (pod for pod in facts.derived(ranked_pods) if pod not in tree.superseded)
+    with_pods = {step.ref.key for pod in current for step in tree.path(pod)}
+    return list({ref.key: ref for ref in (*hooks, *stuck) if ref.key not in with_pods}.values())
+
+
 def other_logs(facts: Facts, shown: Choice | None) -> list[OtherLog]:
     """The pod's other containers, then a pod of each other workload, and then the other pods."""
     tree, pods = facts.tree, facts.derived(ranked_pods)
@@ -110,9 +122,8 @@ def other_logs(facts: Facts, shown: Choice | None) -> list[OtherLog]:
 
 def _in_place(facts: Facts, name: str, container: str) -> Choice:
     tree = facts.tree
-    exact = _objects_named(tree, name)
-    successors = [] if exact else _owners_of_a_former_pod(tree, name)
-    owners = exact or successors or _partly_named(tree, name)
+    named = _objects_named(tree, name) or _partly_named(tree, name)
+    owners = named or _owners_of_a_former_pod(tree, name)
     if not owners:
         raise NoLogError(f"It has no workload, pod or container {code(_split(name)[1], 80)}.")
     pods = [pod for pod in facts.derived(ranked_pods) if any(step in owners for step in tree.path(pod))]
@@ -122,7 +133,7 @@ def _in_place(facts: Facts, name: str, container: str) -> Choice:
     if choice is None:
         known = code_list(each.name for each in _read(facts, pods[0]).containers)
         raise NoLogError(f"{code(owners[0].ref)} has no container {code(_split(container)[1], 80)}, only {known}.")
-    return replace(choice, replaces=_split(name)[1] if successors else "")
+    return replace(choice, replaces="" if named else _split(name)[1])
 
 
 def _first_with_a_log(facts: Facts, pods: Sequence[Node]) -> Choice:

@@ -7,14 +7,15 @@ from diagnostics.model.base import Model
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import LOGS_ARE_OFF, Outcome, Read, Reading, Topic
-from diagnostics.reports.log_choice import Choice, NoLogError, OtherLog, choose, names_a_workload, other_logs
+from diagnostics.reports.log_choice import Choice, NoLogError, OtherLog, choose, failing_without_a_pod, names_a_workload, other_logs
 from diagnostics.reports.log_pages import LAST_PAGE, OLDER_PAGE, Bookmark, Page, page_before, with_earlier_line
 from diagnostics.rules.common.log_excerpt import log_command
 from diagnostics.text.logs.ranking import summarize
 from diagnostics.text.logs.shortening import quotation
-from diagnostics.text.words import clock, code, count, inline_command, sentences
+from diagnostics.text.words import clock, code, code_list, count, inline_command, sentences
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.pod import Container
+from diagnostics.views.serving import is_server
 
 MOST_LINES = 1000
 MOST_CHOICES = 20
@@ -69,12 +70,25 @@ def report_logs(facts: Facts, query: LogQuery | None = None) -> LogReport:
         report = _with_log(facts, report, choice)
     except NoLogError as error:
         report = report.but(summary=str(error))
-    if choice and choice.replaces:
-        gone = f"Pod {code(choice.replaces, 80)} is gone, and its log with it. This is another pod of its workload."
-        report = report.but(notes=(gone, *report.notes))
+    if (caveat := _caveat(facts, choice, query)):
+        report = report.but(notes=(caveat, *report.notes))
     if any(map(_is_barred, facts.asked.values())) or (query.older and report.rows):
         return report
     return _with_choices(report, other_logs(facts, choice), child_apps(facts))
+
+
+def _caveat(facts: Facts, choice: Choice | None, query: LogQuery) -> str:
+    """Where it is not the log that the reader would take it for."""
+    if choice and choice.replaces:
+        return f"There is no pod {code(choice.replaces, 80)} now, so this is another pod of that workload."
+    lacking = "" if query.names or (choice and choice.failing) else _lacking_pods(facts)
+    is_old = choice and choice.node in facts.tree.superseded and is_server(facts.tree, choice.node)
+    return sentences(lacking, "This pod is of an earlier version." if is_old else "")
+
+
+def _lacking_pods(facts: Facts) -> str:
+    refs = failing_without_a_pod(facts)
+    return f"What is in trouble, {code_list(refs, 2)}, has no current pod, and so no log." if refs else ""
 
 
 def _is_barred(reading: Reading) -> bool:
@@ -104,7 +118,7 @@ def _without_pods(facts: Facts, report: LogReport) -> LogReport:
     elif facts.snapshot.hides_children:
         summary = "It has no pod of its own."
     else:
-        summary = "It has no pod, so there is no log. `why` says whether it should have one."
+        summary = sentences(_lacking_pods(facts) or "It has no pod, so there is no log.", "`why` says more.")
     notes = (HIDDEN_CHILDREN,) if facts.snapshot.hides_children else ()
     return _with_choices(report.but(summary=summary, notes=notes), [], children)
 
