@@ -49,7 +49,8 @@ def impact(facts: Facts, cause: Cause) -> str:
     pods = [pod for node in hit or tree.judged_roots for pod in tree.descendants(node) if is_server(tree, pod)]
     ready = [pod for pod in pods if is_ready(pod)]
     if hit and not ready:
-        return f"No pod of {code(hit[0].ref.name) if len(hit) == 1 else 'these workloads'} is serving."
+        names = [*dict.fromkeys(code(node.ref.name) for node in hit)]
+        return f"No pod of {' or '.join(names) if len(names) < 3 else count(len(hit), 'workload')} is serving."
     if not ready:
         return ""
     if all(pod in tree.superseded for pod in ready):

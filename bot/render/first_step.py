@@ -26,7 +26,7 @@ def first_diagnosis(diagnosis: Diagnosis, question: Question, now: datetime) -> 
         # Until the blame is known, the last deploy would read as the culprit.
         return render_diagnosis(diagnosis.but(withheld=(), last_deploy=""), question, now)
     name = plain(diagnosis.app.label)
-    line = f"⏳ *{name}* on {plain(wording.place(diagnosis))} · *checking* · Argo CD says {plain(diagnosis.state)}"
+    line = f"⏳ *{name}* on {plain(diagnosis.cluster)} · *checking* · Argo CD says {plain(diagnosis.state)}"
     blocks = [section(line), *footer(question, diagnosis.link, wording.age(diagnosis.taken_at, now))]
     return Message(f"Checking {name}", blocks), None
 

@@ -2,8 +2,8 @@
 
 from bot.render import wording
 from bot.render.blocks import Message, context, section
-from bot.render.diagnosis import render_diagnosis
-from bot.render.incidents import alert_line, controls, headline, member_names, question_of
+from bot.render.diagnosis_thread import thread_of
+from bot.render.incidents import alert_line, controls, headline, member_names
 from bot.render.mrkdwn import escape, plain
 from diagnostics.text.words import count, span
 from handlers.incidents.incident import IncidentKind, Note, NoteKind
@@ -27,7 +27,7 @@ def reply(view: IncidentView, note: Note) -> Message | None:
     if member is None or member.ending or view.finding is None:
         return None
     if note.topic is NoteKind.EVIDENCE:
-        return render_diagnosis(view.finding.diagnosis, question_of(view.finding), view.now)[1]
+        return thread_of(view.finding.diagnosis, view.offers())
     whole = headline(view, member)
     return Message(whole.text, [context(_LEADS[note.topic]), *whole.blocks])
 

@@ -9,7 +9,7 @@ from bot.render.blocks import Block, Message, actions, button, context, section
 from bot.render.diagnosis import render_diagnosis
 from bot.render.incident_frame import framed, unframed
 from bot.render.mrkdwn import escape, link, mention, plain
-from bot.render.wording import blame
+from bot.render.short_form import short_form
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.reports.finding import Finding
 from diagnostics.text.words import clock, code, count, listing, sentences, span
@@ -199,8 +199,10 @@ def _advice(view: IncidentView) -> list[str]:
     )
     if lead is None:
         return []
-    example = sentences(f"In {code(view.incident.sick[0].app.label)}:", lead.summary, blame(lead))
-    return [escape(example), f"*Do this:* {escape(lead.advice)}"]
+    # Its file is that of one app, and the advice is for all.
+    short = short_form(lead.but(advice_with_file=""))
+    example = sentences(f"In {code(view.incident.sick[0].app.label)}:", short.summary, short.explanation)
+    return [escape(example), escape(short.blame), f"*Do this:* {escape(short.advice)}"]
 
 
 def _by_cause(incident: Incident) -> list[Block]:

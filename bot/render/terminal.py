@@ -11,8 +11,9 @@ from rich.padding import Padding
 from rich.text import Text
 
 from bot.render import wording
+from bot.render.like_findings import LikeFindings, like_findings
 from diagnostics.errors import ArgoWhyError
-from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.identity import told_apart
 from diagnostics.redaction.text import without_terminal_codes
 from diagnostics.text.words import sentences
@@ -100,8 +101,8 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
     screen.say(sentences(diagnosis.live, diagnosis.checked))
     if diagnosis.verdict is Verdict.UNKNOWN:
         screen.heading(diagnosis.verdict_reason)
-    for index, cause in enumerate(diagnosis.causes):
-        _print_cause(screen, cause, diagnosis if index == 0 and diagnosis.verdict is not Verdict.UNKNOWN else None)
+    for index, findings in enumerate(like_findings(diagnosis.causes)):
+        _print_cause(screen, findings, diagnosis if index == 0 and diagnosis.verdict is not Verdict.UNKNOWN else None)
     _print_fixes(screen, diagnosis)
     if diagnosis.unseen:
         screen.heading("What I could not see")
@@ -130,18 +131,23 @@ def _print_fixes(screen: Screen, diagnosis: Diagnosis) -> None:
         screen.say(each.reason, indent=2)
 
 
-def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
+def _print_cause(screen: Screen, findings: LikeFindings, led: Diagnosis | None) -> None:
     """`led` is the diagnosis, when this cause leads it."""
+    cause = findings.first
     screen.heading(cause.summary if led else f"Also: {cause.summary}")
     screen.say(sentences(wording.explanation(cause), wording.also_affected(cause), led.impact if led else ""))
     screen.say(wording.origin(led, cause) if led else wording.blame(cause))
-    for label, address in cause.links:
+    for label, address in dict.fromkeys(link for each in (cause, *findings.rest) for link in each.links):
         screen.show(f"{label}: {address}", wrap=False)
     for line in led.notes if led else ():
         screen.say(line)
     advice = sentences(led.verdict_reason if led else "", wording.advice(cause))
     screen.show(Text.assemble(("Do this: ", "bold"), screen.sentence(advice)))
-    for patch in cause.patches:
+    if findings.rest:
+        screen.heading(wording.THE_SAME_FAULT)
+        for line in findings.lines():
+            screen.say(line, indent=2)
+    for patch in findings.patches:
         screen.heading("The change to make")
         screen.say(patch.where, indent=2)
         if patch.link:
@@ -149,6 +155,9 @@ def _print_cause(screen: Screen, cause: Cause, led: Diagnosis | None) -> None:
         screen.show(patch.to_paste.rstrip(), wrap=False)
     screen.heading(f"Evidence for `{cause.id}` (explained by `argo-why causes {cause.id}`)")
     screen.say(" → ".join(led.chain) if led else "", indent=2)
-    for item in cause.evidence:
-        screen.say(item.source, "dim", 2)
-        screen.show(item.text, 4)
+    sources: dict[str, list[str]] = {}
+    for item in (item for each in (cause, *findings.rest) for item in each.evidence):
+        sources.setdefault(item.text, []).append(item.source)
+    for text, names in sources.items():
+        screen.say("\n".join(dict.fromkeys(names)), "dim", 2)
+        screen.show(text, 4)

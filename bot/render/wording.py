@@ -7,8 +7,9 @@ from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.analysis.unseen import NO_BLAME
 from diagnostics.context import ALL_WELL
 from diagnostics.model.diagnosis import Cause, Confidence, Diagnosis, Verdict
-from diagnostics.model.identity import DEFAULT_INSTANCE, AppId, ObjectRef
-from diagnostics.text.words import clock, code, code_list, count, sentences, span
+from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
+from diagnostics.text.asides import without
+from diagnostics.text.words import clock, code, code_list, count, listing, sentences, span
 
 VERDICTS = {
     Verdict.HEALTHY: ("🟢", "healthy"),
@@ -18,6 +19,8 @@ VERDICTS = {
 }
 
 RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destructive, needs two approvers"}
+
+THE_SAME_FAULT = "The same kind of fault is in"
 
 _DOUBTS = {
     Confidence.LIKELY: "This is the likely cause, but I could not confirm it.",
@@ -45,9 +48,9 @@ def state_line(diagnosis: Diagnosis) -> str:
 
 
 def age(taken_at: datetime, now: datetime) -> str:
-    """With the time of day too, since a message stays long after "just now" has passed."""
+    """Always the time of day, since a message stays. Only what came from a cache says how old it was."""
     elapsed = now - taken_at
-    return f"checked {'just now' if elapsed.total_seconds() < 1.5 else f'{span(elapsed)} ago'}, {clock(taken_at, now)}"
+    return f"checked {'at' if elapsed.total_seconds() < 1.5 else f'{span(elapsed)} ago,'} {clock(taken_at, now)}"
 
 
 def explanation(cause: Cause) -> str:
@@ -60,29 +63,30 @@ def also_affected(cause: Cause) -> str:
     return f"It also holds up {code_list(others)}." if others else ""
 
 
+def what_it_hit(cause: Cause) -> str:
+    """Its object, its child app, or both. Empty if it has neither."""
+    hit = cause.resource or next(iter(cause.workloads), None)
+    return " in ".join(code(each) for each in (hit, cause.app and cause.app.name) if each)
+
+
 def others_hit(diagnosis: Diagnosis) -> str:
     """Names what else has the first cause's fault, so that nobody mends one of two."""
     lead, *rest = diagnosis.causes
-    said = sentences(lead.summary, lead.detail)
-
-    def is_new(ref: ObjectRef) -> bool:
-        return ref != lead.resource and code(ref) not in said
-
-    same = [ref for ref in lead.workloads[1:] if is_new(ref)]
+    said = sentences(lead.summary, without(lead.detail, lead.asides))
+    same = [code(ref) for ref in lead.workloads[1:] if ref != lead.resource]
     similar = []
     for cause in rest:
-        is_alike = (cause.id, cause.app, cause.confidence) == (lead.id, lead.app, lead.confidence)
+        is_alike = (cause.id, cause.confidence) == (lead.id, lead.confidence)
         is_a_fault = not cause.harmless and bool(cause.wait_until) == bool(lead.wait_until)
-        if is_alike and is_a_fault and cause.resource and is_new(cause.resource):
+        hit = cause.app.name if cause.app and cause.app != lead.app else cause.resource
+        if is_alike and is_a_fault and hit and (hit != lead.resource or cause.app != lead.app):
             # One id covers many errors, and other advice means another error.
-            if cause.advice == lead.advice and cause.id != UNEXPLAINED:
-                same.append(cause.resource)
-            else:
-                similar.append(cause.resource)
-    similar = [ref for ref in similar if ref not in same]
+            (same if cause.advice == lead.advice and cause.id != UNEXPLAINED else similar).append(code(hit))
+    same = [name for name in dict.fromkeys(same) if name not in said]
+    similar = [name for name in dict.fromkeys(similar) if name not in said and name not in same]
     return sentences(
-        f"The same goes for {code_list(dict.fromkeys(same), 3)}." if same else "",
-        f"See the thread for {code_list(dict.fromkeys(similar), 3)} too." if similar else "",
+        f"The same goes for {listing(same, 3)}." if same else "",
+        f"See the thread for {listing(similar, 3)} too." if similar else "",
     )
 
 

@@ -16,7 +16,9 @@ from diagnostics.analysis.changed_values import (
     changes_between,
     moves_the_target,
     what_was_done,
+    what_was_done_within,
 )
+from diagnostics.analysis.git_wording import is_quoted, old_value
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue, Culprit
 from diagnostics.model.doc import Doc
 from diagnostics.text.quantities import quantity
@@ -50,7 +52,7 @@ def with_change(facts: Facts, cause: Cause) -> Cause:
         changes = changes_between(facts, before, after) if before != after else []
         own = changed_settings(earlier, deploy)
         if matches := _surest(cause, changes or []):
-            return cause.but(change=_rendered_change(facts, deploy, earlier, matches, own))
+            return cause.but(change=_rendered_change(facts, cause, deploy, earlier, matches, own))
         # Argo CD renders an old revision with today's settings, so what other settings did cannot be seen.
         if not all(map(moves_the_target, own)):
             return cause.but(change=_own_change(facts, deploy, earlier, own, git_is_cleared=changes is not None))
@@ -181,17 +183,26 @@ def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
     return any(moment > deployed and status == "Healthy" for moment, status in facts.transitions("health"))
 
 
-def _rendered_change(facts: Facts, deploy: Doc, earlier: Doc, matches: list[Match], own: list[ChangedValue]) -> Change:
+def _rendered_change(
+    facts: Facts, cause: Cause, deploy: Doc, earlier: Doc, matches: list[Match], own: list[ChangedValue]
+) -> Change:
     values = list(dict.fromkeys(changed_value(match.object, match.field) for match in matches))
     pins = [value for value in own if moves_the_target(value)]
     came = "It came with" if matches[0].sure and pins == own else "It probably came with"
     change = _change(facts, deploy, earlier, [*values[:_MOST_VALUES], *pins])
-    ago, did = _ago(facts, deploy), what_was_done(values[0])
+    ago, value = _ago(facts, deploy), values[0]
     if len(pins) >= len(change.ranges):
-        summary = f"{came} a change to the Application itself{ago}, which {_all_done(pins)}. That {did}."
+        deployed, link = f"{came} a change to the Application itself{ago}, which {_all_done(pins)}", ". That"
     else:
-        summary = f"{came} the deploy of {range_label(change.ranges, facts.app.sources)}{ago}, which {did}."
-    return change.but(summary=summary, sure=matches[0].sure)
+        deployed, link = f"{came} the deploy of {range_label(change.ranges, facts.app.sources)}{ago}", ", which"
+    summary = f"{deployed}{link} {what_was_done(value)}."
+    if matches[0].sure and (is_quoted(cause, value.after) or code(value.path) in cause.summary):
+        short = sentences(f"{deployed}.", old_value(cause, value, "Before that it was"))
+    elif value.path and value.object and code(value.object) in cause.summary:
+        short = f"{deployed}{link} {what_was_done_within(value)}."
+    else:
+        short = ""
+    return change.but(summary=summary, short_summary=short, sure=matches[0].sure)
 
 
 def _own_change(facts: Facts, deploy: Doc, earlier: Doc, own: list[ChangedValue], *, git_is_cleared: bool) -> Change:

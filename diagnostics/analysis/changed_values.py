@@ -105,7 +105,24 @@ def place_of(value: ChangedValue) -> str:
 
 def what_was_done(value: ChangedValue) -> str:
     """Such as "changed `spec.replicas` in `Deployment/web` from `2` to `3`"."""
+    return _done(value, place_of(value))
+
+
+def what_was_done_within(value: ChangedValue) -> str:
+    """For an object that has been named: only the field, and the part of its value that differs."""
+    before, after = differing_parts(value)
+    return _done(value.but(before=before, after=after), code(value.path.removeprefix("spec.template.spec.")))
+
+
+def differing_parts(value: ChangedValue) -> tuple[str, str]:
+    """Before and after. Of one image, only its tags."""
+    (old_name, _, old_tag), (new_name, _, new_tag) = value.before.rpartition(":"), value.after.rpartition(":")
+    is_tag = value.path.lower().endswith("image") and old_name and old_name == new_name and "@" not in old_name
+    return (old_tag, new_tag) if is_tag and "/" not in old_tag else (short(value.before), short(value.after))
+
+
+def _done(value: ChangedValue, place: str) -> str:
     before, after = (code(short(side), 100) for side in (value.before, value.after))
     if value.before and value.after:
-        return f"changed {place_of(value)} from {before} to {after}"
-    return f"set {place_of(value)} to {after}" if value.after else f"{value.action} {place_of(value)}"
+        return f"changed {place} from {before} to {after}"
+    return f"set {place} to {after}" if value.after else f"{value.action} {place}"

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from diagnostics.analysis.changed_values import moves_the_target
+from diagnostics.analysis.changed_values import differing_parts, moves_the_target
 from diagnostics.model.diagnosis import Cause, Change, ChangedValue
 from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.text.words import code, sentences, short, span
@@ -20,8 +20,10 @@ _WORD = re.compile(r"[\w./:@+-]*\w")
 def in_words(facts: Facts, cause: Cause) -> Cause:
     change, origin = cause.change, cause.origin
     if change and change.commit:
-        summary = sentences(_blame(change, change.commit, origin, facts.now), _old_value(cause, change))
-        cause = cause.but(change=change.but(summary=summary))
+        value = change.traced_value or next(iter(change.values), None)
+        was = old_value(cause, value) if value else ""
+        whole, brief = (_blame(change, change.commit, origin, facts.now, brief=each) for each in (False, True))
+        cause = cause.but(change=change.but(summary=sentences(whole, was), short_summary=sentences(brief, was)))
     is_declared = change.setting and change.sure if change and change.commit else cause.setting
     if is_declared and origin and origin.file and origin.present:
         return cause.but(advice_with_file=_with_declaration(cause, origin))
@@ -65,14 +67,16 @@ def where_it_is_set(cause: Cause) -> str:
     return f"It {verb} in {place_in_git(origin)}."
 
 
-def _blame(change: Change, commit: GitCommit, origin: FieldOrigin | None, now: datetime) -> str:
+def _blame(change: Change, commit: GitCommit, origin: FieldOrigin | None, now: datetime, *, brief: bool) -> str:
+    """`brief` leaves out the key that its line shows, and the numbers that a link to the commit shows."""
     value = change.traced_value or next(iter(change.values), None)
     is_removal = not origin.present if origin else bool(value and value.action == "removed")
     verb = "removed" if is_removal else "set" if value else "broken"
     place = ""
     if origin:
         doubt = ", probably" if change.commit_confirmed and not origin.confirmed else ""
-        place = f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin)}"
+        line_says_it = brief and origin.file and origin.line and not (is_removal or change.setting)
+        place = f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin.but(key='') if line_says_it else origin)}"
         if is_removal and not origin.key and not origin.line:
             verb, place = "broken", f", who removed or moved {code(origin.file, 300)}"
     who = f"{verb} by {code(commit.author, 60)}"
@@ -82,16 +86,16 @@ def _blame(change: Change, commit: GitCommit, origin: FieldOrigin | None, now: d
     else:
         lead = who[0].upper() + who[1:] if change.commit_confirmed else f"Probably {who}"
     ago = f", {span(now - commit.date)} ago" if commit.date else ""
-    return f"{lead}{place}, {_named(commit)}{ago}."
+    return f"{lead}{place}, {_named(commit, numbered=not (brief and commit.link))}{ago}."
 
 
-def _old_value(cause: Cause, change: Change) -> str:
-    value = change.traced_value or next(iter(change.values), None)
+def old_value(cause: Cause, value: ChangedValue, lead: str = "It was") -> str:
+    """Empty where the cause's own sentences give it."""
     said = sentences(cause.summary, cause.detail)
     # A setting may hold only the tag of an image that has been named.
-    if not (value and value.before) or code(value.before) in said or f":{value.before}`" in said:
+    if not value.before or code(value.before) in said or f":{value.before}`" in said:
         return ""
-    return f"It was {code(_differing_part(value), 100)}."
+    return f"{lead} {code(differing_parts(value)[0], 100)}."
 
 
 def _subject_of(value: ChangedValue) -> str:
@@ -107,19 +111,13 @@ def _brief(key: str) -> str:
     return _POD_PATH.sub("", _DECLARATION_PATH.sub("", key))
 
 
-def _named(commit: GitCommit) -> str:
+def _named(commit: GitCommit, *, numbered: bool) -> str:
     """A squash's subject ends with its pull request's number."""
     marks, subject = [code(short(commit.revision))], commit.subject
     if request := commit.pull_request:
         subject = subject.removesuffix(f" (#{request.number})")
         marks.append(f"{'!' if '/merge_requests/' in request.link else '#'}{request.number}")
-    return f"{code(subject, 80)} ({', '.join(marks)})"
-
-
-def _differing_part(value: ChangedValue) -> str:
-    (old_name, _, old_tag), (new_name, _, _) = value.before.rpartition(":"), value.after.rpartition(":")
-    is_tag = value.path.lower().endswith("image") and old_name and old_name == new_name and "@" not in old_name
-    return old_tag if is_tag and "/" not in old_tag else short(value.before)
+    return f"{code(subject, 80)} ({', '.join(marks)})" if numbered else code(subject, 80)
 
 
 def _with_declaration(cause: Cause, origin: FieldOrigin) -> str:

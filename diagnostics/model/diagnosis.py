@@ -1,13 +1,17 @@
 """The answer to "why?". Sentences here use the markup of `text.words`; evidence is verbatim."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from diagnostics.model.base import Model
 from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.identity import AppId, ObjectRef
 from diagnostics.model.stage import Stage
+from diagnostics.text.asides import asides_in, unmarked
 
 
 class Verdict(StrEnum):
@@ -113,6 +117,8 @@ class Change(Model):
     """Set where the commit changed what declares the Application: the setting that it changed."""
     setting_proven: bool = False
     """That setting gives the failing field its value, and Git declares it so from that commit on."""
+    short_summary: str = ""
+    """For the channel: without what its cause or its link shows. Empty where the summary is no longer."""
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -172,6 +178,8 @@ class Cause(Model):
     doubtful: bool = False
     """What could not be read decides whether waiting is right."""
     confidence: Confidence = Confidence.CONFIRMED
+    asides: tuple[str, ...] = ()
+    """The sentences of its detail and its advice that can wait for the thread. A rule marks them with `aside`."""
 
     # The rest is for linking.
     subject: str = ""
@@ -196,6 +204,14 @@ class Cause(Model):
     setting: tuple[str, ...] = ()
     """The steps to the Application's own setting that is at fault."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _lift_asides(cls, fields: object) -> object:
+        return _with_asides_lifted(fields, fields.get("asides", ())) if isinstance(fields, dict) else fields
+
+    def but(self, **fields: object) -> Self:
+        return super().but(**_with_asides_lifted(fields, self.asides))
+
     @property
     def blamed_deploy(self) -> Change | None:
         """Its change, for all that must come out the same whether or not Git could be read."""
@@ -207,6 +223,13 @@ class Cause(Model):
         origin = self.origin
         line = [("Line" if origin.line else "File", origin.link)] if origin and origin.link else []
         return [*line, *(self.change.links if self.change else ())]
+
+
+def _with_asides_lifted(fields: dict[str, object], known: Iterable[str]) -> dict[str, object]:
+    texts = {name: text for name in ("detail", "advice") if isinstance(text := fields.get(name), str)}
+    if not (marked := [each for text in texts.values() for each in asides_in(text)]):
+        return fields
+    return fields | {name: unmarked(text) for name, text in texts.items()} | {"asides": (*known, *marked)}
 
 
 Risk = Literal["safe", "confirm", "destructive"]

@@ -64,6 +64,11 @@ def recorded(name) -> Snapshot:
     return snapshot_file.load(RECORDED / f"{name}.json")
 
 
+@cache
+def diagnosed(name):
+    return diagnose(recorded(name))
+
+
 class Edit:
     def __init__(self, name):
         self.body = recorded(name).model_dump(mode="json")

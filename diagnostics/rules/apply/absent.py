@@ -15,6 +15,7 @@ from diagnostics.rules.argo_cd.waiting import MANUAL_SYNC_NEEDED
 from diagnostics.rules.common.commands import argocd_app, describe
 from diagnostics.rules.common.refusals import Refusal
 from diagnostics.rules.crossplane.compositions import misnamed_claim
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, nearest, sentences, shell
 from diagnostics.views.facts import Facts
 
@@ -123,7 +124,7 @@ def _after_its_installer(facts: Facts, ref: ObjectRef, installer: ObjectRef) -> 
     advice = sentences(
         f"In Git, annotate {code(ref)} with `argocd.argoproj.io/sync-options: {values['sync_options']}`{wave}, "
         "and sync with retries.",
-        "If the kind still does not appear, check its operator, or install it.",
+        aside("If the kind still does not appear, check its operator, or install it."),
     )
     # The kind takes a moment to appear, and only a retry outlasts that.
     retries = app.auto_sync or app.doc["spec.syncPolicy.retry"]

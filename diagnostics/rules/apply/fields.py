@@ -11,8 +11,10 @@ from diagnostics.model.snapshot import Read, Topic
 from diagnostics.model.stage import Stage
 from diagnostics.rules.apply.rejected_fields import rejection_culprits
 from diagnostics.rules.common.commands import argocd_app
+from diagnostics.rules.common.field_sides import side_by_side
 from diagnostics.rules.common.refusals import Refusal
 from diagnostics.rules.common.type_errors import WrongType, wrong_type
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.shortening import quotation
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.differences import FieldChange, differing_objects
@@ -86,7 +88,9 @@ def too_long(refusal: Refusal) -> Cause | None:
     return refusal.cause(
         id=ANNOTATION_TOO_LONG.id,
         summary=f"{refusal.what} is too big for the annotation in which each sync stores a copy of it.",
-        detail="Kubernetes allows 262,144 bytes in `metadata.annotations`. Server-side apply stores no such copy.",
+        detail=aside(
+            "Kubernetes allows 262,144 bytes in `metadata.annotations`. Server-side apply stores no such copy."
+        ),
         advice="Turn on `ServerSideApply=true`, and sync again. Do not use Replace, which overwrites the whole object.",
         patches=patches.sync_option(refusal.facts, "ServerSideApply=true"),
         subject="annotations",
@@ -102,18 +106,14 @@ def immutable(refusal: Refusal) -> Cause | None:
     changes = _refused_changes(refusal, ref, fields)
     names = list(dict.fromkeys(change.path for change in changes)) or [field for field in fields if field != "spec"]
     which = code_list(names, 2) if names else "a field"
-    values = [
-        f"{code(c.live or 'nothing', 80)} would become {code(c.desired or 'nothing', 80)}"
-        for c in changes[:1]
-        if not c.hidden
-    ]
+    values = [_what_would_change(change) for change in changes[:1] if not change.hidden]
     differences = [
-        Evidence(source=c.path, text=f"live: {c.live}\nGit:  {c.desired}") for c in changes[:3] if not c.hidden
+        Evidence(source=change.path, text=side_by_side(change)) for change in changes[:3] if not change.hidden
     ]
     return refusal.cause(
         id=IMMUTABLE_FIELD.id,
         summary=f"Git changes {which} of {code(ref)}, which Kubernetes does not allow once the object exists.",
-        detail=sentences(*(f"{value}." for value in values), "Another sync will fail in the same way."),
+        detail=sentences(*values, aside("Another sync will fail in the same way.")),
         advice=_way_out(ref, refusal.text),
         evidence=(refusal.report, *differences),
         commands=(argocd_app(refusal.facts, "diff"),),
@@ -129,6 +129,14 @@ def complaints_in(error: str) -> list[tuple[str, str]]:
 def has_other_faults(error: str) -> bool:
     """Whether Kubernetes would refuse this manifest even as a new object."""
     return any(not _IMMUTABLE.search(found["why"]) for found in _COMPLAINT.finditer(error))
+
+
+def _what_would_change(change: FieldChange) -> str:
+    if change.live and change.desired:
+        return f"{code(change.live, 80)} would become {code(change.desired, 80)}."
+    if change.desired:
+        return f"The cluster has no value there, and Git adds {code(change.desired, 80)}."
+    return f"The cluster has {code(change.live, 80)} there, and Git removes it." if change.live else ""
 
 
 def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> list[FieldChange]:
@@ -189,7 +197,7 @@ def invalid(refusal: Refusal) -> Cause | None:
         summary=f"Kubernetes rejects {code_list(fields, 2)} in {refusal.what}."
         if fields
         else f"Kubernetes rejects the manifest of {refusal.what}.",
-        detail=f"It says {quotation(said, 300)}. Another sync alone will fail in the same way.",
+        detail=f"It says {quotation(said, 300)}. " + aside("Another sync alone will fail in the same way."),
         advice=advice,
         culprits=rejection_culprits(fields, said),
     )

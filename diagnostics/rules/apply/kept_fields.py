@@ -10,6 +10,7 @@ from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.rules.apply.leftovers import leftover_names, origin_of, overwrite_once, show_managers
 from diagnostics.rules.common.drift_origins import is_a_persons_tool
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.differences import ObjectDiff
 from diagnostics.views.facts import Facts
@@ -78,8 +79,8 @@ def _harmful(facts: Facts, symptom: Cause, ref: ObjectRef, leftover: Leftover, o
         stage=stage_of(symptom),
         summary=f"The live {code(ref)} still has {leftover_names([leftover])}, which Git does not hold and no "
         "sync removes.",
-        detail=sentences(f"{origin_of(leftover)}.", symptom.summary),
-        advice=sentences(overwrite_once(facts, ref, ownership), "Or, to keep it, set it correctly in Git."),
+        detail=sentences(aside(f"{origin_of(leftover)}."), symptom.summary),
+        advice=sentences(overwrite_once(facts, ref, ownership), aside("Or, to keep it, set it correctly in Git.")),
         resource=ref,
         evidence=(Evidence(source=f"Only in the live {ref}", text=leftover.path), *symptom.evidence),
         commands=(show_managers(ref), *symptom.commands),

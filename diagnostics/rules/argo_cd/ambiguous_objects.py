@@ -24,7 +24,7 @@ def ambiguous_objects_behind_failures(facts: Facts, found: Sequence[Cause]) -> I
         ref = cause.resource
         if failure := next((each for each in failures if ref and _rests_on(facts, each, ref)), None):
             detail = sentences(cause.detail, f"That may explain this: {failure.summary}")
-            yield cause.but(symptom=cause, stage=Stage.MANIFESTS, detail=detail)
+            yield cause.but(symptom=cause, stage=Stage.MANIFESTS, detail=detail, harmless=False)
 
 
 def _rests_on(facts: Facts, failure: Cause, ref: ObjectRef) -> bool:

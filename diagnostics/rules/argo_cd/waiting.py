@@ -14,6 +14,7 @@ from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.common.drift_origins import changed_in_git
 from diagnostics.rules.source.pushes import pushed_change
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code_list, count, sentences
 from diagnostics.views.application import Application
 from diagnostics.views.differences import differing_objects
@@ -157,7 +158,7 @@ def superseded_sync(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         id=SYNC_SUPERSEDED.id,
         summary=f"{newer} waits behind a sync of {revision_label(operation.revisions)} that cannot finish.",
         detail=sentences(
-            "Argo CD runs one sync at a time, and keeps it on the revision that it began with.",
+            aside("Argo CD runs one sync at a time, and keeps it on the revision that it began with."),
             f"The old one is stuck on this: {lasting[0].summary}" if lasting else "",
         ),
         advice=sentences(

@@ -16,6 +16,7 @@ from diagnostics.rules.crossplane import compositions, providers
 from diagnostics.rules.crossplane.parts import Part
 from diagnostics.rules.custom.inventory import custom_resources, secrets_made_by
 from diagnostics.rules.custom.lua import health_check
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, count, sentences, span
 from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
@@ -162,7 +163,7 @@ def _placed(facts: Facts, node: Node, top: Part, cause: Cause) -> Cause:
         detail=sentences(
             cause.detail,
             f"It is part of {code(top.ref)}." if len(cause.path) > 1 else "",
-            "Argo CD has no health check for that kind, so it does not notice." if unnoticed else "",
+            aside("Argo CD has no health check for that kind, so it does not notice.") if unnoticed else "",
         ),
         patches=health_check(facts, top.ref, top.doc) if unnoticed else (),
         subject=cause.subject or str(cause.resource and cause.resource.key),

@@ -20,6 +20,7 @@ from diagnostics.rules.custom.rivals import rivalries
 from diagnostics.rules.custom.stale_status import stale_status
 from diagnostics.rules.custom.trail import MOST_VISITS, Follower
 from diagnostics.rules.custom.unattended import is_untouched, operator_down, should_report
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.conditions import Complaint, is_behind, is_paused, may_report, says_ready
 from diagnostics.views.facts import Facts
@@ -164,7 +165,7 @@ def _unready(facts: Facts, ref: ObjectRef, own: Doc, node: Node | None, visits: 
             f"The reason may lie in {code(follower.denied[0])}, which I may not read."
             if vague and follower.denied
             else "",
-            "Argo CD has no health check for this kind, so it does not notice." if unchecked else "",
+            aside("Argo CD has no health check for this kind, so it does not notice.") if unchecked else "",
         ),
         evidence=tuple(dict.fromkeys([*cause.evidence, *(each.evidence(ref) for each in said[:1])])),
         doubtful=bool(follower.unread),

@@ -8,6 +8,7 @@ from diagnostics.rules.common.commands import describe
 from diagnostics.rules.custom.findings import CUSTOM_RESOURCE_NOT_READY, quoted
 from diagnostics.rules.custom.inventory import secrets_made_by
 from diagnostics.rules.custom.reports import is_recovery
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list
 from diagnostics.views.conditions import Complaint, is_behind
 from diagnostics.views.facts import Facts
@@ -44,7 +45,7 @@ def stale_status(facts: Facts, node: Node, own: Doc, said: Complaint) -> Cause |
         detail=f"It still says {quoted(said.words)}, but a later event says {quoted(success.message)}, and it has made "
         f"{code_list([each.ref for each in made], 2)}.",
         advice=f"Leave the object as it is. Restart the controller for {code(ref.kind)}, so that it writes the status "
-        "again. If this comes back, upgrade that controller.",
+        "again. " + aside("If this comes back, upgrade that controller."),
         resource=ref,
         evidence=(said.evidence(ref), success.evidence),
         commands=(describe(ref),),

@@ -8,6 +8,7 @@ from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code_list, count, sentences
 from diagnostics.views.facts import Facts
 
@@ -99,7 +100,7 @@ def unconfirmed_deletions(facts: Facts) -> Iterator[Cause]:
     yield Cause(
         id=PRUNE_CONFIRMATION.id,
         summary=f"{what} waits for someone to confirm that {code_list(refs, 3) or 'some objects'} may be deleted.",
-        detail=sentences("Its owners asked for that safeguard with a `confirm` sync option.", _warning(refs)),
+        detail=sentences(aside("Its owners asked for that safeguard with a `confirm` sync option."), _warning(refs)),
         advice=f"If that is meant, confirm it in Argo CD, which sets the app's annotation `{_APPROVAL}`."
         + (" If not, terminate the sync and put it back in Git." if said else ""),
         resource=next(iter(refs), None),

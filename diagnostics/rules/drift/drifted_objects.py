@@ -12,6 +12,7 @@ from diagnostics.rules.common.drift_origins import (
     Drift,
     drifts,
 )
+from diagnostics.rules.common.field_sides import side_by_side
 from diagnostics.rules.drift.deployers import deployers_behind, second_deployer
 from diagnostics.rules.drift.frozen_lists import frozen_cause, frozen_list
 from diagnostics.rules.drift.kinds import drift_cause
@@ -64,6 +65,4 @@ def _both_values(facts: Facts, drift: Drift) -> Evidence:
     if field is None:
         return Evidence(source=str(drift.object.ref), text="in Git and in the last sync, but not in the cluster")
     writer = f"\nwritten by {field.writer.described(facts.now).replace('`', '')}" if field.writer else ""
-    sides = (("cluster:", field.live), ("Git:    ", field.desired))
-    text = "\n".join(f"{side} {'(absent)' if value is None else value}" for side, value in sides)
-    return Evidence(source=f"{field.path} in {drift.object.ref}", text=text + writer)
+    return Evidence(source=f"{field.path} in {drift.object.ref}", text=side_by_side(field) + writer)

@@ -25,6 +25,7 @@ from diagnostics.rules.drift.ignoring import ignore_patches
 from diagnostics.rules.drift.usual_reasons import usual_advice
 from diagnostics.rules.drift.webhooks import webhooks_for
 from diagnostics.rules.workloads.autoscalers import autoscaler_of
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.application import RESPECT_IGNORED
 from diagnostics.views.differences import FieldChange
@@ -74,7 +75,7 @@ DRIFT_MANUAL = CauseKind(
     reference=f"{ARGO_CD_DOCS}/user-guide/auto_sync/#automatic-self-healing",
 )
 _LONGEST_SELF_HEAL_PAUSE = timedelta(minutes=6)
-_FUTILE = "Another sync will not help."
+_FUTILE = aside("Another sync will not help.")
 
 
 def drift_cause(facts: Facts, group: list[Drift]) -> Cause:
@@ -97,11 +98,11 @@ def both_values(ref: ObjectRef, field: FieldChange) -> str:
     # Argo CD masks a Secret's values too.
     elsewhere = "" if ref.kind == "Secret" else "; see `argocd app diff`"
     if field.live == field.desired:
-        return f"The values differ, and are hidden here{elsewhere}."
+        return aside(f"The values differ, and are hidden here{elsewhere}.")
     if field.hidden:
-        return f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here{elsewhere}."
-    live, desired = (code(value, 80) if value is not None else "nothing" for value in (field.live, field.desired))
-    return f"Git says {desired}, and the cluster has {live}."
+        return aside(f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here{elsewhere}.")
+    desired = "does not set it" if field.desired is None else f"says {code(field.desired, 80)}"
+    return f"Git {desired}, and the cluster has {'no value' if field.live is None else code(field.live, 80)}."
 
 
 def _autoscaled(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
@@ -117,8 +118,8 @@ def fight_over_replicas(facts: Facts, group: list[Drift], scaler: ObjectRef | No
         f"{code_list(drift.object.ref for drift in group)}.",
         detail=f"{values} Each sync forces Git's number until the autoscaler corrects it, which can drop pods under "
         "load.",
-        advice="Do not just sync: have Argo CD leave `replicas` alone. Removing it from Git works too, but under "
-        "client-side apply the next sync then scales to one pod.",
+        advice="Do not just sync: have Argo CD leave `replicas` alone. "
+        + aside("Removing it from Git works too, but under client-side apply the next sync then scales to one pod."),
         patches=ignore_patches(facts, group),
     )
 

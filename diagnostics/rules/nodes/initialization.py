@@ -17,6 +17,7 @@ from diagnostics.rules.common.tiny_limits import tiny_limits
 from diagnostics.rules.pods.endings import code_culprits
 from diagnostics.rules.pods.images import REGISTRY_UNREACHABLE
 from diagnostics.rules.pods.probes import SLOW_START
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences, span
 from diagnostics.views.facts import Facts
 from diagnostics.views.pod import Container
@@ -71,7 +72,7 @@ def _initializing(suspect: Suspect, container: Container) -> Cause:
         + (f"has run for {age}." if until else "does not end."),
         detail=sentences(
             f"Its log keeps saying {code(rendered(repeated))}." if repeated else said,
-            "" if until else f"It has run for {age}.",
+            "" if until else aside(f"It has run for {age}."),
         ),
         advice="A restart would only begin the wait again." if until else _way_out(suspect, container, log),
         evidence=log.evidence or (Evidence(source=f"Container {container.name}", text=f"Running for {age}"),),
@@ -92,7 +93,7 @@ def _way_out(suspect: Suspect, container: Container, log: Excerpt) -> str:
         if advice := advice_for(log.telling):
             return advice
         if limits := tiny_limits(container, log.lines):
-            return f"Raise its {limits} in Git: so little can stall it. If it still hangs, check its `command`."
+            return f"Raise its {limits} in Git: so little can stall it. " + aside("If it still hangs, check its `command`.")
     return sentences(
         advice_for(repeated) or "Bring up what it waits for, or correct that name or address in Git."
         if repeated

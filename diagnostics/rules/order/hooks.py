@@ -19,6 +19,7 @@ from diagnostics.rules.common.suspects import failure_log, lingering_in
 from diagnostics.rules.order.waves import current_hooks
 from diagnostics.rules.pods.crashes import code_culprits
 from diagnostics.rules.workloads.jobs import failure_advice
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.shortening import quotation
 from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.facts import TREE, Facts
@@ -82,8 +83,8 @@ def _failed_hook(facts: Facts, step: SyncStep) -> Cause | None:
             failure_advice(log, out_of_time="longer than specified deadline" in step.message),
             "Then sync again, which deletes its log."
             if container
-            else "Then sync again. To keep its log next time, give it the delete policy "
-            "`BeforeHookCreation,HookSucceeded`.",
+            else "Then sync again. "
+            + aside("To keep its log next time, give it the delete policy `BeforeHookCreation,HookSucceeded`."),
         ),
         resource=step.ref,
         evidence=(*(log.evidence if log else ()), Evidence(source=f"Sync result of {step.ref}", text=step.message)),

@@ -14,6 +14,7 @@ from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.common.log_excerpt import logs_quoted_by
 from diagnostics.rules.custom.inventory import secrets_made_by
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.conditions import may_report
 from diagnostics.views.facts import Facts
@@ -101,7 +102,7 @@ def _wave_order(
         id=WAVE_ORDER.id,
         summary=f"{code(waiter)} in {own.beside(turn)} needs {code(needed)}, "
         f"which is not created until {turn.beside(own)}.",
-        detail="Argo CD goes on only when the earlier one is ready, so each waits for the other.",
+        detail="So each waits for the other. " + aside("Argo CD goes on only when the earlier one is ready."),
         advice=sentences(advice, then_sync(facts)),
         resource=needed,
         evidence=(*symptom.evidence, facts.app.operation.evidence),

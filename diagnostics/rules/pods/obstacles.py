@@ -200,7 +200,7 @@ def _requirement(expression: Doc) -> str:
 def _on_offer(expression: Doc, machines: list[Machine]) -> str:
     key = expression.text("key")
     if values := sorted({machine.labels[key] for machine in machines if key in machine.labels}):
-        return f"They have {code_list(values, 4)} there."
+        return f"Their values for it are {code_list(values, 4)}."
     ending = re.split(r"[/.]", key)[-1]
     others = sorted({label for machine in machines for label in machine.labels if label.endswith(f"/{ending}")})
     return f"They do have the label {code(others[0])}." if others else ""

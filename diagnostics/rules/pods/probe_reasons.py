@@ -12,6 +12,7 @@ from diagnostics.rules.common.tiny_limits import tiny_limits
 from diagnostics.rules.pods.probe_errors import is_refused, probe_advice, times_out
 from diagnostics.text.logs.entries import Severity
 from diagnostics.text.logs.shortening import shortened
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.pod import Container, Probe
 
@@ -160,7 +161,7 @@ def _starved(container: Container, log: Excerpt) -> Reason | None:
         return None
     return Reason(
         "Its limits are so low that it is probably too slow to answer.",
-        f"Raise {limits} in Git. If that does not help, check the probe's port and timing.",
+        f"Raise {limits} in Git. " + aside("If that does not help, check the probe's port and timing."),
         Confidence.LIKELY,
         (Culprit(path=r"\.resources\.limits\.", container=container.name, moved="down"),),
         only_slow=True,

@@ -18,6 +18,7 @@ from diagnostics.rules.common.suspects import Suspect, suspects
 from diagnostics.rules.pods.probe_errors import is_refused, never_passes, probe_advice, probe_error
 from diagnostics.rules.pods.probe_reasons import last_words, reason_for
 from diagnostics.rules.pods.stalled_starts import why_not_slow
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.shortening import shortened
 from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.event import Event
@@ -175,7 +176,7 @@ def _failing(suspect: Suspect, container: Container, probe: Probe, failure: Even
         f"{probe.kind} probe, {code(probe.action)}, so {effect}.",
         detail=sentences(
             mismatch or (f"The probe gets {code(probe_error(answer))}." if answer else ""),
-            f"It has run for {span(facts.now - (container.running_since or facts.now))}.",
+            aside(f"It has run for {span(facts.now - (container.running_since or facts.now))}."),
             not_slow,
             (reason.detail if reason else "") or said,
         ),

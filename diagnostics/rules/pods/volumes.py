@@ -19,6 +19,7 @@ from diagnostics.rules.pods.config import near_name
 from diagnostics.rules.pods.idle_claims import awaiting_its_consumer
 from diagnostics.rules.pods.scheduling import scheduler_message
 from diagnostics.rules.pods.storage_errors import MOUNT_ERRORS, PROVISIONING_ERRORS
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, sentences, shell
 from diagnostics.views.facts import Facts
 
@@ -144,8 +145,8 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
 def _no_class_advice(facts: Facts, claim: ObjectRef, user: Suspect | None) -> str:
     default = "Have a storage class marked as the cluster's default, which binds this claim."
     if user and any(step.kind == "StatefulSet" for step in user.path) and not facts.app.resource(claim):
-        return (
-            f"{default} Or set `storageClassName` in `volumeClaimTemplates` in Git: that is immutable, so then delete "
+        return f"{default} " + aside(
+            "Or set `storageClassName` in `volumeClaimTemplates` in Git: that is immutable, so then delete "
             "the StatefulSet and this pending claim, which holds no data, and sync."
         )
     return f"{default} Or set `storageClassName` in Git."

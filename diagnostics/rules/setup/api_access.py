@@ -11,6 +11,7 @@ from diagnostics.model.stage import Stage
 from diagnostics.rules.common.logged_errors import LoggedError
 from diagnostics.rules.setup.container_spec import ACCOUNT_FILES, mount_at
 from diagnostics.rules.setup.explanations import IN_ARGO_CD, TRAITS, explained, matching, plain
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code
 
 API_ACCESS = CauseKind(
@@ -78,6 +79,6 @@ def absent_kind(error: LoggedError) -> Cause | None:
         because = f"it needs {what}, and the cluster has no such CustomResourceDefinition"
         advice = (
             "Install or upgrade the CRDs that this version needs: charts often have a value for that, or a separate "
-            "chart. Or turn off the feature that uses it."
+            "chart. " + aside("Or turn off the feature that uses it.")
         )
     return explained(error, API_ACCESS, because, advice, fields=r"\]\.image$", sure=bool(served and served.seen))

@@ -12,6 +12,7 @@ from diagnostics.rules.setup.commands import BAD_COMMAND
 from diagnostics.rules.setup.container_spec import mount_at
 from diagnostics.rules.setup.explanations import IN_ARGO_CD, TRAITS, explained, matching
 from diagnostics.rules.setup.logged_paths import failing_path
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code
 
 WRONG_ARCHITECTURE = CauseKind(
@@ -53,8 +54,8 @@ def wrong_architecture(error: LoggedError) -> Cause | None:
         WRONG_ARCHITECTURE,
         f"its image {code(error.container.image)} is not built for its node's architecture"
         + (f", {code(has)}" if has else ""),
-        f"Build the image for {platform} too (`docker buildx build --platform`). If the cluster has nodes that fit "
-        f"the image, a `nodeSelector` of {selector} works as well.",
+        f"Build the image for {platform} too (`docker buildx build --platform`). "
+        + aside(f"If the cluster has nodes that fit the image, a `nodeSelector` of {selector} works as well."),
         fact="A script without a `#!` line fails in the same way." if is_script else "",
         fields=_IMAGE_FIELDS,
         sure=not is_script,

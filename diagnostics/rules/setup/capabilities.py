@@ -9,6 +9,7 @@ from diagnostics.rules.common.logged_errors import LoggedError
 from diagnostics.rules.setup.container_spec import capabilities, drops, mount_at, security, user_of
 from diagnostics.rules.setup.explanations import IN_ARGO_CD, TRAITS, explained, matching
 from diagnostics.rules.setup.logged_paths import failing_path
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list
 
 CAPABILITY_MISSING = CauseKind(
@@ -67,7 +68,7 @@ def missing_capability(error: LoggedError) -> Cause | None:
     because = f"it needs the capability {code(lacking[0])}, which its `securityContext` {does}"
     advice = f"Add {code_list(lacking)} to the container's `securityContext.capabilities.add` in Git."
     if lacking[0] in ("CHOWN", *_SWITCHING_USER):
-        advice += " Or set `runAsUser` to the user that it switches to, if the image allows that."
+        advice += " " + aside("Or set `runAsUser` to the user that it switches to, if the image allows that.")
     return explained(error, CAPABILITY_MISSING, because, advice, fields=_FIELDS)
 
 

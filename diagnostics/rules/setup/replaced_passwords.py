@@ -9,6 +9,7 @@ from diagnostics.rules.setup.credentials import refusal_in
 from diagnostics.rules.setup.variables import BAD_VARIABLE
 from diagnostics.rules.source.manifests import RENDER_UNSTABLE
 from diagnostics.text.logs.shortening import shortened
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.facts import Facts
 
@@ -29,8 +30,8 @@ def replaced_passwords(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
         if unstable := next((each for each in renders if secret.key in {ref.key for ref in each.workloads}), None):
             linked = unstable.but(
                 summary=f"{log.effect}, because the last sync replaced the password in {code(secret)}.",
-                detail=f"Its log says {code(shortened(error))}. That Secret gets a new value each time it is "
-                "rendered, while the server keeps the old one.",
+                detail=f"Its log says {code(shortened(error))}. "
+                + aside("That Secret gets a new value each time it is rendered, while the server keeps the old one."),
                 advice=f"{_RESTORE}, and pin it, such as with the chart's `existingSecret`. Then sync and restart the "
                 "pods. A sync or a rollback alone only makes another password.",
                 evidence=(*refused.evidence, *unstable.evidence),

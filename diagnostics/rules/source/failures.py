@@ -21,6 +21,7 @@ from diagnostics.rules.source.errors import (
     innermost,
 )
 from diagnostics.rules.source.render_errors import render_error
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.shortening import shortened
 from diagnostics.text.words import code, error_tail, listing, sentences, shell, short
 from diagnostics.views.facts import Facts
@@ -140,7 +141,7 @@ def _render(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
     error = render_error(fault.error)
     where = f" at {code(error.file)}{f', line {error.line}' if error.line else ''}" if error.file else ""
     return (
-        f"{fault.tool} cannot turn {_what_is_rendered(source)} into manifests: it fails{where or ' with an error'}.",
+        f"{fault.tool} cannot turn {_what_is_rendered(source)} into manifests{where and f': it fails{where}'}.",
         f"It says {code(shortened(error.reason))}.",
         error.advice,
     )
@@ -157,8 +158,8 @@ def _too_large(fault: SourceFault, source: Doc) -> tuple[str, str, str]:
     if "combined manifest" in fault.error:
         return (
             f"The manifest files in {code(source.text('path') or '.')} together exceed Argo CD's size limit.",
-            "The limit is `reposerver.max.combined.directory.manifests.size`, 10M unless it was changed.",
-            f"{split} Or leave out the files that are not manifests, with `directory.exclude`.",
+            aside("The limit is `reposerver.max.combined.directory.manifests.size`, 10M unless it was changed."),
+            f"{split} " + aside("Or leave out the files that are not manifests, with `directory.exclude`."),
         )
     limit = "The limit is `ARGOCD_GRPC_MAX_SIZE_MB`, on the repo-server, the controller and the server."
     return "The rendered manifests are too large for Argo CD to pass between its parts.", limit, split

@@ -3,6 +3,7 @@
 import re
 
 from diagnostics.rules.source.mistakes import FailingSource, Mistake
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list
 from diagnostics.views.revisions import sources_of
 
@@ -123,7 +124,8 @@ def absent_tool(source: FailingSource) -> Mistake | None:
         return Mistake(
             "",
             "Move that file into the kustomization's folder, or list its folder, with a `kustomization.yaml` of its "
-            f"own. Or have `--load-restrictor LoadRestrictionsNone` added to {_BUILD_OPTIONS}, for all apps.",
+            "own. "
+            + aside(f"Or have `--load-restrictor LoadRestrictionsNone` added to {_BUILD_OPTIONS}, for all apps."),
         )
     # The flags are no sign: the error repeats Kustomize's command line, which holds them once plugins are on.
     if "external plugins disabled" in error:

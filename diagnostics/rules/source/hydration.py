@@ -12,6 +12,7 @@ from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.source.errors import PATH_NOT_FOUND, RENDER_FAILED, REVISION_NOT_FOUND, classify, innermost
 from diagnostics.rules.source.pushes import STALE_REVISION
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, error_tail, quoted_error, sentences, span
 from diagnostics.views.facts import Facts
 from diagnostics.views.hydration import Hydration
@@ -53,7 +54,7 @@ def failed_hydration(facts: Facts) -> Iterator[Cause]:
         detail=sentences(
             detail,
             "Nothing new can be deployed until this is fixed.",
-            stays and f"The last commit that it hydrated is {stays}.",
+            stays and aside(f"The last commit that it hydrated is {stays}."),
         ),
         advice=advice,
         evidence=(Evidence(source="The hydration", text=error),),

@@ -15,6 +15,7 @@ from diagnostics.rules.common.drift_origins import (
     tracking_change,
     was_synced_since,
 )
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.differences import FieldChange, differing_objects
 from diagnostics.views.facts import Facts
@@ -49,7 +50,7 @@ DUPLICATE_RESOURCE = CauseKind(
     Stage.AMBIGUITY,
     traits=set(),
     meaning="An app's only source declares an object twice. An app with several sources is not checked, since a "
-    "repeat there is an override.",
+    "repeat there is an override. It is only a note, unless the object is behind a failure or waits for a sync by hand.",
     in_argo_cd="A `RepeatedResourceWarning`.",
     in_kubectl="The object is as its last declaration says.",
     reference=f"{ARGO_CD_DOCS}/user-guide/multiple_sources/",
@@ -126,8 +127,10 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
     for condition in facts.app.conditions("RepeatedResourceWarning"):
         message = condition.text("message")
         repeat = re.search(r"Resource \S*?/(\w+)/\S*?/(\S+) appeared (\d+) times", message)
-        what = f"{code(f'{repeat[1]}/{repeat[2]}')} {repeat[3]} times" if repeat else "an object more than once"
+        times = "twice" if not repeat or repeat[3] == "2" else f"{repeat[3]} times"
+        what = f"{code(f'{repeat[1]}/{repeat[2]}')} {times}" if repeat else "an object more than once"
         refs = [ref for ref in facts.app.resources if repeat and (ref.kind, ref.name) == (repeat[1], repeat[2])]
+        unsynced = tuple(ref for ref in refs if ref in facts.app.out_of_sync)
         yield Cause(
             id=DUPLICATE_RESOURCE.id,
             summary=f"The source declares {what}.",
@@ -142,7 +145,9 @@ def duplicate_resources(facts: Facts) -> Iterator[Cause]:
             resource=next(iter(refs), None),
             evidence=(Evidence(source="Argo CD's RepeatedResourceWarning", text=message),),
             commands=(argocd_app(facts, "manifests"),),
-            workloads=tuple(ref for ref in refs if ref in facts.app.out_of_sync),
+            workloads=unsynced,
+            # Argo CD deploys in spite of it. It is the time to choose only while the object waits for a person.
+            harmless=not unsynced or facts.app.busy or facts.app.auto_sync,
             condition=message,
         )
 
@@ -174,8 +179,8 @@ def unstable_render(facts: Facts) -> Iterator[Cause]:
     yield Cause(
         id=RENDER_UNSTABLE.id,
         summary=f"The same revision gives a different {fields} in {code_list(refs, 3)} each time it is rendered.",
-        detail="The usual reason is a random or time function in a template, or a chart or remote base that "
-        "changed under the same name.",
+        detail="The usual reason is a random or time function in a template. "
+        + aside("A chart or remote base can also change under the same name."),
         advice=f"Give {which} a fixed value, such as an existing Secret or a pinned version. "
         "Do not just sync: that would overwrite the value now in use.",
         resource=refs[0],

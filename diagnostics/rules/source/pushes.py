@@ -10,7 +10,8 @@ from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.source.failures import failing_push
-from diagnostics.text.words import count, span
+from diagnostics.text.asides import aside
+from diagnostics.text.words import count, sentences, span
 from diagnostics.views.application import SKIP_RECONCILE
 from diagnostics.views.applied import MOST_OBJECTS
 from diagnostics.views.facts import Facts
@@ -79,13 +80,17 @@ def pushed_change(facts: Facts) -> Cause | None:
         return None
     if push.error:
         return failing_push(facts, push.error)
+    until = grace(facts, app.reconciled, POLLING_PERIOD)
     return Cause(
         id=STALE_REVISION.id,
         summary="The source holds a change that Argo CD has not seen yet.",
         detail=f"It still compares with {revision_label(app.revisions)}, and last looked "
         f"{span(facts.now - app.reconciled)} ago. The change touches {count(len(push.objects), 'object')}.",
-        advice="Press Refresh in Argo CD. A Git webhook makes it notice each push at once.",
+        advice=sentences(
+            "Argo CD looks again by then. If you cannot wait, press Refresh." if until else "Press Refresh in Argo CD.",
+            aside("A Git webhook makes it notice each push at once."),
+        ),
         evidence=(Evidence(source="Objects that the source now renders differently", text="\n".join(push.objects)),),
-        wait_until=grace(facts, app.reconciled, POLLING_PERIOD),
+        wait_until=until,
         commands=(argocd_app(facts, "get"),),
     )

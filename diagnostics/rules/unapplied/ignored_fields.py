@@ -7,6 +7,7 @@ from diagnostics.model.identity import ObjectRef
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.unapplied.skipped import CHANGE_SKIPPED
 from diagnostics.rules.unapplied.wording import both_values, differences, fields_of, is_well, would_fix
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.application import RESPECT_IGNORED, Application
 from diagnostics.views.applied import comparison, has_unsynced_revision, real_changes, seems_applied, unapplied_objects
@@ -97,7 +98,8 @@ def _hidden(facts: Facts, items: list[ObjectDiff]) -> Cause:
         ),
         advice=f"Narrow or remove the entry in {rule} that covers it, and sync."
         if respected
-        else f"Sync the app to apply it now. For the next change, narrow or remove the entry in {rule} that covers it.",
+        else "Sync the app to apply it now. "
+        + aside(f"For the next change, narrow or remove the entry in {rule} that covers it."),
         resource=item.ref,
         evidence=(differences(items),),
         commands=(argocd_app(facts, "manifests"),),

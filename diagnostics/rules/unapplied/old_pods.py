@@ -9,6 +9,7 @@ from diagnostics.model.diagnosis import Cause, Evidence
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import describe
 from diagnostics.rules.unapplied.wording import is_well
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, count, span
 from diagnostics.views.applied import applied_entries, seems_applied
 from diagnostics.views.facts import Facts
@@ -60,7 +61,7 @@ def held_back_pods(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             if on_delete
             else f"Its `partition` is {partition}, so no pod with a lower number is updated.",
             advice="Delete the old pods one at a time, each once the last is ready again. "
-            "To have that done for you, set `updateStrategy.type` to `RollingUpdate` in Git."
+            + aside("To have that done for you, set `updateStrategy.type` to `RollingUpdate` in Git.")
             if on_delete
             else "To finish the rollout, set `updateStrategy.rollingUpdate.partition` to 0 in Git.",
             resource=node.ref,

@@ -12,6 +12,7 @@ from diagnostics.model.snapshot import Topic
 from diagnostics.rules.common.commands import describe, kubectl, kubectl_name
 from diagnostics.rules.unapplied.old_pods import PODS_OUTDATED
 from diagnostics.rules.unapplied.wording import is_well
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, inline_command, span
 from diagnostics.views.applied import applied_entries, comparison, real_changes, seems_applied, timestamps_of
 from diagnostics.views.differences import ARGO_CD_MANAGERS
@@ -123,7 +124,8 @@ def _outdated(facts: Facts, use: _Use, write: Doc) -> Cause | None:
         id=PODS_OUTDATED.id,
         summary=f"{what} changed {span(age)} ago, but the pods of {code(use.workload)} started before that.",
         detail=_HOW.get(way.text("how"), ""),
-        advice=f"Restart them with {restart}. To automate that, put a checksum of it in the pods' annotations.",
+        advice=f"Restart them with {restart}. "
+        + aside("To automate that, put a checksum of it in the pods' annotations."),
         resource=use.workload,
         evidence=(Evidence(source=f"Last write to {use.source}", text=f"{write.text('manager')}, {written}"),),
         commands=(describe(use.pod.ref),),

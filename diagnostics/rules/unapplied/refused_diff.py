@@ -9,6 +9,7 @@ from diagnostics.rules.apply.fields import IMMUTABLE_FIELD
 from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.unapplied.skipped import CHANGE_SKIPPED
 from diagnostics.rules.unapplied.wording import both_values, differences, fields_of
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code_list, sentences
 from diagnostics.views.applied import has_unsynced_revision, may_look_closer, unapplied_objects
 from diagnostics.views.differences import ObjectDiff
@@ -76,8 +77,8 @@ def _way_out(item: ObjectDiff) -> str:
         return "Undo that change in Git. Do not delete the object: its data could be lost with it."
     if item.ref.kind == "StatefulSet":
         return (
-            "Undo that change in Git. Or delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods "
-            "and disks, and sync. Existing claims keep their size and class until you change each."
+            "Undo that change in Git. " + aside("Or delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods "
+            "and disks, and sync. Existing claims keep their size and class until you change each.")
         )
     if item.ref.kind == "Job":
         return "Undo that change in Git, or give the Job a new name there, which runs it again."

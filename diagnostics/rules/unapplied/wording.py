@@ -20,7 +20,7 @@ def both_values(item: ObjectDiff) -> str:
     change = next(iter(item.changes), None)
     if change is None or change.hidden:
         return ""
-    git, live = (code(side, 80) if side else "nothing" for side in _differing_parts(change))
+    git, live = (code(side, 80) if side else "no value" for side in _differing_parts(change))
     return f"Git has {git}, and the cluster has {live}."
 
 

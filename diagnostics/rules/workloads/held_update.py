@@ -7,6 +7,7 @@ from diagnostics.model.diagnosis import Cause, Confidence, Evidence
 from diagnostics.model.doc import Doc
 from diagnostics.rules.common.suspects import Suspect
 from diagnostics.rules.pods.growth_limits import growth_limit
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
@@ -72,8 +73,8 @@ def held(update: HeldUpdate, what: str, *, shared: bool = False, other_way: str 
         symptom=symptom,
         stage=stage_of(symptom),
         summary=f"The new pod of {code(symptom.path[0])} needs {what}.",
-        detail="The rolling update stops no old pod until a new one is ready, so each waits for the other.",
-        advice=sentences(f"{advice}.", cost, other_way),
+        detail="No old pod stops until a new one is ready, so each waits for the other.",
+        advice=sentences(f"{advice}.", cost, aside(other_way)),
         evidence=(*symptom.evidence, Evidence(source="Old pods", text="\n".join(p.ref.name for p in update.old[:5]))),
         confidence=Confidence.CONFIRMED,
         wait_until=None,
@@ -87,5 +88,5 @@ def held(update: HeldUpdate, what: str, *, shared: bool = False, other_way: str 
     return cause.but(
         summary=f"The new pod of {code(symptom.path[0])} needs another node.",
         detail=f"{limit.said} No old pod makes room until a new one is ready.",
-        advice=f"{limit.advice} Or, in {advice.removeprefix('In ')}. {cost}",
+        advice=sentences(limit.advice, aside(f"Or, in {advice.removeprefix('In ')}. {cost}")),
     )

@@ -16,6 +16,7 @@ from diagnostics.rules.common.log_excerpt import Excerpt
 from diagnostics.rules.common.run_advice import is_migration, run_advice
 from diagnostics.rules.common.suspects import failure_log, lingering_in
 from diagnostics.rules.pods.endings import code_culprits
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, count, sentences
 from diagnostics.views.facts import Facts
 from diagnostics.views.serving import ready_pods
@@ -108,7 +109,9 @@ def _failure(facts: Facts, node: Node) -> Cause | None:
     migrates = path[0].kind == "Job" and is_migration(node.ref.name, log.telling if log else "")
     if given_up and migrates and (ahead := _ran_ahead(facts, node)):
         detail = sentences(detail, f"The new pods of {code_list(ahead, 2)} rolled out without this migration.")
-        again = "Then delete the Job and sync, to run it again. Make it a PreSync hook, so that new pods wait for it."
+        again = "Then delete the Job and sync, to run it again. " + aside(
+            "Make it a PreSync hook, so that new pods wait for it."
+        )
     # One failed try can be bad luck.
     until = wait_until(facts, node.ref, since=node.doc.time("createdAt")) if not given_up and tries == 1 else None
     status = [Evidence(source=f"Status of {node.ref}", text=node.message)] if node.message else []

@@ -40,7 +40,7 @@ def stuck_stateful_sets(facts: Facts) -> Iterator[Cause]:
             continue
         if not _is_broken(suspect) and wait_until(facts):
             continue
-        state = suspect.node.status_reason or "not ready"
+        state = suspect.node.status_reason
         revisions = (
             f"pod: {suspect.pod.labels.get('controller-revision-hash')}\ntemplate: "
             f"{found.text('status.updateRevision')}"
@@ -50,7 +50,7 @@ def stuck_stateful_sets(facts: Facts) -> Iterator[Cause]:
             summary=f"The template of {code(owner)} has changed, but its broken pod {code(suspect.ref.name)} "
             "still runs the old one.",
             detail=sentences(
-                f"The pod is in {code(state)}.",
+                "The pod runs, but is not ready." if state in ("", "Running") else f"The pod is in {code(state)}.",
                 "Under `OnDelete`, no pod is ever replaced by itself."
                 if on_delete
                 else "A StatefulSet waits for a pod to be ready before it replaces it, so this one never will be.",

@@ -9,6 +9,7 @@ from diagnostics.model.diagnosis import Cause, Confidence, Evidence
 from diagnostics.model.doc import Doc
 from diagnostics.rules.common.commands import describe, kubectl
 from diagnostics.rules.workloads.old_pods import OLD_POD_IN_THE_WAY
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, span
 from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
@@ -58,9 +59,9 @@ def _awaited(facts: Facts, root: Node, pod: Node, doc: Doc) -> Cause | None:
         if due - facts.now > DEFAULT_DEADLINE or (root.health == "Degraded" and due > facts.now):
             hurry = kubectl(pod.ref, "delete", "pod", pod.ref.name, "--grace-period=1")
             until = None
-            advice = (
-                f"If it has no work to finish, end it with {code(hurry, 400)}. For next time, lower that setting in "
-                f"Git, or {'shorten the hook' if has_hook else 'have the program exit on SIGTERM'}."
+            instead = "shorten the hook" if has_hook else "have the program exit on SIGTERM"
+            advice = f"If it has no work to finish, end it with {code(hurry, 400)}. " + aside(
+                f"For next time, lower that setting in Git, or {instead}."
             )
     why = " with the strategy `Recreate`," if root.ref.kind == "Deployment" else ""
     return Cause(
