@@ -50,7 +50,7 @@ def state_line(diagnosis: Diagnosis) -> str:
 def age(taken_at: datetime, now: datetime) -> str:
     """Always the time of day, since a message stays. Only what came from a cache says how old it was."""
     elapsed = now - taken_at
-    return f"checked {'at' if elapsed.total_seconds() < 1.5 else f'{span(elapsed)} ago,'} {clock(taken_at, now)}"
+    return sentences("checked", "" if elapsed.total_seconds() < 1.5 else f"{span(elapsed)} ago,", clock(taken_at, now))
 
 
 def explanation(cause: Cause) -> str:

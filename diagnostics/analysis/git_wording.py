@@ -76,7 +76,9 @@ def _blame(change: Change, commit: GitCommit, origin: FieldOrigin | None, now: d
     if origin:
         doubt = ", probably" if change.commit_confirmed and not origin.confirmed else ""
         line_says_it = brief and origin.file and origin.line and not (is_removal or change.setting)
-        place = f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin.but(key='') if line_says_it else origin)}"
+        place = (
+            f"{doubt} {'from' if is_removal else 'in'} {place_in_git(origin.but(key='') if line_says_it else origin)}"
+        )
         if is_removal and not origin.key and not origin.line:
             verb, place = "broken", f", who removed or moved {code(origin.file, 300)}"
     who = f"{verb} by {code(commit.author, 60)}"

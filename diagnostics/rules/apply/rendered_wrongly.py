@@ -11,6 +11,7 @@ from diagnostics.rules.apply.fields import IMMUTABLE_FIELD, INVALID_MANIFEST
 from diagnostics.rules.source.helm_mistakes import parameter_is_no_text, release_name
 from diagnostics.rules.source.mistakes import FailingSource, Mistake
 from diagnostics.rules.source.settings import misconfigured
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.differences import differing_objects
 from diagnostics.views.facts import Facts
@@ -29,7 +30,7 @@ def kustomization_as_a_manifest(facts: Facts, found: Sequence[Cause]) -> Iterato
     mistake = Mistake(
         "The source's `directory` block turns Kustomize off, so Argo CD takes `kustomization.yaml` for a manifest.",
         "Remove the `directory` block from the Application, and make sure that `path` is the folder of the one "
-        "kustomization to deploy. There is no CRD to install.",
+        "kustomization to deploy. " + aside("There is no CRD to install."),
     )
     cause = misconfigured(facts, mistake).but(
         evidence=(Evidence(source="Among the app's objects", text=f"{stray[0].api_version} {stray[0].kind}"),),

@@ -6,6 +6,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
 from diagnostics.rules.common.cloud_denials import grant_advice
 from diagnostics.rules.custom.known_errors import BY_MESSAGE, BY_REASON, WHEN_VAGUE
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code
 from diagnostics.views.conditions import Complaint
 from diagnostics.views.spec_references import spec_fields
@@ -37,7 +38,7 @@ def advice_for(said: Complaint, found: Doc, declared: ObjectRef | None = None) -
         return hint
     return (
         f"Fix what that message names, in {f'the spec of {code(declared)}' if declared else 'its spec'} or in what "
-        "that refers to. Its operator's log may say more; a sync alone will not help."
+        "that refers to. " + aside("Its operator's log may say more; a sync alone will not help.")
     )
 
 

@@ -2,6 +2,7 @@
 
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.rules.common.drift_origins import MANUAL
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code
 from diagnostics.views.differences import FieldChange
 from diagnostics.views.facts import Facts
@@ -27,5 +28,5 @@ def dropped_or_removed(where: str, values: str) -> Cause:
 def how_to_restore(facts: Facts) -> str:
     advice = "Unless it was deleted on purpose, sync to bring it back. If it was, remove it from Git."
     if facts.app.auto_sync and not facts.app.self_heal:
-        return f"{advice} Auto-sync restores it only with `syncPolicy.automated.selfHeal: true`."
+        return f"{advice} " + aside("Auto-sync restores it only with `syncPolicy.automated.selfHeal: true`.")
     return advice

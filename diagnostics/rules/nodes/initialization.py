@@ -93,7 +93,9 @@ def _way_out(suspect: Suspect, container: Container, log: Excerpt) -> str:
         if advice := advice_for(log.telling):
             return advice
         if limits := tiny_limits(container, log.lines):
-            return f"Raise its {limits} in Git: so little can stall it. " + aside("If it still hangs, check its `command`.")
+            return f"Raise its {limits} in Git: so little can stall it. " + aside(
+                "If it still hangs, check its `command`."
+            )
     return sentences(
         advice_for(repeated) or "Bring up what it waits for, or correct that name or address in Git."
         if repeated

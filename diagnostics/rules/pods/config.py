@@ -11,6 +11,7 @@ from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.rules.common.commands import kubectl
 from diagnostics.rules.common.suspects import Suspect, suspects
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, nearest
 from diagnostics.views.facts import Facts
 
@@ -85,8 +86,8 @@ def _holder(volume: Doc, key: str) -> str:
 
 def _no_object(suspect: Suspect, ref: ObjectRef, report: Evidence) -> Cause:
     facts = suspect.facts
-    advice = (
-        f"Create it in {code(ref.namespace)}, or correct the name in Git. If an operator should make it, check that."
+    advice = f"Create it in {code(ref.namespace)}, or correct the name in Git. " + aside(
+        "If an operator should make it, check that."
     )
     if facts.app.resource(ref):
         detail, advice = "It is in Git, but has not been applied.", "Sync the app, so that it is created."

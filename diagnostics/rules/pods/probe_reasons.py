@@ -10,9 +10,9 @@ from diagnostics.rules.common.log_excerpt import Excerpt, rendered
 from diagnostics.rules.common.suspects import Suspect
 from diagnostics.rules.common.tiny_limits import tiny_limits
 from diagnostics.rules.pods.probe_errors import is_refused, probe_advice, times_out
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.entries import Severity
 from diagnostics.text.logs.shortening import shortened
-from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences
 from diagnostics.views.pod import Container, Probe
 

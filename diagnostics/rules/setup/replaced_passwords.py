@@ -8,8 +8,8 @@ from diagnostics.rules.common.logged_errors import quoted_logs
 from diagnostics.rules.setup.credentials import refusal_in
 from diagnostics.rules.setup.variables import BAD_VARIABLE
 from diagnostics.rules.source.manifests import RENDER_UNSTABLE
-from diagnostics.text.logs.shortening import shortened
 from diagnostics.text.asides import aside
+from diagnostics.text.logs.shortening import shortened
 from diagnostics.text.words import code, sentences
 from diagnostics.views.facts import Facts
 

@@ -25,8 +25,8 @@ _RELOADER_GRACE = timedelta(minutes=2)
 _TICK = timedelta(seconds=1)
 _RECENT = timedelta(days=1)
 _HOW = {
-    "env": "A container reads its environment variables only when it starts.",
-    "subPath": "A file that is mounted with `subPath` is never updated.",
+    "env": aside("A container reads its environment variables only when it starts."),
+    "subPath": aside("A file that is mounted with `subPath` is never updated."),
 }
 
 

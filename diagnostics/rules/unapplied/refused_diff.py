@@ -76,9 +76,9 @@ def _way_out(item: ObjectDiff) -> str:
     if item.ref.may_hold_data:
         return "Undo that change in Git. Do not delete the object: its data could be lost with it."
     if item.ref.kind == "StatefulSet":
-        return (
-            "Undo that change in Git. " + aside("Or delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods "
-            "and disks, and sync. Existing claims keep their size and class until you change each.")
+        return "Undo that change in Git. " + aside(
+            "Or delete the StatefulSet alone with `--cascade=orphan`, which keeps its pods "
+            "and disks, and sync. Existing claims keep their size and class until you change each."
         )
     if item.ref.kind == "Job":
         return "Undo that change in Git, or give the Job a new name there, which runs it again."

@@ -14,6 +14,7 @@ from diagnostics.rules.common.log_advice import advice_for
 from diagnostics.rules.common.log_excerpt import rendered
 from diagnostics.rules.common.progress import goes_in_circles, repeated_line
 from diagnostics.rules.common.suspects import failure_log
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, sentences, span
 from diagnostics.views.facts import Facts
 from diagnostics.views.tree import Node
@@ -64,7 +65,7 @@ def _running(facts: Facts, node: Node) -> Cause | None:
         detail=sentences(
             f"{job.number('status.succeeded')} of its {wanted} completions are done." if wanted > 1 else "",
             f"Its last log line{when} is {code(rendered(log.lines[-1]))}." if log.lines else "",
-            f"Kubernetes ends it after {span(timedelta(seconds=limit))}." if limit else "It has no deadline.",
+            f"Kubernetes ends it after {span(timedelta(seconds=limit))}." if limit else aside("It has no deadline."),
         ),
         advice="Let it run: Argo CD shows a Job as Progressing until it ends."
         if until

@@ -12,7 +12,7 @@ from diagnostics.rules import CAUSES, RULES
 from diagnostics.views.facts import Facts
 from tests.lab.pasting import HEALED
 from tests.lab.scenarios import SCENARIOS
-from tests.support.recordings import NAMES, RECORDED, recorded, render_every_answer
+from tests.support.recordings import NAMES, RECORDED, diagnosed, recorded, render_every_answer
 
 
 def test_there_is_one_recording_for_each_scenario():
@@ -22,7 +22,7 @@ def test_there_is_one_recording_for_each_scenario():
 @pytest.mark.parametrize("name", NAMES)
 def test_scenario(name):
     snapshot, case = recorded(name), SCENARIOS[name]
-    diagnosis = diagnose(snapshot)
+    diagnosis = diagnosed(name)
     assert case.faults(json.loads(as_json.diagnosis(diagnosis))) == []
     assert [secret for secret in case.hides if secret in snapshot.model_dump_json()] == []
     assert all(cause.evidence and cause.advice for cause in diagnosis.causes if cause.id != "unexplained")
@@ -35,7 +35,7 @@ def test_two_independent_faults_are_both_reported_and_each_once():
 
 @pytest.mark.parametrize("name", ["config_in_a_later_wave", "policy_blocks_dns", "storage_class_absent"])
 def test_a_symptom_is_not_listed_beside_its_cause(name):
-    assert len(diagnose(recorded(name)).causes) == 1
+    assert len(diagnosed(name).causes) == 1
 
 
 def test_a_rule_that_throws_is_unseen_and_hides_no_other():
@@ -49,7 +49,7 @@ def test_a_rule_that_throws_is_unseen_and_hides_no_other():
 
 
 def test_the_catalogue_holds_exactly_the_causes_that_the_rules_give():
-    assert {cause.id for name in NAMES for cause in diagnose(recorded(name)).causes} == CAUSES.keys()
+    assert {cause.id for name in NAMES for cause in diagnosed(name).causes} == CAUSES.keys()
 
 
 def kinds_of_patch(names):
@@ -61,7 +61,7 @@ def kinds_of_patch(names):
             for part in item if isinstance(item, list) else [item]:
                 yield from fields(part)
 
-    patches = [patch for name in names for cause in diagnose(recorded(name)).causes for patch in cause.patches]
+    patches = [patch for name in names for cause in diagnosed(name).causes for patch in cause.patches]
     return {each for p in patches for each in (*fields(yaml.safe_load(p.text)), *re.findall(r"\w+=true", p.text))}
 
 
@@ -82,6 +82,6 @@ OVERWRITE_OF_ONE_OBJECT = r"--resource [\w.]*:\w+:[\w.-]+ --replace`"
 
 @pytest.mark.parametrize("name", NAMES)
 def test_no_answer_gives_wrong_advice(name):
-    for cause in diagnose(recorded(name)).causes:
+    for cause in diagnosed(name).causes:
         advice = re.sub(OVERWRITE_OF_ONE_OBJECT, "", cause.advice)
         assert not re.search(WRONG_ADVICE, " ".join([advice, *cause.commands, *(p.text for p in cause.patches)]))
