@@ -12,12 +12,14 @@ from bot.render.fixes import fix_buttons
 from bot.render.like_findings import like_findings
 from bot.render.mrkdwn import escape, link, plain
 from bot.render.short_form import short_form
+from diagnostics.analysis.unseen import NO_BLAME
 from diagnostics.analysis.verdict import is_well_but_for_hidden_children
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.text.words import count, sentences
 from handlers.commands.question import Question
 from handlers.proposals.offers import Offer
 
+_NOT_BLAMED = f"I could not read what the deploy changed. {NO_BLAME}"
 _WHEN_HIDDEN = "Have someone ask me who may see them all, such as your platform team."
 _WHEN_UNKNOWN = "Check again in a moment, or look at the app in Argo CD."
 
@@ -62,10 +64,14 @@ def _what_is_unknown(diagnosis: Diagnosis) -> tuple[str, list[str]]:
 def _cause(diagnosis: Diagnosis) -> tuple[str, list[str]]:
     cause = diagnosis.causes[0]
     short = short_form(cause)
+    is_unblamed = not cause.change and any(line.endswith(NO_BLAME) for line in diagnosis.unseen)
     links = (cause.change.links if cause.change else []) or cause.links
     return escape(short.summary), [
         escape(sentences(f"*{short.summary}*", short.explanation, wording.others_hit(diagnosis))),
-        sentences(escape(short.blame), *(link(address, label) for label, address in links[:1])),
+        sentences(
+            escape(sentences(short.blame, _NOT_BLAMED if is_unblamed else "")),
+            *(link(address, label) for label, address in links[:1]),
+        ),
         f"*Do this:* {escape(sentences(diagnosis.verdict_reason, short.advice))}",
     ]
 

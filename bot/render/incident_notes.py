@@ -5,7 +5,7 @@ from bot.render.blocks import Message, context, section
 from bot.render.diagnosis_thread import thread_of
 from bot.render.incidents import alert_line, controls, headline, member_names
 from bot.render.mrkdwn import escape, plain
-from diagnostics.text.words import count, span
+from diagnostics.text.words import count, sentences, span
 from handlers.incidents.incident import IncidentKind, Note, NoteKind
 from handlers.incidents.ports import IncidentView
 
@@ -27,9 +27,10 @@ def reply(view: IncidentView, note: Note) -> Message | None:
     if member is None or member.ending or view.finding is None:
         return None
     if note.topic is NoteKind.EVIDENCE:
-        return thread_of(view.finding.diagnosis, view.offers())
+        return thread_of(view.finding.diagnosis, view.previews())
     whole = headline(view, member)
-    return Message(whole.text, [context(_LEADS[note.topic]), *whole.blocks])
+    everyone = f"In trouble so far: {member_names(incident.sick)}." if note.topic is NoteKind.EXAMPLE else ""
+    return Message(whole.text, [context(sentences(everyone, _LEADS[note.topic])), *whole.blocks])
 
 
 def _still_or_again(view: IncidentView, adverb: str) -> Message | None:

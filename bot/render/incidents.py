@@ -19,7 +19,8 @@ from handlers.incidents.alert import Alert
 from handlers.incidents.incident import ALERTS_IN_FIRST_MESSAGE, Ending, Incident, IncidentKind, Member
 from handlers.incidents.ports import IncidentView
 
-_MOST_NAMES, _MOST_CAUSES, _NAMES_IN_A_DIGEST, _MOST_BUTTONS = 50, 10, 12, 5
+_MOST_NAMES, _MOST_CAUSES, _MOST_BUTTONS = 50, 5, 5
+_NAMES_IN_A_LINE, _NAMES_IN_A_DIGEST = 12, 4
 _MOST_ROLLBACKS = 3
 _ENDINGS = {
     Ending.RECOVERED: "Recovered",
@@ -174,7 +175,7 @@ def _several_apps(view: IncidentView) -> Message:
             "." if incident.kind is IncidentKind.DIGEST else f" after {took}. It was about: apps that {what}."
         )
     ended = [
-        f"*{words} ({len(members):,}):* {member_names(members, _NAMES_IN_A_DIGEST if failing else _MOST_NAMES)}"
+        f"*{words} ({len(members):,}):* {member_names(members, _NAMES_IN_A_DIGEST if failing else _NAMES_IN_A_LINE)}"
         for ending, words in _ENDINGS.items()
         if (members := [member for member in incident.members if member.ending is ending and not member.rollback])
     ]
@@ -210,7 +211,7 @@ def _by_cause(incident: Incident) -> list[Block]:
     for member in incident.sick:
         groups.setdefault(member.cause, []).append(member)
     ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
-    most = _MOST_NAMES if len(groups) == 1 else _NAMES_IN_A_DIGEST
+    most = _NAMES_IN_A_LINE if len(groups) == 1 else _NAMES_IN_A_DIGEST
     rest = sum(len(members) for _, members in ranked[_MOST_CAUSES:])
     is_cut = rest or any(len(members) > most for members in groups.values())
     more = sentences(

@@ -47,7 +47,7 @@ def _with_its_doubt(cause: Cause) -> str:
 
 
 def _with_innermost_error(text: str, excess: int) -> str:
-    """Errors are wrapped as `context: context: reason`. The longest quotation gives up only the contexts that it must."""
+    """Errors are wrapped as `context: context: reason`. The longest quotation loses contexts, as few as it must."""
     quoted = max((found["value"] for found in _CODE.finditer(text)), key=len, default="")
     kept = quoted
     while len(quoted) - len(kept) < excess and len(inner := kept.partition(": ")[2]) >= _SHORTEST_REASON:

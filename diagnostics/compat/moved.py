@@ -42,6 +42,7 @@ MOVED = {
     "bot.metrics_route": "bot.http.metrics",
     "bot.render.as_json:failure": "bot.render.as_json:problem",
     "bot.render.fixes:render_fixes": "bot.render.fix_answers:render_fixes",
+    "bot.render.diagnosis:MOST_EVIDENCE": "bot.render.diagnosis_thread:MOST_EVIDENCE",
     "bot.render.incidents:names": "bot.render.incidents:member_names",
     "bot.render.notices:pointer_to_thread": "bot.render.thread_links:pointer_to_thread",
     "bot.render.wording:state": "bot.render.wording:state_line",

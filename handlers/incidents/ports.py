@@ -34,6 +34,8 @@ class IncidentView:
     """Of the app that the message is about."""
     offers: Callable[[], tuple[Offer, ...]]
     """Makes the buttons for its fixes."""
+    previews: Callable[[], tuple[Offer, ...]] = tuple
+    """The same fixes without buttons, for the thread."""
 
 
 class Poster(Protocol):

@@ -96,8 +96,16 @@ class Publisher:
         app = note.app if note and note.app else lead.app if lead else None
         finding = self.books.finding(app) if app else None
         nobody = Asker(user="", workspace=self.workspace, channel=channel)
-        offers = partial(self.offers.make, finding.plans if finding else (), nobody)
-        return IncidentView(incident=incident, channel=channel, now=self.books.clock(), finding=finding, offers=offers)
+        plans = finding.plans if finding else ()
+        offers, previews = partial(self.offers.make, plans, nobody), partial(self.offers.describe, plans)
+        return IncidentView(
+            incident=incident,
+            channel=channel,
+            now=self.books.clock(),
+            finding=finding,
+            offers=offers,
+            previews=previews,
+        )
 
     def _change(self, item: OutboxItem, change: IncidentUpdate) -> None:
         def decide(tx: Transaction) -> None:

@@ -47,6 +47,10 @@ class Offers:
             return self.make(plans, asker, REDIS_IS_DOWN)
         return offers
 
+    def describe(self, plans: Sequence[FixPlan]) -> tuple[Offer, ...]:
+        """For previews alone: it stores no proposal."""
+        return tuple(Offer(plan, obstacle=self._approvers.obstacle(plan)) for plan in plans)
+
     def _offer(self, plan: FixPlan, asker: Asker, obstacle: str) -> Offer:
         if obstacle := self._approvers.obstacle(plan) or obstacle:
             return Offer(plan, obstacle=obstacle)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import choices_of, words_of
 from tests.support.conversation import bot_posts
 from tests.support.simulated_time import labels_of, threads
 
@@ -21,7 +21,7 @@ def only_thread(slack, channel=SHOP):
 
 
 def press(slack, post, label, **who):
-    slack.click(post, buttons_of(post)[labels_of(post).index(label)], **who)
+    slack.click(post, choices_of(post)[labels_of(post).index(label)], **who)
 
 
 def alert(name="HighErrorRate", status="firing", summary="5% of requests fail", **labels):

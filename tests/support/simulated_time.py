@@ -5,7 +5,7 @@ import re
 import threading
 from datetime import UTC, datetime, timedelta
 
-from bot.demo.standin.slack import buttons_of, words_of
+from bot.demo.standin.slack import choices_of, words_of
 from diagnostics.errors import SourceError
 from diagnostics.fleet.app_state import app_state_of
 from diagnostics.fleet.status import summarise
@@ -139,4 +139,4 @@ def replies_to(slack, first):
 
 
 def labels_of(post):
-    return [button["text"]["text"] for button in buttons_of(post)]
+    return [button["text"]["text"] for button in choices_of(post)]

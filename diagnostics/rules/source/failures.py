@@ -61,7 +61,7 @@ def _cause(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -
     return Cause(
         id=fault.id,
         summary=summary,
-        detail=sentences(detail, which, "Nothing new can be deployed until this is fixed."),
+        detail=sentences(detail, which, "Nothing new can be deployed."),
         advice=advice,
         evidence=(Evidence(source=seen_in, text=fault.error),),
         commands=(argocd_app(facts, "get"), *_repository_commands(fault, source)),

@@ -53,7 +53,7 @@ def failed_hydration(facts: Facts) -> Iterator[Cause]:
         summary=f"Argo CD's source hydrator cannot turn {what} into manifests on {code(hydration.branch)}.",
         detail=sentences(
             detail,
-            "Nothing new can be deployed until this is fixed.",
+            "Nothing new can be deployed.",
             stays and aside(f"The last commit that it hydrated is {stays}."),
         ),
         advice=advice,

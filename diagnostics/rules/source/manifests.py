@@ -50,7 +50,8 @@ DUPLICATE_RESOURCE = CauseKind(
     Stage.AMBIGUITY,
     traits=set(),
     meaning="An app's only source declares an object twice. An app with several sources is not checked, since a "
-    "repeat there is an override. It is only a note, unless the object is behind a failure or waits for a sync by hand.",
+    "repeat there is an override. It is only a note, unless the object is behind a failure or waits for a sync "
+    "by hand.",
     in_argo_cd="A `RepeatedResourceWarning`.",
     in_kubectl="The object is as its last declaration says.",
     reference=f"{ARGO_CD_DOCS}/user-guide/multiple_sources/",

@@ -66,8 +66,8 @@ _ADVICE = {
     Damage.INCOMPATIBLE: "Run the version that wrote the data. To change versions, back it up and migrate it first.",
     Damage.LOCKED: "Stop the other pod that uses the data. Remove the lock only if you are sure there is none.",
     Damage.CORRUPT: "Have its owners take a snapshot, then repair the data or restore it from a backup or a replica.",
-    Damage.MISSING: "Check that the right volume is mounted there. If it is, have its owners take a snapshot, then "
-    "restore the data from a backup or a replica.",
+    Damage.MISSING: "Check that the right volume is mounted there. If so, have its owners take a snapshot, then "
+    "restore from a backup or a replica.",
 }
 
 

@@ -29,7 +29,7 @@ from tests.support.fix_channel import APPROVER, CHANNEL, through
 
 RENDER = "/manifests"
 CAUSE, BLAME = "1.4.l", "came with"
-_TIMES = re.compile(r"just now|\d+ (?:s|min)\b(?: ago)?|\d\d:\d\d UTC")
+_TIMES = re.compile(r"[Cc]hecked [^\n]*? UTC|\d+ (?:s|min)\b(?: ago)?|\d\d:\d\d UTC")
 
 
 @dataclass

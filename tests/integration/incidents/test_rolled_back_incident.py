@@ -23,7 +23,8 @@ def test_from_the_rollback_to_the_revert_and_the_return_of_auto_sync(monorepo, s
     app.until_a_pod_fails()
     channel = FixChannel(slack)
     start_bare_bot(config(app.name) | {"answers": {"cache": "0s"}}, ARGOCD_AUTH_TOKEN=token("fixer"))
-    post = thread_saying(slack, "Go back to")
+    post = thread_saying(slack, "1.4.l` does not exist")
+    slack.workspace.wait_for(lambda: channel.buttons("fix:rollback"), 60)
     channel.click(Button(post, channel.buttons("fix:rollback")[0].spec))
     assert "is healthy after" in channel.result()
 

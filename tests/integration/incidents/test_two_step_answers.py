@@ -41,7 +41,7 @@ def first_step(slack):
 
 
 def has_roll_back(post):
-    return "Roll back to" in words_of(post)
+    return any(label.startswith("Roll back to") for label in labels_of(post))
 
 
 def test_status_reuses_what_the_watcher_has_diagnosed_until_asked_to_check_again(simulation, fleet, slack):

@@ -151,7 +151,8 @@ def test_30_apps_and_one_git_outage_give_one_message(app, team, slack, stack, st
     stop()
     fleet.refresh()
     post = thread_saying(slack, f"*30 apps* cannot reach `127.0.0.1:{port}`")
-    assert all(name in words_of(post) for name in fleet.names)
+    assert sum(name in words_of(post) for name in fleet.names) == 12
+    assert "and 18 more" in words_of(post)
     host(stack, Git, port)
     fleet.refresh()
     assert thread_saying(slack, "All 30 apps recovered") is post

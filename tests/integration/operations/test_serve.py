@@ -40,7 +40,7 @@ def test_the_cause_comes_first_and_its_evidence_in_a_thread(served, scenario, ca
     state, lead, *_ = words_of(headline).splitlines()
     assert "step in" in state
     assert summary in lead
-    assert words_of(thread).startswith(f"*Evidence* for `{cause}`")
+    assert f"*Evidence* for `{cause}`" in words_of(thread)
     assert evidence in words_of(thread)
 
 

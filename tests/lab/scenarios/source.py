@@ -168,7 +168,7 @@ def chart_is_switched_off(app: App) -> None:
     app.settle("OutOfSync")
 
 
-@scenario("duplicate-resource", "ServiceAccount/web")
+@scenario("duplicate-resource", "ServiceAccount/web", verdict="healthy")
 def two_templates_make_one_object(app: App) -> None:
     account = json.dumps(obj("v1", "ServiceAccount", "web"))
     app.push(files=chart(web=account, worker=account))

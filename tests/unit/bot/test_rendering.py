@@ -89,7 +89,8 @@ def test_a_clipped_sentence_is_still_well_formed(text, limit):
 def test_too_many_findings_are_cut_and_counted():
     diagnosis = diagnose(recorded("image_tag_typo"))
     huge = diagnosis.causes[0].model_copy(update={"evidence": (Evidence(source="Log", text="&" * 9000),) * 9})
-    _, details, private = messages(diagnosis.model_copy(update={"causes": (huge,) * 300, "unseen": ("A gap.",)}))
+    unlike = tuple(huge.but(advice=f"Take step {number}.") for number in range(300))
+    _, details, private = messages(diagnosis.but(causes=unlike, unseen=("A gap.",)))
     check_message(private.text, private.blocks)
     shown = json.dumps(details.blocks)
     assert f"Cut to fit Slack: {299 - shown.count('*Also*')} more findings" in shown

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.demo.standin.slack import words_of
 from bot.render import as_json
 from diagnostics.analysis.blame import with_change
 from diagnostics.analysis.git_blame import traced_causes
@@ -20,6 +21,7 @@ from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.sources.collector import collect
 from diagnostics.views.facts import Facts
 from tests.lab.asking import channel_message
+from tests.support.channel_messages import answer
 from tests.support.recordings import Edit, recorded
 
 SHA = "5b1462f0a739c122bf4beee0b21ba60d02904233"
@@ -61,14 +63,20 @@ def change_in_json(diagnosis):
 
 def test_one_line_names_the_author_the_line_the_commit_and_its_pull_request():
     _, diagnosis = ask()
-    message = channel_message(diagnosis)
+    message, thread = channel_message(diagnosis), words_of(answer(diagnosis)[1])
+    line = "Set by `Checkout Team` in `web/values-prod.yaml:5`, `Release 1.4.1`, 15 min ago."
+    assert f"{line} <{PAGES}/commit/{SHA}|Commit>\n" in message
     assert (
         "Set by `Checkout Team` in `web/values-prod.yaml:5` (`image.tag`), "
         "`Release 1.4.1` (`5b1462f`, #12), 15 min ago."
-    ) in message
-    assert f"<{ORIGIN['link']}|Line> · <{PAGES}/commit/{SHA}|Commit> · <{PAGES}/pulls/12|Pull request>" in message
+    ) in thread
+    assert f"<{ORIGIN['link']}|Line> · <{PAGES}/commit/{SHA}|Commit> · <{PAGES}/pulls/12|Pull request>" in thread
     assert "tag in `values-prod.yaml` (`image.tag`), or push" in message
     assert not any(words in message for words in ("It came with", "Last deploy", "robably", "checkout@"))
+
+
+def test_a_commit_without_a_page_is_named_by_its_hash():
+    assert "`Release 1.4.1` (`5b1462f`, #12), 15 min ago." in channel_message(ask(link="")[1])
 
 
 def test_json_has_the_commit_and_the_line_and_no_address():

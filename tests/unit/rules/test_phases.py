@@ -109,5 +109,6 @@ def test_a_possible_cause_replaces_no_other():
 def test_an_answer_states_its_confidence(name, confidence, hedged):
     diagnosis = diagnose(recorded(name))
     assert json.loads(as_json.diagnosis(diagnosis))["causes"][0]["confidence"] == confidence
-    message, _ = render_diagnosis(diagnosis, Question(verb=Verb.WHY, subject="a"), diagnosis.taken_at)
-    assert ("could not confirm" in json.dumps(message.blocks)) == hedged
+    message, thread = render_diagnosis(diagnosis, Question(verb=Verb.WHY, subject="a"), diagnosis.taken_at)
+    assert ("probably" in json.dumps(message.blocks)) == hedged
+    assert ("could not confirm" in json.dumps(thread.blocks)) == hedged
