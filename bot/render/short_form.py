@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.render import wording
 from diagnostics.analysis.git_wording import where_it_is_set
-from diagnostics.analysis.linking import UNEXPLAINED
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.text.asides import without
 from diagnostics.text.words import sentences
@@ -43,7 +43,7 @@ def short_form(cause: Cause) -> ShortForm:
 def _with_its_doubt(cause: Cause) -> str:
     """An unexplained finding claims no cause."""
     is_said = cause.confidence is Confidence.LIKELY and " probably " in _CODE.sub("", cause.summary)
-    return sentences("" if is_said or cause.id == UNEXPLAINED else _DOUBTS.get(cause.confidence, ""), cause.summary)
+    return sentences("" if is_said or cause.id in NAME_NO_FAULT else _DOUBTS.get(cause.confidence, ""), cause.summary)
 
 
 def _with_innermost_error(text: str, excess: int) -> str:

@@ -74,7 +74,7 @@ def others_hit(diagnosis: Diagnosis) -> str:
     lead, *rest = diagnosis.causes
     said = sentences(lead.summary, without(lead.detail, lead.asides))
     same = [code(ref) for ref in lead.workloads[1:] if ref != lead.resource]
-    similar = []
+    similar: list[str] = []
     for cause in rest:
         is_alike = (cause.id, cause.confidence) == (lead.id, lead.confidence)
         is_a_fault = not cause.harmless and bool(cause.wait_until) == bool(lead.wait_until)
@@ -93,7 +93,7 @@ def others_hit(diagnosis: Diagnosis) -> str:
 def more_to_read(diagnosis: Diagnosis) -> list[str]:
     others = len(diagnosis.causes) - 1
     return [
-        *(["the change to paste follows"] if any(cause.patches for cause in diagnosis.causes[:1]) else []),
+        *(["YAML to paste follows"] if any(cause.patches for cause in diagnosis.causes[:1]) else []),
         *([count(others, "other finding")] if others > 0 else []),
         *(["some things could not be read"] if diagnosis.unseen else []),
     ]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from diagnostics.model.doc import Doc
 from diagnostics.rules.common.error_forms import Form, form_of
 from diagnostics.text.quantities import quantity
+from diagnostics.text.asides import aside
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.machine import Machine, tells_state
 from diagnostics.views.placement import Placement
@@ -200,7 +201,7 @@ def _requirement(expression: Doc) -> str:
 def _on_offer(expression: Doc, machines: list[Machine]) -> str:
     key = expression.text("key")
     if values := sorted({machine.labels[key] for machine in machines if key in machine.labels}):
-        return f"Their values for it are {code_list(values, 4)}."
+        return aside(f"Their values for it are {code_list(values, 4)}.")
     ending = re.split(r"[/.]", key)[-1]
     others = sorted({label for machine in machines for label in machine.labels if label.endswith(f"/{ending}")})
     return f"They do have the label {code(others[0])}." if others else ""

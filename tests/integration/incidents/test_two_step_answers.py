@@ -40,8 +40,8 @@ def first_step(slack):
     return slack.workspace.wait_for(lambda: list(filter(is_first_step, slack.workspace.posts(SHOP))))[0]
 
 
-def has_roll_back(post):
-    return any(label.startswith("Roll back to") for label in labels_of(post))
+def is_blamed(post):
+    return "It came with the deploy of" in words_of(post)
 
 
 def test_status_reuses_what_the_watcher_has_diagnosed_until_asked_to_check_again(simulation, fleet, slack):
@@ -79,7 +79,7 @@ def test_both_steps_go_into_the_incident_s_thread(simulation, fleet, slack, hold
     first = first_step(slack)
     assert first.thread_ts == incident.ts
     arrived.set()
-    slack.workspace.wait_for(lambda: has_roll_back(first))
+    slack.workspace.wait_for(lambda: is_blamed(first))
     assert threads(slack, SHOP) == [incident]
 
 
@@ -89,10 +89,10 @@ def test_an_answer_in_two_steps_becomes_its_incident_s_thread(simulation, fleet,
     slack.command("why checkout", channel=SHOP)
     first = first_step(slack)
     arrived.set()
-    slack.workspace.wait_for(lambda: has_roll_back(first))
+    slack.workspace.wait_for(lambda: is_blamed(first))
     wait("the incident's frame", lambda: simulation.passes(seconds=5) or "I'm on it" in labels_of(first))
     assert threads(slack, SHOP) == [first]
-    assert has_roll_back(first)
+    assert is_blamed(first)
 
 
 def test_a_late_second_step_does_not_undo_a_newer_answer(simulation, fleet, slack, hold_renders):

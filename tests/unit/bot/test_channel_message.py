@@ -10,6 +10,7 @@ from bot.demo.standin.slack import buttons_of, choices_of, words_of
 from bot.render import as_json, wording
 from bot.render.short_form import short_form
 from bot.render.terminal import print_diagnosis
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Confidence, Evidence, Verdict
 from diagnostics.text.asides import aside
 from diagnostics.text.words import code
@@ -58,7 +59,7 @@ def test_a_warning_or_a_doubt_stays_in_the_channel():
         lead, channel = diagnosed(name).causes[0], as_seen(answer(diagnosed(name))[0])
         cautions = [each for each in sentences_of(f"{lead.detail} {lead.advice}") if CAUTION.search(each)]
         assert [each for each in cautions if bare(each) not in channel] == [], name
-        if lead.confidence is not Confidence.CONFIRMED and lead.id not in ("unexplained", "deploying"):
+        if lead.confidence is not Confidence.CONFIRMED and lead.id not in NAME_NO_FAULT:
             assert re.search("^(Likely|Possible) cause: | probably ", channel.splitlines()[1]), name
         guarded += bool(cautions)
     assert guarded > 30
