@@ -44,6 +44,10 @@ class Team(Model):
             return Projects((), (LabelSelection(projects=self.projects, labels=self.app_labels),))
         return Projects(self.projects)
 
+    def may_have(self, project: str) -> bool:
+        """Whether it has the project or a part of it, or would if the project's labels turned out to be right."""
+        return project in Projects(self.projects)
+
 
 class Asker(Model):
     """Who sent a request, and from where."""
@@ -261,13 +265,11 @@ def is_group(listed: str) -> bool:
 
 
 def _refusal(own: Sequence[Team]) -> NotAllowedError:
-    if any(team.project_labels for team in own):
+    if own:
         return NotAllowedError(
-            "I cannot tell which apps are your team's: I could not read the labels of Argo CD's projects.",
+            "I see no project with your team's labels: either none has them, or Argo CD does not answer.",
             "Try again in a minute. If it goes on, whoever runs me should run `argo-why doctor`.",
         )
-    if own:
-        return NotAllowedError("No project in Argo CD has your team's labels.", "Tell whoever runs me.")
     return NotAllowedError(
         "Neither you nor this channel belong to a team that I know.",
         "Ask in your team's channel, or have whoever runs me add you under `teams`.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from diagnostics.redaction.names import HIDDEN
-from handlers.access import Labels, Projects, Team, has_labels
+from handlers.access import Labels, Team, has_labels
 
 
 class Ownership:
@@ -12,9 +12,9 @@ class Ownership:
 
     def __init__(self, teams: Sequence[Team], project: str, labels: Labels) -> None:
         # A team whose projects could not be looked up gets nothing, but others still yield to it.
-        named = [team for team in teams if project in Projects(team.projects)]
+        named = [team for team in teams if team.may_have(project)]
         self.possible_owners = [team for team in named if not team.app_labels]
-        self.owners = [team for team in self.possible_owners if not team.project_labels]
+        self.owners = [team for team in self.possible_owners if project in team.apps]
         self.is_divided = any(team.app_labels for team in named)
         """Whether labels decide anything in this project."""
         claims = [team for team in named if team.app_labels and _may_have(labels, team.app_labels)]

@@ -9,9 +9,12 @@ from typing import Self
 from redis import Redis
 from slack_bolt import App
 
+from bot.app.config_keeper import ConfigKeeper
 from bot.app.fix_wiring import start_fix_worker
+from bot.app.known_people import KnownPeople
 from bot.app.shutdown import Shutdown
 from bot.app.watch_wiring import WatchService
+from bot.config.config_file import ConfigFile
 from bot.config.schema import Config
 from bot.config.serve_settings import ServeSettings
 from bot.http.metrics import metrics_route
@@ -20,7 +23,6 @@ from bot.http.server import HttpServer
 from bot.http.webhooks import webhook_routes
 from bot.slack.author_messenger import SlackAuthorMessenger
 from bot.slack.bolt_app import bolt_app
-from bot.slack.channel_names import resolve_known_channels
 from bot.slack.client import SlackClient, explained_errors
 from bot.slack.directory import SlackDirectory
 from bot.slack.fix_announcer import SlackAnnouncer
@@ -28,12 +30,12 @@ from bot.slack.incident_poster import SlackPoster
 from bot.slack.listeners import Listeners
 from bot.slack.message_store import MessageStore
 from bot.slack.organization import SlackOrganization
+from bot.slack.people import PeopleFinder
 from bot.slack.socket_mode import SocketConnection
 from diagnostics.model.doc import Doc
 from diagnostics.sources.instance import Instance, WritableInstance
 from diagnostics.sources.live import LiveInstance
 from diagnostics.sources.multi_instance import is_watchable, members_of
-from handlers import metrics
 from handlers.access import AccessPolicy
 from handlers.alerting.mutes import MuteRepository
 from handlers.apps.deploy_history import DeployHistory
@@ -57,7 +59,11 @@ log = logging.getLogger(__name__)
 class Service:
     """The running bot, as a context manager. On leaving, it takes no new question and finishes those it has."""
 
-    def __init__(self, instance: Instance, settings: ServeSettings, config: Config) -> None:
+    def __init__(
+        self, instance: Instance, settings: ServeSettings, config: Config, file: ConfigFile | None = None
+    ) -> None:
+        """With the `file` from which `config` was loaded, it follows that file's changes."""
+        self._file = file
         self._instance = instance
         self._settings = settings
         self._config = config
@@ -98,10 +104,14 @@ class Service:
         slack = SlackClient(settings.following("bot_token"), settings.slack_api_url)
         with explained_errors("SLACK_BOT_TOKEN", slack.api_url):
             identity = Doc(slack.starting.auth_test().data)
-        self._resolve_channels(slack)
+        people = KnownPeople(PeopleFinder(slack.patient, identity), store)
+        self._keeper = ConfigKeeper(
+            self._config, self._file, instance=self._instance, slack=slack.starting, people=people
+        )
+        self._keeper.start(running)
         directory = SlackDirectory(slack.prompt, identity.text("team_id"))
         organization = SlackOrganization(slack.prompt, identity.text("enterprise_id"))
-        policy = AccessPolicy(self._config.access, directory, organization)
+        policy = self._keeper.in_force.follow(lambda now: AccessPolicy(now.access, directory, organization))
         messages, deduplicator = MessageStore(store), Deduplicator(store)
         authors = self._author_mentions(
             redis, store, SlackAuthorMessenger(slack, directory, identity.text("enterprise_id"))
@@ -130,12 +140,6 @@ class Service:
             self.port = server.port
             log.info("Listening on %s.", server.address)
 
-    def _resolve_channels(self, slack: SlackClient) -> None:
-        self._config, unknown = resolve_known_channels(self._config, slack.starting)
-        metrics.UNKNOWN_CHANNELS.set(len(unknown))
-        for fault in unknown.values():
-            log.error("A team's channel is disabled until I am restarted with it. %s", fault)
-
     def _connect(self, bolt: App, slack: SlackClient) -> None:
         opener = slack.socket_opener(self._settings.following("app_token"))
         self._socket = SocketConnection(bolt, self._settings.app_token, opener)
@@ -154,18 +158,33 @@ class Service:
         policy: AccessPolicy,
         authors: AuthorMentions | None,
     ) -> tuple[Answerer, Approvals | None, WatchService | None]:
-        config, instance = self._config, self._instance
+        config, instance, in_force = self._config, self._instance, self._keeper.in_force
         writable = instance if isinstance(instance, WritableInstance) else None
-        read_only = config.fixes.read_only or not writable
-        approvers = Approvers(config.access, directory, read_only=read_only, read_groups=directory.groups_now)
+        approvers = in_force.follow(
+            lambda now: Approvers(
+                now.access,
+                directory,
+                read_only=now.fixes.read_only or not writable,
+                read_groups=directory.groups_now,
+                read_projects=self._keeper.read_projects,
+            )
+        )
         proposals = ProposalRepository(redis)
         self._queues.append(proposals.queue)
-        offers = Offers(proposals, approvers, config.fixes.expire_after)
+        offers = in_force.follow(lambda now: Offers(proposals, approvers, now.fixes.expire_after))
         watch_service = None
         if is_watchable(instance) and (config.watch.enabled or self._settings.webhook_token):
             poster = SlackPoster(slack, directory, messages)
             watch_service = WatchService(
-                instance, config, redis, store, policy=policy, offers=offers, poster=poster, authors=authors
+                instance,
+                config,
+                redis,
+                store,
+                policy=policy,
+                offers=offers,
+                poster=poster,
+                authors=authors,
+                in_force=in_force,
             )
             watch_service.start(self._shutdown.watching)
             self._queues += [watch_service.books.looks, watch_service.books.posts]
@@ -188,7 +207,7 @@ class Service:
             approvers=approvers,
             recheck=Recheck(writable, DeployHistory(store)),
             reporter=ProgressReporter(SlackAnnouncer(slack, messages), proposals, answerer, workspace=policy.workspace),
-            settings=config.fixes,
+            settings=in_force.follow(lambda now: now.fixes),
         )
         return answerer, approvals, watch_service
 
@@ -197,12 +216,14 @@ class Service:
     ) -> AuthorMentions | None:
         if not self._config.answers.mention_authors:
             return None
-        return AuthorMentions(
-            messenger=messenger,
-            store=store,
-            mutes=MuteRepository(redis),
-            clock=lambda: datetime.now(UTC),
-            trial_channel=self._config.watch.trial_channel,
+        return self._keeper.in_force.follow(
+            lambda now: AuthorMentions(
+                messenger=messenger,
+                store=store,
+                mutes=MuteRepository(redis),
+                clock=lambda: datetime.now(UTC),
+                trial_channel=now.watch.trial_channel,
+            )
         )
 
     def _store(self) -> BestEffortStore:

@@ -6,6 +6,7 @@ from functools import partial
 
 from redis import Redis
 
+from bot.app.config_in_force import ConfigInForce
 from bot.app.scheduler import POLL, poll_repeatedly, repeat
 from bot.config.schema import Config
 from diagnostics.sources.instance import Instance, WatchableInstance
@@ -56,12 +57,17 @@ class WatchService:
         offers: Offers,
         poster: Poster,
         authors: AuthorMentions | None = None,
+        in_force: ConfigInForce | None = None,
     ) -> None:
+        """With `in_force`, it follows that, and takes from `config` only what needs a restart."""
+        follow = (in_force or ConfigInForce(config)).follow
+        self._may_change = in_force is not None
+        self._is_running = False
         self._members = members = watchable_members(instance)
         clock = members[0].clock
-        self._settings = settings = config.watch
+        self._settings = settings = follow(lambda now: now.watch)
         self._lease = config.fixes.takeover_after
-        self._routes = routes = Routes(config.access, settings)
+        self._routes = routes = follow(lambda now: Routes(now.access, now.watch))
         self._deploy_history = DeployHistory(store)
         self.books = repository = IncidentRepository(redis, clock)
         mutes = MuteRepository(redis)
@@ -87,13 +93,25 @@ class WatchService:
         )
         self.asking = QuestionThreads(evaluator)
         self.responder = Acknowledger(repository, policy)
-        self.muting = MuteService(instance, mutes, clock) if routes.for_the_bot else None
+        muting = MuteService(instance, mutes, clock)
+
+        def if_it_posts(_: Config) -> MuteService | None:
+            return muting if routes.for_the_bot else None
+
+        self.muting = follow(if_it_posts) if in_force else if_it_posts(config)
         self._redis = redis
 
     def start(self, running: ExitStack) -> None:
-        if not self._routes.for_the_bot:
+        self._start_once_it_has_a_channel(running)
+        if not self._is_running:
             log.info("No team has a channel, and `watch.fallback_channel` is not set, so I post only when asked.")
+            if self._may_change:
+                repeat(running, partial(self._start_once_it_has_a_channel, running), POLL)
+
+    def _start_once_it_has_a_channel(self, running: ExitStack) -> None:
+        if self._is_running or not self._routes.for_the_bot:
             return
+        self._is_running = True
         poll_repeatedly(running, Worker(self.books.posts, self.teller, self._lease, PARALLEL_POSTS))
         poll_repeatedly(running, Worker(self.books.looks, self.intake, self._lease, PARALLEL_LOOKS))
         for member in self._members if self._settings.enabled else ():

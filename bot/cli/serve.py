@@ -10,8 +10,9 @@ from contextlib import closing, nullcontext
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import Subcommand, secrets_of
+from bot.config.config_file import ConfigFile
 from bot.config.git_settings import repositories
-from bot.config.loader import load_config
+from bot.config.schema import Config
 from bot.config.serve_settings import serve_settings
 from bot.config.source_settings import live_instances
 from bot.render import terminal
@@ -30,7 +31,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
     from bot.app.service import Service
 
-    settings, config = serve_settings(os.environ), load_config(os.environ)
+    settings, file = serve_settings(os.environ), ConfigFile.named_in(os.environ)
+    config = file.load() if file else Config()
     answers, clones = config.answers, repositories(os.environ, config.git)
     instances = live_instances(
         os.environ,
@@ -42,7 +44,8 @@ def _run(arguments: argparse.Namespace) -> int:
     for instance in instances:
         instance.warm_up()
     _collect_less_garbage()
-    with closing(clones) if clones else nullcontext(), Service(combined(instances), settings, config) as service:
+    service = Service(combined(instances), settings, config, file)
+    with closing(clones) if clones else nullcontext(), service:
         # A signal that another thread receives does not end this one's wait.
         while not stop.wait(0.5):
             pass

@@ -31,9 +31,10 @@ _EXPECTED = {
 
 def load_config(env: Mapping[str, str]) -> Config:
     name = environment.value(env, "ARGO_WHY_CONFIG")
-    if not name:
-        return Config()
-    text = _read(name)
+    return parse_config(name, read_config_text(name)) if name else Config()
+
+
+def parse_config(name: str, text: str) -> Config:
     try:
         root, data = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
@@ -43,6 +44,8 @@ def load_config(env: Mapping[str, str]) -> Config:
         raise InputError(f"{code(name)}{where} is not valid YAML: {why}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{code(name)} is not valid YAML text.", "Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise InputError(f"{code(name)} is nested too deeply to be a config.") from error
     if data is None:
         # Taken for "no teams", a file that lost its content would open every app to everyone.
         raise InputError(f"{code(name)} holds no settings.", "Fill it in, or unset ARGO_WHY_CONFIG.")
@@ -58,7 +61,7 @@ def load_config(env: Mapping[str, str]) -> Config:
         raise InputError(f"{code(name)}, line {number}: {_error_message(first)}") from error
 
 
-def _read(name: str) -> str:
+def read_config_text(name: str) -> str:
     try:
         content = Path(name).read_bytes()
         text = content.decode(json.detect_encoding(content))
@@ -83,7 +86,8 @@ def _refuse(name: str, pitfalls: Iterator[Pitfall]) -> None:
 
 def _error_message(error: ErrorDetails) -> str:
     path = error["loc"]
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path if step != "[key]")
+    place = "".join(steps).lstrip(".")
     if error["type"] == "extra_forbidden":
         keys = SECTIONS[str(path[0]) if len(path) > 1 else ""].model_fields
         spelling = str(path[-1]).lower().replace("-", "_")

@@ -6,7 +6,16 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from bot.config.git_section import GitSection, each_prefix_once
 from diagnostics.errors import InputError
@@ -16,6 +25,8 @@ from handlers.access import Team, split_scope
 from handlers.alerting.settings import WatchSettings
 from handlers.durations import parse_duration
 from handlers.fixes.settings import FixSettings
+
+_LABEL_WORD = "[A-Za-z0-9](?:[A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 
 
 def _positive(duration: timedelta) -> timedelta:
@@ -39,8 +50,25 @@ def _channel(value: str) -> str:
 
 
 def _person(value: str) -> str:
+    if re.fullmatch(r"@[^\s@,<>`]{1,255}|[^\s@,<>:`]{1,64}@[^\s@,<>`.]{1,63}\.[^\s@,<>`]{1,189}", value):
+        return value.lower()
     if not re.fullmatch("[UWS][A-Z0-9]+", value):
-        raise ValueError("it takes the id of a user (U0123ABCD) or a user group (S0123ABCD), not a name")
+        raise ValueError(
+            "it takes the id of a user (U0123ABCD) or a user group (S0123ABCD), one e-mail address, "
+            "or a user group's handle in quotes (\"@sre\"). A person's name will not do, since anyone can take it"
+        )
+    return value
+
+
+def _label_key(value: str) -> str:
+    if not re.fullmatch(rf"(?:[a-z0-9.-]{{1,253}}/)?{_LABEL_WORD}", value):
+        raise ValueError("it takes a label's key, such as `team` or `example.com/team`")
+    return value
+
+
+def _label_value(value: str) -> str:
+    if not re.fullmatch(_LABEL_WORD, value):
+        raise ValueError("it takes one exact value of the label, of up to 63 letters, digits, `-`, `_` and `.`")
     return value
 
 
@@ -49,6 +77,11 @@ Period = Annotated[Duration, AfterValidator(_positive)]
 ChannelId = Annotated[str, AfterValidator(_channel)]
 """Or `#name`, until `resolve_channels` has looked it up."""
 PersonId = Annotated[str, AfterValidator(_person)]
+"""Or an e-mail address or a group's `@handle`, until `with_people_ids` has replaced it."""
+Selector = Annotated[
+    dict[Annotated[str, AfterValidator(_label_key)], Annotated[str, AfterValidator(_label_value)]], Field(min_length=1)
+]
+"""An empty one would select everything."""
 
 
 class Section(BaseModel):
@@ -65,6 +98,21 @@ class TeamSection(Team, Section):
     members: tuple[PersonId, ...] = ()
     approvers: tuple[PersonId, ...] = ()
     cluster_channels: dict[str, ChannelId] = Field(default_factory=dict)
+    app_labels: Selector = Field(default_factory=dict)
+    project_labels: Selector = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _among_all_projects(cls, data: object) -> object:
+        """Only for a project's labels, which are the administrators'. An app's need projects to select within."""
+        return {"projects": ("*",), **data} if isinstance(data, dict) and "project_labels" in data else data
+
+    @field_validator("delegate_to_labels")
+    @classmethod
+    def _only_for_an_owner(cls, delegates: bool, info: ValidationInfo) -> bool:
+        if delegates and info.data.get("app_labels"):
+            raise ValueError("it is for the team that has the whole project, and this one has `app_labels`")
+        return delegates
 
     @field_validator("cluster_channels")
     @classmethod
@@ -95,6 +143,14 @@ class TeamSection(Team, Section):
                 raise InputError(f"{code(route)} is in a team's `cluster_channels`.", "Add it to its `channels` too.")
         routes = {cluster: ids.get(route, route) for cluster, route in self.cluster_channels.items()}
         return self.but(channels=channels, cluster_channels=routes)
+
+    def with_people_ids(self, ids: Mapping[str, str]) -> Self:
+        """A name without an id is left out."""
+
+        def known(people: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(ids.get(each, each) for each in people if each in ids or "@" not in each))
+
+        return self.but(members=known(self.members), approvers=known(self.approvers))
 
 
 class AnswersSection(Section):
@@ -149,6 +205,16 @@ class Config(Section):
         """Each that the file names, once."""
         of_teams = (channel for team in self.teams for channel in (*team.channels, *team.cluster_channels.values()))
         return tuple(filter(None, dict.fromkeys([*of_teams, self.watch.fallback_channel, self.watch.trial_channel])))
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Each user and user group that the file names, once."""
+        return tuple(dict.fromkeys(each for team in self.teams for each in (*team.members, *team.approvers)))
+
+    @property
+    def people_by_name(self) -> frozenset[str]:
+        """The e-mail addresses and handles among them."""
+        return frozenset(each for each in self.people if "@" in each)
 
     def with_channel_ids(self, ids: Mapping[str, str]) -> Self:
         named = {key: getattr(self.watch, key) for key in ("fallback_channel", "trial_channel")}

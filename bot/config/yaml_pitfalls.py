@@ -43,6 +43,8 @@ def pitfalls_behind(error: yaml.MarkedYAMLError, text: str) -> Iterator[Pitfall]
     read = list(enumerate(text.splitlines()))[: last + 1]
     if "'\\t'" in (error.problem or ""):
         yield Pitfall(last, "it is indented with a tab. Use spaces.")
+    if "'@'" in (error.problem or ""):
+        yield Pitfall(last, 'YAML takes no leading `@`. Put the handle in quotes: `"@sre"`.')
     if "alias" in (error.context or error.problem or ""):
         yield Pitfall(last, 'YAML takes a leading `*` for a reference. Put the pattern in quotes: `"*-prod"`.')
     for number, line in read:

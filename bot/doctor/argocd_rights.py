@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.config.schema import Config
 from bot.doctor.results import CheckResult, CheckResults, Status, ok, unchecked
+from bot.doctor.team_labels import resolved_teams
 from diagnostics.sources.argocd.probes import ArgoProbe
 from diagnostics.text.words import code, code_list, count
 from handlers.access import Projects
@@ -54,6 +55,8 @@ RIGHTS = (
 
 def check_rights(probe: ArgoProbe, user: str, config: Config | None) -> CheckResults:
     samples, instance = _samples(probe), probe.connection.instance
+    if config and config.teams:
+        config = config.model_copy(update={"teams": tuple(resolved_teams(config.teams, [probe]))})
     reads_all = _EVERY in samples or probe.can("applications", "get", "*/*")
     unaskable = []
     for role, purpose in _PURPOSES.items():

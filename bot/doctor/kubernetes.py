@@ -13,7 +13,6 @@ from diagnostics.rules.argo_cd.own_health import PARTS
 from diagnostics.sources.argocd.probes import ArgoProbe
 from diagnostics.sources.kubernetes.probes import Access, KubernetesProbe
 from diagnostics.text.words import code, code_list, count
-from handlers.access import Projects
 
 _PROVIDER_ENDINGS = (".crossplane.io", ".upbound.io")
 _NOT_PROVIDERS = {f"{part}.crossplane.io" for part in ("apiextensions", "pkg", "ops", "protection", "secrets")}
@@ -64,7 +63,7 @@ def _in_argo_cd(probe: KubernetesProbe, homes: dict[str, str], config: Config | 
             yield log_need("Argo CD's own", home)
     teams = [team for team in config.teams if team.approvers] if config and not config.fixes.read_only else []
     # Only those who approve for all of its projects may have an Argo CD restarted.
-    restartable = {home for name, home in homes.items() for team in teams if Projects(team.projects).has_all_of(name)}
+    restartable = {home for name, home in homes.items() for team in teams if team.apps.has_all_of(name)}
     for home in sorted(restartable):
         yield restart_need(home, _own_workloads(probe, home) or _USUAL_WORKLOADS)
 

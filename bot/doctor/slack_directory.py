@@ -1,15 +1,21 @@
 """Checks the channels and people that the config names."""
 
+from collections.abc import Collection
+
 from slack_sdk import WebClient
 
 from bot.config.schema import Config
 from bot.doctor.results import CheckResult, CheckResults, failed, failure, ok, unchecked, warning
 from bot.slack.client import SLACK_FAILURES, error_code
 from bot.slack.organization import is_shared_outside
+from bot.slack.people import PeopleFinder, Unresolved, names_by_fault
 from bot.slack.user_groups import UserGroups
 from diagnostics.errors import InputError
 from diagnostics.model.doc import Doc
 from diagnostics.text.words import code, code_list, count, nearest
+from handlers.access import is_group
+
+_MOST_NAMES = 100
 
 
 def check_channels(client: WebClient, config: Config, bot_name: str) -> CheckResults:
@@ -55,17 +61,40 @@ def check_channels(client: WebClient, config: Config, bot_name: str) -> CheckRes
 
 
 def check_people(client: WebClient, config: Config) -> CheckResults:
-    people = dict.fromkeys(person for team in config.teams for person in (*team.members, *team.approvers))
+    ids: dict[str, str] = {}
+    yield from _names(client, config.people_by_name, ids)
     groups = UserGroups(client)
-    results = {group: _group(groups, group) for group in people if group.startswith("S")}
+    named = {person: ids.get(person, person) for person in config.people}
+    results = {name: _group(groups, group, name) for name, group in named.items() if is_group(group)}
     yield from (result for result in results.values() if result)
     if good := [group for group, result in results.items() if not result]:
         yield ok(f"{count(len(good), 'user group')} with members: {code_list(good)}.")
-    if users := [person for person in people if person not in results]:
+    if users := [person for person in config.people if person not in results and "@" not in person]:
         yield unchecked(
             f"the user {'id' if len(users) == 1 else 'ids'} {code_list(users)}",
-            "I have no scope to look people up. Compare with Copy member ID in each profile.",
+            "I do not look ids up. Compare with Copy member ID in each profile.",
         )
+
+
+def _names(client: WebClient, names: Collection[str], ids: dict[str, str]) -> CheckResults:
+    """Fills `ids` with those of the e-mail addresses and handles that are found."""
+    if not names:
+        return
+    try:
+        finder = PeopleFinder(client, Doc(client.auth_test().data))
+    except SLACK_FAILURES as error:
+        yield _unanswered(code_list(sorted(names)), error)
+        return
+    answers = {name: answer for found in finder.find(names) for name, answer in found.items()}
+    ids |= {name: answer for name, answer in answers.items() if isinstance(answer, str)}
+    faults = {name: answer for name, answer in answers.items() if isinstance(answer, Unresolved)}
+    for fault, lost in names_by_fault(faults).items():
+        if fault.is_an_outage:
+            yield unchecked(code_list(lost), fault.reason)
+        else:
+            yield failure(f"Nothing is granted to {code_list(lost, _MOST_NAMES)}. {fault.reason}", fault.remedy)
+    if addresses := sorted(name for name in ids if not name.startswith("@")):
+        yield ok(f"{count(len(addresses), 'full member')} found by e-mail: {code_list(addresses)}.")
 
 
 def _by_name(client: WebClient) -> dict[str, Doc]:
@@ -87,16 +116,16 @@ def _fault_of(label: str, channel: Doc, invite: str) -> CheckResult | None:
     return None
 
 
-def _group(groups: UserGroups, group: str) -> CheckResult | None:
+def _group(groups: UserGroups, group: str, name: str) -> CheckResult | None:
     try:
         members = groups.members(group)
     except SLACK_FAILURES as error:
         if error_code(error) != "no_such_subteam":
-            return _unanswered(f"the user group {code(group)}", error)
+            return _unanswered(f"the user group {code(name)}", error)
         return failure(
-            f"The user group {code(group)} does not exist.", "Open the group in Slack, and use Copy group ID."
+            f"The user group {code(name)} does not exist.", "Open the group in Slack, and use Copy group ID."
         )
-    return None if members else warning(f"The user group {code(group)} has no members.", "Add some in Slack.")
+    return None if members else warning(f"The user group {code(name)} has no members.", "Add some in Slack.")
 
 
 def _unanswered(what: str, error: Exception) -> CheckResult:

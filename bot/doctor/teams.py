@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 
 from bot.config.schema import Config
 from bot.doctor.results import CheckResults, failed, failure, ok, unchecked, warning
+from bot.doctor.team_labels import check_labels
 from diagnostics.errors import InputError, SourceError
 from diagnostics.sources.argocd.probes import ArgoProbe
 from diagnostics.text.words import code, code_list, count, nearest
-from handlers.access import Team, split_scope
+from handlers.access import Team, has_labels, is_group, split_scope
 
 Known = Mapping[str, set[str] | None]
 """The projects of each Argo CD, or None where they could not be read."""
@@ -29,6 +30,7 @@ def check_teams(config: Config | None, argo_cds: Mapping[str, ArgoProbe | None])
             for index, team in enumerate(config.teams)
             for result in (*_patterns(f"`teams[{index}]`", team, known), *_people(f"`teams[{index}]`", team, config))
         ]
+        faults += check_labels(config.teams, argo_cds)
         yield from faults or [ok(f"{count(len(config.teams), 'team')}, and each of their projects exists.")]
 
 
@@ -44,9 +46,10 @@ def _without_teams(config: Config) -> CheckResults:
 
 
 def _people(key: str, team: Team, config: Config) -> CheckResults:
-    who = f"{key} ({', '.join(map(code, team.projects[:3]))})"
-    if not team.channels and not team.members:
-        yield warning(f"{who} has neither `channels` nor `members`, so nobody may ask through it.", "Add either.")
+    labels = map("=".join, (*team.project_labels.items(), *team.app_labels.items()))
+    who = f"{key} ({', '.join(map(code, (*team.projects[:3], *labels)))})"
+    if not (team.channels or team.members or team.approvers):
+        yield warning(f"{who} has no `channels`, `members` or `approvers`, so nobody may ask through it.", "Add some.")
     # Teams may share a project, one for its channel and one for its approvers.
     peers = [other for other in config.teams if _covers(other, team)]
     if config.watch.enabled and not _has_a_common_channel(config) and not any(peer.channels for peer in peers):
@@ -60,9 +63,9 @@ def _people(key: str, team: Team, config: Config) -> CheckResults:
     if not any(peer.approvers for peer in peers):
         yield warning(
             f"{who} has no `approvers`, so no fix but a refresh can run.",
-            "List their user or user group ids, or set `fixes.read_only: true`.",
+            "List their e-mail addresses, user groups or ids, or set `fixes.read_only: true`.",
         )
-    elif team.destructive_fixes and len(pair) < 2 and not any(approver.startswith("S") for approver in pair):
+    elif team.destructive_fixes and len(pair) < 2 and not any(is_group(each) or each.startswith("@") for each in pair):
         yield warning(
             f"{who} allows destructive fixes, which take two approvers, but has {len(pair)}.", "Add to its `approvers`."
         )
@@ -97,7 +100,10 @@ def _covers(other: Team, team: Team) -> bool:
     def fits(project: str, pattern: str) -> bool:
         return all(map(fnmatchcase, split_scope(project), split_scope(pattern)))
 
-    return other is team or all(any(fits(own, pattern) for pattern in other.projects) for own in team.projects)
+    selects = has_labels(team.app_labels, other.app_labels) and has_labels(team.project_labels, other.project_labels)
+    return other is team or (
+        selects and all(any(fits(own, pattern) for pattern in other.projects) for own in team.projects)
+    )
 
 
 def _has_a_common_channel(config: Config) -> bool:

@@ -11,13 +11,13 @@ from bot.render.commits import to_the_author
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory
+from bot.slack.people import is_colleague
 from bot.slack.permanent_errors import FINAL
 from diagnostics.model.doc import Doc
 from diagnostics.reports.blamed_commits import BlamedCommit
 from handlers.incidents.incident import Thread
 
 _SECONDS = 600
-_NOT_A_COLLEAGUE = ("deleted", "is_bot", "is_app_user", "is_stranger", "is_restricted", "is_ultra_restricted")
 _FAILURES = (*SLACK_FAILURES, HTTPException)
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,4 @@ class SlackAuthorMessenger:
             if error_code(error) == "users_not_found":
                 return ""
             raise
-        organization = user.text("enterprise_user.enterprise_id")
-        is_ours = user.text("team_id") == self._directory.workspace or "" != organization == self._organization
-        return user.text("id") if is_ours and not any(map(user.flag, _NOT_A_COLLEAGUE)) else ""
+        return user.text("id") if is_colleague(user, self._directory.workspace, self._organization) else ""

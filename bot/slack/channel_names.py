@@ -10,6 +10,8 @@ from diagnostics.errors import InputError
 from diagnostics.model.doc import Doc
 from diagnostics.text.words import code, code_list, nearest
 
+LookedUp = dict[str, str | InputError]
+"""Each name's id, or why it has none."""
 _PUBLIC, _PRIVATE = "public_channel", "private_channel"
 _SCOPES = {_PUBLIC: "channels:read", _PRIVATE: "groups:read"}
 _BY_ID = "or give the channel's id, which is at the foot of its About tab"
@@ -17,15 +19,24 @@ _BY_ID = "or give the channel's id, which is at the foot of its About tab"
 
 def resolve_channels(config: Config, web_client: WebClient) -> Config:
     """The config with ids for its names. Raises InputError for any name that is not found."""
-    ids, faults = _look_up(config, web_client)
+    ids, faults = _look_up(config.channels, web_client)
     for fault in faults.values():
         raise fault
     return config.with_channel_ids(ids) if ids else config
 
 
-def resolve_known_channels(config: Config, web_client: WebClient) -> tuple[Config, dict[str, InputError]]:
-    """The same, but a team's channel that is not found is only disabled. Also gives each such name's fault."""
-    ids, faults = _look_up(config, web_client)
+def resolve_known_channels(
+    config: Config, web_client: WebClient, looked_up: LookedUp
+) -> tuple[Config, dict[str, InputError]]:
+    """The same, but a team's channel that is not found is only disabled. Also gives each such name's fault.
+
+    It adds to `looked_up`, and asks Slack about no name in there, which another channel may have taken since.
+    """
+    new = [channel for channel in config.channels if channel not in looked_up]
+    found, unknown = _look_up(new, web_client)
+    looked_up |= {name: found[name] for name in new if name in found} | unknown
+    ids = {name: each for name, each in looked_up.items() if isinstance(each, str)}
+    faults = {name: each for name, each in looked_up.items() if isinstance(each, InputError)}
     for name in (config.watch.fallback_channel, config.watch.trial_channel):
         if name in faults:
             raise faults[name]
@@ -35,9 +46,9 @@ def resolve_known_channels(config: Config, web_client: WebClient) -> tuple[Confi
     return config.with_channel_ids(ids) if ids else config, faults
 
 
-def _look_up(config: Config, client: WebClient) -> tuple[dict[str, str], dict[str, InputError]]:
+def _look_up(channels: Collection[str], client: WebClient) -> tuple[dict[str, str], dict[str, InputError]]:
     """Slack is asked only if a name is used, and only until each is found."""
-    wanted = {channel for channel in config.channels if channel.startswith("#")}
+    wanted = {channel for channel in channels if channel.startswith("#")}
     known: dict[str, str] = {}
     # One kind at a time, so that a workspace with only public channels needs no scope for private ones.
     for kind in _SCOPES:

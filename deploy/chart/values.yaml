@@ -50,8 +50,10 @@ webhooks:
   enabled: false
   secret: ""
 
-# The config file: see docs/configuration.md. A change restarts the bot.
+# The config file: see docs/configuration.md. The bot reloads it, and is restarted only for a setting that needs that.
 config: {}
+# true: every change of `config` restarts the bot, so that a bad one fails the rollout instead of only being logged.
+restartOnConfigChange: false
 
 # Applies only if `config.git` lists a repository.
 git:

@@ -24,6 +24,7 @@ from diagnostics.sources import collector
 from diagnostics.sources.argocd.client import ArgoClient, Query
 from diagnostics.sources.argocd.connection import ArgoConnection
 from diagnostics.sources.argocd.fleet_reads import listed_applications, only, read_application, watched_application
+from diagnostics.sources.argocd.project_labels import read_project_labels
 from diagnostics.sources.argocd.slow_reads import SlowReads
 from diagnostics.sources.argocd.sync_records import SyncRecords
 from diagnostics.sources.argocd.watch_stream import WATCH_PATH, WATCH_QUERY
@@ -140,8 +141,7 @@ class LiveInstance:
         return list(self._each(listed_applications(self.client, items, self.sync_records, deadline), summarise))
 
     def project_labels(self, deadline: Deadline) -> dict[str, dict[str, str]]:
-        projects = self.client.get("/api/v1/projects", {}, deadline).each("items")
-        return {project.text("metadata.name"): project.mapping("metadata.labels") for project in projects}
+        return read_project_labels(self.client, deadline)
 
     def pulses(self, deadline: Deadline) -> Iterator[AppState]:
         # Whole, since `fields` offers neither conditions nor history.

@@ -107,6 +107,7 @@ class Approvals:
     def _decide(self, click: Click, proposal: Proposal) -> Proposal:
         user, plan = click.asker.user, proposal.plan
         _require_open(proposal)
+        self.approvers.read_projects()
         if click.action is Action.REJECT:
             if user != proposal.requester and not self.approvers.may_reject(user, plan):
                 raise NotAllowedError("Only an approver, or whoever asked for it, may reject this.")

@@ -128,6 +128,7 @@ class FixRunner:
                 self.reporter.announcer.show_evidence(lease.proposal, evidence)
 
     def _require_allowed(self, proposal: Proposal) -> None:
+        self.approvers.read_projects()
         if obstacle := self.approvers.obstacle(proposal.plan):
             raise GuardError(obstacle)
         if proposal.approved_at and now() - proposal.approved_at > self.settings.expire_after:

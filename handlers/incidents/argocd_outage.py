@@ -20,7 +20,9 @@ class OutageReporter:
         self._instance = instance
         self._key = f"blind {instance}"
         self._repository = books
-        self._channels = routes.for_instance(instance)
+        self._routes = routes
+        self._told: set[str] = set()
+        """A channel that the config has dropped since still hears of the end."""
         self._settings = settings
         self._since: datetime | None = None
         self._may_be_open = True
@@ -45,7 +47,8 @@ class OutageReporter:
 
     def _open(self, tx: Transaction, since: datetime, why: str) -> None:
         grouper = Grouper(tx, self._settings)
-        for channel in self._channels:
+        for channel in self._routes.for_instance(self._instance):
+            self._told.add(channel)
             incident = grouper.recent(channel, self._key) or grouper.opened(channel, IncidentKind.BLIND, why).but(
                 opened_at=since
             )
@@ -54,6 +57,6 @@ class OutageReporter:
             tx.point(self._key, tx.save(incident.but(instance=self._instance)))
 
     def _end(self, tx: Transaction) -> None:
-        for channel in self._channels:
+        for channel in self._told.union(self._routes.for_instance(self._instance)):
             if (incident := tx.about(channel, self._key)) and not incident.ended_at:
                 tx.save(incident.shown(ended_at=tx.now))

@@ -33,11 +33,14 @@ class Approvers:
         *,
         read_only: bool,
         read_groups: Callable[[], GroupReading] | None = None,
+        read_projects: Callable[[], None] = lambda: None,
     ) -> None:
         """With `read_groups`, a decision reads all groups at once, and not one after another."""
         self._teams = teams or ()
         self._read_groups = read_groups or (lambda: groups.members_now)
         self.read_only = read_only
+        self.read_projects = read_projects
+        """Brings the teams that go by `project_labels` up to date, before a decision that must not rest on old ones."""
 
     def obstacle(self, plan: FixPlan) -> str:
         """Why nobody at all can have it run, if that is so."""

@@ -23,6 +23,7 @@ _LIMITS = {
     "conversations.list": _TIER_2,
     "usergroups.list": _TIER_2,
     "usergroups.users.list": _TIER_2,
+    "users.list": _TIER_2,
     "users.lookupByEmail": _TIER_3,
 }
 

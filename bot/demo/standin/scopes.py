@@ -36,6 +36,8 @@ def scopes_needed(method: str, channel: Channel | None, listed_types: Collection
             return {f"{_FAMILIES[kind]}:read" for kind in listed_types if kind in _FAMILIES}
         case "usergroups.list" | "usergroups.users.list":
             return {"usergroups:read"}
+        case "users.list":
+            return {"users:read"}
         case "users.lookupByEmail":
             return {"users:read.email"}
     return set()

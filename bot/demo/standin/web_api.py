@@ -37,7 +37,7 @@ class WebApi:
         """Of the bot token."""
         self.app_scopes = {"connections:write"}
         self.longest_page = 200
-        """Of a list of channels. Slack may give fewer than were asked for."""
+        """Of a list of channels or users. Slack may give fewer than were asked for."""
         self.planned_refusals: dict[str, list[RefusalError | None]] = defaultdict(list)
         """What the next calls of a method get; None lets one through."""
         self.refusals: list[tuple[str, str]] = []
@@ -61,6 +61,7 @@ class WebApi:
             "conversations.replies": self._history,
             "usergroups.list": self._group_list,
             "usergroups.users.list": self._group_members,
+            "users.list": self._user_list,
             "users.lookupByEmail": self._user_by_email,
         }
         self.routes = Blueprint("slack", __name__)
@@ -227,7 +228,12 @@ class WebApi:
 
     def _group_list(self, arguments: Doc) -> Json:
         groups = [
-            {"id": group, "team_id": TEAM, "handle": group.lower(), "date_delete": 0}
+            {
+                "id": group,
+                "team_id": TEAM,
+                "handle": self._workspace.handles.get(group, group.lower()),
+                "date_delete": 0,
+            }
             | ({"users": users} if _is_set(arguments, "include_users") else {})
             | ({"user_count": len(users)} if _is_set(arguments, "include_count") else {})
             for group, users in list(self._workspace.groups.items())
@@ -240,13 +246,27 @@ class WebApi:
             raise RefusalError("no_such_subteam")
         return {"users": self._workspace.groups[arguments.text("usergroup")]}
 
+    def _user_list(self, arguments: Doc) -> Json:
+        """Of this workspace alone, with its guests and deactivated accounts."""
+        emails = [email for email, user in list(self._workspace.users.items()) if user.team_id == TEAM]
+        start = arguments.number("cursor")
+        end = start + min(self.longest_page, arguments.number("limit", len(emails)))
+        return {
+            "members": [self._user(email) for email in emails[start:end]],
+            "response_metadata": {"next_cursor": str(end) if end < len(emails) else ""},
+        }
+
     def _user_by_email(self, arguments: Doc) -> Json:
         email = arguments.text("email").lower()
-        if not (user := self._workspace.users.get(email)):
+        if email not in self._workspace.users:
             raise RefusalError("users_not_found")
+        return {"user": self._user(email)}
+
+    def _user(self, email: str) -> Json:
+        user = self._workspace.users[email]
         is_on_grid = self._workspace.is_of_the_organization(user.team_id)
         grid = {"enterprise_user": {"enterprise_id": self._workspace.organization}} if is_on_grid else {}
-        return {"user": asdict(user) | grid | {"profile": {"email": email}}}
+        return asdict(user) | grid | {"profile": {"email": email} if "users:read.email" in self.scopes else {}}
 
 
 def _new_token(prefix: str) -> str:

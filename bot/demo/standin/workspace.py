@@ -71,6 +71,7 @@ class SlackUser:
     is_restricted: bool = False
     """A guest."""
     is_stranger: bool = False
+    is_email_confirmed: bool = True
 
 
 @dataclass(kw_only=True)
@@ -102,6 +103,8 @@ class Workspace:
         self.users: dict[str, SlackUser] = {}
         """By e-mail address, in lower case."""
         self.groups: dict[str, list[str]] = {}
+        self.handles: dict[str, str] = {}
+        """By group, without the @. The default is the group's id in lower case."""
         self.unlisted_groups: set[str] = set()
         """Those of `groups` that usergroups.list leaves out."""
         self._posts: list[Post] = []

@@ -67,6 +67,21 @@ git-ca.crt: {{ toJson . }}
 {{- end }}
 {{- end }}
 
+{{/* What the bot cannot reload, as in bot/config/config_file.py. A change to it must restart the pods. */}}
+{{- define "argo-why.readAtStart" -}}
+{{- $files := include "argo-why.configFiles" . | fromYaml }}
+{{- if .Values.restartOnConfigChange }}
+{{- toJson $files }}
+{{- else }}
+{{- $config := .Values.config }}
+{{- $fixes := pick ($config.fixes | default dict) "takeover_after" }}
+{{- $watch := pick ($config.watch | default dict) "enabled" "interval" "list_every" }}
+{{- $settings := list ($config.answers | default dict) ($config.git | default list) $fixes $watch }}
+{{- /* A reload refuses to drop `teams`. */}}
+{{- toJson (list (omit $files "ARGO_WHY_CONFIG") $settings (hasKey $config "teams")) }}
+{{- end }}
+{{- end }}
+
 {{- define "argo-why.gitCacheSize" -}}
 {{- (.Values.git).cacheSize | default "1Gi" }}
 {{- end }}

@@ -21,7 +21,7 @@ spec:
     metadata:
       labels: {{- merge (include "argo-why.botLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        checksum/config: {{ toJson $configFiles | sha256sum | quote }}
+        checksum/config: {{ include "argo-why.readAtStart" . | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -63,7 +63,7 @@ spec:
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext: {{- include "argo-why.containerSecurity" . | nindent 12 }}
           volumeMounts:
-            {{- /* No subPath: a file that is mounted with one never sees a rotated token. */}}
+            {{- /* No subPath: a file that is mounted with one never sees a rotated token or a new config. */}}
             - {name: secrets, mountPath: /etc/argo-why/secrets, readOnly: true}
             {{- if $configFiles }}
             - {name: config, mountPath: /etc/argo-why/config, readOnly: true}

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import httpx
@@ -12,6 +12,7 @@ from diagnostics.errors import SourceError
 from diagnostics.model.doc import Doc
 from diagnostics.sources.argocd.client import ArgoClient
 from diagnostics.sources.argocd.fleet_reads import only
+from diagnostics.sources.argocd.project_labels import read_project_labels
 from diagnostics.sources.argocd.transport import ArgoTransport, Until
 from diagnostics.sources.argocd.watch_stream import WATCH_PATH
 from diagnostics.views.revisions import sources_of
@@ -31,6 +32,7 @@ class ListedApp:
     name: str
     repositories: tuple[str, ...] = ()
     """The Git addresses of its sources."""
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -92,14 +94,16 @@ class ArgoProbe:
     def apps(self) -> list[ListedApp]:
         with self._listing:
             if self._apps is None:
-                query = only(("metadata.name", "metadata.namespace", "spec"))
+                query = only(("metadata.name", "metadata.namespace", "metadata.labels", "spec"))
                 self._apps = [_listed(item) for item in self._client.items(_APPS, query, Deadline(LIST_SECONDS))]
             return self._apps
 
     def projects(self) -> set[str]:
         """Those that the token may read, or of which it sees an app."""
-        readable = {item.text("metadata.name") for item in self._get("/api/v1/projects").each("items")}
-        return readable | {app.project for app in self.apps()}
+        return self.project_labels().keys() | {app.project for app in self.apps()}
+
+    def project_labels(self) -> dict[str, dict[str, str]]:
+        return read_project_labels(self._client, Deadline(READ_SECONDS))
 
     def is_listed(self, app: ListedApp, seconds: float) -> bool:
         query = {"name": app.name, "appNamespace": app.namespace, **only(("metadata.name",))}
@@ -137,4 +141,5 @@ def _listed(item: Doc) -> ListedApp:
         item.text("metadata.namespace"),
         item.text("metadata.name"),
         tuple(address for address in addresses if address and not address.startswith("oci://")),
+        item.mapping("metadata.labels"),
     )

@@ -10,9 +10,10 @@ import pytest
 import yaml
 from redis import AuthenticationError, Redis, RedisError
 
+from bot.config.config_file import NEEDS_A_RESTART
 from bot.config.git_settings import repositories
 from bot.config.loader import load_config
-from bot.config.schema import Config
+from bot.config.schema import Config, FixesSection, WatchSection
 from bot.demo.standin.delivery import SignedHttp
 from diagnostics.deadline import Deadline
 from tests.lab import boot, clients, shipped
@@ -126,6 +127,9 @@ def test_the_same_values_always_render_the_same_and_hold_no_secret():
         ({"instances": {"eu": {"server": "eu", "token": "abc"}}}, "'token' not allowed"),
         ({"config": {"team": []}}, "'team' not allowed"),
         ({"config": {"teams": None}}, "teams"),
+        ({"config": {"teams": [{"projects": ["shop"], "app_label": {"a": "b"}}]}}, "'app_label' not allowed"),
+        ({"config": {"teams": [{"app_labels": {"team": "shop"}}]}}, "projects"),
+        ({"config": {"teams": [{"projects": ["shop"], "approvers": ["Ada"]}]}}, "approvers"),
         *(({"rbac": {"customGroups": [group]}}, "customGroups") for group in ("", "*", "*.upbound.io", "core")),
         ({"rbac": {"restartArgoCd": {"enabled": True, "workloads": []}}}, "workloads"),
         ({"config": {"git": [GITLAB | {"token": "abc"}]}}, "'token' not allowed"),
@@ -215,12 +219,25 @@ def test_the_service_monitor_finds_the_bot_s_port_and_not_redis_s():
     assert [port["name"] for each in services for port in each["spec"]["ports"]] == [monitor["endpoints"][0]["port"]]
 
 
-def test_a_change_of_the_config_restarts_the_bot():
-    pods = [
-        one(render({"config": {"watch": {"stuck_after": limit}}}), "Deployment")["spec"]["template"]
-        for limit in ("10m", "20m")
-    ]
-    assert pods[0] != pods[1]
+def pod_with(config, **values):
+    return one(render({"config": {"teams": []} | config} | values), "Deployment")["spec"]["template"]
+
+
+def test_only_a_change_that_cannot_be_reloaded_restarts_the_bot():
+    before = pod_with({})
+    reloaded = {
+        "teams": [{"project_labels": {"team": "shop"}, "approvers": ["@sre", "ada@example.com"]}],
+        "fixes": dict.fromkeys(FixesSection.model_fields.keys() - set(NEEDS_A_RESTART["fixes"]), "1m"),
+        "watch": dict.fromkeys(WatchSection.model_fields.keys() - set(NEEDS_A_RESTART["watch"]), "1m"),
+    }
+    assert pod_with(reloaded) == before
+    assert not [mount for mount in before["spec"]["containers"][0]["volumeMounts"] if "subPath" in mount]
+    for section, keys in NEEDS_A_RESTART.items():
+        assert [key for key in keys if pod_with({section: {key: "1m"}}) == before] == []
+    assert pod_with({"git": [GITLAB]})["metadata"] != before["metadata"]
+    assert pod_with({}, argocd={"ca": "-----BEGIN CERTIFICATE-----"})["metadata"] != before["metadata"]
+    assert one(render({"config": {"watch": {}}}), "Deployment")["spec"]["template"] != before
+    assert pod_with(reloaded, restartOnConfigChange=True) != pod_with({}, restartOnConfigChange=True)
 
 
 @pytest.mark.parametrize(
