@@ -10,6 +10,7 @@ from pydantic import Field
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
+from diagnostics.model.labels import LabelsField
 
 Labels = Mapping[str, str]
 NOT_A_MEMBER = "I am not in this channel. Invite me, and I will answer for everyone."
@@ -114,10 +115,7 @@ class LabelSelection(Model):
     """The apps of some projects that have certain labels."""
 
     projects: tuple[str, ...]
-    labels: dict[str, str]
-
-    def __hash__(self) -> int:
-        return hash((self.projects, frozenset(self.labels.items())))
+    labels: LabelsField
 
     def __str__(self) -> str:
         return f"{' '.join(self.projects)} with {' '.join(map('='.join, sorted(self.labels.items())))}"

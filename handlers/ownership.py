@@ -7,7 +7,7 @@ from diagnostics.redaction.names import HIDDEN
 from handlers.access import Labels, Team, has_labels
 
 
-class Ownership:
+class AppTeams:
     """The teams that have one app: with its whole project, or by its labels."""
 
     def __init__(self, teams: Sequence[Team], project: str, labels: Labels) -> None:

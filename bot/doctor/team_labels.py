@@ -8,7 +8,7 @@ from diagnostics.sources.argocd.probes import ArgoProbe, ListedApp
 from diagnostics.text.words import code_list
 from handlers.access import Labels, Team
 from handlers.apps.project_labels import with_labelled_projects
-from handlers.ownership import Ownership
+from handlers.ownership import AppTeams
 
 
 def resolved_teams(teams: Sequence[Team], probes: Iterable[ArgoProbe]) -> list[Team]:
@@ -42,7 +42,7 @@ def check_labels(written: Sequence[Team], argo_cds: Mapping[str, ArgoProbe | Non
             )
         elif team.app_labels:
             yield from _label_team(index, teams, apps)
-    matched = ((app, Ownership(teams, project, app.labels)) for project, app in apps if app.labels)
+    matched = ((app, AppTeams(teams, project, app.labels)) for project, app in apps if app.labels)
     if contested := [app.name for app, ownership in matched if ownership.is_contested]:
         yield warning(
             f"The labels of {code_list(contested)} fit more than one team, so none of those approves or gets posts.",
@@ -61,7 +61,7 @@ def _label_team(index: int, teams: Sequence[Team], apps: Sequence[tuple[str, Lis
     owners = {
         f"teams[{teams.index(owner)}]"
         for project in (projects if team.approvers else ())
-        for owner in Ownership(teams, project, {}).possible_owners
+        for owner in AppTeams(teams, project, {}).possible_owners
         if not owner.delegate_to_labels
     }
     if owners:

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from pydantic import Field
-
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.fixes.steps import AnyStep
 from diagnostics.fixes.steps.application import PauseAutoSync, ResumeAutoSync
@@ -19,6 +17,7 @@ from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Fix, Risk
 from diagnostics.model.identity import AppId, ObjectRef
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from diagnostics.text.git_addresses import BRANCH_PREFIX
 from diagnostics.text.words import is_commit
 from diagnostics.views.application import Application
@@ -79,7 +78,7 @@ class FixPlan(Fix):
 
     app: AppId
     project: str
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
     """The app's, which may decide its team."""
     basis: Precondition
     steps: tuple[AnyStep, ...]

@@ -1,9 +1,8 @@
 """The report of `status`: a summary of each app, and which of them need attention."""
 
-from pydantic import Field
-
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from diagnostics.views.application import Application
 
 _WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job")
@@ -42,7 +41,7 @@ class AppSummary(Model):
     namespace: str = ""
     objects: tuple[tuple[str, str, str], ...] = ()
     """The kind, namespace and name of each that an alert could be about."""
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
 
 
 class StatusReport(Model):

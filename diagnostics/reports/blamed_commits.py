@@ -1,11 +1,10 @@
 """The commits whose blame is certain enough to tell their authors."""
 
-from pydantic import Field
-
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Confidence, Diagnosis, Verdict
 from diagnostics.model.git import FieldOrigin, GitCommit
 from diagnostics.model.identity import AppId
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from diagnostics.views.facts import Facts
 
 
@@ -15,7 +14,7 @@ class PlacedApp(Model):
     app: AppId
     project: str
     cluster: str
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
 
 
 class BlamedCommit(Model):

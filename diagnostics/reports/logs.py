@@ -7,7 +7,15 @@ from diagnostics.model.base import Model
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import LOGS_ARE_OFF, Outcome, Read, Reading, Topic
-from diagnostics.reports.log_choice import Choice, NoLogError, OtherLog, choose, failing_without_a_pod, names_a_workload, other_logs
+from diagnostics.reports.log_choice import (
+    Choice,
+    NoLogError,
+    OtherLog,
+    choose,
+    failing_without_a_pod,
+    names_a_workload,
+    other_logs,
+)
 from diagnostics.reports.log_pages import LAST_PAGE, OLDER_PAGE, Bookmark, Page, page_before, with_earlier_line
 from diagnostics.rules.common.log_excerpt import log_command
 from diagnostics.text.logs.ranking import summarize
@@ -70,7 +78,7 @@ def report_logs(facts: Facts, query: LogQuery | None = None) -> LogReport:
         report = _with_log(facts, report, choice)
     except NoLogError as error:
         report = report.but(summary=str(error))
-    if (caveat := _caveat(facts, choice, query)):
+    if caveat := _caveat(facts, choice, query):
         report = report.but(notes=(caveat, *report.notes))
     if any(map(_is_barred, facts.asked.values())) or (query.older and report.rows):
         return report

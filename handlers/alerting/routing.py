@@ -7,7 +7,7 @@ from typing import Protocol
 from diagnostics.model.identity import AppId
 from handlers.access import EVERYTHING, Labels, Projects, Team
 from handlers.alerting.settings import WatchSettings
-from handlers.ownership import Ownership
+from handlers.ownership import AppTeams
 
 
 class Located(Protocol):
@@ -84,7 +84,7 @@ class Routes:
             return EVERYTHING
         granted = Projects.of(team for team in self._teams if channel in team.channels)
         # In a project that labels divide, the post's app is no reason to name its neighbours.
-        if Ownership(self._all_teams, project, {}).is_divided:
+        if AppTeams(self._all_teams, project, {}).is_divided:
             return granted
         return Projects((project, *granted.patterns), granted.selections)
 
@@ -93,7 +93,7 @@ class Routes:
 
     def _teams_of(self, project: str, labels: Labels) -> list[Team]:
         """A label takes no post from a team that names the project, unless that team allows it."""
-        found = Ownership(self._all_teams, project, labels)
+        found = AppTeams(self._all_teams, project, labels)
         is_kept = any(
             owner.channels and not owner.delegate_to_labels and not any(_breadth(owner))
             for owner in found.possible_owners

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Field
 
 from diagnostics.model.base import Model
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from handlers.incidents.alert import Alert
 from handlers.storage.records import StoredRecord
 
@@ -50,7 +51,7 @@ class Member(Model):
     app: AppId
     project: str
     cluster: str
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
     since: AwareDatetime
     cause: str = ""
     summary: str = ""

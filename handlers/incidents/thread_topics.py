@@ -3,10 +3,9 @@
 from datetime import timedelta
 from typing import Self
 
-from pydantic import Field
-
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from handlers.access import Labelled, Projects
 from handlers.incidents.incident import Incident, Thread
 from handlers.storage.best_effort import BestEffortStore
@@ -23,7 +22,7 @@ class TopicApp(Model):
 
     app: AppId
     project: str
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
 
     @classmethod
     def of(cls, found: Labelled) -> Self:

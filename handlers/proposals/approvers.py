@@ -7,7 +7,7 @@ from diagnostics.errors import ArgoWhyError
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.text.words import code
 from handlers.access import Labels, Team, is_group
-from handlers.ownership import Ownership
+from handlers.ownership import AppTeams
 
 READ_ONLY = "I am set to read-only."
 
@@ -86,10 +86,10 @@ class Approvers:
 
     def has_changed_teams(self, plan: FixPlan, labels: Labels) -> bool:
         """Whether the app's present labels give it to other teams than those at the preview did."""
-        return self._ownership(plan).by_label != self._ownership(plan.but(labels=dict(labels))).by_label
+        return self._ownership(plan).by_label != AppTeams(self._teams, plan.app.scoped(plan.project), labels).by_label
 
-    def _ownership(self, plan: FixPlan) -> Ownership:
-        return Ownership(self._teams, plan.app.scoped(plan.project), plan.labels)
+    def _ownership(self, plan: FixPlan) -> AppTeams:
+        return AppTeams(self._teams, plan.app.scoped(plan.project), plan.labels)
 
     def _teams_of(self, plan: FixPlan) -> list[Team]:
         """A label adds no approver to a project's owners unless all of them allow it, and never a destructive fix."""

@@ -12,6 +12,7 @@ from redis.client import Pipeline
 
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
+from diagnostics.model.labels import NO_LABELS, LabelsField
 from handlers.proposals.proposal import FORMAT_VERSION, Proposal, now
 from handlers.storage.best_effort import PREFIX
 from handlers.storage.records import storage
@@ -48,7 +49,7 @@ class AuditEntry(Model):
     detail: str = ""
     app: AppId | None = None
     project: str = ""
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: LabelsField = NO_LABELS
     """The app's at the time."""
     fix: str = ""
     proposal: str = ""

@@ -90,6 +90,12 @@ def test_a_team_finds_only_the_apps_with_its_label_in_its_projects(bot):
     assert bot.ask("status", "C0OWNER").report.total == 3
 
 
+def test_what_holds_labels_can_still_be_in_a_set(bot):
+    plan, mute = bot.ask("why checkout").offers[0].plan, bot.ask("mute checkout").report.added
+    models = [*bot.fleet.summaries(None), *bot.fleet.pulses(None), plan, mute]
+    assert len({*models, type(mute).model_validate_json(mute.model_dump_json())}) == len(models)
+
+
 def test_an_approver_is_a_member_and_gets_a_private_answer_in_another_team_s_channel(bot):
     answer = bot.ask("why checkout", "C0SEARCH", "U0SHOP")
     assert answer.report.app.name == "checkout" and answer.privacy_reason
