@@ -64,7 +64,7 @@ def _cause(cause: Cause) -> Json:
 def _patch(patch: Patch) -> Json:
     origin = patch.origin or FieldOrigin()
     place = {"repository": origin.repository, "file": origin.file, "line": origin.line or None, "fileLink": origin.link}
-    return {"target": str(patch.target), "where": patch.where, "yaml": patch.to_paste} | place
+    return {"target": str(patch.target), "where": patch.where, "yaml": patch.to_paste, "purpose": patch.purpose} | place
 
 
 def _change(cause: Cause) -> Json | None:

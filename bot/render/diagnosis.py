@@ -19,6 +19,7 @@ from diagnostics.text.words import count, sentences
 from handlers.commands.question import Question
 from handlers.proposals.offers import Offer
 
+_ROOM_FOR_GAPS = 450
 _NOT_BLAMED = f"I could not read what the deploy changed. {NO_BLAME}"
 _WHEN_HIDDEN = "Have someone ask me who may see them all, such as your platform team."
 _WHEN_UNKNOWN = "Check again in a moment, or look at the app in Argo CD."
@@ -58,7 +59,8 @@ def _impact(diagnosis: Diagnosis) -> str:
 def _what_is_unknown(diagnosis: Diagnosis) -> tuple[str, list[str]]:
     reason = escape(diagnosis.verdict_reason)
     advice = _WHEN_HIDDEN if is_well_but_for_hidden_children(diagnosis) else _WHEN_UNKNOWN
-    return reason, [f"*{reason}*", *map(escape, diagnosis.unseen[:2]), f"*Do this:* {advice}"]
+    gaps = diagnosis.unseen[:2] if len("".join(diagnosis.unseen[:2])) <= _ROOM_FOR_GAPS else diagnosis.unseen[:1]
+    return reason, [f"*{reason}*", *map(escape, gaps), f"*Do this:* {advice}"]
 
 
 def _cause(diagnosis: Diagnosis) -> tuple[str, list[str]]:

@@ -66,7 +66,8 @@ def _tail(diagnosis: Diagnosis) -> list[Block]:
 
 
 def _evidence(diagnosis: Diagnosis, findings: LikeFindings) -> list[Block]:
-    cause, chain = findings.first, " → ".join(map(plain, diagnosis.chain))
+    cause = findings.first
+    chain = " → ".join(map(plain, diagnosis.chain)) if diagnosis.chain != (str(cause.resource),) else ""
     return [
         *_the_rest(findings),
         *_patches(findings),
@@ -94,7 +95,11 @@ def _the_rest(findings: LikeFindings) -> list[Block]:
 def _patches(findings: LikeFindings) -> list[Block]:
     return [
         section(
-            sentences("*The change to make.*", escape(patch.where), patch.link and link(patch.link, "Open the file")),
+            sentences(
+                f"*{escape(patch.purpose) or 'The change to make.'}*",
+                escape(patch.where),
+                patch.link and link(patch.link, "Open the file"),
+            ),
             preformatted(patch.to_paste.rstrip(), 2500),
         )
         for patch in findings.patches

@@ -5,6 +5,7 @@ from bot.render.blocks import Message, context, section
 from bot.render.diagnosis_thread import thread_of
 from bot.render.incidents import alert_line, controls, headline, member_names
 from bot.render.mrkdwn import escape, plain
+from bot.render.short_form import short_form
 from diagnostics.text.words import count, sentences, span
 from handlers.incidents.incident import IncidentKind, Note, NoteKind
 from handlers.incidents.ports import IncidentView
@@ -46,4 +47,13 @@ def _still_or_again(view: IncidentView, adverb: str) -> Message | None:
         text = f"It fires again: {alert_line(firing[-1])}"
     else:
         return None
-    return Message(text, [section(text), *controls(incident)])
+    return Message(text, [section(text, *_what_to_do(view)), *controls(incident)])
+
+
+def _what_to_do(view: IncidentView) -> list[str]:
+    """The channel shows this reply without the message above it."""
+    sick, lead = view.incident.sick, view.finding.lead if view.finding else None
+    if not (lead and len(sick) == 1 and lead.id == sick[0].cause):
+        return []
+    short = short_form(lead)
+    return [escape(short.explanation), f"*Do this:* {escape(short.advice)}"]

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from bot.render import wording
 from diagnostics.model.diagnosis import Cause, Patch
-from diagnostics.text.words import code, sentences
+from diagnostics.text.words import code, listing, sentences
 
 _VALUE = re.compile(r"`[^`]+`")
+_MOST_BARE_VALUES = 2
+"""More make no sense without their sentences."""
 _AGE = re.compile(r"(?<= )\d+ (?:s|min|h|days)\b")
 
 
@@ -30,7 +32,10 @@ class LikeFindings(NamedTuple):
             pairs = zip(_VALUE.findall(_words(cause)), known, strict=True)
             own = dict.fromkeys(value for value, usual in pairs if value not in (usual, *named) and value not in hit)
             blame = wording.blame(cause) if wording.blame(cause) != wording.blame(self.first) else ""
-            what = f"• {hit}, with {', '.join(own)}." if own else f"• {hit}."
+            if len(own) > _MOST_BARE_VALUES:
+                what = f"• {hit}: {_words(cause)}"
+            else:
+                what = f"• {hit}, with {listing(own)}." if own else f"• {hit}."
             lines.append(sentences(what, wording.also_affected(cause), blame))
         return lines
 

@@ -148,7 +148,7 @@ def _print_cause(screen: Screen, findings: LikeFindings, led: Diagnosis | None) 
         for line in findings.lines():
             screen.say(line, indent=2)
     for patch in findings.patches:
-        screen.heading("The change to make")
+        screen.heading(patch.purpose or "The change to make")
         screen.say(patch.where, indent=2)
         if patch.link:
             screen.show(patch.link, wrap=False)

@@ -60,7 +60,7 @@ def explanation(cause: Cause) -> str:
 
 def also_affected(cause: Cause) -> str:
     others = [workload for workload in cause.workloads[1:] if workload != cause.resource]
-    return f"It also holds up {code_list(others)}." if others else ""
+    return f"It also affects {code_list(others)}." if others else ""
 
 
 def what_it_hit(cause: Cause) -> str:
@@ -91,9 +91,11 @@ def others_hit(diagnosis: Diagnosis) -> str:
 
 
 def more_to_read(diagnosis: Diagnosis) -> list[str]:
-    others = len(diagnosis.causes) - 1
+    # "I can't tell" shows no cause.
+    shown = diagnosis.causes[:1] if diagnosis.verdict is not Verdict.UNKNOWN else ()
+    others = len(diagnosis.causes) - len(shown)
     return [
-        *(["YAML to paste follows"] if any(cause.patches for cause in diagnosis.causes[:1]) else []),
+        *(["YAML to paste follows"] if any(not patch.purpose for cause in shown for patch in cause.patches) else []),
         *([count(others, "other finding")] if others > 0 else []),
         *(["some things could not be read"] if diagnosis.unseen else []),
     ]

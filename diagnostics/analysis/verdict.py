@@ -27,7 +27,7 @@ def decide(facts: Facts, causes: Sequence[Cause], *, all_rules_ran: bool) -> tup
     if not causes:
         return Verdict.HEALTHY, ""
     until = min(cause.wait_until for cause in causes if cause.wait_until)
-    reason = f"Wait until {clock(until, facts.now)}, {span(until - facts.now)} more."
+    reason = f"Wait until {clock(until, facts.now)} at the latest, {span(until - facts.now)} more."
     if causes[0].id in NAME_NO_FAULT and not usual_deploy_time(facts):
         # Only these kinds always have a deadline.
         real = causes[0].resource and causes[0].resource.kind in ("Deployment", "Rollout")

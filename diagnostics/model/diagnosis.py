@@ -51,6 +51,8 @@ class Patch(Model):
     """The file in which it belongs, where Git can be read."""
     text_in_file: str = ""
     """The same change as that file takes it, such as the chart's own values."""
+    purpose: str = ""
+    """What it is for, if it does not fix its cause."""
 
     @property
     def to_paste(self) -> str:

@@ -11,7 +11,7 @@ from tests.lab.app import App
 
 HEALED = (
     *("autoscaler_owns_replicas", "controller_fills_in_a_certificate", "webhook_rewrites_the_image"),
-    *("schema_fills_in_a_list_item", "schema_drops_an_unknown_field", "cluster_chooses_what_git_left_empty"),
+    *("schema_fills_in_a_list_item", "cluster_chooses_what_git_left_empty"),
     "aggregation_fills_the_empty_rules_of_a_cluster_role",
     *("config_in_a_later_wave", "hook_needs_what_the_sync_creates"),
     "helm_upgrade_hook_runs_before_its_service_account_exists",

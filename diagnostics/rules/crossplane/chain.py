@@ -15,7 +15,7 @@ from diagnostics.rules.common.commands import describe
 from diagnostics.rules.crossplane import compositions, providers
 from diagnostics.rules.crossplane.parts import Part
 from diagnostics.rules.custom.inventory import custom_resources, secrets_made_by
-from diagnostics.rules.custom.lua import health_check
+from diagnostics.rules.custom.lua import check_that_would_notice
 from diagnostics.text.asides import aside
 from diagnostics.text.words import code, count, sentences, span
 from diagnostics.views.facts import Facts
@@ -165,7 +165,7 @@ def _placed(facts: Facts, node: Node, top: Part, cause: Cause) -> Cause:
             f"It is part of {code(top.ref)}." if len(cause.path) > 1 else "",
             aside("Argo CD has no health check for that kind, so it does not notice.") if unnoticed else "",
         ),
-        patches=health_check(facts, top.ref, top.doc) if unnoticed else (),
+        patches=check_that_would_notice(facts, top.ref, top.doc) if unnoticed else (),
         subject=cause.subject or str(cause.resource and cause.resource.key),
         workloads=(top.ref,),
     )

@@ -38,6 +38,12 @@ return health
 """
 
 
+def check_that_would_notice(facts: Facts, ref: ObjectRef, found: Doc) -> tuple[Patch, ...]:
+    """For a failing object whose kind has no check."""
+    purpose = "This is no fix: it only makes Argo CD notice such a fault."
+    return tuple(patch.but(purpose=purpose) for patch in health_check(facts, ref, found))
+
+
 def health_check(facts: Facts, ref: ObjectRef, found: Doc) -> tuple[Patch, ...]:
     """Nothing where the object does not show how its kind says that it is well."""
     failures = [each for each in complaints(found) if each.failing and _WORD.fullmatch(each.type)]

@@ -12,7 +12,7 @@ from diagnostics.model.identity import ObjectRef
 from diagnostics.model.stage import Stage
 from diagnostics.rules.custom.findings import CUSTOM_RESOURCE_NOT_READY, finding, unattended
 from diagnostics.rules.custom.inventory import custom_resources, secrets_made_by
-from diagnostics.rules.custom.lua import health_check
+from diagnostics.rules.custom.lua import check_that_would_notice
 from diagnostics.rules.custom.outcomes import effect_on
 from diagnostics.rules.custom.remedies import is_specific
 from diagnostics.rules.custom.reports import current_warnings, own_complaints
@@ -169,7 +169,7 @@ def _unready(facts: Facts, ref: ObjectRef, own: Doc, node: Node | None, visits: 
         ),
         evidence=tuple(dict.fromkeys([*cause.evidence, *(each.evidence(ref) for each in said[:1])])),
         doubtful=bool(follower.unread),
-        patches=health_check(facts, ref, own) if unchecked else (),
+        patches=check_that_would_notice(facts, ref, own) if unchecked else (),
         workloads=(*above[:1], ref),
         path=(*above, *trail.path),
         # `unmade_secrets` links one that nothing has handled, for which pods that fail cannot wait.

@@ -101,8 +101,10 @@ def both_values(ref: ObjectRef, field: FieldChange) -> str:
         return aside(f"The values differ, and are hidden here{elsewhere}.")
     if field.hidden:
         return aside(f"Only {'Git' if field.desired else 'the cluster'} has a value, which is hidden here{elsewhere}.")
-    desired = "does not set it" if field.desired is None else f"says {code(field.desired, 80)}"
-    return f"Git {desired}, and the cluster has {'no value' if field.live is None else code(field.live, 80)}."
+    live, desired = (code(value or '""', 80) for value in (field.live, field.desired))
+    if field.live is None or field.desired is None:
+        return f"Only Git has a value: {desired}." if field.live is None else f"Only the cluster has a value: {live}."
+    return f"Git says {desired}, and the cluster has {live}."
 
 
 def _autoscaled(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
@@ -199,7 +201,8 @@ def _defaulted(facts: Facts, group: list[Drift], field: FieldChange) -> Cause:
         advice=f"{advice}, or have Argo CD ignore it."
         if advice
         else f"{where_it_belongs(field)} Until then the setting has no effect.",
-        patches=ignore_patches(facts, group),
+        # To ignore a setting that has no effect would only hide the mistake.
+        patches=ignore_patches(facts, group) if advice else (),
     )
 
 

@@ -11,6 +11,7 @@ from diagnostics.rules.common.commands import argocd_app
 from diagnostics.rules.order.hooks import HOOK_STUCK
 from diagnostics.rules.order.waves import then_sync
 from diagnostics.rules.workloads.rollouts import ROLLOUT_PAUSED
+from diagnostics.text.asides import aside
 from diagnostics.text.logs.shortening import quotation
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.facts import TREE, Facts
@@ -71,7 +72,7 @@ def _halt(facts: Facts, step: SyncStep, node: Node, symptom: Cause | None) -> Ca
             step,
             "is suspended",
             "It starts no pod, so it never ends." if step.ref.kind == "Job" else "It cannot turn Healthy like that.",
-            sentences(f"{advice}. If it must stay suspended, {way_out}.", then_sync(facts)),
+            sentences(f"{advice}.", aside(f"If it must stay suspended, {way_out}."), then_sync(facts)),
         )
     if step.ref.kind == "Job" and live.get("spec.parallelism") == 0:
         advice = sentences("In Git, set `spec.parallelism` to 1 or more.", then_sync(facts))

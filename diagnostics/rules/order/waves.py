@@ -102,7 +102,7 @@ def _wave_order(
         id=WAVE_ORDER.id,
         summary=f"{code(waiter)} in {own.beside(turn)} needs {code(needed)}, "
         f"which is not created until {turn.beside(own)}.",
-        detail="So each waits for the other. " + aside("Argo CD goes on only when the earlier one is ready."),
+        detail=aside("Argo CD goes on only when the earlier one is ready.") + " So each waits for the other.",
         advice=sentences(advice, then_sync(facts)),
         resource=needed,
         evidence=(*symptom.evidence, facts.app.operation.evidence),

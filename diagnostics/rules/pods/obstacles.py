@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from diagnostics.model.doc import Doc
 from diagnostics.rules.common.error_forms import Form, form_of
-from diagnostics.text.quantities import quantity
 from diagnostics.text.asides import aside
+from diagnostics.text.quantities import quantity
 from diagnostics.text.words import code, code_list, sentences
 from diagnostics.views.machine import Machine, tells_state
 from diagnostics.views.placement import Placement

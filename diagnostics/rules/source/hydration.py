@@ -50,7 +50,7 @@ def failed_hydration(facts: Facts) -> Iterator[Cause]:
     stays = revision_label([hydration.last_dry_revision]) if hydration.last_dry_revision else ""
     yield Cause(
         id=HYDRATION_FAILED.id,
-        summary=f"Argo CD's source hydrator cannot turn {what} into manifests on {code(hydration.branch)}.",
+        summary=f"Argo CD's source hydrator cannot bring {what} to the branch {code(hydration.branch)}.",
         detail=sentences(
             detail,
             "Nothing new can be deployed.",
@@ -90,7 +90,7 @@ def _reason(hydration: Hydration) -> tuple[str, str, str]:
             else "Check that Argo CD has write credentials for the repository (a Secret of the type "
             f"`repository-write`), and that no branch protection keeps it from pushing to {code(hydration.branch)}."
         )
-        return error, f"It rendered them, and could not push: {code(error_tail(error))}.", advice
+        return error, f"It rendered the manifests, and could not push: {code(error_tail(error))}.", advice
     fault = classify(error)
     if fault and fault.id == RENDER_FAILED.id:
         said = quoted_error(fault.error.removeprefix("Error: ").strip().partition("\n")[0], 200)

@@ -45,7 +45,7 @@ def test_the_watcher_and_status_see_a_failed_hydration_behind_a_green_app(app, s
     start_bare_bot({"teams": [team], "watch": {"stuck_after": "2s", "interval": "1s"}})
     app.push(files={"settings.yaml": config_map_yaml("[unclosed")})
     until_hydration_is(app, "Failed")
-    channel.until("source hydrator cannot turn")
+    channel.until("source hydrator cannot bring")
     assert app.state()[:2] == ("Synced", "Healthy")
     channel.ask(f"status {app.name}")
     channel.until("Hydration failed", 30)

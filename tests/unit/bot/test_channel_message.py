@@ -172,6 +172,23 @@ def test_a_duplicate_object_does_not_turn_a_normal_deploy_into_a_fault():
     )
 
 
+def test_a_patch_that_fixes_nothing_says_so_and_is_not_announced():
+    channel, thread = map(as_seen, answer(diagnosed("cloud_refuses_a_value")))
+    assert "to paste" not in channel and "The change to make" not in thread
+    assert "This is no fix" in thread
+    assert "YAML to paste follows" in as_seen(answer(diagnosed("health_check_crashes"))[0])
+
+
+def test_a_field_that_the_cluster_drops_gets_no_patch_that_would_hide_it():
+    assert diagnosed("pod_field_is_indented_too_little").causes[0].patches == ()
+
+
+def test_no_missing_value_is_shown_as_a_word_of_the_program():
+    garbled = re.compile(r"(?:Git|cluster|live): +None\b|become nothing|\bhas \?\.")
+    messages = {name: filter(None, answer(diagnosed(name))) for name in NAMES}
+    assert [name for name in NAMES if garbled.search("\n".join(map(as_seen, messages[name])))] == []
+
+
 def test_an_answer_from_the_cache_says_its_age():
     now = diagnosed("quota").taken_at
     assert wording.age(now - timedelta(seconds=9), now).startswith("checked 9 s ago, ")
