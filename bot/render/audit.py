@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.render.actions import check_again
-from bot.render.blocks import Message, fit, section
+from bot.render.blocks import Message, context, fit, section
 from bot.render.mrkdwn import escape, linked, mention, plain
 from bot.render.progress import OUTCOMES, WRITES, news_sign, roles
-from diagnostics.text.words import clock, code, count, listing
+from diagnostics.text.words import clock, code, count, listing, sentences
 from handlers.commands.question import Question
 from handlers.commands.reports import AuditReport
 from handlers.proposals.audit_log import AuditEntry, AuditEvent
@@ -19,21 +19,29 @@ def render_audit(report: AuditReport, question: Question, now: datetime) -> tupl
     scope = f" of {escape(code(report.subject))}" if report.subject else ""
     title = f"*The audit log{scope}*, newest first" if report.stories else f"The audit log{scope} is empty."
     groups = [[section(*_fix_lines(entries, now))] for entries in report.stories]
-    whole = "Name an app to narrow it down. My own log has every entry."
-    blocks = fit(groups, "fix", whole, total=len(groups) + report.more)
+    whole = sentences("" if report.subject else "Name an app to narrow it down.", "My own log has every entry.")
+    blocks = fit(groups, "fix", whole)
+    if report.more:
+        # How many there are is not known, so this takes the place of a count of those that were cut.
+        blocks = [*(block for block in blocks if block["type"] == "section"), context(f"There are older ones. {whole}")]
     return Message("The audit log", [section(title, accessory=check_again(question)), *blocks]), None
 
 
 def _fix_lines(entries: Sequence[AuditEntry], now: datetime) -> list[str]:
     first = entries[0]
-    what = f"*{plain(first.app.label)}* · `{first.fix}` · fix `{first.proposal}`" if first.app else "An unknown button"
+    what = (
+        f"*{plain(first.app.label)}* · `{first.fix}` · fix `{first.proposal}`"
+        if first.app
+        else "*An expired or unknown button*"
+    )
     writes = {entry.detail: entry.result for entry in entries if entry.event in (AuditEvent.SENDING, AuditEvent.SENT)}
     refused: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         if entry.event is AuditEvent.REFUSED:
             refused[entry.detail].append(entry.user)
     return [
-        " · ".join(filter(None, (clock(first.at, now), what, *_people(entries)))),
+        what,
+        " · ".join(filter(None, (clock(first.at, now), *_people(entries)))),
         *(
             f"• The approval of {mention(entry.user)} lapsed: no longer an approver."
             for entry in entries

@@ -129,5 +129,6 @@ def fit(
         blocks += group
         shown += 1
     if left := max(total, len(groups)) - shown:
-        blocks.append(context(f"Cut to fit Slack: {count(left, f'more {noun}')}. {whole}"))
+        plural = noun + ("es" if noun.endswith("x") else "s")
+        blocks.append(context(f"Cut to fit Slack: {count(left, f'more {noun}', f'more {plural}')}. {whole}"))
     return [*blocks, *tail]

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from bot.render.blocks import Message, context, fit, section
 from bot.render.mrkdwn import escape, mention
-from diagnostics.text.words import clock, code, code_list, count, listing, sentences, span
+from diagnostics.text.words import clock, code, code_list, count, listing, sentences
 from handlers.alerting.mutes import Mute, MuteScope
 from handlers.commands.mute_service import MuteReport, OverlappingMute
 from handlers.commands.question import Question
 
 _WHAT = {
     MuteScope.APP: "",
-    MuteScope.GLOB: "the apps that fit ",
+    MuteScope.GLOB: "the apps that match ",
     MuteScope.PROJECT: "the project ",
     MuteScope.CLUSTER: "the cluster ",
 }
@@ -19,10 +19,9 @@ _WHAT = {
 
 def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Message, Message | None]:
     if mute := report.added:
-        text = (
-            f"🔕 {mention(mute.by)} muted {_what(mute)} for {span(mute.until - now)}, until {clock(mute.until, now)}."
-        )
-        covered = f"That is {count(len(report.apps), 'app')} now: {code_list((app.label for app in report.apps), 10)}."
+        text = f"🔕 {mention(mute.by)} muted {_what(mute)} until {clock(mute.until, now)}."
+        names = code_list((app.label for app in report.apps), 5)
+        covered = f"That is {count(len(report.apps), 'app')} now: {names}." if names else "That is no app for now."
         undo = f"Questions and fixes still work. {code(f'unmute {mute.name}', 300)} ends it sooner."
         lines = ("" if mute.reach is MuteScope.APP else covered, *report.unseen)
         return Message(text, [section(text, *map(escape, lines)), context(escape(undo))]), None
@@ -35,8 +34,8 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
         [section(f"🔕 {_what(each)}, until {clock(each.until, now)}, by {mention(each.by)}")]
         for each in report.standing
     ]
-    title = "*What is muted*" if rows else "Nothing is muted. `mute APP 2h` takes a glob, a project or a cluster too."
-    return Message("What is muted", [section(title), *fit(rows, "mute", "They end sooner than these.")]), None
+    title = "*What is muted*" if rows else "Nothing is muted. `mute APP 2h` mutes an app, a project or a cluster."
+    return Message("What is muted", [section(title), *fit(rows, "mute", "Those end sooner.")]), None
 
 
 def _still_muted(report: MuteReport, now: datetime) -> Message:

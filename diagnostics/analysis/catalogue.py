@@ -59,6 +59,8 @@ class Trait(StrEnum):
     """No sync can start, so nobody is asked to start one."""
     PAUSES_RUNNING_SYNC = "pauses-running-sync"
     """The running sync stands still on purpose, and is not stuck."""
+    AWAITS_A_DECISION = "awaits-a-decision"
+    """It is often intended, so `status` lists an app with nothing else wrong as waiting."""
     OPEN_ENDED = "open-ended"
     """Nothing says when it will pass, so a newer revision of its object supersedes it."""
     INVALIDATES_APPLICATION = "invalidates-application"

@@ -198,6 +198,8 @@ class History(Model):
     deploy_seconds: tuple[float, ...] = ()
     healthy_deploys: tuple[int, ...] = ()
     """The ids, in Argo CD's history, of the deploys that were seen healthy."""
+    faulty_deploys: tuple[int, ...] = ()
+    """Those that were last seen failing."""
 
 
 class Snapshot(Model):

@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
+from diagnostics.analysis.changed_values import changed_settings, changed_values, changes_between, what_was_done
 from diagnostics.analysis.unseen import unseen_reads
+from diagnostics.analysis.versions import can_compare_renders
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
-from diagnostics.text.words import count
+from diagnostics.text.words import count, sentences
 from diagnostics.views.differences import ObjectDiff, differing_objects
 from diagnostics.views.facts import Facts
-from diagnostics.views.revisions import revision_label
+from diagnostics.views.revisions import revision_label, revisions_of
 
 
 class DiffReport(Model):
@@ -27,8 +29,11 @@ def report_diff(facts: Facts) -> DiffReport:
     app = facts.app
     total = len(app.out_of_sync)
     objects = differing_objects(facts) if app.sync == "OutOfSync" else []
+    unseen = unseen_reads(facts)
     if app.sync == "Synced":
-        summary = f"The cluster matches Git at {revision_label(app.revisions)}."
+        summary = sentences(f"The cluster matches Git at {revision_label(app.revisions)}.", _last_change(facts))
+    elif app.sync == "OutOfSync" and not total:
+        summary = "Argo CD says OutOfSync, but names no object that differs. Ask `why` for the reason."
     elif app.sync == "OutOfSync":
         summary = f"{count(total, 'object differs', 'objects differ')} from Git at {revision_label(app.revisions)}."
     else:
@@ -40,5 +45,24 @@ def report_diff(facts: Facts) -> DiffReport:
         summary=summary,
         objects=tuple(objects),
         total=total,
-        unseen=unseen_reads(facts),
+        unseen=unseen,
     )
+
+
+def _last_change(facts: Facts) -> str:
+    """Whoever asks for the diff of an ailing app that is Synced wants to know what has changed."""
+    app = facts.app
+    if app.health not in ("Degraded", "Progressing"):
+        return ""
+    values = []
+    if len(app.deploys) > 1 and not app.operation_matters:
+        earlier, last = app.deploys[-2:]
+        if can_compare_renders(facts, earlier, last):
+            with facts.optionally():
+                found = changes_between(facts, revisions_of(earlier), revisions_of(last), hooks=False)
+            values = changed_values(found or ())
+        values += changed_settings(earlier, last)
+    if not values:
+        return f"It is {app.health} all the same: ask `why`."
+    others = f", and made {count(len(values) - 1, 'more change')}" * (len(values) > 1)
+    return f"The last deploy {what_was_done(values[0])}{others}."

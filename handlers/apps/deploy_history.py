@@ -17,7 +17,7 @@ _MOST_DEPLOYS = 10
 
 
 class DeployHistory:
-    """A best-effort record of each app's last healthy deploys and their durations."""
+    """A best-effort record of how each app's last deploys fared, and how long they took."""
 
     def __init__(self, store: BestEffortStore) -> None:
         self._store = store
@@ -28,28 +28,33 @@ class DeployHistory:
     def usual_time(self, pulse: AppState) -> timedelta | None:
         return usual_of((self._load(_key(pulse.app, pulse.uid)) or History()).deploy_seconds)
 
-    def note(self, opened: OpenApp, *, healthy: bool) -> None:
+    def note(self, opened: OpenApp, *, healthy: bool, failing: bool = False) -> None:
         """Records whether the last deploy is healthy. A fault overrides an earlier record: a crash can come late."""
         app = Application(opened.application)
-        if (
-            app.deploys
-            and not (app.busy or app.operation.failed or app.last_sync_is_uncertain)
-            and healthy == (app.health == "Healthy")
-        ):
-            self._record(_key(opened.id, app.uid), app.deploys[-1].number("id"), healthy=healthy)
+        if not app.deploys or app.busy or app.operation.failed or app.last_sync_is_uncertain:
+            return
+        # An app can need someone, as for drift, and be neither.
+        agreed = healthy if healthy == (app.health == "Healthy") else None
+        faulty = failing if failing or healthy else None
+        self._record(_key(opened.id, app.uid), app.deploys[-1].number("id"), healthy=agreed, faulty=faulty)
 
     def note_settled(self, pulse: AppState, took: timedelta | None) -> None:
-        """Records that the last deploy has been healthy for a while."""
+        """Records that the last deploy has been healthy for a while. Argo CD's word clears no fault."""
         if pulse.deploy is not None:
-            self._record(_key(pulse.app, pulse.uid), pulse.deploy, healthy=True, took=took)
+            self._record(_key(pulse.app, pulse.uid), pulse.deploy, healthy=True, faulty=None, took=took)
 
-    def _record(self, key: str, deploy: int, *, healthy: bool, took: timedelta | None = None) -> None:
+    def _record(
+        self, key: str, deploy: int, *, healthy: bool | None, faulty: bool | None, took: timedelta | None = None
+    ) -> None:
+        """None leaves that part of the record as it is."""
         known = self._load(key) or History()
-        others = [each for each in known.healthy_deploys if each != deploy]
-        deploys = (*others, *[deploy] * healthy)[-_MOST_DEPLOYS:]
         seconds = (*known.deploy_seconds, *([] if took is None else [took.total_seconds()]))[-_MOST_DEPLOYS:]
-        if healthy or deploys != known.healthy_deploys:
-            updated = History(healthy_deploys=deploys, deploy_seconds=seconds)
+        updated = History(
+            healthy_deploys=_noted(known.healthy_deploys, deploy, belongs=healthy),
+            faulty_deploys=_noted(known.faulty_deploys, deploy, belongs=faulty),
+            deploy_seconds=seconds,
+        )
+        if healthy or updated != known:
             self._store.put(key, updated.model_dump_json().encode(), _KEPT_FOR.total_seconds())
 
     def _load(self, key: str) -> History | None:
@@ -58,6 +63,12 @@ class DeployHistory:
             return History.model_validate_json(stored) if stored else None
         except ValidationError:
             return None
+
+
+def _noted(deploys: tuple[int, ...], deploy: int, *, belongs: bool | None) -> tuple[int, ...]:
+    if belongs is None:
+        return deploys
+    return (*(each for each in deploys if each != deploy), *[deploy] * belongs)[-_MOST_DEPLOYS:]
 
 
 def _key(app: AppId, uid: str) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from diagnostics.analysis.linking import UNEXPLAINED
+from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.deadline import Deadline
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.snapshot import Outcome, Snapshot
+from diagnostics.reports.history_health import fault_of_what_runs
 from diagnostics.rules.likely_reads import likely_reads
 from diagnostics.sources.collector import Plan, give_up
 from diagnostics.sources.instance import Instance, OpenApp
@@ -85,7 +86,8 @@ class AppReader:
                 report = with_only(report, plans_in(plan(Facts(whole))))
             decided = isinstance(report, Diagnosis) and report.verdict in (Verdict.HEALTHY, Verdict.INTERVENE)
             if isinstance(report, Diagnosis) and decided and step in (AnswerStep.SETTLED, AnswerStep.WHOLE):
-                self._deploy_history.note(app, healthy=report.verdict is Verdict.HEALTHY)
+                failing = fault_of_what_runs(facts, report) is not None
+                self._deploy_history.note(app, healthy=report.verdict is Verdict.HEALTHY, failing=failing)
             return facts, report
 
         return InProgress(reads, at)
@@ -95,7 +97,7 @@ def names_a_cause(report: object) -> bool:
     """Whether it is a diagnosis in which a rule has found a fault."""
     if not isinstance(report, Diagnosis) or report.verdict is Verdict.UNKNOWN:
         return False
-    return next((cause.id != UNEXPLAINED for cause in report.causes if not cause.harmless), False)
+    return next((cause.id not in NAME_NO_FAULT for cause in report.causes if not cause.harmless), False)
 
 
 def _run(plan: Callable[[Facts], R], snapshot: Snapshot, earlier: tuple[Facts, R] | None) -> tuple[Facts, R]:

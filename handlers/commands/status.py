@@ -1,17 +1,20 @@
-"""`/argo status`: the apps that are in trouble, and the cause for each."""
+"""`/argo status`: the apps that are in trouble, with the cause for each, and those that deploy or wait."""
 
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from diagnostics.analysis.allowance import DEFAULT_DEADLINE
 from diagnostics.deadline import Deadline
 from diagnostics.errors import InputError
 from diagnostics.fleet.status import AppSummary, StatusReport, report_status
-from diagnostics.model.diagnosis import Diagnosis, Verdict
+from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.reports.brief import explain_briefly
+from diagnostics.reports.triage import with_diagnoses
 from diagnostics.sources.collector import SLOW_SECONDS
 from diagnostics.sources.instance import Instance
 from diagnostics.text.words import code, code_list, nearest, sentences
@@ -19,23 +22,31 @@ from handlers.access import Grant
 from handlers.apps.reader import InProgress
 from handlers.apps.visibility import only_visible, visible_apps
 from handlers.commands.arguments import optional_name
-from handlers.commands.command import Command, Invocation, Reply
+from handlers.commands.command import Command, CommandServices, Invocation, Reply
 from handlers.commands.replies import Answer
 from handlers.concurrency.background import Background
 from handlers.concurrency.second_steps import AnswerStep
+from handlers.storage.records import StorageError
 
 MOST_DIAGNOSED = 30
 PARALLEL_DIAGNOSES = 4
 log = logging.getLogger(__name__)
 
 
-def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadline) -> tuple[StatusReport, bool]:
+def fleet_status(
+    instance: Instance,
+    subject: str,
+    grant: Grant,
+    deadline: Deadline,
+    now: datetime | None = None,
+    stuck_after: timedelta = DEFAULT_DEADLINE,
+) -> tuple[StatusReport, bool]:
     """The apps that `subject` covers, without causes, and whether the channel may see them all."""
     if not subject:
         # In a team's channel, a bare `status` means that team's apps.
         for_channel = not grant.to_channel.is_empty
         listed = visible_apps(instance, grant.to_channel if for_channel else grant.to_asker, deadline)
-        return report_status("", listed.found).but(unseen=listed.remarks), for_channel
+        return report_status("", listed.found, now, stuck_after).but(unseen=listed.remarks), for_channel
     wanted = subject.lower()
     listed = visible_apps(instance, grant.to_asker, deadline)
     apps = [app for app in listed.found if wanted in _groups(app)]
@@ -52,7 +63,7 @@ def fleet_status(instance: Instance, subject: str, grant: Grant, deadline: Deadl
             f"The nearest I know: {code_list(near)}." if near else "`status` alone covers all that you may see.",
         )
     for_channel = only_visible(apps, grant.to_channel) == apps and all(map(grant.to_channel.has_any_of, listed.missed))
-    return report_status(subject, apps).but(unseen=listed.remarks), for_channel
+    return report_status(subject, apps, now, stuck_after).but(unseen=listed.remarks), for_channel
 
 
 def _groups(app: AppSummary, *, scoped: bool = True) -> tuple[str, ...]:
@@ -74,10 +85,10 @@ def with_causes(
     found: dict[AppId, Diagnosis | None] = dict(known or {})
 
     def so_far() -> StatusReport:
-        return report.but(troubled=tuple(_with_cause(summary, found.get(summary.app)) for summary in report.troubled))
+        return with_diagnoses(report, found)
 
     pool = ThreadPoolExecutor(PARALLEL_DIAGNOSES, thread_name_prefix="status")
-    unknown = [each.app for each in report.troubled if each.app not in found]
+    unknown = [each.app for _, each in report.listed if each.app not in found]
     started = {pool.submit(diagnose, app): app for app in unknown[:MOST_DIAGNOSED]}
     with suppress(TimeoutError):
         progress(so_far())
@@ -91,15 +102,23 @@ def with_causes(
     return so_far()
 
 
-def _with_cause(summary: AppSummary, diagnosis: Diagnosis | None) -> AppSummary:
-    if not diagnosis or not diagnosis.causes or diagnosis.verdict in (Verdict.UNKNOWN, Verdict.HEALTHY):
-        return summary
-    return summary.but(cause=diagnosis.causes[0].id, cause_summary=diagnosis.causes[0].summary)
+def _with_mutes(report: StatusReport, services: CommandServices) -> StatusReport:
+    if not services.mutes or not report.listed or services.store.down:
+        return report
+    try:
+        mutes = services.mutes.mutes.active(services.mutes.clock())
+    except StorageError:
+        return report
+    return report.listing(
+        (attention, app.but(muted=any(mute.covers(app) for mute in mutes))) for attention, app in report.listed
+    )
 
 
 def _answer(call: Invocation) -> InProgress[Reply]:
     services, grant, fresh = call.services, call.grant, call.request.fresh
-    listed, for_channel = fleet_status(services.instance, call.question.subject, grant, call.deadline)
+    watch = services.threads.looker if services.threads else None
+    now, limit = (watch.books.clock(), watch.settings.stuck_after) if watch else (datetime.now(UTC), DEFAULT_DEADLINE)
+    listed, for_channel = fleet_status(services.instance, call.question.subject, grant, call.deadline, now, limit)
     visible = grant.to_channel if for_channel else grant.to_asker
     reads = Background[StatusReport]()
 
@@ -111,9 +130,11 @@ def _answer(call: Invocation) -> InProgress[Reply]:
     def fill_in_causes() -> StatusReport:
         progress = partial(reads.report, worth_showing=True)
         progress(listed)
+        report = _with_mutes(listed, services)
         reuses = not (fresh or services.store.down)
-        known = services.threads.diagnosed(listed.troubled, visible) if services.threads and reuses else {}
-        return with_causes(listed, diagnose_one, Deadline(SLOW_SECONDS), known=known, progress=progress)
+        watched = (*report.troubled, *report.deploying)
+        known = services.threads.diagnosed(watched, visible) if services.threads and reuses else {}
+        return with_causes(report, diagnose_one, Deadline(SLOW_SECONDS), known=known, progress=progress)
 
     def at(step: AnswerStep) -> Reply:
         answer = Answer(
@@ -133,7 +154,7 @@ COMMAND = Command(
     word="status",
     arguments="[PROJECT, CLUSTER or APPLICATIONSET]",
     help="the apps that need a look",
-    manual="The apps that Argo CD reports trouble with, grouped by cause. It also takes the name of an Argo CD",
+    manual="The apps that [need a look, deploy or wait](#status), by cause. It also takes the name of an Argo CD",
     parse=optional_name,
     answer=_answer,
 )

@@ -26,14 +26,14 @@ def last_healthy_deploy(facts: Facts) -> Doc | None:
     _, ended, earlier = latest_attempt(facts)
     remembered = facts.snapshot.history.healthy_deploys if facts.snapshot.history else ()
     for deploy in reversed(earlier):
-        health = _health_before(facts, ended) if ended else ""
+        health = health_before(facts, ended) if ended else ""
         if health == "Healthy" or (not health and deploy.number("id") in remembered):
             return deploy
         ended = deploy.time("deployStartedAt")
     return None
 
 
-def _health_before(facts: Facts, moment: datetime) -> str:
+def health_before(facts: Facts, moment: datetime) -> str:
     """From the app's events, which last about an hour. Empty where they do not say."""
     changes = [
         (when, found[1], found[2])

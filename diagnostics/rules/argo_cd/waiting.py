@@ -28,7 +28,13 @@ MANUAL_SYNC_NEEDED = CauseKind(
     "manual-sync-needed",
     Family.ARGO_CD,
     Stage.PENDING_SYNC,
-    traits={Trait.SYNC_HELPS, Trait.EXPECTED_AFTER_ROLLBACK, Trait.NAMES_PENDING_CHANGE, Trait.NEEDS_KUBERNETES},
+    traits={
+        Trait.SYNC_HELPS,
+        Trait.EXPECTED_AFTER_ROLLBACK,
+        Trait.NAMES_PENDING_CHANGE,
+        Trait.NEEDS_KUBERNETES,
+        Trait.AWAITS_A_DECISION,
+    },
     meaning="A change in Git waits for someone to sync it. It comes first when that change undoes the failing "
     "field. This includes an app that was rolled back, a terminated sync, and, with Kubernetes access, a "
     "failed one whose namespace or kind exists by now.",

@@ -23,7 +23,7 @@ ROLLOUT_PAUSED = CauseKind(
     "rollout-paused",
     Family.WORKLOADS,
     Stage.ROLLOUT,
-    traits=set(),
+    traits={Trait.AWAITS_A_DECISION},
     meaning="A Deployment or an Argo Rollout is paused, a canary is held up by its broken stable version or its "
     "traffic router, or a sync waits for a suspended object. The verdict is wait if the pause has an end.",
     in_argo_cd="Suspended.",

@@ -43,7 +43,7 @@ def test_a_hidden_app_looks_exactly_like_an_absent_one(teams):
         hidden, missing = (ask(teams, form.format(name), channel="C0OTHER") for name in (DEFAULT_APP, absent))
         assert hidden.words.replace(DEFAULT_APP, absent) == missing.words
         assert set(hidden.labels + missing.labels) <= {OTHER_APP}
-    assert "1 of 1 app" in ask(teams, "status", channel="C0OTHER").words
+    assert "· 1 app" in ask(teams, "status", channel="C0OTHER").words
 
 
 @pytest.mark.parametrize(("user", "channel"), [("U0MEMBER", ""), ("U0GROUPED", "C0OTHER"), ("U0ANYONE", "C0SHARED")])
@@ -58,7 +58,7 @@ def test_elsewhere_only_the_asker_sees_it_until_they_share(teams, user, channel)
 
 def test_a_member_s_status_in_another_team_s_channel_shows_only_that_team(teams):
     said = ask(teams, "status", user="U0MEMBER", channel="C0OTHER")
-    assert "1 of 1 app" in said.words
+    assert "· 1 app" in said.words
     assert ask(teams, "status in-cluster", user="U0MEMBER", channel="C0OTHER").private
 
 

@@ -21,9 +21,12 @@ def test_diff(slack, start_bot):
 
 def test_history(slack, start_bot):
     start_bot()
-    _, newer, older, _ = ask(slack, f"history {app('image_tag_typo')}").words.splitlines()
-    assert "`Bump web to 1.4.1` by `Example Author` · synced" in newer
-    assert "`Update manifests`" in older
+    _, newer, commit, fault, older, first_commit, _ = ask(slack, f"history {app('image_tag_typo')}").words.splitlines()
+    assert newer.startswith("❌ `web 1.4.l`")
+    assert "`Bump web to 1.4.1` by `Example Author`" in commit
+    assert "does not exist" in fault
+    assert "`web 1.4.0`" in older
+    assert "`Update manifests`" in first_commit
     assert "· failed" in ask(slack, f"history {app('migration_fails')}").words
 
 
@@ -31,9 +34,9 @@ def test_status(slack, start_bot):
     start_bot()
     assert "Cut to fit Slack" in ask(slack, "status in-cluster", 2).words
     said = ask(slack, f"status {app('deny_window').upper()}")
-    assert "1 of 1 app" in said.words
-    assert "`sync-window`" in said.words
-    why = replies(slack, said.first.channel, lambda: slack.click(said.first, said.button("Why?")))
+    assert "*1 waiting*" in said.words
+    assert "A sync window" in said.words
+    why = replies(slack, said.first.channel, lambda: slack.click(said.first, said.button(f"Why {app('deny_window')}?")))
     assert "holds this deploy" in why.words
     assert "`default`" in ask(slack, "status defaullt").words
 
@@ -125,5 +128,5 @@ def test_what_is_huge_fits_and_says_what_was_cut(slack, start_bot):
     assert "the rest was cut" in log.words
     assert "1,997 more" in ask(slack, f"why {app('two_thousand_resources')}", 2).words
     diff = ask(slack, f"diff {app('two_thousand_resources')}", 2)
-    assert f"Cut to fit Slack: {2000 - diff.words.count('is in Git'):,} more objects" in diff.words
+    assert f"Cut to fit Slack: {2000 - words_of(diff.posts[1]).count('`ConfigMap/'):,} more objects" in diff.words
     assert slack.api.refusals == []

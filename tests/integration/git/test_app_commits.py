@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.render.reports import render_history
+from bot.render.history import render_history
 from diagnostics.deadline import Deadline
 from diagnostics.errors import RefusedError, SourceError
 from diagnostics.model.doc import Doc
@@ -82,6 +82,8 @@ class DeployedHistory(TracedHistory):
     def _reading(self, read):
         if read.topic is Topic.COMMIT:
             return Reading(read=read, outcome=Outcome.FOUND, data={"message": DEPLOYED, "author": OTHERS})
+        if read.topic is not Topic.APP_COMMITS:
+            return Reading(read=read, outcome=Outcome.NOT_ASKED)
         try:
             found = self.read(read.topic, history_id=read.history_id, before=read.before, after=read.after)
         except SourceError as error:
@@ -198,7 +200,7 @@ def test_a_rollback_says_so_and_leaves_its_commit_undeployed(app):
     app.deploy()
     app.deploy(good)
     report = app.report()
-    assert (report.deploys[0].remark, report.deploys[0].commits) == ("Went back to an earlier revision.", ())
+    assert (report.deploys[0].repeat.kind, report.deploys[0].remark, report.deploys[0].commits) == ("rollback", "", ())
     assert (subjects(report.undeployed), report.unseen) == (["Bad"], ())
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -103,8 +104,8 @@ def words_of(report, verb):
 
 
 def test_a_diff_says_who_wrote_the_live_value_and_whether_git_moved():
-    assert "(live value by kubectl-patch, " in words_of(report_diff(Facts(recorded("edited_by_hand"))), "diff")[1]
-    assert "(changed in Git; " in words_of(report_diff(Facts(recorded("nobody_pressed_sync"))), "diff")[1]
+    assert "(live value by `kubectl-patch`, " in words_of(report_diff(Facts(recorded("edited_by_hand"))), "diff")[1]
+    assert "(changed in Git)" in words_of(report_diff(Facts(recorded("nobody_pressed_sync"))), "diff")[1]
 
 
 def test_a_blamed_commit_is_linked_and_replaces_the_last_deploy():
@@ -134,3 +135,19 @@ def test_status_groups_by_cause_and_lists_what_it_could_not_diagnose():
     channel, thread = words_of(report, "status")
     assert channel.index("`image-not-found` · 2 apps") < channel.index("`revision-not-found`")
     assert "Not diagnosed · 1 app" in thread
+
+
+@pytest.mark.parametrize(
+    ("name", "channel", "thread"),
+    [
+        ("crd_absent", "• `ServiceMonitor/web` is only in Git", "and `ServiceMonitor/web` are in Git, but not in the"),
+        ("autoscaler_owns_replicas", "• `Deployment/web`: `spec.replicas`", "`-` is the cluster, `+` is Git."),
+        ("image_tag_typo", "The last deploy changed `containers[web].image`", None),
+        ("policy_refuses_the_pods", "all the same: ask `why`.", None),
+        ("forbidden_kind_and_too_little_memory", "names no object that differs", None),
+    ],
+)
+def test_a_diff_gives_its_gist_in_the_channel(name, channel, thread):
+    first, *rest = words_of(report_diff(Facts(recorded(name))), "diff")
+    assert channel in first
+    assert [thread in each for each in rest] == ([True] if thread else [])
