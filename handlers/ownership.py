@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from diagnostics.redaction.names import HIDDEN
-from handlers.access import Labels, Team, has_labels
+from handlers.access import Labels, Projects, Team, has_labels
 
 
 class AppTeams:
@@ -18,6 +18,9 @@ class AppTeams:
         self.is_divided = any(team.app_labels for team in named)
         """Whether labels decide anything in this project."""
         claims = [team for team in named if team.app_labels and _may_have(labels, team.app_labels)]
+        self.candidates = [*self.possible_owners, *claims]
+        self.is_undecided = any(team.project_labels or project not in Projects(team.projects) for team in named)
+        """Whether the project's labels matter, and are not known."""
         self.is_contested = not all(_is_nested(*pair) for pair in combinations(claims, 2))
         self.by_label = [team for team in claims if not self.is_contested and team.apps.has_app(project, labels)]
 

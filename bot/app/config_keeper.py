@@ -22,7 +22,7 @@ from handlers import metrics
 from handlers.apps.project_labels import ProjectLabels
 
 CHECK_FILE_EVERY = timedelta(seconds=2)
-_CHECK_PEOPLE_EVERY, _READ_PROJECTS_EVERY = timedelta(seconds=0.5), timedelta(seconds=30)
+_CHECK_PEOPLE_EVERY, _CHECK_PROJECTS_EVERY = timedelta(seconds=0.5), timedelta(seconds=3)
 _WAIT_FOR_PEOPLE_SECONDS = 5
 _RETRY_SECONDS = 60
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class ConfigKeeper:
         self._load(self._loaded)
         metrics.CONFIG_IS_CURRENT.set(1)
         metrics.SETTINGS_AWAITING_RESTART.set(0)
-        repeat_without_waiting(running, self.read_projects, _READ_PROJECTS_EVERY)
+        repeat_without_waiting(running, self._renew_projects, _CHECK_PROJECTS_EVERY)
         if self._file:
             repeat_without_waiting(running, self.check_file, CHECK_FILE_EVERY)
 
@@ -62,6 +62,10 @@ class ConfigKeeper:
         if any(team.project_labels for team in self._loaded.teams):
             self._projects.read()
             self._publish()
+
+    def _renew_projects(self) -> None:
+        if self._projects.is_due:
+            self.read_projects()
 
     def check_file(self) -> None:
         if self._file is None:

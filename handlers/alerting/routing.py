@@ -64,6 +64,12 @@ class Routes:
         own = [channel for team in self._teams_of(project, labels or {}) for channel in team.channels]
         return [self._trial] if self._trial else own or list(filter(None, [self.fallback]))
 
+    def channels_that_keep(self, project: str, labels: Labels) -> list[str]:
+        """Those in which an open incident stays. That the project's labels could not be read moves none."""
+        found = AppTeams(self._all_teams, project, labels)
+        maybe = (channel for team in found.candidates if found.is_undecided for channel in team.channels)
+        return [*self.channels_of(project, labels), *maybe]
+
     @property
     def for_no_team(self) -> str:
         """For an alert that matches no app."""
@@ -87,6 +93,15 @@ class Routes:
         if AppTeams(self._all_teams, project, {}).is_divided:
             return granted
         return Projects((project, *granted.patterns), granted.selections)
+
+    def visible_in_both(self, one: str, other: str, project: str) -> Projects:
+        """No more than either channel may see."""
+        first, second = self.visible_in(one, project), self.visible_in(other, project)
+        if first.includes(second):
+            return second
+        if second.includes(first):
+            return first
+        return Projects((project,) if project in first and project in second else ())
 
     def _for_news_of(self, teams: Sequence[Team]) -> list[str]:
         return [self.for_no_team] if self.for_no_team else list(dict.fromkeys(team.channels[0] for team in teams))

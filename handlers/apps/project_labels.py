@@ -14,7 +14,7 @@ from handlers.access import Labels, Projects, Team, has_labels
 
 TRUSTED_SECONDS = 300
 """How long the last list of an Argo CD that has stopped answering still counts."""
-_READ_SECONDS = 5
+_RENEW_SECONDS, _READ_SECONDS = 30, 5
 log = logging.getLogger(__name__)
 
 
@@ -53,6 +53,12 @@ class ProjectLabels:
         self._listings: dict[str, _Listing] = {}
         self._labels: dict[str, Labels] = {}
         self._failing = False
+
+    @property
+    def is_due(self) -> bool:
+        """At once after a failure, so that the teams are back as soon as Argo CD is."""
+        with self._lock:
+            return self._failing or any(self._clock() - each.at >= _RENEW_SECONDS for each in self._listings.values())
 
     def resolve(self, team: Team) -> Team:
         return with_labelled_projects(team, self._labels)

@@ -64,8 +64,8 @@ class Evaluator:
         application = Application(opened.application)
         app_state = app_state_of(app, application)
         channel, mute = self.routes.channel(app_state, app_state.channel), self.mutes.covering(app_state, at)
-        channels = self.routes.channels_of(app.scoped(app_state.project), app_state.labels)
-        self.books.change(lambda tx: Grouper(tx, self.settings).leave_unless_in(app, channels))
+        channels = self.routes.channels_that_keep(app.scoped(app_state.project), app_state.labels)
+        held_in = self.books.change(lambda tx: Grouper(tx, self.settings).leave_unless_in(app, channels))
         if alert and (mute or not channel):
             why = "it is muted" if mute else "no channel is set for it: set `watch.fallback_channel`"
             log.warning("The alert %s about %s is not posted, since %s.", code(alert.name), app.address, why)
@@ -77,7 +77,7 @@ class Evaluator:
         )
         if not is_due and not self.books.change(lambda tx: self._has_rollback_news(tx, app, fingerprint)):
             return True
-        visible = self.routes.visible_in(channel, app.scoped(app_state.project))
+        visible = self.routes.visible_in_both(channel, held_in or channel, app.scoped(app_state.project))
         suspected = alert or app_state.ailments or self.books.change(lambda tx: self._is_suspected(tx, app))
         plan = explain_with_last_deploy if suspected else explain_for_a_sweep
         reading = self.reader.start(opened, plan, visible, deadline, fresh=not alert)

@@ -65,11 +65,14 @@ class Grouper:
             ended = member.but(ending=ending, ended_at=max(at, member.since), health=health)
             self.page.save(incident.with_member(ended).settled(self.page.now))
 
-    def leave_unless_in(self, app: AppId, channels: Collection[str]) -> None:
-        """Ends the app's part in an incident of any other channel, which must learn no more of it."""
-        if (incident := self.holding(app)) and incident.channel not in channels:
+    def leave_unless_in(self, app: AppId, channels: Collection[str]) -> str:
+        """Ends the app's part in an incident of any other channel. Gives the channel of one that it stays in."""
+        incident = self.holding(app)
+        if incident and incident.channel not in channels:
             self.end(app, Ending.REROUTED, self.page.now)
             self.page.set_track(app, self.page.track(app).but(incident=""))
+            return ""
+        return incident.channel if incident else ""
 
     def started_by_a_question(self, sighting: Observation) -> Incident:
         return self.page.keep(self.sick(sighting).but(began_with_a_question=True))

@@ -3,8 +3,9 @@
 from bot.demo.standin.slack import words_of
 from tests.support.conversation import ask, replies
 from tests.support.labels import labelled
-from tests.support.shop import FAILED, OPS, OTHER, SHOP, only_thread, reminders
+from tests.support.shop import FAILED, OPS, OTHER, PROD, SHOP, WELL, only_thread, reminders
 from tests.support.simulated_time import threads
+from tests.support.watched_team import transcript
 
 TEAMS = [
     {"projects": ["default"], "app_labels": {"team": "shop"}, "channels": [SHOP]},
@@ -31,3 +32,15 @@ def test_an_incident_goes_to_the_label_s_team_and_moves_with_the_label(start_sho
     assert "no longer belongs to this channel" in words_of(first)
     assert "catalog" in words_of(only_thread(slack, OTHER)) and not threads(slack, OPS)
     assert "I find no app" in follow_up()
+
+
+def test_an_annotation_does_not_lend_a_thread_what_the_owner_s_channel_may_see(start_shop, fleet, slack):
+    fleet.set("cart", FAILED, edit=labelled(team="shop"))
+    fleet.set("cart-child", WELL, edit=labelled(team="search"))
+    simulation = start_shop([*TEAMS, {"projects": ["*"], "channels": [PROD]}])
+    simulation.passes(minutes=3)
+    to_the_owner = {"argo-why/channel": PROD}
+    fleet.set("cart", "child_app_is_the_one_that_fails", edit=labelled(team="shop"), annotations=to_the_owner)
+    diagnoses = len(fleet.diagnosed)
+    simulation.passes(minutes=3)
+    assert len(fleet.diagnosed) > diagnoses and "cart-child" not in transcript(slack, SHOP)

@@ -221,6 +221,14 @@ def test_a_post_names_no_neighbour_of_a_project_that_labels_divide():
     assert "default:other" in routes.visible_in("C0OPS", "default:other")
 
 
+def test_an_incident_stays_while_the_project_s_labels_are_unknown_and_no_longer():
+    def keeps(labels):
+        routes = Routes([with_labelled_projects(BY_PROJECT, labels), SEARCH], WatchSettings(fallback_channel="C0OPS"))
+        return routes.channels_that_keep("default:default", {"team": "shop"})
+
+    assert (keeps({}), keeps({"default:default": {}})) == (["C0OPS", "C0OWNER"], ["C0OPS"])
+
+
 def test_a_project_s_labels_count_within_the_team_s_projects_and_only_while_they_are_known():
     class Fleet(ReplayedFleet):
         def project_labels(self, deadline):
@@ -236,7 +244,9 @@ def test_a_project_s_labels_count_within_the_team_s_projects_and_only_while_they
         return AccessPolicy([labels.resolve(team)], SLACK).grant(Asker(user="U1", workspace="T1", channel="C0OWNER"))
 
     assert granted().to_channel == Projects(("default:shop",))
+    assert not labels.is_due
     fleet.down, now[0] = True, TRUSTED_SECONDS
+    assert labels.is_due
     assert granted().to_channel == Projects(("default:shop",))
     now[0] += 1
     with pytest.raises(NotAllowedError, match="no project with your team's labels"):
