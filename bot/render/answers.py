@@ -40,6 +40,10 @@ _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Messag
     StatusReport: render_status,
     TextReport: render_text,
 }
+_AS_ONE_MESSAGE: dict[type, Callable[..., tuple[Message, Message | None]]] = {
+    EventsReport: render_events,
+    LogReport: render_logs,
+}
 
 
 def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
@@ -52,6 +56,8 @@ def render(answer: Answer, now: datetime) -> tuple[Message, Message | None]:
         headline, details = render_diagnosis(report, question, now, answer.offers)
     elif isinstance(report, FixReport):
         headline, details = render_fixes(report, question, now, answer.offers)
+    elif answer.in_thread and type(report) in _AS_ONE_MESSAGE:
+        headline, details = _AS_ONE_MESSAGE[type(report)](report, question, now, in_thread=True)
     else:
         headline, details = _RENDERERS[type(report)](report, question, now)
     if answer.still_in_git:
