@@ -30,7 +30,8 @@ def reply(view: IncidentView, note: Note) -> Message | None:
     if note.topic is NoteKind.EVIDENCE:
         return thread_of(view.finding.diagnosis, view.previews())
     whole = headline(view, member)
-    everyone = f"In trouble so far: {member_names(incident.sick)}." if note.topic is NoteKind.EXAMPLE else ""
+    is_one_of_several = note.topic is NoteKind.EXAMPLE and len(incident.sick) > 1
+    everyone = f"In trouble so far: {member_names(incident.sick)}." if is_one_of_several else ""
     return Message(whole.text, [context(sentences(everyone, _LEADS[note.topic])), *whole.blocks])
 
 

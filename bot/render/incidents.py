@@ -148,7 +148,7 @@ def _ended(member: Member) -> Message:
         return Message(f"{text} {escape(member.rollback)}", [section(text, *map(escape, lines), accessory=next_step)])
     text = {
         Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
-        Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is now {plain(member.health)}.",
+        Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is {plain(member.health) or 'not Healthy'} now.",
         Ending.REROUTED: f"⚪ {title} no longer belongs to this channel. It may still be in trouble.",
     }.get(member.ending or Ending.GONE, f"⚪ {title} is gone from Argo CD after {took}, or I may no longer read it.")
     how = "That took a rollback, which is over now." if member.was_rolled_back else ""
@@ -172,7 +172,7 @@ def _several_apps(view: IncidentView) -> Message:
         all_well = all(member.ending is Ending.RECOVERED and not member.rollback for member in incident.members)
         outcome = f"🟢 *All {apps} recovered*" if all_well else f"⚪ *This is over for all {apps}*"
         text = outcome + (
-            "." if incident.kind is IncidentKind.DIGEST else f" after {took}. It was about: apps that {what}."
+            "." if incident.kind is IncidentKind.DIGEST else f" after {took}. It was about apps that {what}."
         )
     ended = [
         f"*{words} ({len(members):,}):* {member_names(members, _NAMES_IN_A_DIGEST if failing else _NAMES_IN_A_LINE)}"

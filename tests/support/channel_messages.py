@@ -44,15 +44,13 @@ def answer(diagnosis):
     return render_diagnosis(diagnosis.but(taken_at=now), question, now, offers_of(diagnosis))
 
 
-def automatic_post(diagnosis):
+def incident_view(diagnosis):
     """Once someone has taken it."""
-    now = datetime.now(UTC)
-    member = Member(app=diagnosis.app, project="shop", cluster=diagnosis.cluster, since=now, cause="any")
+    now, cause = datetime.now(UTC), next((each.id for each in diagnosis.causes), "")
+    member = Member(app=diagnosis.app, project="shop", cluster=diagnosis.cluster, since=now, cause=cause)
     incident = Incident(channel="C1", opened_at=now, joined_at=now, members=(member,), taken_by="U0ANN")
     finding = Finding(diagnosis=diagnosis.but(taken_at=now))
-    return first_message(
-        IncidentView(incident=incident, channel="C1", now=now, finding=finding, offers=lambda: offers_of(diagnosis))
-    )
+    return IncidentView(incident=incident, channel="C1", now=now, finding=finding, offers=lambda: offers_of(diagnosis))
 
 
 @cache
@@ -78,8 +76,8 @@ def with_a_commit(name):
 
 FORMS = {
     "An answer": lambda name: answer(diagnosed(name))[0],
-    "An automatic post": lambda name: automatic_post(diagnosed(name)),
-    "An automatic post with a commit": lambda name: automatic_post(with_a_commit(name)),
+    "An automatic post": lambda name: first_message(incident_view(diagnosed(name))),
+    "An automatic post with a commit": lambda name: first_message(incident_view(with_a_commit(name))),
 }
 
 

@@ -2,19 +2,22 @@
 
 import re
 import statistics
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from bot.demo.standin.slack import buttons_of, choices_of, words_of
-from bot.render import as_json, wording
+from bot.render import as_json, incident_notes, wording
+from bot.render.incidents import first_message
 from bot.render.short_form import short_form
 from bot.render.terminal import print_diagnosis
 from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Confidence, Evidence, Verdict
 from diagnostics.text.asides import aside
 from diagnostics.text.words import code
-from tests.support.channel_messages import FORMS, answer, as_seen, lengths, with_a_commit
+from handlers.incidents.incident import IncidentKind, Note, NoteKind
+from tests.support.channel_messages import FORMS, answer, as_seen, incident_view, lengths, with_a_commit
 from tests.support.recordings import NAMES, Edit, diagnosed
 
 TROUBLED = ("intervene", "wait")
@@ -187,6 +190,22 @@ def test_no_missing_value_is_shown_as_a_word_of_the_program():
     garbled = re.compile(r"(?:Git|cluster|live): +None\b|become nothing|\bhas \?\.")
     messages = {name: filter(None, answer(diagnosed(name))) for name in NAMES}
     assert [name for name in NAMES if garbled.search("\n".join(map(as_seen, messages[name])))] == []
+
+
+def test_a_reminder_says_what_to_do():
+    view = incident_view(diagnosed("crash_with_a_password_in_the_log"))
+    reminder = as_seen(incident_notes.reply(view, Note(topic=NoteKind.REMINDER)))
+    assert all(words in reminder for words in ("still in trouble", "password authentication failed", "Do this: Make"))
+
+
+@pytest.mark.parametrize(("kind", "causes"), [(IncidentKind.APPS, 1), (IncidentKind.DIGEST, 30)])
+def test_a_post_about_many_apps_is_short_too(kind, causes):
+    view = incident_view(diagnosed("git_host_is_down"))
+    (one,) = view.incident.members
+    members = tuple(one.but(app=one.app.but(name=f"checkout-{n}"), cause=f"cause-{n % causes}") for n in range(200))
+    post = first_message(replace(view, incident=view.incident.but(kind=kind, members=members, words="are down")))
+    assert len(as_seen(post)) <= 700
+    assert "200 apps" in as_seen(post) and "/argo status lists more" in as_seen(post)
 
 
 def test_an_answer_from_the_cache_says_its_age():
