@@ -123,7 +123,7 @@ def _own_events(facts: Facts) -> list[tuple[ObjectRef, Event]]:
 def _merged(found: list[tuple[ObjectRef, Event]]) -> list[EventRow]:
     groups: dict[tuple[object, ...], list[tuple[ObjectRef, Event]]] = defaultdict(list)
     # Of two in the same second, the later was listed last.
-    for ref, event in sorted(reversed(found), key=lambda pair: pair[1].last_seen, reverse=True):
+    for ref, event in sorted(found, key=lambda pair: pair[1].last_seen)[::-1]:
         words = event.message.replace(ref.uid, "").replace(ref.name, "")
         words = _POD_SUFFIX.sub("", _POD_ADDRESS.sub("", words))
         groups[event.warning, event.reason, ref.kind, words].append((ref, event))

@@ -81,8 +81,8 @@ def ranked_pods(facts: Facts) -> list[Node]:
         is_current = pod not in tree.superseded
         return is_server(tree, pod), is_current, pod.health != "Healthy", pod.age_order, pod.ref.name
 
-    def urgency(pod: Node) -> tuple[bool, bool]:
-        return facts.app.resource(tree.path(pod)[0].ref).flag("hook"), is_server(tree, pod)
+    def urgency(pod: Node) -> tuple[bool, ...]:
+        return facts.app.resource(tree.path(pod)[0].ref).flag("hook"), pod.health == "Degraded", is_server(tree, pod)
 
     failing = sorted(failing_pods(facts), key=urgency, reverse=True)
     everyone = sorted((node for node in tree.nodes if node.is_pod), key=standing, reverse=True)

@@ -133,7 +133,7 @@ def _without_pods(facts: Facts, report: LogReport) -> LogReport:
 
 def child_apps(facts: Facts) -> list[AppId]:
     """Those that are known to be unhealthy come first."""
-    nodes = [node for node in facts.tree.nodes if node.ref.is_app and node.ref.uid]
+    nodes = [node for node in facts.tree.nodes if node.ref.is_app and node.ref.uid and node.ref.name]
     nodes.sort(key=lambda node: (node.health in ("", "Healthy"), node.ref.name))
     apps = (node.ref.as_app(facts.snapshot.app.instance) for node in nodes)
     return [app for app in apps if app != facts.snapshot.app]
