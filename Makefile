@@ -29,7 +29,8 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
-bench-scale: $(READY) ## Measure a large fleet, many commands at once, a large app, a large repository and a flood of alerts
+bench-scale: $(READY) ## Measure round trips, a large fleet, many commands at once, a large app, a large repository and a flood of alerts
+	$(BIN)/python -m tests.benchmarks.round_trips
 	$(BIN)/python -m tests.benchmarks.large_fleet
 	$(BIN)/python -m tests.benchmarks.many_commands
 	$(BIN)/python -m tests.benchmarks.large_app

@@ -21,7 +21,6 @@ from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.model.snapshot import Outcome, Reading, Snapshot
-from diagnostics.rules.likely_reads import likely_reads
 from diagnostics.sources.git.cache.downloads import FETCH_SECONDS
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.multi_instance import combined
@@ -92,7 +91,7 @@ def _collect(arguments: argparse.Namespace, answers: AnswersSection, clones: Rep
 
         def explain_with_progress(facts: Facts) -> None:
             explain(facts)
-            facts.expected += likely_reads(facts)
+            facts.reads_ahead = True
             if facts.wanted:
                 show(f"Reading {listing(subjects_of(facts.wanted), 2)}")
 

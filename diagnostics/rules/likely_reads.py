@@ -6,16 +6,18 @@ A wrong guess costs one request, and a missing one a round trip. Neither changes
 import re
 from collections.abc import Iterator
 
+from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
-from diagnostics.model.snapshot import Read, Topic
+from diagnostics.model.snapshot import Outcome, Read, Reading, Topic
 from diagnostics.rules.apply.kept_fields import may_have_leftovers
 from diagnostics.rules.argo_cd.children import MOST_CHILDREN
 from diagnostics.rules.common.other_apps import DEEPEST
+from diagnostics.rules.common.suspects import suspects
 from diagnostics.rules.custom.resources import external_secrets_beside
 from diagnostics.rules.pods.config import config_named_in
 from diagnostics.rules.pods.images import IMAGE_PULL_AUTH, classify_pull_error
 from diagnostics.rules.pods.running_errors import MOST_NODES
-from diagnostics.views.facts import Facts
+from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.machine import machine_ref
 from diagnostics.views.ownership import ownership_read
 from diagnostics.views.tree import Node
@@ -27,17 +29,32 @@ _MAY_LACK_A_LOGIN = (IMAGE_PULL_AUTH.id, None)
 _TOLD_BY_EVENTS = (*_PULLS, "InvalidImageName", "Pending", "ContainerCreating", "Running")
 
 
-def likely_reads(facts: Facts) -> Iterator[Read]:
+def likely_reads(facts: Facts) -> list[Read]:
     """Those that would follow from the reads which the rules still lack."""
+    likely: list[Read] = []
     pods = 0
     for read in facts.wanted:
         about = facts.of(read.app)
         if read.topic is Topic.TREE:
-            yield from (each.but(app=each.app or read.app) for each in _after_the_tree(about))
+            likely += (each.but(app=each.app or read.app) for each in _after_the_tree(about))
         elif read.topic is Topic.OBJECT and read.target and read.target.kind == "Pod" and pods < MOST_PODS:
             pods += 1
             if pod := about.tree.find(read.target):
-                yield from (each.but(app=read.app) for each in _after_the_pod(about, pod))
+                likely += (each.but(app=read.app) for each in _after_the_pod(about, pod))
+    return [read for read in likely if read not in facts.asked]
+
+
+def likely_slow_log(facts: Facts, nodes: list[Doc]) -> list[Read]:
+    """In a large app, the log of the pod that the rules will examine first. Argo CD takes long to find it."""
+    if len(nodes) <= MOST_NODES:
+        return []
+    judged = {"nodes": [node.value for node in nodes if node.get("health")]}
+    # A view of its own, since these nodes are not redacted.
+    view = Facts(facts.snapshot.but(readings=(Reading(read=TREE, outcome=Outcome.FOUND, data=judged),)))
+    view.app = facts.app
+    suspects(view)
+    asked = (view.tree.find(read.target) for read in view.wanted if read.target)
+    return next((list(_log(node)) for node in asked if node and node.is_pod), [])
 
 
 def _after_the_tree(facts: Facts) -> Iterator[Read]:

@@ -58,12 +58,12 @@ def collect(
     deadline: Deadline,
     *,
     limits: TimeLimits | None = None,
-    read_ahead: Callable[[Read, Facts], None] = lambda *_: None,
+    read_ahead: Callable[[Facts], None] = lambda _: None,
 ) -> Snapshot:
     """Run the plan, start the reads that it lacks, and run it again as they arrive, until it lacks none.
 
-    Without `limits`, the deadline holds for the slow reads too. `read_ahead` is told of each read that the plan
-    expects to ask for later.
+    Without `limits`, the deadline holds for the slow reads too. `read_ahead` is called once each round's reads have
+    started, if the plan wants that.
     """
     started: dict[Read, tuple[Future[Reading], Deadline]] = {}
     ended: dict[Read, Reading] = {}
@@ -85,9 +85,8 @@ def collect(
                     pool = slow if read.topic in SLOW else quick
                     future = pool.submit(_reading, read, prepare(read, facts)) if limit.remaining else Future()
                     started[read] = future, limit
-            for read in facts.expected:
-                if read not in started:
-                    read_ahead(read, facts)
+            if facts.reads_ahead:
+                read_ahead(facts)
             # A read that was asked for on partial sight, and is no longer, is not waited for.
             awaited = [started[read] for read in facts.wanted if read in started]
             if not awaited:

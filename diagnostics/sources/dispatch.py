@@ -1,14 +1,17 @@
 """Sends each read to the reader that has registered a fetcher for its topic."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import OutOfReachError
+from diagnostics.model.doc import Doc
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Read
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.rules.likely_reads import likely_slow_log
 from diagnostics.sources.argocd.app_reads import APP_FETCHERS, ArgoReads, target_of
 from diagnostics.sources.argocd.client import ArgoClient
 from diagnostics.sources.argocd.fleet_reads import FLEET_FETCHERS, FleetReads
@@ -20,6 +23,8 @@ from diagnostics.sources.kubernetes.destinations import Destinations
 from diagnostics.sources.tracing.common.traced_app import TracedApp, Tracer
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
 from diagnostics.views.facts import Facts
+
+log = logging.getLogger(__name__)
 
 
 class Dispatcher:
@@ -45,8 +50,15 @@ class Dispatcher:
         """The call that performs a read, for another thread to make. `about` is the app that the read concerns."""
         return _ROUTE_OF[read.topic](self, read, about, limit)
 
-    def read_ahead(self, read: Read, about: Facts, limit: Deadline) -> None:
-        """Sends the request of a read that will probably be made."""
+    def read_ahead(self, guess: Callable[[], list[Read]], facts: Facts, limit: Deadline) -> None:
+        """Sends the requests of reads that will probably be made. No answer depends on that."""
+        try:
+            for read in guess():
+                self._send_for(read, facts.of(read.app), limit)
+        except Exception:
+            log.exception("Could not read ahead")
+
+    def _send_for(self, read: Read, about: Facts, limit: Deadline) -> None:
         if read.topic in CLUSTER_FETCHERS.methods:
             self._cluster.read_ahead(read, about.derived(proof_objects), limit)
         elif read.topic in FLEET_FETCHERS.methods:
@@ -59,7 +71,12 @@ class Dispatcher:
             self._ahead.rename(unnamed, read)
         app = about.snapshot.app
         renders = self._tracer.renders_of(app) if self._tracer else None
-        return partial(self._app(app, about.app, renders=renders).perform, read, limit)
+
+        def send_for_a_slow_log(nodes: list[Doc]) -> None:
+            if about.reads_ahead and not read.app:
+                self.read_ahead(partial(likely_slow_log, about, nodes), about, limit)
+
+        return partial(self._app(app, about.app, renders=renders, on_tree=send_for_a_slow_log).perform, read, limit)
 
     def _to_fleet(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         return partial(self._fleet.perform, read, about, limit)
@@ -76,8 +93,8 @@ class Dispatcher:
         return GIT_FETCHERS.methods[read.topic](TracedApp(self._tracer, app, limit), read)
 
 
-def _is_of_sole_container(log: Read, about: Facts) -> bool:
-    return [each.text("name") for each in about.live(target_of(log)).each("spec.containers")] == [log.container]
+def _is_of_sole_container(read: Read, about: Facts) -> bool:
+    return [each.text("name") for each in about.live(target_of(read)).each("spec.containers")] == [read.container]
 
 
 ROUTES = (

@@ -20,6 +20,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.model.snapshot import Read, Snapshot
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.rules.likely_reads import likely_reads
 from diagnostics.sources import collector
 from diagnostics.sources.argocd.client import ArgoClient, Query
 from diagnostics.sources.argocd.connection import ArgoConnection
@@ -38,7 +39,7 @@ from diagnostics.sources.tracing.common.traced_app import Tracer
 from diagnostics.sources.tracing.git_controls import LiveGitControls
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
-from diagnostics.views.facts import Facts
+from diagnostics.views.facts import TREE, Facts
 
 T = TypeVar("T")
 _ID_FIELDS = ("metadata.name", "metadata.namespace")
@@ -236,8 +237,8 @@ class LiveApp:
                 instance.slow_reads.perform, read, dispatcher.call_for(read, facts.of(read.app), limit), limit
             )
 
-        def read_ahead(read: Read, facts: Facts) -> None:
-            dispatcher.read_ahead(read, facts.of(read.app), limits.of(read))
+        def read_ahead(facts: Facts) -> None:
+            dispatcher.read_ahead(partial(likely_reads, facts), facts, limits.of(TREE))
 
         link = instance.link(self.id, deadline)
         start = Snapshot(app=self.id, taken_at=instance.clock(), link=link, application=self.application)

@@ -38,8 +38,8 @@ class Facts:
         self._optional_scopes: list[set[Read]] = []
         self._detail_scopes: list[None] = []
         self._decisive: set[Read] = set()
-        self.expected: list[Read] = []
-        """What has not been asked for, but probably will be. The collector may send for it."""
+        self.reads_ahead = False
+        """Set by a plan that runs the rules for someone who waits: what they will probably ask for is sent for too."""
         self.left_out: list[str] = []
         """What the rules chose not to read, to keep the number of reads bounded."""
         self.broken_rules: list[str] = []

@@ -9,7 +9,6 @@ from diagnostics.deadline import Deadline
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.snapshot import Outcome, Snapshot
 from diagnostics.reports.history_health import fault_of_what_runs
-from diagnostics.rules.likely_reads import likely_reads
 from diagnostics.sources.collector import Plan, give_up
 from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.views.facts import Facts
@@ -62,8 +61,7 @@ class AppReader:
             nonlocal last_run
             report = plan(facts)
             last_run = facts, report
-            if self._read_ahead and isinstance(report, Diagnosis):
-                facts.expected += likely_reads(facts)
+            facts.reads_ahead = self._read_ahead and isinstance(report, Diagnosis)
             reader.ask_for_its_reads(facts, plan)
             return report
 

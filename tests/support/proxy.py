@@ -1,8 +1,10 @@
 """A proxy in front of the lab's Argo CD or Kubernetes, which counts requests and can misbehave."""
 
+import socket
 import threading
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import httpx
 
@@ -10,9 +12,21 @@ from tests.lab.clients import client
 from tests.lab.serving import Handler, serve
 
 
+class Exchange(NamedTuple):
+    """A request that was passed on and answered. The times are `time.monotonic`'s."""
+
+    path: str
+    start: float
+    end: float
+
+
 class Proxy:
-    def __init__(self, upstream):
+    def __init__(self, upstream, *, keep_alive=False):
         self.paths = []
+        self.exchanges = []
+        self.connect_delay = 0
+        """Seconds to add to each new connection."""
+        self._connections = set()
         self.stall = None
         """Requests whose path holds this text wait until `release`."""
         self.delay = {}
@@ -30,6 +44,16 @@ class Proxy:
         proxy = self
 
         class Forward(Handler):
+            protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
+            disable_nagle_algorithm = keep_alive
+
+            def handle(self):
+                proxy._connections.add(self.connection)
+                time.sleep(proxy.connect_delay)
+                with suppress(OSError):
+                    super().handle()
+                proxy._connections.discard(self.connection)
+
             def do_GET(self):
                 with suppress(OSError, RuntimeError, httpx.HTTPError):
                     proxy._handle(self)
@@ -47,6 +71,7 @@ class Proxy:
         self.address = f"127.0.0.1:{self._server.server_port}"
 
     def _handle(self, request):
+        start = time.monotonic()
         self.paths.append(request.path)
         time.sleep(sum(seconds for text, seconds in self.delay.items() if text in request.path))
         if self.stall is not None and self.stall in request.path:
@@ -62,10 +87,17 @@ class Proxy:
         answer = self._upstream.request(method, request.path, content=body, headers=headers)
         if not self.after(method, request.path):
             return None
+        self.exchanges.append(Exchange(request.path, start, time.monotonic()))
         return request.reply(answer.status_code, answer.content, {"Content-Type": answer.headers["Content-Type"]})
 
     def count(self, text):
         return sum(text in path for path in self.paths)
+
+    def drop_connections(self):
+        """As when they have been idle for too long."""
+        for connection in list(self._connections):
+            with suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def release(self):
         self._released.set()

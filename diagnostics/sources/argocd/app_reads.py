@@ -82,7 +82,10 @@ class ArgoReads:
         log_excerpts: bool,
         renders: RenderMemo | None = None,
         ahead: ReadAhead | None = None,
+        on_tree: Callable[[list[Doc]], None] = lambda _: None,
     ) -> None:
+        """`on_tree` gets the tree's nodes before they are redacted, which in a large app takes long."""
+        self._on_tree = on_tree
         self._ahead = ahead or ReadAhead()
         self._client = client
         self._id = app_id
@@ -123,6 +126,7 @@ class ArgoReads:
     @APP_FETCHERS.register(Topic.TREE)
     def _tree(self, _: Read, deadline: Deadline) -> Any:
         found = self._get("resource-tree", {}, deadline).each("nodes")
+        self._on_tree(found)
         labelled = len(found) <= MOST_LABELLED_NODES and any(node.text("kind") == "Service" for node in found)
         nodes = [pick(node, _NODE) | (_labels(node) if labelled else {}) for node in found]
         if not self._log_excerpts:

@@ -18,6 +18,7 @@ from bot.config.schema import Config
 from bot.demo.standin.slack import SlackStandIn, buttons_of, words_of
 from bot.demo.standin.workspace import RefusalError
 from diagnostics.sources.collector import SLOW_SECONDS
+from handlers.apps.snapshot_cache import DISTANT_SECONDS
 from tests.lab import clients
 from tests.lab.app import App
 from tests.lab.layout import ARGO_URL
@@ -56,9 +57,10 @@ def shop(module_name):
 def start(shop, start_bare_bot, slack, proxy):
     """Starts a bot with the default `answers`."""
 
-    def start_one(slack=slack, **env):
+    def start_one(slack=slack, answers=None, **env):
         team = {"projects": [shop.project], "channels": [new_channel(slack, CHANNEL)], "approvers": [APPROVER]}
         config = {"teams": [team | {"members": [APPROVER]}], "watch": {"enabled": False}}
+        config["answers"] = answers or {}
         return start_bare_bot(config, slack=slack, **through(proxy, "fixer") | env)
 
     return start_one
@@ -118,6 +120,27 @@ def test_the_cause_comes_first_and_the_blame_edits_it(shop, start, slack, proxy,
     assert BLAME in until_whole(slack, first)
     assert has_roll_back(first)
     assert [post.text.split()[0] for post in bot_posts(slack, CHANNEL)[1:]] == ["Evidence"]
+
+
+def test_from_afar_requests_go_out_together_and_the_cause_waits_for_no_detail(shop, start, slack, proxy):
+    proxy.delay[""] = DISTANT_SECONDS
+    # Only a cause that is not held back at all comes before this long a wait is over.
+    start(answers={"deadline": "10m"})
+    proxy.paths.clear()
+    companions = {"fields=": [f"{shop.broken.name}?"], "/resource?": ["resourceUID=", "/managed-resources"]}
+
+    def only_together(_, path):
+        awaited = [text for sign, texts in companions.items() if sign in path for text in texts]
+        return clients.wait("the requests that go with it", lambda: all(map(proxy.count, awaited)))
+
+    proxy.before, proxy.stall = only_together, RENDER
+    slack.command(f"why {shop.broken.name}", channel=CHANNEL)
+    first = first_step(slack)
+    assert CAUSE in words_of(first)
+    proxy.release()
+    assert "could not" not in until_whole(slack, first).lower()
+    assert has_roll_back(first)
+    assert [proxy.count(text) for text in (f"{shop.broken.name}?", "resourceUID=")] == [1, 1]
 
 
 def test_the_app_s_events_may_come_after_the_deadline_and_still_bring_the_rollback(shop, start, slack, proxy):
