@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from contextlib import closing, nullcontext
 
@@ -19,6 +20,8 @@ from bot.render import terminal
 from diagnostics.errors import ArgoWhyError
 from diagnostics.sources.multi_instance import combined
 
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
+"""Sending a request takes several turns, and by default each waits 5 ms for a thread that redacts a large app."""
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _LAST_THREADS_SECONDS = 3
 log = logging.getLogger(__package__)
@@ -44,6 +47,7 @@ def _run(arguments: argparse.Namespace) -> int:
     for instance in instances:
         instance.warm_up()
     _collect_less_garbage()
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     service = Service(combined(instances), settings, config, file)
     with closing(clones) if clones else nullcontext(), service:
         # A signal that another thread receives does not end this one's wait.
