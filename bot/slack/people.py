@@ -120,7 +120,7 @@ def _no_group(handle: str, known: Collection[str]) -> Unresolved:
 
 def _failure(why: str, scopes: str) -> Unresolved:
     if why == "missing_scope":
-        return Unresolved(f"I lack {scopes}.", "Add that to the Slack app and reinstall the app, or use ids.")
+        return Unresolved(f"I lack {scopes}.", "Add what is missing, and reinstall the Slack app. Or use ids.")
     return Unresolved(f"Slack answered {code(why)} to the look-up.", "", is_an_outage=True)
 
 

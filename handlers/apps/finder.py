@@ -72,7 +72,7 @@ class Finder:
             )
         known = only_visible(listed.found, visible)
         meant = _meant(wanted, known)
-        if len(meant) == 1 and (app := self._instance.open(meant[0], deadline)):
+        if len(meant) == 1 and (app := self._instance.open(meant[0], deadline)) and is_visible(app, visible):
             return app, remarks
         raise _ambiguous(wanted, meant, remarks) if len(meant) > 1 else _unknown(wanted, prefix, known, remarks)
 

@@ -90,6 +90,14 @@ def test_a_team_finds_only_the_apps_with_its_label_in_its_projects(bot):
     assert bot.ask("status", "C0OWNER").report.total == 3
 
 
+def test_an_app_that_is_found_by_its_workload_is_judged_by_the_labels_that_it_has_by_then(bot, monkeypatch):
+    listed = bot.fleet.summaries(None)
+    monkeypatch.setattr(bot.fleet, "summaries", lambda *_, **__: listed)
+    assert bot.ask("why web").report.app.name == "checkout"
+    bot.fleet.set("checkout", TYPO, edit=labelled(team="search"))
+    assert isinstance(bot.ask("why web"), Problem)
+
+
 def test_what_holds_labels_can_still_be_in_a_set(bot):
     plan, mute = bot.ask("why checkout").offers[0].plan, bot.ask("mute checkout").report.added
     models = [*bot.fleet.summaries(None), *bot.fleet.pulses(None), plan, mute]
