@@ -93,6 +93,10 @@ class Proxy:
     def count(self, text):
         return sum(text in path for path in self.paths)
 
+    def opened(self, app):
+        """How often this Application was asked for, with or without its namespace."""
+        return sum(path.partition("?")[0].endswith(f"/applications/{app}") for path in self.paths)
+
     def drop_connections(self):
         """As when they have been idle for too long."""
         for connection in list(self._connections):

@@ -23,10 +23,12 @@ def test_fifty_people_on_two_replicas_cause_one_collection(slack, start_bot, pro
     proxy.stall = "resource-tree"
     with ThreadPoolExecutor(50) as pool:
         answers = [pool.submit(ask, slacks[number % 2], WHY, 2) for number in range(50)]
-        wait("50 questions", lambda: proxy.count(f"{WHY.split()[1]}?") == 50)
+        wait("50 questions", lambda: proxy.opened(WHY.split()[1]) == 50)
         proxy.release()
     assert all("password authentication failed" in answer.result().words for answer in answers)
-    assert (proxy.count("resource-tree"), proxy.count("/logs")) == (1, 1)
+    assert (proxy.count("resource-tree"), proxy.count("kind=Pod")) == (1, 1)
+    # The other run's log is read ahead if the tree has not yet caught up with a restart.
+    assert proxy.count("/logs") in (1, 2)
 
 
 def test_fifty_people_in_one_channel_are_all_answered_despite_the_rate_limit(slack, start_bot):

@@ -127,11 +127,13 @@ def test_from_afar_requests_go_out_together_and_the_cause_waits_for_no_detail(sh
     # Only a cause that is not held back at all comes before this long a wait is over.
     start(answers={"deadline": "10m"})
     proxy.paths.clear()
-    companions = {"fields=": [f"{shop.broken.name}?"], "/resource?": ["resourceUID=", "/managed-resources"]}
 
     def only_together(_, path):
-        awaited = [text for sign, texts in companions.items() if sign in path for text in texts]
-        return clients.wait("the requests that go with it", lambda: all(map(proxy.count, awaited)))
+        if "fields=" in path:
+            clients.wait("the app, beside the names", lambda: proxy.opened(shop.broken.name))
+        if "kind=Pod" in path:
+            clients.wait("what goes with a pod", lambda: proxy.count("resourceUID=") and proxy.count("/managed-res"))
+        return True
 
     proxy.before, proxy.stall = only_together, RENDER
     slack.command(f"why {shop.broken.name}", channel=CHANNEL)
@@ -140,7 +142,7 @@ def test_from_afar_requests_go_out_together_and_the_cause_waits_for_no_detail(sh
     proxy.release()
     assert "could not" not in until_whole(slack, first).lower()
     assert has_roll_back(first)
-    assert [proxy.count(text) for text in (f"{shop.broken.name}?", "resourceUID=")] == [1, 1]
+    assert (proxy.opened(shop.broken.name), proxy.count("resourceUID=")) == (1, 1)
 
 
 def test_the_app_s_events_may_come_after_the_deadline_and_still_bring_the_rollback(shop, start, slack, proxy):
