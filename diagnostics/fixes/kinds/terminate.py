@@ -18,7 +18,7 @@ class TerminateSync(FixKind):
     id = "terminate"
 
     def helps(self, case: FixContext, cause: Cause) -> Sequence[Target]:
-        stuck = has_trait(cause, Trait.TERMINATING_HELPS) and not cause.wait_until
+        stuck = has_trait(cause, Trait.TERMINATING_HELPS) and not cause.wait_until and case.app.operation.running
         # No rollback can start until the sync that waits for the bad revision has ended.
         in_the_way = bool(cause.blamed_deploy and cause.culprits) and case.app.operation.phase == "Running"
         return [None] if stuck or in_the_way else []

@@ -13,6 +13,7 @@ from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import choices_of, words_of
 from bot.render.answers import render
 from bot.render.menus import unfolded
+from diagnostics.engine import diagnose
 from diagnostics.errors import InputError
 from diagnostics.model.snapshot import THROUGH_GIT, Topic
 from diagnostics.reports.fixes import report_fixes, report_one_fix
@@ -103,6 +104,10 @@ def test_one_fix_is_shown_with_what_to_expect_of_it(scenario, text, words, butto
     said = ask(scenario, text)
     assert words in words_of(said)
     assert fixes_in(said) == buttons
+
+
+def test_terminate_is_not_said_to_be_withheld_where_no_sync_runs():
+    assert diagnose(recorded("log_shipper_keeps_a_job_alive")).withheld == ()
 
 
 def test_of_several_workloads_each_has_a_button():
