@@ -12,15 +12,17 @@ from handlers.commands.question import Question
 from handlers.commands.registry import COMMANDS
 from handlers.commands.replies import Problem
 
-_HELP_TITLE = "*I name the root cause of a stuck or failed Argo CD deploy.*"
+_HELP_TITLE = "*I name the root cause of a stuck Argo CD deploy.*"
+_HELP_LEAD = "Ask in your own words, such as “what's wrong with checkout?”, or:"
 _HELP_HINT = (
-    "APP is an app's name, its Argo CD link, or a workload's name. In a thread, mention me with the same words."
+    "In an app's thread, mention me and leave the name out: “is it fixed now?” No fix runs until you press its button."
 )
 
 
 def help_message() -> Message:
-    lines = [escape(f"`{command.usage}` {command.help}") for command in COMMANDS.values() if command.help]
-    return Message("How to ask argo-why", [section(_HELP_TITLE, *lines), context(_HELP_HINT)])
+    """For a phone, so without the optional arguments."""
+    lines = [escape(f"`{each.usage.partition(' [')[0]}` {each.help}") for each in COMMANDS.values() if each.help]
+    return Message("How to ask argo-why", [section(_HELP_TITLE, _HELP_LEAD, *lines), context(_HELP_HINT)])
 
 
 def problem_message(problem: Problem) -> Message:
@@ -29,8 +31,19 @@ def problem_message(problem: Problem) -> Message:
     asked = problem.question or Question(verb=problem.verb)
     choices = [asking(labels[i], asked.but(subject=app.address), i) for i, app in enumerate(problem.choices)]
     buttons = [*choices[:MOST_CHOICES], *select("Another app", choices[MOST_CHOICES:])]
-    buttons += [asking(str(each), each, index) for index, each in enumerate(problem.suggestions, len(choices))]
+    buttons += [asking(_label(each), each, index) for index, each in enumerate(problem.suggestions, len(choices))]
     return Message(text, [section(text), *([actions(*buttons)] if buttons else [])])
+
+
+def _label(question: Question) -> str:
+    """As "Mute checkout for 30 min"."""
+    instance, colon, name = question.subject.rpartition(":")
+    words = [question.verb.capitalize(), instance + colon + name.rpartition("/")[2], *question.arguments]
+    if question.duration:
+        seconds = round(question.duration.total_seconds())
+        unit, size = next(each for each in (("h", 3600), ("min", 60), ("s", 1)) if seconds % each[1] == 0)
+        words.append(f"for {seconds // size} {unit}")
+    return sentences(*words)
 
 
 def private_answer(headline: Message, details: Message | None, reason: str, shareable: Question | None) -> Message:

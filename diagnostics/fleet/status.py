@@ -1,5 +1,6 @@
 """The report of `status`: a summary of each app, and which of them need attention."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -10,6 +11,8 @@ from diagnostics.model.identity import AppId
 from diagnostics.model.labels import NO_LABELS, LabelsField
 from diagnostics.views.application import Application
 
+_URLS = "status.summary.externalURLs"
+_HOST = re.compile(r"https?://([\w.*-]+)(?:[:/]|$)(?![^/]*@)")
 _WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job")
 _ALERTED_KINDS = (*_WORKLOAD_KINDS, "Pod", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim")
 STATUS_FIELDS = ("status.operationState.startedAt", "status.sourceHydrator", "metadata.creationTimestamp")
@@ -57,6 +60,8 @@ class AppSummary(Model):
     namespace: str = ""
     objects: tuple[tuple[str, str, str], ...] = ()
     """The kind, namespace and name of each that an alert could be about."""
+    hosts: tuple[str, ...] = ()
+    """Those of its Ingresses."""
     labels: LabelsField = NO_LABELS
     auto_sync: bool = False
     deploying_since: datetime | None = None
@@ -130,6 +135,7 @@ def summarise(app_id: AppId, app: Application) -> AppSummary:
         workloads=tuple(entry.text("name") for entry in resources if entry.text("kind") in _WORKLOAD_KINDS),
         troubles=troubles_of(app),
         namespace=app.destination_namespace,
+        hosts=tuple(found[1].lower() for url in app.doc.texts(_URLS) if (found := _HOST.match(url))),
         objects=tuple((entry.text("kind"), entry.text("namespace"), entry.text("name")) for entry in resources),
         auto_sync=app.auto_sync,
         deploying_since=_deploying_since(app),

@@ -51,6 +51,7 @@ _SUMMARY_FIELDS = (
     "status.sync.status",
     "status.health",
     "status.resources",
+    "status.summary",
     "status.operationState.phase",
     *STATUS_FIELDS,
 )

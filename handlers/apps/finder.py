@@ -27,6 +27,14 @@ class WhichAppError(ArgoWhyError):
         self.choices = choices[:MOST_CHOICES]
 
 
+class UnknownAppError(WhichAppError):
+    """The name fits no app. `known` are those that the asker may see, so that nobody need list them again."""
+
+    def __init__(self, cause: str, remedy: str, choices: list[AppId], known: list[AppSummary]) -> None:
+        super().__init__(cause, remedy, choices)
+        self.known = known
+
+
 class Finder:
     """Resolves a pasted name, link or workload to one app."""
 
@@ -136,6 +144,6 @@ def _unknown(wanted: PastedName, instance: str, known: list[AppSummary], remarks
     remedy = "Did you mean one of these?" if choices else "Check its name in Argo CD, and that you may see its project."
     asked = code("/".join(filter(None, (wanted.namespace, wanted.name))), 80)
     where = f" in Argo CD {code(instance)}" if instance else ""
-    return WhichAppError(
-        sentences(f"I find no app named {asked}{where}.", *remarks), remedy, list(dict.fromkeys(choices))
+    return UnknownAppError(
+        sentences(f"I find no app named {asked}{where}.", *remarks), remedy, list(dict.fromkeys(choices)), known
     )

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from diagnostics.deadline import Deadline
@@ -13,14 +14,20 @@ from handlers import metrics
 from handlers.access import AccessPolicy
 from handlers.apps.finder import Finder, WhichAppError
 from handlers.apps.reader import AppReader, InProgress, names_a_cause
-from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import CommandServices, Invocation, Reply
-from handlers.commands.follow_ups import in_its_thread
+from handlers.commands.interpreter import UnclearError
 from handlers.commands.mute_service import MuteService
-from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb
 from handlers.commands.registry import COMMANDS
-from handlers.commands.replies import AmendingNotifier, Answer, Notifier, Problem, TwoStepNotifier
+from handlers.commands.replies import (
+    AcknowledgingNotifier,
+    AmendingNotifier,
+    Answer,
+    Notifier,
+    Problem,
+    TwoStepNotifier,
+)
+from handlers.commands.understanding import Understanding
 from handlers.concurrency.limiter import ConcurrencyLimiter
 from handlers.concurrency.second_steps import AnswerStep, SecondSteps
 from handlers.incidents.author_mentions import AuthorMentions
@@ -73,43 +80,43 @@ class Answerer:
 
     def handle(self, request: Request, notifier: Notifier) -> None:
         """Always replies. The second step of an answer may come after it has returned."""
-        question = Question(verb=Verb.HELP)
-        with _reporting_errors(notifier, lambda: question), metrics.question(lambda: question.verb):
+        asked = Understanding(request)
+        with _reporting_errors(notifier, lambda: asked.question), metrics.question(lambda: asked.question.verb):
             self._policy.check_workspace(request.asker)
-            try:
-                question, lacks_app = parse(request.text), False
-            except AppMissingError as error:
-                question, lacks_app = error.question, True
-            self._dispatch(question, request, notifier, lacks_app=lacks_app)
+            if asked.needs_no_answer() or not self._dispatch(asked, request, notifier):
+                if not asked.is_small_talk:
+                    notifier.help()
+                elif isinstance(notifier, AcknowledgingNotifier):
+                    notifier.acknowledge()
 
     def close(self) -> None:
         """Ends every answer that still waits for slow reads."""
         self._second_steps.close()
 
-    def _dispatch(self, question: Question, request: Request, notifier: Notifier, *, lacks_app: bool) -> None:
-        command, services = COMMANDS[question.verb], self._services
-        if command.answer is None:
-            notifier.help()
-            return
-        grant = self._policy.grant(request.asker)
+    def _dispatch(self, asked: Understanding, request: Request, notifier: Notifier) -> bool:
+        """False if the words turn out to need no answer."""
+        grant, services = self._policy.grant(request.asker), self._services
         # Waiting for Slack holds no slot, and waiting for a slot costs nothing of the deadline.
         with self._limiter.taken():
-            deadline = Deadline(services.deadline_seconds * command.deadline_factor)
-            call = Invocation(question=question, request=request, grant=grant, deadline=deadline, services=services)
-            call = in_its_thread(call, lacks_app=lacks_app)
-            # In an app's thread, `status` has become `why`.
-            reply = (COMMANDS[call.question.verb].answer or command.answer)(call)
+            deadline = Deadline(services.deadline_seconds * COMMANDS[asked.question.verb].deadline_factor)
+            reply = asked.answer(
+                Invocation(question=asked.question, request=request, grant=grant, deadline=deadline, services=services)
+            )
+            if reply is None:
+                return False
             one_step = Deadline(services.deadline_seconds * _ONE_STEP_SHARE)
             if isinstance(reply, InProgress):
                 reads, in_slot = reply.reads, Deadline(_SLOW_READS_IN_SLOT_SECONDS)
                 if reads.settles_within(in_slot, unless_urgent=True) and reads.result.done():
                     reply = reply.at(AnswerStep.WHOLE)
+        verb = asked.question.verb
         if not isinstance(reply, InProgress):
             self._deliver_whole(notifier.answer, reply)
         elif isinstance(notifier, TwoStepNotifier) and (first := _first_step(reply, one_step, hurry=not request.fresh)):
-            self._second_steps.start(partial(self._finish, reply, notifier.first_step(first), notifier, question.verb))
-        elif amend := self._settle(reply, notifier.answer, notifier, question.verb):
+            self._second_steps.start(partial(self._finish, reply, notifier.first_step(first), notifier, verb))
+        elif amend := self._settle(reply, notifier.answer, notifier, verb):
             self._second_steps.start(amend)
+        return True
 
     def _finish(self, reply: InProgress[Reply], edit: _Send, notifier: Notifier, verb: Verb) -> None:
         with _reporting_errors(notifier, lambda: Question(verb=verb)):
@@ -174,7 +181,9 @@ def _reporting_errors(notifier: Notifier, asked: Callable[[], Question]) -> Iter
     except ArgoWhyError as error:
         choices = tuple(error.choices) if isinstance(error, WhichAppError) else ()
         problem = Problem(cause=error.cause, remedy=error.remedy, verb=asked().verb, choices=choices, question=asked())
-        notifier.problem(problem)
+        notifier.problem(
+            replace(problem, suggestions=error.suggestions) if isinstance(error, UnclearError) else problem
+        )
     except Exception:
         log.exception("Could not answer a `%s` question", asked().verb)
         remedy = "Try again, and tell whoever runs me: my log has the details."

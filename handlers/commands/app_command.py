@@ -19,6 +19,7 @@ from handlers.commands.reports import Report
 from handlers.concurrency.second_steps import AnswerStep
 from handlers.incidents.question_threads import ThreadTarget
 from handlers.incidents.thread_topics import TopicApp
+from handlers.language.cues import Cues
 from handlers.proposals.offers import REDIS_IS_DOWN, Offer, plans_in
 
 _NOT_IN_CHANNEL = "I am not in this channel, so I could not report back."
@@ -32,6 +33,7 @@ def app_command(
     plan: Callable[[Facts], Report],
     deadline_factor: int = 1,
     resembles_app_names: bool = False,
+    cues: Cues | None = None,
 ) -> Command:
     """Declares `/argo WORD APP`. The name of `plan` is part of the cache key, so no other plan may have it."""
     return Command(
@@ -44,6 +46,7 @@ def app_command(
         plan=plan,
         deadline_factor=deadline_factor,
         resembles_app_names=resembles_app_names,
+        cues=cues or Cues(),
     )
 
 

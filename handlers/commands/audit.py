@@ -8,6 +8,7 @@ from handlers.commands.arguments import optional_name
 from handlers.commands.command import NAMES_PEOPLE, Command, Invocation, Reply
 from handlers.commands.replies import Answer
 from handlers.commands.reports import AuditReport
+from handlers.language.cues import Cues
 from handlers.proposals.audit_log import AuditEntry, AuditEvent, AuditLog
 
 MOST_STORIES = 20
@@ -46,12 +47,30 @@ def _answer(call: Invocation) -> Reply:
     return Reply(Answer(report=report, question=question, privacy_reason="" if call.request.share else NAMES_PEOPLE))
 
 
+_CUES = Cues(
+    without_app="audit ... all|every|everything",
+    sure="""
+        audit log|logs|trail|history|record~, paper trail, who ... approve~|authorize~|authorise~|signed_off|reject~
+        who ... press~|click~|trigger~|request~|restarted|bounced
+        who ... synced|reverted|rolled_back|rolled_IT_back|ran|fixed|asked_for
+        who did|made|started|initiated the|that|this rollback|restart|sync|fix|revert, who did what
+        who ... said_yes|okayed|greenlit|hit|executed|applied|muted
+        fixes|actions|rollbacks|restarts ... run|ran|applied|taken|approved|done|tried|executed|made|performed
+        what have|did|has you|the_bot ... done|do|change~|run
+        what has|have|is|was ... been|already tried|done|attempted
+        history|log|record|list of ... fixes|approvals|actions|rollbacks|restarts, fix|approval|action history|log
+        anyone|someone|anybody|somebody already? approve~|restart~|rolled|roll|tried|try|press~
+    """,
+    likely="approvals|approver, past|previous|earlier|recent fixes|actions",
+)
+
 COMMAND = Command(
     word="audit",
     arguments="[APP]",
-    help="who asked for which fix, who approved it, and what came of it",
+    help="who ran which fix",
     manual="The audit log: who requested and approved each fix, and its outcome",
     parse=optional_name,
     answer=_answer,
     resembles_app_names=True,
+    cues=_CUES,
 )

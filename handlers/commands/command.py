@@ -17,6 +17,7 @@ from handlers.commands.replies import Answer
 from handlers.commands.reports import Report
 from handlers.incidents.question_threads import QuestionThreads, ThreadTarget
 from handlers.incidents.thread_topics import ThreadTopic
+from handlers.language.cues import Cues
 from handlers.proposals.offers import Offers
 from handlers.storage.best_effort import BestEffortStore
 
@@ -93,6 +94,8 @@ class Command:
     """A similar word on its own is then taken for an app, not a typo: `audio` for `audit`, or `fox` for `fix`."""
     takes_workload: bool = False
     """Its first argument after APP is a workload, so in a thread `WORD web` may be about the thread's app."""
+    cues: Cues = field(default_factory=Cues)
+    """How people ask for it in their own words."""
 
     @property
     def verb(self) -> Verb:

@@ -2,10 +2,22 @@
 
 from diagnostics.reports.events import report_events
 from handlers.commands.app_command import app_command
+from handlers.language.cues import Cues
+
+_CUES = Cues(
+    sure="""
+        k8s|kubernetes|kube|pod|cluster|warning|recent|kubectl event|events|warnings, kubectl describe
+        event log|logs|history
+        what ... kubernetes|k8s|kubelet|scheduler|kube ... say~|said|report~|complain~|think|seeing|doing|telling
+        describe the? APP? pod|pods
+    """,
+    likely="event|warnings|scheduler|kubelet",
+)
 
 COMMAND = app_command(
     word="events",
-    help="its Kubernetes events, warnings first",
+    help="its Kubernetes events",
     manual="The [events](#events) of the app and its objects, warnings first",
     plan=report_events,
+    cues=_CUES,
 )

@@ -13,6 +13,7 @@ from handlers.commands.app_command import answer_about_app
 from handlers.commands.arguments import AppMissingError, optional_name
 from handlers.commands.command import Command, Invocation, Reply
 from handlers.commands.question import Question, Verb
+from handlers.language.cues import Cues
 
 WHY_NOT = "why-not"
 """The argument that asks why the other fixes are not possible."""
@@ -61,10 +62,35 @@ def _answer(call: Invocation) -> InProgress[Reply]:
     return answer_with_preview(fix, call, *objects[:1]) if fix in FIX_KINDS else answer_about_app(report_fixes, call)
 
 
+_CUES = Cues(
+    sure="""
+        what ... i|we do, what to do, what now $, now what $, sort IT out, bring IT back up|online? $
+        my|our|the|any options, what options, next step~, what next
+        thing|things|anything|something to do|try, what needs to be done|fixed|changed
+        what ... i|we need|have to do|change, how should|do|can|would i|we|you handle|deal|proceed|respond
+        what do|would you suggest|recommend|advise|do, can ... be done|fixed
+        how ... unblock|unstick|recover|resolve|solve|repair
+        make IT work|green|healthy|stop|go_away, get|getting IT back up|online? $
+        get|getting IT back_up|back_online|back_to_normal|working|running|healthy|green|unstuck|going, way out
+        get out of
+        what is|are the ... fix|fixes|solution|remedy|workaround|plan|play|move
+        any|possible|available|suggested|a|the fixes
+        is there a|any quick|easy|known? fix|solution|workaround, anything i|we can do, what ... i|we try
+        how to proceed
+        any fix|ideas_how, ^ got|have|need a|any fix, suggest|propose|recommend a|the? fix|solution
+        what would|will fix|help, do something
+    """,
+    likely="""
+        fixes|remediation~|solution~|workaround~|mitigation~|suggestion~|recommendation~|advice|options|remedy|runbook
+    """,
+    faint="what ... to|we|i do $, how ... handle|deal|get|make|stop, suggest|recommend|propose, action~",
+    actions="fix|fixing|repair|remediate|resolve|solve|unblock|unstick|heal|mitigate|recover",
+)
+
 COMMAND = Command(
     word="fix",
     arguments="APP [FIX]",
-    help="the fixes that would help, and a menu of the others",
+    help="what would help; also `rollback`, `sync` and `restart`",
     manual=(
         "The [fixes](fixes.md) that would help, and a menu of the others that are possible now. With a fix's id, that "
         f"one preview. With `{WHY_NOT}`, why the rest are not possible"
@@ -75,4 +101,5 @@ COMMAND = Command(
     # It reads far more than `why`.
     deadline_factor=3,
     resembles_app_names=True,
+    cues=_CUES,
 )

@@ -2,6 +2,7 @@
 
 from handlers.commands.command import Command
 from handlers.commands.question import Question
+from handlers.language.cues import Cues
 
 
 def asks_for_help(first_word: str) -> bool:
@@ -9,4 +10,25 @@ def asks_for_help(first_word: str) -> bool:
     return not first_word or first_word.lstrip("-") in ("help", "h")
 
 
-COMMAND = Command(word="help", help="", manual="This list", parse=lambda verb, _: Question(verb=verb), answer=None)
+_CUES = Cues(
+    sure="""
+        what can|do|does you|this_bot|the_bot|this_thing do, can|do i ask|say|type, what|who are you
+        how do|does|to|can i? you|use_you|use_this|this_bot
+        commands|usage|instructions|cheatsheet|syntax, how does this|it work
+        how do|to|does|can i|we? mute|unmute|muting
+        what does mute|unmute|muting|rollback|sync|restart|audit|fix|diff do|mean $, what is this bot
+        you capable|support
+        what you can? do, are you a bot|human, help me use|with_you, what ... ask you
+        what ... you help|understand|answer, how to use|talk|ask, your features|capabilities|options
+    """,
+    likely="docs|documentation|manual $, i am new, what is this $",
+)
+
+COMMAND = Command(
+    word="help",
+    help="",
+    manual="This list",
+    parse=lambda verb, _: Question(verb=verb),
+    answer=None,
+    cues=_CUES,
+)

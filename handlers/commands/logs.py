@@ -15,6 +15,8 @@ from handlers.commands.app_command import answer_about_app
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import Command, Invocation, Reply
 from handlers.commands.question import Question, Verb
+from handlers.language.cues import Cues
+from handlers.language.phrases import Phrases
 
 _PREVIOUS, _CURRENT, _MORE = "previous", "current", "more"
 _OPTIONS = {
@@ -88,13 +90,33 @@ def _answer(call: Invocation) -> InProgress[Reply]:
     return answer_about_app(plan, call)
 
 
+_SAYS_PREVIOUS = Phrases("previous|prior|crashed|dead|old, before ... crash~|died|restart~, last run|crash")
+_SAYS_MORE = Phrases("more|older|further")
+
+
+def _options_in(text: str) -> tuple[str, ...]:
+    return tuple(word for word, phrases in ((_PREVIOUS, _SAYS_PREVIOUS), (_MORE, _SAYS_MORE)) if phrases.occur_in(text))
+
+
+_CUES = Cues(
+    sure="""
+        stack trace~, stacktrace|traceback|stdout|stderr|backtrace, what ... log~|print~|output~, what ... logs say|show
+        what is|does|did|was IT|the_pod|the_container|the_pods say|saying|complaining|spitting|throwing|write|writing
+        ^ tail, what ... spit~|dump~|yell~|scream~ out|about?, last words, last|more ... lines, log lines|output|tail
+        in the logs|log
+    """,
+    likely="log|output|exception|exceptions|tail|logging|logfile|console, error message|messages|text",
+    details=_options_in,
+)
+
 COMMAND = Command(
     word="logs",
     arguments="APP [WORKLOAD]",
-    help="the failing container's log; add `previous` or `more`",
+    help="the failing container's log",
     manual="The failing container's [log](#logs), with the other containers, its previous run and older lines",
     parse=parse_logs,
     answer=_answer,
     plan=report_logs,
     takes_workload=True,
+    cues=_CUES,
 )

@@ -6,11 +6,13 @@ from datetime import timedelta
 from diagnostics.errors import InputError
 from diagnostics.text.words import code
 from handlers.apps.names import unwrap
+from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import NAMES_PEOPLE, Command, Invocation, Reply
 from handlers.commands.mute_service import MuteReport, MuteService
 from handlers.commands.question import Question, Verb
 from handlers.commands.replies import Answer
 from handlers.durations import LONGEST, TooLongError, parse_duration
+from handlers.language.cues import Cues
 
 _AROUND_A_GLOB = "`'\"“”‘’«».,!"
 
@@ -39,6 +41,8 @@ def mute_reply(report: MuteReport, privacy_reason: str) -> Reply:
 
 def _parse(verb: Verb, typed: Sequence[str]) -> Question:
     words = mute_words(typed)
+    if length := _duration(words):
+        raise AppMissingError(Question(verb=verb, duration=length))
     if len(words) > 1 and not _duration(words[1:]):
         raise InputError(f"{code(' '.join(words[1:]), 60)} is no length of time.", "Try `mute checkout 2h`, or `30m`.")
     return Question(verb=verb, subject="".join(words[:1]), duration=_duration(words[1:]))
@@ -61,10 +65,31 @@ def _answer(call: Invocation) -> Reply:
     return mute_reply(report, "" if for_channel else call.grant.privacy_reason)
 
 
+_CUES = Cues(
+    takes_length=True,
+    orders="""
+        mute|muting|silence|snooze|shush|hush|shh|suppress|quiet|quieten, shut IT? up, be|keep|stay|go quiet|silent
+        quiet|pipe down, make IT stop_pinging|shut_up|quiet, put|keep IT on_mute|quiet, stfu
+        stop|quit bugging|bothering|buzzing|waking|reminding|notifying|messaging me|us?
+        stop|quit alerting|pinging|posting|spamming|paging|nagging|yelling me|us|the_channel|this_channel?
+        stop|pause|disable|turn_off|switch_off the|these|all? APP? alerts|alerting|notifications|notifs|pings|pages
+        stop|pause|disable|turn_off|switch_off the|these|all? APP? reminders|posts|messages|updates|noise|spam
+        turn|switch the? APP? alerts|notifications off, no more alerts|notifications|pings|reminders|posts
+    """,
+    without_app="""
+        ^ is|are|what|which|who|anything|any|list|show ... muted|silenced|snoozed|mutes|silences, active|current mutes
+        mute list
+    """,
+    likely="""
+        too noisy $, stop the noise, do not ping|alert|notify|page|bother|remind|post
+        too many alerts|notifications|pings, leave me|us alone
+    """,
+)
+
 COMMAND = Command(
     word="mute",
     arguments="APP DURATION",
-    help="no automatic posts for an app, a glob, a project or a cluster; `unmute` ends that",
+    help="no automatic posts; `unmute` ends that",
     manual=(
         "Silences the [automatic posts](automatic-posts.md#muting) for an app, glob, project or cluster. "
         "DURATION is optional, and defaults to one hour. `mute` alone lists the mutes"
@@ -72,4 +97,5 @@ COMMAND = Command(
     parse=_parse,
     answer=_answer,
     resembles_app_names=True,
+    cues=_CUES,
 )

@@ -26,6 +26,7 @@ from handlers.commands.command import Command, CommandServices, Invocation, Repl
 from handlers.commands.replies import Answer
 from handlers.concurrency.background import Background
 from handlers.concurrency.second_steps import AnswerStep
+from handlers.language.cues import Cues
 from handlers.storage.records import StorageError
 
 MOST_DIAGNOSED = 30
@@ -150,6 +151,43 @@ def _answer(call: Invocation) -> InProgress[Reply]:
     return InProgress(reads, at)
 
 
+_CUES = Cues(
+    of_fleet=True,
+    without_app="""
+        anything|what|something|who else ... broken|down|failing|wrong|red
+        anything|what|something|who else ... stuck|affected|degraded|unhealthy|on_fire|sync
+        other apps|applications|services|deploys|deployments|things|stuff|teams, others, the only one|app|thing|service
+        rest of the fleet|apps|cluster
+        ^ anything else $, everything else, widespread, ^ everything $, more than one|APP
+    """,
+    sure="""
+        all|every|which|what|any|many|list the|our|my|of_the|of_our? app|apps|applications|services, overview
+        which|what|any deployments|deploys|things|ones are|is, fleet, overall
+        anything|something|everything is? broken|down|failing|red|stuck|degraded|unhealthy|on_fire|burning|out_of_sync
+        big picture, across the board|cluster|clusters, whole|entire cluster|system|platform|estate, cluster|system wide
+        broken|failing|failed|unhealthy apps|applications|services|deploys|deployments|stuff
+        degraded|stuck|red|troubled|unsynced apps|applications|services|deploys|deployments|stuff
+        status|state|health of everything|all|things|the_cluster|the_platform
+        cluster|global|general|system status|health
+    """,
+    likely="""
+        sitrep|summary|dashboard|rundown, health check
+        what|which is|are ... broken|down|failing|red|stuck|degraded|unhealthy $
+        what is|are broken|down|failing|red|stuck|degraded|unhealthy|on_fire|burning|not, what is out of sync $
+        anything|everything|all ... ok|fine|good|healthy|green|wrong|well|quiet|working|up|know|worry|attention|alright
+        any ... problems|issues|incidents|failures|fires|outages|trouble|alerts|failing|failed|stuck|broken
+        how is|are things|everything|we|it_going|the_deploys|the_apps|our
+        need~ attention|a_look, what is going_on|happening|up|wrong|the_situation now|today|tonight? $
+        are? we good|ok|green, damage, needs fixing
+        how is|does|are ... look~, what ... i|we ... look|worry|know, state of, what did i miss, catch me up
+        where do we stand
+    """,
+    faint="""
+        everything|anything|things|cluster|clusters|platform|apps
+        applications|services|health|situation|prod|production|fires|outages
+    """,
+)
+
 COMMAND = Command(
     word="status",
     arguments="[PROJECT, CLUSTER or APPLICATIONSET]",
@@ -157,4 +195,5 @@ COMMAND = Command(
     manual="The apps that [need a look, deploy or wait](#status), by cause. It also takes the name of an Argo CD",
     parse=optional_name,
     answer=_answer,
+    cues=_CUES,
 )

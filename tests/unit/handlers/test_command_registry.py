@@ -76,10 +76,10 @@ def test_a_new_command_answers_and_can_be_asked_again(ask):
     assert parse(str(answer.question)) == answer.question == Question(verb="whose", subject="argocd/checkout")
 
 
-def test_it_is_suggested_and_documented(ask):
-    assert ask("whoes checkout").remedy == "Did you mean `whose`?"
-    assert "`whose`" in ask("destroy everything").remedy
-    assert '"whose argocd/checkout"' in json.dumps(problem_message(ask("whose chekout")).blocks)
+def test_it_is_understood_and_documented(ask):
+    for text in ("whoes checkout", "whose chekout", "hi, could you tell me whose checkout is?"):
+        assert str(ask(text).question) == "whose argocd/checkout"
+    assert '"whose argocd/checkout"' in json.dumps(problem_message(ask("whose checkout2")).blocks)
     assert "`/argo whose APP` its project" in str(help_message().blocks)
     assert "| `/argo whose APP` | The app's project |" in markdown()
 
