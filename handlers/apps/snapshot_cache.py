@@ -20,8 +20,8 @@ from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.cache import Cache
 
 _JSON = TypeAdapter(list[object])
-DISTANT_SECONDS = 0.05
-"""From this round trip on, a cause's details take long enough to be worth a second step."""
+DISTANT_SECONDS = 0.075
+"""From this round trip on, a cause's details are worth a second step. A nearby Argo CD is quicker even when busy."""
 _PARTIAL_SECONDS = 2.0
 """Enough for a crowd to share a partial answer, too little to hide a recovery."""
 
