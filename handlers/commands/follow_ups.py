@@ -66,6 +66,15 @@ def topic_of(request: Request, services: CommandServices) -> ThreadTopic | None:
     return topic
 
 
+def is_own_workload(call: Invocation) -> bool:
+    """Whether the question's subject is beyond doubt a workload or pod of the thread's one app."""
+    wanted = read_name(call.question.subject)
+    if wanted.namespace or not call.topic:
+        return wanted.names_a_workload or wanted.namespace in ("pod", "pods", "po")
+    app = call.services.instance.open(call.topic.apps[0].app, call.deadline)
+    return bool(app and wanted.name in summarise(app.id, Application(app.application)).workloads)
+
+
 def _own_app(call: Invocation) -> AppId:
     if call.topic is None:
         raise _unknown_app(call)
@@ -100,13 +109,12 @@ def _unknown_app(call: Invocation) -> ArgoWhyError:
 def _names_a_workload(call: Invocation, own: AppId) -> bool:
     """Whether `web` in `logs web` is a part of the thread's app. That app's own workload wins over an app so named."""
     instance, wanted = call.services.instance, read_name(call.question.subject)
-    if wanted.names_a_workload or wanted.namespace in ("pod", "pods", "po"):
-        return True
-    if wanted.namespace or ":" in wanted.name or wanted.name == own.name:
+    if wanted.name == own.name and not wanted.names_a_workload:
         return False
-    app = instance.open(own, call.deadline)
-    if app and wanted.name in summarise(own, Application(app.application)).workloads:
+    if is_own_workload(call):
         return True
+    if wanted.namespace or ":" in wanted.name:
+        return False
     return all(
         each.app.name != wanted.name for each in visible_apps(instance, call.grant.to_asker, call.deadline).found
     )

@@ -12,8 +12,8 @@ from handlers.apps.reader import InProgress
 from handlers.apps.visibility import visible_apps
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.command import Invocation, Reply
-from handlers.commands.follow_ups import ChooseAppError, in_its_thread, topic_of
-from handlers.commands.interpreter import STATUS, Interpreter, Interpretation, UnclearError
+from handlers.commands.follow_ups import ChooseAppError, in_its_thread, is_own_workload, topic_of
+from handlers.commands.interpreter import STATUS, Interpretation, Interpreter, UnclearError
 from handlers.commands.named_apps import NamedApps
 from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb
@@ -67,6 +67,8 @@ class Understanding:
         if not self.question.subject:
             return _run(completed)
         if completed.question.subject != self.question.subject:
+            if is_own_workload(replace(completed, question=self.question)):
+                return _run(completed)
             # It was taken for a workload of the thread's app, but may be short for another app.
             apps = _named_apps(call, wording)
             is_another = apps.mentions and not set(apps.mentions[0].apps) & set(apps.thread_apps)
