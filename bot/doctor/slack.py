@@ -90,7 +90,7 @@ def _scopes(header: str | None) -> CheckResults:
         yield CheckResult(
             Status.WARNING,
             f"Without the optional {optional}, I cannot find people by e-mail.",
-            "Before you reinstall, add what is missing if a team lists e-mail addresses, or for `answers.mention_authors`.",
+            "Add what is missing if a team lists e-mail addresses, or for `answers.mention_authors`.",
         )
 
 
