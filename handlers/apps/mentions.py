@@ -26,6 +26,7 @@ _BEFORE_A_NAME = Phrases(
     """
     with|for|of|on|about|in|to|at|from the|our|my? $, ^ is|was|has|did|does|check|are the|our|my? $, ^ the|our|my? $
     why|how|what|when is|are|was|did|does|has|will|can not? the|our|my? $, why $
+    who ... deployed|changed|released|broke $
     """
 )
 _AFTER_A_NAME = Phrases("app|application|service|is|was|has|keeps|will|does|seems|looks|went|down|broken|stuck")
@@ -57,8 +58,11 @@ def may_name_an_app(words: Sequence[Word], verbs: Collection[str]) -> bool:
     return any(_may_be_a_name(words, index, verbs) for index in range(len(words)))
 
 
-def unknown_name(words: Sequence[Word], verbs: Collection[str]) -> str:
-    """The first word that stands where a name would, and is no English that the bot knows."""
+def unknown_name(words: Sequence[Word], verbs: Collection[str], *, anywhere: bool) -> str:
+    """The first word that stands where a name would, and is no English that the bot knows.
+
+    With `anywhere`, one with a hyphen, a dot or a digit counts wherever it stands.
+    """
     unknown = [
         word.typed
         for index, word in enumerate(words)
@@ -66,7 +70,7 @@ def unknown_name(words: Sequence[Word], verbs: Collection[str]) -> str:
         and word.text == word.typed
         and usual_form(word.typed) not in QUALIFIERS | ROLES
         and not word.typed[0].isdigit()
-        and _stands_as_a_name(words, index, verbs)
+        and ((anywhere and not word.typed.isalpha()) or _stands_as_a_name(words, index, verbs))
     ]
     return min(unknown, key=str.isalpha, default="")
 

@@ -11,6 +11,8 @@ from handlers.language.words import Word
 
 LINKS = frozenset({"in", "on", "the", "for", "at", "cluster", "namespace"})
 """What may stand between a name and its place."""
+_MOST_SHARING = 300
+"""A word that more apps have in their names, such as the company's, names none of them."""
 _KINDS = ("app", "service", "svc")
 
 
@@ -49,7 +51,9 @@ def match_words(words: Sequence[Word], at: int, index: NameIndex) -> NameMatch |
     """Of the apps whose names have this word, those that the words around it fit best."""
     word, here = words[at], range(at, at + 1)
     pieces = words_of_name(word.typed)
-    anchor = min(pieces, key=lambda piece: (piece in QUALIFIERS, piece in ROLES), default="")
+    anchor = min(
+        pieces, key=lambda piece: (piece in QUALIFIERS, piece in ROLES, len(index.with_word(piece))), default=""
+    )
     apps, is_near_only = index.with_word(anchor), False
     if anchor in QUALIFIERS:
         return NameMatch(here, Likeness.ORDINARY, named) if (named := index.named(word.typed)) else None
@@ -59,7 +63,7 @@ def match_words(words: Sequence[Word], at: int, index: NameIndex) -> NameMatch |
         apps, is_near_only = [app for like in index.words_like(anchor) for app in index.with_word(like)], True
         if not apps and (spelt := index.spelt_like(word.typed)):
             return NameMatch(here, Likeness.NEAR, spelt)
-    fits = [fit for app in apps if (fit := _fit(words, at, anchor, app))]
+    fits = [fit for app in apps if (fit := _fit(words, at, anchor, app))] if len(apps) <= _MOST_SHARING else []
     if not fits:
         return None
     best = max(fits, key=lambda fit: fit.rank)

@@ -51,15 +51,18 @@ _CUES = Cues(
     without_app="audit ... all|every|everything",
     sure="""
         audit log|logs|trail|history|record~, paper trail, who ... approve~|authorize~|authorise~|signed_off|reject~
-        who ... press~|click~|trigger~|request~|restarted|bounced
-        who ... synced|reverted|rolled_back|rolled_IT_back|ran|fixed|asked_for
-        who did|made|started|initiated the|that|this rollback|restart|sync|fix|revert, who did what
-        who ... said_yes|okayed|greenlit|hit|executed|applied|muted
+        who ... press~|click~|trigger~|request~|restarted|bounced|synced
+        who ... reverted|rolled_back|rolled_IT_back|ran|run|fixed|asked_for
+        who did|made|started|initiated the|that|this rollback|restart|sync|fix|revert, who did what, by whom
+        fix already? applied|approved|tried, who ... said_yes|okayed|greenlit|hit|executed|applied|muted
         fixes|actions|rollbacks|restarts ... run|ran|applied|taken|approved|done|tried|executed|made|performed
         what have|did|has you|the_bot ... done|do|change~|run
         what has|have|is|was ... been|already tried|done|attempted
         history|log|record|list of ... fixes|approvals|actions|rollbacks|restarts, fix|approval|action history|log
         anyone|someone|anybody|somebody already? approve~|restart~|rolled|roll|tried|try|press~
+        anyone|someone|anybody|somebody already? click~|run|ran|applied|apply|synced|reverted|bounced
+        anyone|someone|anybody|somebody already? do|done anything|something, when ... rolled_back|restarted|approved
+        compliance|auditors
     """,
     likely="approvals|approver, past|previous|earlier|recent fixes|actions",
 )

@@ -17,9 +17,12 @@ _CUES = Cues(
         anyone|someone|something|anything|who? patch~|scale~|tweak~|mess~ ... in_the_cluster|directly|outside
         manually|hand edit~|change~|modify~|patch~
         manual edit~|change~, kubectl edit~, pending|unapplied|unsynced change~, not applied, what would|will change
+        what ... sync would|will change|apply, what would|will ... sync change|apply
+        difference~ between & git|repo|cluster|live, show|what|which & drift~
     """,
     likely="diffs|drift~|difference~|differ~|different|delta|compare|comparison|diverge~|mismatch|discrepancy",
     faint="""
+        deviate~|kubectl|manually|by_hand|manifests|yaml|gitops, git|repo & live|cluster|running|deployed|actual
         out of sync, outofsync, what is off, match|matches|matching, in|from|with git|the_repo, desired|live state
         in sync
     """,

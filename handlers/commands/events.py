@@ -12,6 +12,7 @@ _CUES = Cues(
         describe the? APP? pod|pods
     """,
     likely="event|warnings|scheduler|kubelet",
+    faint="kubernetes|k8s|kube & say~|said|complain~|report~|tell~|think~|show~|see|anything|messages",
 )
 
 COMMAND = app_command(

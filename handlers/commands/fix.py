@@ -83,7 +83,10 @@ _CUES = Cues(
     likely="""
         fixes|remediation~|solution~|workaround~|mitigation~|suggestion~|recommendation~|advice|options|remedy|runbook
     """,
-    faint="what ... to|we|i do $, how ... handle|deal|get|make|stop, suggest|recommend|propose, action~",
+    faint="""
+        what ... to|we|i do $, how ... handle|deal|get|make|stop, suggest~|recommend~|propose, action~
+        what|which & press|click|button|steps, ideas|idea & fix|how|do, any ideas on how
+    """,
     actions="fix|fixing|repair|remediate|resolve|solve|unblock|unstick|heal|mitigate|recover",
 )
 

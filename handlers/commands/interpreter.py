@@ -95,6 +95,8 @@ class Interpreter:
         command = COMMANDS[hit.command]
         if hit.without_app or not (command.cues.of_fleet or command.answer is None):
             return True
+        if command.cues.of_fleet and any(each.is_an_order and each.clause is hit.clause for each in self._hits):
+            return False
         if self._apps.meant_by(hit.clause):
             return hit.score >= SURE and command.answer is None
         return not self._apps.in_thread or (hit.is_sure and not _ABOUT_THE_THREAD.occur_in(hit.clause.text))
@@ -106,7 +108,7 @@ class Interpreter:
             return False
         if any(clause.text == f"{APP} " for clause in clauses):
             return False
-        if hit and hit.score >= LIKELY and not small_talk.is_good_news(hit.clause):
+        if hit and (hit.command != Verb.WHY or (hit.score >= LIKELY and not small_talk.is_good_news(hit.clause))):
             return False
         return not any(small_talk.is_bad_news(each.clause) for each in self._hits if each.command == Verb.WHY)
 
@@ -150,10 +152,10 @@ class Interpreter:
         lengths = [order.length] if order else take_lengths(self._text)[1]
         length = lengths[-1] if lengths and command.cues.takes_length else None
         question = Question(verb=command.verb, duration=length or None)
-        if order and order.length == length and not self._wording.is_misspelt(command):
+        if order and order.length == length and not self._wording.is_misspelt_or_quoted(command):
             if apps.are_beyond_doubt(order.clause, meant):
                 return self._about(question, meant)
-            if not apps.mentions and (not apps.unknown_name or apps.unknown_name.isalpha()):
+            if apps.can_only_be_the_threads(order.clause):
                 return Interpretation(question=question, lacks_app=True)
         subjects = [apps.address(app) for app in apps.candidates(meant)[:MOST_CHOICES]]
         subjects = subjects or ([apps.group] if apps.group else [app.address for app in apps.thread_apps])

@@ -68,7 +68,8 @@ def _answer(call: Invocation) -> Reply:
 _CUES = Cues(
     takes_length=True,
     orders="""
-        mute|muting|silence|snooze|shush|hush|shh|suppress|quiet|quieten, shut IT? up, be|keep|stay|go quiet|silent
+        mute|muting|silence|snooze|shush|hush|shh|suppress|quieten, quiet IT|for|please, give it a rest
+        leave me|us alone, shut IT? up, be|keep|stay|go quiet|silent
         quiet|pipe down, make IT stop_pinging|shut_up|quiet, put|keep IT on_mute|quiet, stfu
         stop|quit bugging|bothering|buzzing|waking|reminding|notifying|messaging me|us?
         stop|quit alerting|pinging|posting|spamming|paging|nagging|yelling me|us|the_channel|this_channel?
@@ -82,7 +83,7 @@ _CUES = Cues(
     """,
     likely="""
         too noisy $, stop the noise, do not ping|alert|notify|page|bother|remind|post
-        too many alerts|notifications|pings, leave me|us alone
+        too many alerts|notifications|pings
     """,
 )
 

@@ -53,7 +53,7 @@ class NamedApps:
     @cached_property
     def unknown_name(self) -> str:
         """What seems to be a name, where none is known."""
-        return "" if self.mentions else unknown_name(self._wording.words, COMMANDS)
+        return "" if self.mentions else unknown_name(self._wording.words, COMMANDS, anywhere=not self.in_thread)
 
     @cached_property
     def group(self) -> str:
@@ -70,7 +70,8 @@ class NamedApps:
         for at in sorted(range(len(clauses)), key=lambda at: (clauses[at].is_background, abs(at - place), at)):
             if meant := self._first_in(clauses[at], is_request=at == place):
                 joined = (each for each in clauses[at + 1 : at + 2] if each.opener in ("and", "or"))
-                return [meant, *(self.mentions[each.apps.start] for each in joined if each.text == f"{APP} ")]
+                others = [self.mentions[each.apps.start] for each in joined if each.text == f"{APP} "]
+                return [meant, *(each for each in self.mentions if each.span.start == meant.span.stop), *others]
         return [] if self.in_thread else self.mentions[:1]
 
     def candidates(self, meant: Sequence[Mention]) -> list[AppId]:
@@ -90,6 +91,12 @@ class NamedApps:
             return mention.likeness is Likeness.WHOLE or not self._wording.is_in_a_cue(mention.span)
         # "It" must be the only app that the message and the thread are about.
         return {app for each in self.mentions for app in each.apps} | set(self.thread_apps) == set(mention.apps)
+
+    def can_only_be_the_threads(self, request: Clause) -> bool:
+        """Not so in "ledger is noisy, mute it", even if the asker knows of no such app."""
+        name = self.unknown_name
+        is_referred_to = "it" in request.text.split() and any(each.text.startswith(f"{name} ") for each in self.clauses)
+        return not self.mentions and not (name and (is_referred_to or not name.isalpha()))
 
     def address(self, app: AppId) -> str:
         """Without its Argo CD, the name of an app in the default one would fit a namesake too."""

@@ -179,12 +179,12 @@ _CUES = Cues(
         how is|are things|everything|we|it_going|the_deploys|the_apps|our
         need~ attention|a_look, what is going_on|happening|up|wrong|the_situation now|today|tonight? $
         are? we good|ok|green, damage, needs fixing
-        how is|does|are ... look~, what ... i|we ... look|worry|know, state of, what did i miss, catch me up
-        where do we stand
+        how is|does|are ... look~, what ... i|we ... look~|worry|know|aware|focus, state of, what did i miss
+        catch me up, where do we stand
     """,
     faint="""
-        everything|anything|things|cluster|clusters|platform|apps
-        applications|services|health|situation|prod|production|fires|outages
+        everything|anything|things|cluster|clusters|platform|apps|applications|services|health
+        situation|prod|production|fires|outages|incidents|overnight|shift|on_call|environment|infra
     """,
 )
 

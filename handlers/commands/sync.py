@@ -9,10 +9,14 @@ from handlers.commands.fix import answer_with_preview
 from handlers.language.cues import Cues
 
 _CUES = Cues(
-    sure="want|need|get|have ... synced|resynced $, ^ get|bring|put ... in|into sync with? git?",
+    sure="""
+        make IT match git|the_repo?, want|need|get|have ... synced|resynced $
+        ^ get|bring|put ... in|into sync with? git?
+    """,
     actions="""
         sync|syncing|resync|re_sync|synchronize|synchronise|reconcile|redeploy|re_deploy|reapply|re_apply, be synced
-        apply ... git|changes|manifests|latest|repo, retry|rerun|re_run ... sync|deploy|deployment|rollout, retry IT? $
+        apply ... git|changes|manifests|latest|repo
+        retry|rerun|re_run|retrigger|re_trigger|redo|repeat ... sync|deploy|deployment|rollout, retry IT? $
         pull|pick_up ... git|latest|the_repo, deploy|push|ship|roll_out IT|the_latest|latest|the_changes
         make|bring|get|put ... match|in_line|in_sync|into_sync with? git|the_repo?
     """,

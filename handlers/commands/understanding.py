@@ -89,7 +89,7 @@ class Understanding:
         try:
             return self._follow(call, Interpreter(wording, apps).read())
         except UnclearError as error:
-            told = failure or (self._error if wording.starts_with_an_order else None) or error
+            told = failure or (self._error if wording.ends_with_a_bad_length else None) or error
             raise UnclearError(told.cause, told.remedy, error.suggestions) from None
 
     def _follow(self, call: Invocation, meaning: Interpretation | None) -> _Answered:

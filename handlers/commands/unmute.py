@@ -32,6 +32,7 @@ _CUES = Cues(
         reactivate|unpause|turn_on|turn_back_on|switch_on the? APP? pings|reminders|posts|posting
         turn|switch|put the? APP? alerts|alerting|notifications|notifs|pings|reminders|posts back? on
         turn|switch the? alerts|notifications for|on IT back? on, i|we want the? APP? alerts|notifications back
+        alerts|notifications back? on please
         lift|remove|cancel|end|clear|undo|drop|delete the|that|my? APP? mute|silence|snooze
         start|resume alerting|posting|pinging|notifying me|us?
     """,

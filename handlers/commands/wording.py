@@ -46,10 +46,12 @@ class Wording:
     def is_exact_form(self, question: Question, *, in_thread: bool) -> bool:
         """Whether it means what the strict parser made of it. `sync failed for checkout` does not."""
         command, length = COMMANDS[question.verb], len(self._message.split())
-        if command.cues.orders and "?" in self._message:
+        if command.cues.orders and ("?" in self._message or self._quotes_an_order(command)):
             return False
+        if command.answer is None:
+            return length <= 2
         if not question.subject:
-            return length <= 1 or not self.words[1:] or (command.answer is not None and self._best == question.verb)
+            return length <= 1 or not self.words[1:] or self._best == question.verb
         is_english = all(word.is_known and not word.is_corrected for word in self._words_of(question.subject))
         if is_english and (in_thread or length != 2):
             # Outside a thread, `why it` is the way to ask about an app that is called so.
@@ -68,8 +70,11 @@ class Wording:
         return "*" in subject or not all(word.is_known for word in self._words_of(subject))
 
     @property
-    def starts_with_an_order(self) -> bool:
-        return any(word.typed in COMMANDS and COMMANDS[word.typed].cues.orders for word in self.words[:1])
+    def ends_with_a_bad_length(self) -> bool:
+        """As `mute checkout 2` does, for which the strict parser has the better error."""
+        typed = self._message.split()
+        is_near_exact = len(typed) == 3 and typed[0].lower() in COMMANDS and typed[2][0].isdigit()
+        return is_near_exact and not any(lengths.take_lengths(f"{self.words[-1].text} ")[1])
 
     def is_in_a_cue(self, span: range) -> bool:
         """Whether these words are among those that ask for the most likely command."""
@@ -83,11 +88,13 @@ class Wording:
         is_subject = before in ("with", "is", "will", "not") or after in ("app", "service", "keeps", "is", *COMMANDS)
         return first == span.start and not is_subject
 
-    def is_misspelt(self, command: Command) -> bool:
+    def is_misspelt_or_quoted(self, command: Command) -> bool:
         """Whether a word with which the command is ordered had to be corrected, or is quoted."""
-        ordering = command.cues.order_words
-        is_quoted = any(mark.text == '"' and word.text in ordering for mark, word in pairwise(self.words))
-        return is_quoted or any(word.is_corrected and word.text in ordering for word in self.words)
+        is_corrected = any(word.is_corrected and word.text in command.cues.order_words for word in self.words)
+        return is_corrected or self._quotes_an_order(command)
+
+    def _quotes_an_order(self, command: Command) -> bool:
+        return any(mark.text == '"' and word.text in command.cues.order_words for mark, word in pairwise(self.words))
 
     def _words_of(self, typed: str) -> list[Word]:
         return read_words(typed, self._vocabulary)

@@ -30,7 +30,7 @@ _CARRIES_ON = Phrases(
     f"""
     {_QUESTION_WORDS}|{_HELPERS}|{"|".join(_JOINERS | _BACKGROUND)}|not|please|whether|that|think|sure|like|me|us
     know|see|idea|clue|explain|out|understand|show|check|care|ask~|wonder~|of|about|to|on|at|for|with|in|from|by|reason
-    say~|said|tell|as|apply|match~|versus|than|from|deploy|see, what|which|how ...
+    say~|said|tell|between|as|apply|match~|versus|than|from|deploy|see, what|which|how ...
     """
 )
 _ASKS = Phrases(
@@ -136,7 +136,6 @@ _WITHIN_A_CLAUSE = Phrases(
     """
     check|see|know|me|us|wonder~|ask~|confirm|sure|out|verify if, a|little while, the|one|version|run before, at once
     or so, so slow|long|bad|much|many|far|broken|noisy|often|good|helpful, and a|an|the, go_ahead and, between ... and
-    or so
     git|repo|live|cluster|desired and git|the|live|cluster|repo|desired|actual, ok|fine|healthy|up|down or not, off and
     hour|hours|day and VERSION, hour|hours and ten|fifteen|twenty|thirty|forty, hour|day|minute or two
     """

@@ -38,12 +38,12 @@ _PROPOSED = Phrases(
     i|we|you should|must|could|can|better|might|may $, ^ should|can|could|need|must|want $, why not $
     how|what about a? $
     need~|want~|like|have|time|how|safe|ok|possible|way|able|try~|going|ready|me|us|you|idea|best|sense|option~ to $
-    do|make|run|try|trigger|start|force|perform a|an|the|another? $
+    do|make|use|run|try|trigger|start|force|perform a|an|the|another? $
     initiate|attempt|need~|want|preview|prepare|issue|kick_off|execute a|an|the|another? $
     would|will|could|might|should a|an $, for|worth|about|of|suggest|recommend|consider|try|tried a|an? $
     give IT|APP a $
     how do|can|would|should? i|we|you? $, if i|we $, show|see|get|have me|us? the|a $, what a|the? $, ^ would|will $
-    ^ a|an $, help me|us? $
+    help me|us? $
     """
 )
 _NO_ACTION = Phrases("out of, in, auto, fail~|refuse~|unable|supposed|seem~|due|tried|long|forever|waiting|meant to")
@@ -58,7 +58,8 @@ _ACTION_REPORTED = Phrases(
     """
     of|on|for? APP? is|was|has|had|did|does|keeps|failed|fails
     of|on|for? APP? failing|stuck|hangs|hung|hanging|went|worked|finished|done
-    status|state|loop~|count|error~|window~|wave~|hook~|policy|failure~|problem~|issue~|timed|not
+    status|state|loop~|count|error~|window~|wave~|hook~|policy|failure~|problem~|issue~|timed
+    not work~|help~|happen~|finish~|go~|possible
     """
 )
 
@@ -158,7 +159,7 @@ def _hits(command: str, cues: Cues, clause: Clause) -> Iterator[Hit]:
                 clause,
                 range(*match.span()),
                 weight == SURE,
-                phrases.notation is cues.without_app,
+                phrases.notation == cues.without_app,
                 phrases is cues.wordings,
             )
 
@@ -176,7 +177,7 @@ def _score_of_action(before: str, action: str, after: str, clause: Clause) -> fl
         return (
             _REQUESTED_ACTION if is_proposed and before not in ("", "APP ") and not clause.only_reports else _MENTIONED
         )
-    if is_proposed:
+    if is_proposed or (before == "a " and clause.asks):
         return _MENTIONED if before == "will " and not clause.is_question else _REQUESTED_ACTION
     is_open = before.endswith(" to ") or not _NOT_PROPOSED.occur_in(before)
     return FAINT + 0.5 if is_open and not clause.only_reports else _MENTIONED

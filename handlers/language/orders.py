@@ -34,6 +34,8 @@ _TIME = Phrases(
 )
 _CLOSING = Phrases("please|now|right_now|again|thanks|thank_you|cheers|for_me|for_us|here|then|already|asap|too|bot|ok")
 _UNFINISHED = Phrases("not|never|to|i|we|will|would|could|might|option|either")
+_ALSO_A_REMARK = Phrases("silence, no more")
+_GIVES_A_REASON = Phrases("i|we|it|this|that|they, $")
 _PURPOSE = Phrases("to|for|during|as|due|whilst")
 _CONDITIONS = ("if", "unless", "once", "after", "before", "or", "otherwise")
 _DOUBT = Phrases(
@@ -75,6 +77,8 @@ def find_order(clauses: Sequence[Clause], wordings: Phrases, rivals: Sequence[Cl
     lengths += (each for clause in later if _is_only_a_length(clause) for each in take_lengths(clause.text)[1])
     if len(lengths) > 1 or not all(lengths) or any(map(_changes_it, later)):
         return None
+    if later and not lengths and _is_left_open(order, later[0]):
+        return None
     if any(_casts_doubt(clause, has_length=bool(lengths)) for clause in (*earlier, *later)):
         return None
     return Order(order, lengths[0] if lengths else None)
@@ -98,7 +102,8 @@ def _is_an_order(clause: Clause, wordings: Phrases) -> bool:
         or _REPORTS_A_SILENCE.search(match["rest"])
         # "Muting it now" and "quiet for an hour" may only tell of something.
         or (re.match(r"\w{3,}ing ", match["verb"]) and "mind " not in text)
-        or (match["verb"] == "quiet " and not is_addressed and not _SUBJECT.begin(match["rest"]))
+        or (match["verb"] == "quiet for " and not is_addressed)
+        or (_ALSO_A_REMARK.begin(text) and not match["rest"])
     )
 
 
@@ -110,6 +115,13 @@ def _continues_another(order: Clause, earlier: Sequence[Clause]) -> bool:
     if order.opener in ("and", "then"):
         return bool(last) and not _ALREADY_KNOWN.end(last)
     return _UNFINISHED.end(last)
+
+
+def _is_left_open(order: Clause, following: Clause) -> bool:
+    """As in a warning, "mute it and we miss the next one", or a list, "restart, mute, roll back"."""
+    if following.opener == "and":
+        return _GIVES_A_REASON.begin(following.text)
+    return len(order.text.split()) == 1 and not _GIVES_A_REASON.begin(following.text)
 
 
 def _is_only_a_length(clause: Clause) -> bool:

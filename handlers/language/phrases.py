@@ -6,6 +6,7 @@ Commas and line ends separate phrases. Within one:
     word~    any form of a regular word: `deploy~` is also `deploys`, `deployed`, `deploying` and `deployment`
     a|b?     the same, or nothing
     ...      up to five words
+    a & b    both, in either order and however far apart
     ^ and $  the start and the end of a clause
     APP      an app's name
     IT       that, or a word that stands for it
@@ -19,7 +20,7 @@ from functools import cached_property
 
 APP = "APP"
 _IT = "APP|the_APP|it|this|that|them|this_one|that_one|this_thing|the_thing|this_app|the_app|this_service|the_service"
-_SYMBOLS = {"...": r"(?:\S+ ){0,5}?", "VERSION": r"v?[0-9]\S* ", "^": "^", "$": "$"}
+_SYMBOLS = {"...": r"(?:\S+ ){0,5}?", "VERSION": r"v?[0-9]\S* ", "&": r"(?:\S+ ){0,20}?", "^": "^", "$": "$"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Phrases:
 
     @cached_property
     def _phrases(self) -> list[list[str]]:
-        return [phrase.split() for phrase in re.split(r"[,\n]", self.notation) if phrase.strip()]
+        written = [phrase.strip() for phrase in re.split(r"[,\n]", self.notation) if phrase.strip()]
+        turned = (" & ".join(reversed(phrase.split(" & "))) for phrase in written if " & " in phrase)
+        return [phrase.split() for phrase in (*written, *turned)]
 
     @cached_property
     def _patterns(self) -> list[str]:

@@ -18,8 +18,8 @@ _ACKNOWLEDGES = Phrases(
     that|it|this helps|helped|worked|did_it|fixed_it
     that|it|this explains it|that, i|we am|are? looking|checking|investigating into|at? it|this?, taking a look
     all set|clear
-    i|we will take|handle|check|look|do ... $, that is all|it, have a good|nice|great ..., no thanks, my bad
-    ignore that|me
+    i|we? will take|handle|check|look|do|try|wait|give|keep ... $, that is all|it, have a good|nice|great ..., no thanks
+    my bad, ignore that|me
     """
 )
 _PADDING = Phrases(
@@ -34,7 +34,9 @@ _GREETS = Phrases("hey|hi|hello|hiya|yo|heya|howdy|morning|evening|afternoon")
 _GOOD_NEWS = Phrases(
     "fixed|worked|helped|resolved|recovered|green|healthy|fine|good|back|works|did_it|did_the_trick|sorted"
 )
-_BAD_NEWS = Phrases("not|still|again|but|down|broken|failing|stuck|crashing|red|degraded|wrong|worse")
+_BAD_NEWS = Phrases(
+    "not|still|again|but|down|broken|failing|stuck|crashing|red|degraded|wrong|worse|failed|crashed|dead"
+)
 
 VOCABULARY = _THANKS.words | _ACKNOWLEDGES.words
 

@@ -11,13 +11,13 @@ from handlers.language.spelling import corrected
 from handlers.language.vocabulary import ASIDES, EVERYDAY, SHORTHAND
 
 MARKS = frozenset('.,?"')
-"""What all punctuation is reduced to."""
+"""What all punctuation is reduced to. Slack's marks for a quote and for struck-out text count as quotation marks."""
 
 _PLAIN = str.maketrans("‘’ʼ´“”«»‑¿", "''''\"\"\"\"- ", "\u200b\ufeff")
 _EMOJI = re.compile(r"(?<![\w/]):(?:[a-z0-9_+'-]+::?)+(?!\w)|(?<!\S)(?:[:;]-?[()dp/]+|<3|\+1)(?!\S)")
 _TOKEN = re.compile(
     r"""(?P<word> https?://[^\s<>"`|]*[^\s<>"`|.,;:!?)'] | [^\W_]+ (?: [-_./:@'=]+ [^\W_]+ )* (?: -?\* )? | [&+] )
-    | (?P<mark> [.!?\n]+ | [,;:()\[\]—–"] | (?<!\S)-+(?!\S) )""",
+    | (?P<mark> [.!?\n]+ | [,;:()\[\]—–"~] | (?<![^\n])> | (?<!\S)-+(?!\S) )""",
     re.VERBOSE,
 )
 _ENDINGS = {"n't": "not", "'s": "is", "'re": "are", "'m": "am", "'ve": "have", "'ll": "will", "'d": "would"}
@@ -46,7 +46,7 @@ def read_words(message: str, vocabulary: frozenset[str]) -> list[Word]:
     words: list[Word] = []
     for token in _TOKEN.finditer(_EMOJI.sub(" , ", plain)):
         if mark := token["mark"]:
-            words.append(Word("", "?" if "?" in mark else "." if mark[0] in ".!\n" else '"' if mark == '"' else ","))
+            words.append(Word("", "?" if "?" in mark else "." if mark[0] in ".!\n" else '"' if mark in '"~>' else ","))
         else:
             words += (word for word in _expanded(token["word"], vocabulary) if word.text not in ASIDES)
     return words

@@ -113,6 +113,8 @@ def test_a_guess_is_said_to_be_one(bot):
         ("logs of renderer-0", ["logs argocd/tiles-eu renderer-0", "logs argocd/tiles-us renderer-0"]),
         ("why is ledger in staging down", ["why argocd/ledger"]),
         ("why tiles-uk", ["why argocd/tiles-us", "why argocd/tiles-eu"]),
+        ("who deployed shopfronts", ["history argocd/orders-blue", "history argocd/orders-green"]),
+        ("why ledger tiles-eu", ["why argocd/ledger", "why argocd/tiles-eu"]),
         ("purple monkey dishwasher", ["status", "help"]),
         ("why is it down", ["status"]),
     ],
@@ -176,6 +178,21 @@ def test_a_doubtful_change_takes_a_button(bot, text, thread, label):
     heard = bot.hear(text, thread)
     assert heard.writes == []
     assert len(bot.hear(buttons(heard)[label], thread, exact=True).writes) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("mute ledger 2", "`2` is no length of time"),
+        ("mute orders for an hour", "I have changed nothing"),
+        ("mute all apps", "I have changed nothing"),
+        ("mute it for a year", "I have changed nothing"),
+        ("mute it for 90 days", "30 days at most"),
+    ],
+)
+def test_a_mute_that_is_not_made_says_so(bot, text, words):
+    heard = bot.hear(text, "ledger")
+    assert words in heard.told.cause and heard.writes == []
 
 
 def test_asking_what_is_muted_in_a_thread_lists_the_mutes(bot):
