@@ -95,7 +95,7 @@ def test_each_choice_of_the_menu_shows_that_fix(scenario):
         ("only_the_hook_was_changed", "sync APP", "This may help.", [f"Sync to {HOOK_COMMIT}"]),
         ("still_within_its_startup_allowance", "restart APP", "come right by itself", ["Restart Deployment/web"]),
         (TWO_WORKLOADS, "restart APP", "Which one", []),
-        (TWO_WORKLOADS, "restart APP nothing", "no single match for `nothing`", []),
+        (TWO_WORKLOADS, "restart APP mailer", "no single match for `mailer`", []),
         (TWO_WORKLOADS, "restart APP sts/DB", "will not fix the cause", ["Restart StatefulSet/db"]),
         (TWO_WORKLOADS, "restart APP api", "Replace every pod", ["Restart Deployment/api"]),
     ],
