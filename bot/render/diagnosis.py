@@ -28,7 +28,7 @@ _WHEN_UNKNOWN = "Check again in a moment, or look at the app in Argo CD."
 def render_diagnosis(
     diagnosis: Diagnosis, question: Question, now: datetime, offers: Sequence[Offer] = ()
 ) -> tuple[Message, Message | None]:
-    emoji, verdict = wording.VERDICTS[diagnosis.verdict]
+    emoji, verdict = wording.verdict(diagnosis)
     name = plain(diagnosis.app.label)
     title = f"{emoji} *{name}* on {plain(diagnosis.cluster)}"
     age, remarks = wording.age(diagnosis.taken_at, now), _remarks(diagnosis, offers)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.analysis.git_wording import where_it_is_set
 from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.analysis.unseen import NO_BLAME
@@ -17,6 +18,7 @@ VERDICTS = {
     Verdict.INTERVENE: ("🔴", "step in"),
     Verdict.UNKNOWN: ("⚪", "I can't tell"),
 }
+_ROLLED_BACK = ("⏪", "healthy for now, with a step left")
 
 RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destructive, needs two approvers"}
 
@@ -26,6 +28,17 @@ _DOUBTS = {
     Confidence.LIKELY: "This is the likely cause, but I could not confirm it.",
     Confidence.POSSIBLE: "This is only a possible cause.",
 }
+
+
+def verdict(diagnosis: Diagnosis) -> tuple[str, str]:
+    """Its sign and its words. A rollback that has worked leaves something to do, but is no emergency."""
+    is_only_rolled_back = (
+        diagnosis.verdict is Verdict.INTERVENE
+        and diagnosis.rollback
+        and diagnosis.state == "OutOfSync"
+        and all(each.harmless or has_trait(each, Trait.EXPECTED_AFTER_ROLLBACK) for each in diagnosis.causes)
+    )
+    return _ROLLED_BACK if is_only_rolled_back else VERDICTS[diagnosis.verdict]
 
 
 def place(diagnosis: Diagnosis) -> str:

@@ -206,7 +206,8 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     page.press("Go ahead", "dialog")
     page.shows("#thread .bot", "is healthy after")
     page.type("is it fixed now?")
-    answer = page.shows("#thread .post:not(.bot) + .bot", "Healthy")
+    answer = page.shows("#thread .post:not(.bot) + .bot", "healthy for now")
+    assert "Git still holds" in answer.text
     assert page.until(lambda: page.is_in_view(answer))
     page.picture("incident-fixed")
 

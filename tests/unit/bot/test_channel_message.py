@@ -212,3 +212,16 @@ def test_an_answer_from_the_cache_says_its_age():
     now = diagnosed("quota").taken_at
     assert wording.age(now - timedelta(seconds=9), now).startswith("checked 9 s ago, ")
     assert "ago" not in wording.age(now, now)
+
+
+def test_a_rollback_that_works_is_not_shown_as_an_emergency():
+    waiting = next(each for each in map(diagnosed, NAMES) if each.state == "OutOfSync" and _only_needs_a_sync(each))
+    rolled_back = waiting.but(rollback="It was rolled back to `1.4.0`.")
+    assert wording.verdict(rolled_back) == ("⏪", "healthy for now, with a step left")
+    failing = diagnosed("image_tag_typo").causes
+    for other in (waiting, rolled_back.but(state="Degraded for 2 min"), rolled_back.but(causes=failing)):
+        assert wording.verdict(other) == ("🔴", "step in")
+
+
+def _only_needs_a_sync(diagnosis):
+    return [cause.id for cause in diagnosis.causes] == ["manual-sync-needed"]
