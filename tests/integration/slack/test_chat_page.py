@@ -198,7 +198,10 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     assert "s3cr3t" not in page.shows("#thread .post:not(.bot) ~ .bot", "postgres://[hidden]@db").text
     page.picture("incident-logs")
     page.type("diff")
-    page.shows("#thread .post:not(.bot) ~ .bot", "Git")
+    page.shows("#thread .post:not(.bot) ~ .bot", "The last deploy changed")
+    page.resize(DESKTOP)
+    page.picture("incident-desktop")
+    page.resize(PHONE)
     page.type("roll it back")
     page.shows("#thread .post:not(.bot) ~ .bot", "Roll back to 2.3.0")
     page.press("Roll back to 2.3.0", "#thread")
@@ -215,5 +218,5 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     assert len(typed) == 4
     assert not any(app.name in each.text for each in typed)
     assert len([each for each in chat.workspace.posts(CHANNEL) if not each.thread_ts]) == 1
-    page.resize(DESKTOP)
-    page.picture("incident-desktop")
+    page.press("Close")
+    page.shows("#channel .bot", "was rolled back after")
