@@ -38,8 +38,8 @@ from diagnostics.sources.live import LiveInstance
 from diagnostics.sources.multi_instance import is_watchable, members_of
 from handlers.access import AccessPolicy
 from handlers.alerting.mutes import MuteRepository
+from handlers.answering.answerer import Answerer
 from handlers.apps.deploy_history import DeployHistory
-from handlers.commands.answerer import Answerer
 from handlers.fixes.approvals import Approvals
 from handlers.fixes.progress import ProgressReporter
 from handlers.fixes.recheck import Recheck

@@ -16,7 +16,7 @@ from bot.demo.linked_pages import add_linked_pages
 from bot.demo.standin.slack import SlackStandIn, buttons_of
 from bot.demo.standin.workspace import BOT_USER, CHANNEL, PERSON, Post
 from bot.demo.transcript import print_post
-from bot.render.blocks import Message
+from bot.render.block_kit.blocks import Message
 from bot.render.first_step import first_step_mark
 from bot.render.terminal import Screen
 from diagnostics.deadline import Deadline

@@ -5,19 +5,19 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from bot.render.audit import render_audit
-from bot.render.blocks import Message, context
-from bot.render.diagnosis import render_diagnosis
-from bot.render.diff import render_diff
-from bot.render.events import render_events
+from bot.render.block_kit.blocks import Message, context
+from bot.render.block_kit.mrkdwn import escape
+from bot.render.diagnosis.message import render_diagnosis
 from bot.render.first_step import first_diagnosis, first_fixes, saying_what_git_adds, saying_what_is_read
-from bot.render.fix_answers import render_fixes
-from bot.render.history import render_history
-from bot.render.logs import render_logs
-from bot.render.mrkdwn import escape
-from bot.render.mutes import render_mutes
-from bot.render.status import render_status
-from bot.render.text_report import render_text
+from bot.render.fixes.answers import render_fixes
+from bot.render.reports.audit import render_audit
+from bot.render.reports.diff import render_diff
+from bot.render.reports.events import render_events
+from bot.render.reports.history import render_history
+from bot.render.reports.logs import render_logs
+from bot.render.reports.mutes import render_mutes
+from bot.render.reports.status import render_status
+from bot.render.reports.text_report import render_text
 from diagnostics.fleet.status import StatusReport
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.reports.diff import DiffReport

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.render import wording
-from bot.render.actions import footer
-from bot.render.blocks import Message, context, section
-from bot.render.diagnosis import render_diagnosis
-from bot.render.mrkdwn import escape, plain
+from bot.render.block_kit.actions import footer
+from bot.render.block_kit.blocks import Message, context, section
+from bot.render.block_kit.mrkdwn import escape, plain
+from bot.render.diagnosis.message import render_diagnosis
 from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.reports.fixes import FixReport

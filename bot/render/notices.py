@@ -1,10 +1,10 @@
 """Ephemeral messages, which only the asker sees."""
 
-from bot.render.actions import asking, share
-from bot.render.blocks import Message, actions, context, is_one_message, section
-from bot.render.fixes import with_link
-from bot.render.menus import select
-from bot.render.mrkdwn import escape
+from bot.render.block_kit.actions import asking, share
+from bot.render.block_kit.blocks import Message, actions, context, is_one_message, section
+from bot.render.block_kit.menus import select
+from bot.render.block_kit.mrkdwn import escape
+from bot.render.fixes.previews import with_link
 from diagnostics.model.identity import told_apart
 from diagnostics.text.words import sentences
 from handlers.apps.finder import MOST_CHOICES

@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from bot.render import wording
-from bot.render.like_findings import LikeFindings, like_findings
+from bot.render.diagnosis.like_findings import LikeFindings, like_findings
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.diagnosis import Diagnosis, Verdict
 from diagnostics.model.identity import told_apart

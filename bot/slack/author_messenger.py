@@ -7,7 +7,7 @@ from http.client import HTTPException
 from cachetools import TTLCache, cached
 from slack_sdk.errors import SlackApiError
 
-from bot.render.commits import to_the_author
+from bot.render.reports.commits import to_the_author
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory

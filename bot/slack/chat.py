@@ -4,7 +4,7 @@ from typing import Any
 
 from slack_sdk import WebClient
 
-from bot.render.blocks import Message
+from bot.render.block_kit.blocks import Message
 from bot.slack.client import SLACK_FAILURES
 
 INERT: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from bot.render.amendments import amended
-from bot.render.blocks import Message, context
+from bot.render.block_kit.blocks import Message, context
+from bot.render.fixes.amendments import amended
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin

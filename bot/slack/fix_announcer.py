@@ -7,9 +7,9 @@ from functools import partial
 
 from slack_sdk import WebClient
 
-from bot.render import progress
-from bot.render.blocks import Message
-from bot.render.fixes import whole_preview
+from bot.render.block_kit.blocks import Message
+from bot.render.fixes import progress
+from bot.render.fixes.previews import whole_preview
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.incoming import Origin

@@ -10,9 +10,10 @@ from http.client import HTTPException
 
 from slack_sdk.errors import SlackApiError
 
-from bot.render import incident_notes, incidents
-from bot.render.blocks import Message
-from bot.render.incident_frame import marked, marks_in
+from bot.render.block_kit.blocks import Message
+from bot.render.incidents import message as incident_message
+from bot.render.incidents import notes as incident_notes
+from bot.render.incidents.frame import marked, marks_in
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.directory import SlackDirectory
@@ -49,7 +50,7 @@ class SlackPoster:
                 raise ChannelError(f"The channel {code(channel)} is shared with another workspace.")
 
     def post(self, view: IncidentView) -> str:
-        message = marked(incidents.first_message(view), view.incident.id)
+        message = marked(incident_message.first_message(view), view.incident.id)
         ts = self._post(view, message, view.incident.id)
         self._messages.topics.set(Thread(channel=view.channel, ts=ts), ThreadTopic.of(view.incident))
         self._messages.edited(view.channel, ts, message)
@@ -63,7 +64,7 @@ class SlackPoster:
             self._messages.topics.set(incident.thread, ThreadTopic.of(incident))
 
         def updated(earlier: Message | None) -> Message:
-            return incidents.first_message(view, earlier if same_face else None)
+            return incident_message.first_message(view, earlier if same_face else None)
 
         with _translating_errors(view.channel, harmless=(*_NOT_EDITABLE, *_REFUSED_BLOCKS)):
             send = partial(chat.edit, self._client, view.channel, ts)
@@ -77,7 +78,7 @@ class SlackPoster:
             self._messages.posted(view.channel, ts, message)
             if note.topic is NoteKind.EVIDENCE and view.finding:
                 posted = PostedDetails(cause=cause_of(view.finding.diagnosis), pages=(ts,))
-                self._messages.set_details(view.incident.thread, incidents.question_of(view.finding), posted)
+                self._messages.set_details(view.incident.thread, incident_message.question_of(view.finding), posted)
 
     def find(self, channel: str, mark: str, since: datetime, thread_ts: str = "") -> str:
         oldest = f"{(since - _CLOCK_SKEW).timestamp():.6f}"

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.render.actions import AGAIN, SHARE
-from bot.render.blocks import Message
-from bot.render.menus import unfolded
+from bot.render.block_kit.actions import AGAIN, SHARE
+from bot.render.block_kit.blocks import Message
+from bot.render.block_kit.menus import unfolded
 from diagnostics.model.doc import Doc
 from handlers.access import Asker
 from handlers.commands.question import Request

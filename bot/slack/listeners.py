@@ -9,8 +9,8 @@ from typing import Any
 
 from slack_bolt import Ack, App, BoltContext
 
-from bot.render.actions import AGAIN, ASK, OPEN, SHARE
-from bot.render.menus import MENU
+from bot.render.block_kit.actions import AGAIN, ASK, OPEN, SHARE
+from bot.render.block_kit.menus import MENU
 from bot.slack.client import SlackClient, error_code
 from bot.slack.fix_announcer import SlackClickResponder
 from bot.slack.incoming import (
@@ -27,7 +27,7 @@ from bot.slack.notifier import SlackNotifier
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.doc import Doc
 from handlers import metrics
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.question import Request
 from handlers.commands.replies import Problem
 from handlers.fixes.approvals import Action, Approvals, Click

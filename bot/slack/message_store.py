@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from pydantic import TypeAdapter
 
-from bot.render.amendments import offered_in
-from bot.render.blocks import Message
+from bot.render.block_kit.blocks import Message
 from bot.render.first_step import first_step_mark
+from bot.render.fixes.amendments import offered_in
 from diagnostics.model.diagnosis import Diagnosis
 from handlers.commands.question import Question
 from handlers.incidents.incident import Thread

@@ -9,12 +9,12 @@ from functools import cache, partial
 from slack_sdk import WebClient
 
 from bot.render import notices
-from bot.render.amendments import amended, keeping_status
 from bot.render.answers import render
-from bot.render.blocks import Message, context
+from bot.render.block_kit.blocks import Message, context
 from bot.render.first_step import first_step_mark
-from bot.render.incident_frame import in_the_frame_of
-from bot.render.thread_links import pointer_to_thread, with_incident_link
+from bot.render.fixes.amendments import amended, keeping_status
+from bot.render.incidents.frame import in_the_frame_of
+from bot.render.incidents.thread_links import pointer_to_thread, with_incident_link
 from bot.slack import chat
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code
 from bot.slack.details import Details
@@ -24,7 +24,7 @@ from bot.slack.placement import AnswerPlace, place
 from bot.slack.whispers import Whispers
 from diagnostics.text.words import code
 from handlers.access import NOT_A_MEMBER
-from handlers.commands.answer_topics import topic_of_answer
+from handlers.answering.answer_topics import topic_of_answer
 from handlers.commands.command import NAMES_PEOPLE
 from handlers.commands.replies import Answer, Problem
 from handlers.incidents.incident import Thread

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.render.blocks import Message
+from bot.render.block_kit.blocks import Message
 from bot.slack import chat
 from bot.slack.chat import INERT
 from bot.slack.client import SLACK_FAILURES, SlackClient, error_code

@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 
 from diagnostics.model.diagnosis import Evidence
 from handlers.access import Asker
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.question import Question, Request, Verb
 from handlers.commands.replies import Notifier
 from handlers.delivery import NotDeliveredError

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handlers.language.phrases import APP, Phrases
+from handlers.language.tokenizer import MARKS
 from handlers.language.vocabulary import GRAMMAR
-from handlers.language.words import MARKS
 
 _JOINERS = {"and", "but", "so", "then", "or", "also", "otherwise", "plus"}
 _BACKGROUND = {"because", "since", "after", "before", "while", "although", "though", "unless", "until", "if", "once"}

@@ -1,7 +1,7 @@
 """Prints the channel message for staged scenarios, which is what a blind round grades."""
 
 from bot.config.source_settings import live_instance
-from bot.render.diagnosis import render_diagnosis
+from bot.render.diagnosis.message import render_diagnosis
 from diagnostics.model.diagnosis import Diagnosis
 from handlers.commands.question import Question
 from tests.lab.scenario import Scenario

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from bot.config.source_settings import live_instance
 from bot.render.answers import render
 from handlers.access import AccessPolicy, Asker
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.question import Request
 from handlers.commands.replies import Answer, Problem
 from handlers.storage.best_effort import BestEffortStore

@@ -10,8 +10,8 @@ from bot.demo.recorded import RecordedInstance
 from diagnostics.model.snapshot import Snapshot
 from handlers.access import AccessPolicy, Asker
 from handlers.alerting.mutes import Mute, MuteScope
+from handlers.answering.answerer import Answerer
 from handlers.apps.names import read_name
-from handlers.commands.answerer import Answerer
 from handlers.commands.mute_service import MuteService
 from handlers.commands.question import Request
 from handlers.commands.replies import Answer, Problem

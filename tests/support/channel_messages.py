@@ -11,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from bot.demo.standin.slack import choices_of, words_of
-from bot.render.diagnosis import render_diagnosis
-from bot.render.incidents import first_message
+from bot.render.diagnosis.message import render_diagnosis
+from bot.render.incidents.message import first_message
 from diagnostics.analysis.git_wording import in_words
 from diagnostics.model.diagnosis import Change
 from diagnostics.model.git import FieldOrigin, GitCommit, PullRequest

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from diagnostics.analysis.changed_values import place_of
-from diagnostics.fixes.common.versions import tag_of
+from diagnostics.fixes.common.deploy_names import tag_of
 from diagnostics.fixes.plan import FixContext, digest
 from diagnostics.model.diagnosis import ChangedValue
 from diagnostics.model.identity import ObjectRef

@@ -7,7 +7,7 @@ from diagnostics.analysis.blame import was_well_after
 from diagnostics.analysis.catalogue import CAUSE_KINDS, Trait, has_trait
 from diagnostics.analysis.changed_values import change_read, changed_settings, undone_by_a_rollback
 from diagnostics.analysis.reverting import how_to_set_back, where_in_git
-from diagnostics.fixes.common import guards, preview, versions
+from diagnostics.fixes.common import deploy_names, guards, preview
 from diagnostics.fixes.common.healthy_deploy import last_healthy_deploy, latest_attempt
 from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Prospect, Target
 from diagnostics.fixes.steps.application import PauseAutoSync
@@ -73,11 +73,11 @@ class Rollback(FixKind):
         commands = [argocd_app(case.facts, "set", "--sync-policy", "none")] if app.auto_sync else []
         deployed = good.time("deployedAt")
         settings, left = changed_settings(current, good), revisions_of(current)
-        version = versions.earlier_version(case.facts, good, current)
+        version = deploy_names.earlier_version(case.facts, good, current)
         step = StartSync(
             revisions=tuple(revisions), history_id=good.number("id"), fault=_fault(case).summary, version=version
         )
-        name = version or ("earlier settings" if revisions == left else versions.changed_revisions(revisions, left))
+        name = version or ("earlier settings" if revisions == left else deploy_names.changed_revisions(revisions, left))
         return self.planned(
             case,
             "destructive" if replacing else "confirm",

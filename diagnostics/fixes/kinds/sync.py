@@ -5,7 +5,7 @@ from typing import Any
 
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.analysis.fault_in_git import fault_in_git
-from diagnostics.fixes.common import guards, preview, versions
+from diagnostics.fixes.common import deploy_names, guards, preview
 from diagnostics.fixes.plan import FixContext, FixKind, FixPlan, Prospect, Target
 from diagnostics.fixes.steps.step import GuardError
 from diagnostics.fixes.steps.syncs import StartSync, require_harmless_dry_run
@@ -69,9 +69,9 @@ class Sync(_Syncing):
         hooks = dict.fromkeys(str(step.ref) for step in app.operation.steps if step.hook_type)
         live = revisions_of(app.deploys[-1]) if app.deploys else []
         diffs = preview.diffs_of(case, guards.declared(case))
-        version = versions.next_version(case.facts, diffs)
+        version = deploy_names.next_version(case.facts, diffs)
         step = StartSync(revisions=tuple(app.revisions), version=version)
-        name = version or ("" if app.revisions == live else versions.changed_revisions(app.revisions, live))
+        name = version or ("" if app.revisions == live else deploy_names.changed_revisions(app.revisions, live))
         return self._plan(
             case,
             step,

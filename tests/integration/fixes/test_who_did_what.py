@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.render import progress
+from bot.render.fixes import progress
 from handlers.proposals.proposal import Proposal
 from tests.lab.manifests import config_map
 from tests.support.conversation import ask

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.render.history import render_history
+from bot.render.reports.history import render_history
 from diagnostics.deadline import Deadline
 from diagnostics.errors import RefusedError, SourceError
 from diagnostics.model.doc import Doc

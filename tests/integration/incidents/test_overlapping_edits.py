@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin.slack import words_of
-from bot.render.blocks import Message, section
-from bot.render.fixes import PREVIEW
+from bot.render.block_kit.blocks import Message, section
+from bot.render.fixes.previews import PREVIEW
 from bot.slack import chat
 from bot.slack.client import SlackClient
 from bot.slack.fix_announcer import SlackAnnouncer

@@ -4,8 +4,8 @@ import pytest
 
 from bot.demo.standin.slack import words_of
 from bot.demo.standin.workspace import BOT_USER, SIBLING_TEAM, TEAM, Post, RefusalError
-from bot.render.actions import AGAIN
-from bot.render.blocks import button
+from bot.render.block_kit.actions import AGAIN
+from bot.render.block_kit.blocks import button
 from tests.support.conversation import ask, new_channel, replies
 from tests.support.fix_channel import APPROVER, CHANNEL, DEVELOPER, GROUP_APPROVER, unsynced_commit
 from tests.support.recorded_bot import ANSWER, WHY, start_recorded_bot

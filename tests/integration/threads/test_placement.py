@@ -4,8 +4,8 @@ import pytest
 
 from bot.demo.standin.slack import words_of
 from bot.demo.standin.workspace import RefusalError
-from bot.render.amendments import STATUS
-from bot.render.blocks import Message, context
+from bot.render.block_kit.blocks import Message, context
+from bot.render.fixes.amendments import STATUS
 from bot.slack.message_store import MessageStore
 from handlers.storage.best_effort import BestEffortStore
 from tests.support.conversation import bot_posts

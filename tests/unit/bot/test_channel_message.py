@@ -8,9 +8,10 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin.slack import buttons_of, choices_of, words_of
-from bot.render import as_json, incident_notes, wording
-from bot.render.incidents import first_message
-from bot.render.short_form import short_form
+from bot.render import as_json, wording
+from bot.render.diagnosis.short_form import short_form
+from bot.render.incidents import notes as incident_notes
+from bot.render.incidents.message import first_message
 from bot.render.terminal import print_diagnosis
 from diagnostics.analysis.linking import NAME_NO_FAULT
 from diagnostics.model.diagnosis import Cause, Confidence, Evidence, Verdict

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.render.blocks import Message, button, confirmation, context, section
-from bot.render.dates import with_date_tokens
-from bot.render.diagnosis import render_diagnosis
-from bot.render.mrkdwn import clip, escape, link, plain, preformatted
+from bot.render.block_kit.blocks import Message, button, confirmation, context, section
+from bot.render.block_kit.dates import with_date_tokens
+from bot.render.block_kit.mrkdwn import clip, escape, link, plain, preformatted
+from bot.render.diagnosis.message import render_diagnosis
 from diagnostics.engine import diagnose
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.text.words import clock, code

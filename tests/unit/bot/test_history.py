@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.demo.standin.slack import words_of
-from bot.render.history import render_history
+from bot.render.reports.history import render_history
 from diagnostics.analysis.versions import changed_versions
 from diagnostics.model.doc import Doc
 from diagnostics.reports.history import report_history

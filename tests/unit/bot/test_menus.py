@@ -3,9 +3,9 @@
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import choices_of
 from bot.demo.standin.workspace import Post
-from bot.render.actions import asking, check_again, open_argo_cd, share
-from bot.render.blocks import actions
-from bot.render.menus import overflow, select
+from bot.render.block_kit.actions import asking, check_again, open_argo_cd, share
+from bot.render.block_kit.blocks import actions
+from bot.render.block_kit.menus import overflow, select
 from bot.slack.incoming import from_click
 from diagnostics.model.doc import Doc
 from handlers.commands.question import Question

@@ -11,12 +11,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.demo.standin.block_limits import check_edit, check_message
-from bot.render import incident_notes, incidents, notices, progress, thread_links
+from bot.render import notices
 from bot.render.answers import render
-from bot.render.blocks import Message, actions, button, context, section
-from bot.render.fixes import offer_blocks
-from bot.render.incident_frame import marked
-from bot.render.mrkdwn import preformatted
+from bot.render.block_kit.blocks import Message, actions, button, context, section
+from bot.render.block_kit.mrkdwn import preformatted
+from bot.render.fixes import progress
+from bot.render.fixes.previews import offer_blocks
+from bot.render.incidents import message as incident_message
+from bot.render.incidents import notes as incident_notes
+from bot.render.incidents import thread_links
+from bot.render.incidents.frame import marked
 from diagnostics.fleet.status import report_status, summarise
 from diagnostics.model.diagnosis import Evidence
 from diagnostics.reports.finding import explain_with_last_deploy, finding_of
@@ -135,7 +139,7 @@ def incident_views():
 
 
 def incident_posts():
-    return (marked(incidents.first_message(view), view.incident.id) for view in incident_views())
+    return (marked(incident_message.first_message(view), view.incident.id) for view in incident_views())
 
 
 def incident_replies():

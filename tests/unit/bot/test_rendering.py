@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import with_plain_dates
 from bot.demo.standin.slack import words_of as words_of_post
-from bot.render import progress
 from bot.render.answers import render
-from bot.render.blocks import Message
-from bot.render.fixes import offer_blocks
-from bot.render.mrkdwn import clip, escape
+from bot.render.block_kit.blocks import Message
+from bot.render.block_kit.mrkdwn import clip, escape
+from bot.render.fixes import progress
+from bot.render.fixes.previews import offer_blocks
 from bot.render.notices import private_answer
 from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose

@@ -6,7 +6,7 @@ import pytest
 
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import choices_of, words_of
-from bot.render.status import render_status
+from bot.render.reports.status import render_status
 from diagnostics.deadline import Deadline
 from diagnostics.fleet.status import Attention, report_status, summarise
 from diagnostics.reports.brief import explain_briefly

@@ -4,13 +4,13 @@ import pytest
 
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import buttons_of, words_of
-from bot.render import progress
-from bot.render.actions import check_again
-from bot.render.amendments import amended, keeping_status
-from bot.render.blocks import Message, actions, button, section
-from bot.render.fixes import fix_buttons, preview_blocks, preview_lines, whole_preview
+from bot.render.block_kit.actions import check_again
+from bot.render.block_kit.blocks import Message, actions, button, section
+from bot.render.fixes import progress
+from bot.render.fixes.amendments import amended, keeping_status
+from bot.render.fixes.previews import fix_buttons, preview_blocks, preview_lines, whole_preview
 from bot.slack.message_store import MessageStore
-from diagnostics.fixes.common.versions import next_version
+from diagnostics.fixes.common.deploy_names import next_version
 from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts

@@ -12,14 +12,14 @@ from bot.demo.recorded import RecordedInstance
 from bot.demo.standin.block_limits import check_message
 from bot.demo.standin.slack import choices_of, words_of
 from bot.render.answers import render
-from bot.render.menus import unfolded
+from bot.render.block_kit.menus import unfolded
 from diagnostics.engine import diagnose
 from diagnostics.errors import InputError
 from diagnostics.model.snapshot import THROUGH_GIT, Topic
 from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.views.facts import Facts
 from handlers.access import AccessPolicy, Asker, Team
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.question import Request
 from handlers.commands.registry import COMMANDS

@@ -8,9 +8,9 @@ import pytest
 
 from bot.demo.recorded import RecordedApp
 from bot.demo.standin.block_limits import check_message
-from bot.render import progress
-from bot.render.blocks import Message
-from bot.render.fixes import offer_blocks
+from bot.render.block_kit.blocks import Message
+from bot.render.fixes import progress
+from bot.render.fixes.previews import offer_blocks
 from diagnostics.errors import NoEditError, RefusedError, TooSlowError
 from diagnostics.fixes.steps.pull_requests import MergeProgress
 from diagnostics.model.git import PullRequest

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.render.fixes import offer_blocks
+from bot.render.fixes.previews import offer_blocks
 from diagnostics.analysis.hidden_apps import named_apps, without_apps
 from diagnostics.engine import diagnose
 from diagnostics.fixes import selection

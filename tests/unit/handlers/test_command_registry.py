@@ -19,7 +19,7 @@ from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.text.words import code
 from diagnostics.views.facts import Facts
 from handlers.access import AccessPolicy, Asker, Team
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.app_command import app_command
 from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb

@@ -10,9 +10,9 @@ from diagnostics.deadline import Deadline
 from diagnostics.engine import explain
 from diagnostics.sources import collector
 from handlers.access import EVERYTHING
+from handlers.answering.answerer import _first_step
 from handlers.apps.reader import AppReader, InProgress
 from handlers.apps.snapshot_cache import DISTANT_SECONDS
-from handlers.commands.answerer import _first_step
 from handlers.commands.command import Reply
 from handlers.commands.question import Question, Verb
 from handlers.commands.replies import Answer

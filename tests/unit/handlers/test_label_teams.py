@@ -15,10 +15,10 @@ from handlers.access import AccessPolicy, Asker, NotAllowedError, Projects, Team
 from handlers.alerting.mutes import MuteRepository
 from handlers.alerting.routing import Routes
 from handlers.alerting.settings import WatchSettings
+from handlers.answering.answerer import Answerer
 from handlers.apps.deploy_history import DeployHistory
 from handlers.apps.project_labels import TRUSTED_SECONDS, ProjectLabels, with_labelled_projects
 from handlers.apps.reader_view import ReaderView
-from handlers.commands.answerer import Answerer
 from handlers.commands.mute_service import MuteService
 from handlers.commands.question import Request
 from handlers.commands.replies import Notifier, Problem

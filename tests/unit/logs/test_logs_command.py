@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.demo.recorded import RecordedApp, RecordedInstance
-from bot.render.evidence_buttons import evidence_buttons
+from bot.render.diagnosis.evidence_buttons import evidence_buttons
 from diagnostics.analysis.hidden_apps import named_apps, without_apps
 from diagnostics.engine import diagnose
 from diagnostics.errors import InputError
@@ -20,7 +20,7 @@ from diagnostics.model.snapshot import LOGS_ARE_OFF, Outcome, Topic
 from diagnostics.reports.logs import MOST_CHOICES, MOST_LINES, LogQuery, report_logs
 from diagnostics.views.facts import Facts
 from handlers.access import AccessPolicy, Asker, Team
-from handlers.commands.answerer import Answerer
+from handlers.answering.answerer import Answerer
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.logs import COMMAND, logs_question
 from handlers.commands.parser import parse

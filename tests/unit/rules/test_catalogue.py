@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from bot.cli import main
-from bot.render.mrkdwn import link
+from bot.render.block_kit.mrkdwn import link
 from diagnostics.analysis.catalogue import Trait, has_trait
 from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.model.diagnosis import Cause

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from bot.render import as_json
-from bot.render.diagnosis import render_diagnosis
+from bot.render.diagnosis.message import render_diagnosis
 from diagnostics.analysis.detection import Detector, Symptom
 from diagnostics.engine import diagnose, explain
 from diagnostics.model.diagnosis import Cause, Confidence

@@ -1,0 +1,1 @@
+"""What every Slack message is made of: blocks, escaped text, dates, buttons and menus."""

@@ -1,0 +1,1 @@
+"""The answer to `why`: the five lines for the channel, their buttons, and their thread."""

@@ -1,0 +1,41 @@
+"""The buttons below a diagnosis: what helps now, and a menu for the rest."""
+
+from collections.abc import Sequence
+
+from bot.render.block_kit.actions import ask, check_again, open_argo_cd
+from bot.render.block_kit.blocks import Block, actions
+from bot.render.block_kit.menus import overflow
+from bot.render.diagnosis.evidence_buttons import evidence_buttons
+from bot.render.fixes.previews import fix_buttons
+from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
+from diagnostics.model.diagnosis import Diagnosis, Verdict
+from handlers.commands.question import Question, Verb
+from handlers.proposals.offers import Offer
+
+MOST_FIX_BUTTONS = 2
+_MOST_IN_THE_MENU = 5
+_SHOW_IN_EVENTS = (
+    *(Family.PODS, Family.NODES, Family.SETUP, Family.WORKLOADS),
+    *(Family.CUSTOM, Family.CROSSPLANE, Family.OTHER),
+)
+
+
+def action_row(diagnosis: Diagnosis, question: Question, offers: Sequence[Offer]) -> Block:
+    *logs, events = evidence_buttons(diagnosis)
+    app, lead = diagnosis.app, next(iter(diagnosis.causes), None)
+    # What is to be compared or fixed is in the app in which the cause lies.
+    scene = lead.app if lead and lead.app else app
+    again, diff = check_again(question), ask("Diff", Verb.DIFF, scene, 2)
+    kind = kind_of(lead) if lead else None
+    shown = [again] if diagnosis.verdict is not Verdict.INTERVENE else []
+    if logs:
+        shown += logs
+    elif kind and kind.family in _SHOW_IN_EVENTS:
+        shown.append(events)
+    elif lead and kind and (kind.family is Family.DRIFT or has_trait(lead, Trait.SYNC_HELPS)):
+        shown.append(diff)
+    history, fixes = ask("History", Verb.HISTORY, scene, 3), ask("All fixes", Verb.FIX, scene, 4)
+    folded = [
+        each for each in (again, diff, history, fixes, *open_argo_cd(diagnosis.link), events) if each not in shown
+    ]
+    return actions(*fix_buttons(offers)[:MOST_FIX_BUTTONS], *shown, *overflow(folded[:_MOST_IN_THE_MENU]))

@@ -1,0 +1,1 @@
+"""Fixes in Slack: the answers that offer them, their previews, and their progress."""

@@ -1,0 +1,1 @@
+"""A module for each answer that is neither a diagnosis nor a fix."""
