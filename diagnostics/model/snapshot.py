@@ -107,7 +107,6 @@ THROUGH_KUBERNETES = tuple(topic for topic in Topic if topic.traits.through_kube
 THROUGH_GIT = tuple(topic for topic in Topic if topic.traits.through_git)
 RENDERS = tuple(topic for topic in Topic if topic.traits.render)
 SLOW = tuple(topic for topic in Topic if topic.traits.slow)
-ESSENTIAL = tuple(topic for topic in Topic if topic.traits.essential)
 
 
 class ObjectField(Model):

@@ -20,7 +20,6 @@ from handlers.commands.parser import parse
 from handlers.commands.question import Question, Request, Verb
 from handlers.commands.registry import COMMANDS
 
-_MOST_IN_A_MENU = 100
 _Answered = Reply | InProgress[Reply] | None
 
 
@@ -100,7 +99,7 @@ class QuestionResolver:
             return None
         self.question, services = meaning.question, call.services
         if meaning.choices:
-            raise ChooseAppError(meaning.remark, list(meaning.choices[:_MOST_IN_A_MENU]))
+            raise ChooseAppError(meaning.remark, list(meaning.choices))
         deadline = Deadline(services.deadline_seconds * COMMANDS[self.question.verb].deadline_factor)
         call = replace(call, question=self.question, deadline=deadline, topic=topic_of(call.request, services))
         # A question that is whole stays as it is: "what is muted?" must not become a mute of the thread's app.

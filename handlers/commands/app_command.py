@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVarTuple
 
 from diagnostics.analysis.unseen import pending_reads
 from diagnostics.fixes.plan import FixPlan
@@ -23,6 +24,7 @@ from handlers.language.cues import Cues
 from handlers.proposals.offers import REDIS_IS_DOWN, Offer, plans_in
 
 _NOT_IN_CHANNEL = "I am not in this channel, so I could not report back."
+_Arguments = TypeVarTuple("_Arguments")
 
 
 def app_command(
@@ -48,6 +50,16 @@ def app_command(
         resembles_app_names=resembles_app_names,
         cues=cues or Cues(),
     )
+
+
+def plan_with(report: Callable[[Facts, *_Arguments], Report], *arguments: *_Arguments) -> Callable[[Facts], Report]:
+    """Snapshots are shared by their plan's name, so this one's holds its arguments."""
+
+    def plan(facts: Facts) -> Report:
+        return report(facts, *arguments)
+
+    plan.__name__ = f"{report.__name__}{arguments!r}"
+    return plan
 
 
 def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InProgress[Reply]:

@@ -12,6 +12,8 @@ _FILLERS = frozenset(
     | {"stuck", "failing", "failed", "fail", "broken", "down", "degraded", "progressing", "unhealthy", "red"}
     | {"not", "still", "so", "slow", "healthy", "syncing", "synced", "deploying", "please"}
 )
+_LONGEST_ARGUMENT = 400
+"""A namespace, a kind and a name."""
 
 
 class AppMissingError(InputError):
@@ -24,7 +26,7 @@ class AppMissingError(InputError):
 
 
 def optional_name(verb: Verb, typed: Sequence[str]) -> Question:
-    words = [word for word in map(unwrap, typed) if word]
+    words = words_in(typed)
     # An app may well be called "app", so fillers go only where there is a choice.
     names = [word for word in words if word.lower() not in _FILLERS] if len(words) > 1 else words
     if len(names) > 1:
@@ -33,7 +35,17 @@ def optional_name(verb: Verb, typed: Sequence[str]) -> Question:
 
 
 def one_app(verb: Verb, typed: Sequence[str]) -> Question:
-    question = optional_name(verb, typed)
+    return app_and_arguments(verb, typed)
+
+
+def app_and_arguments(verb: Verb, app_words: Sequence[str], *arguments: str) -> Question:
+    if long := next((each for each in arguments if len(each) > _LONGEST_ARGUMENT), ""):
+        raise InputError(f"{code(long, 40)} is too long for a name or a version.")
+    question = optional_name(verb, app_words).but(arguments=arguments)
     if not question.subject:
         raise AppMissingError(question)
     return question
+
+
+def words_in(typed: Sequence[str]) -> list[str]:
+    return [word for word in map(unwrap, typed) if word]

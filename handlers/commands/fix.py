@@ -4,45 +4,22 @@ from collections.abc import Sequence
 
 from diagnostics.errors import InputError
 from diagnostics.fixes.catalogue import FIX_KINDS
-from diagnostics.reports.fixes import OneFixReport, report_fixes, report_one_fix
+from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.text.words import code
-from diagnostics.views.facts import Facts
-from handlers.apps.names import unwrap
 from handlers.apps.reader import InProgress
-from handlers.commands.app_command import answer_about_app
-from handlers.commands.arguments import AppMissingError, optional_name
+from handlers.commands.app_command import answer_about_app, plan_with
+from handlers.commands.arguments import app_and_arguments, words_in
 from handlers.commands.command import Command, Invocation, Reply
 from handlers.commands.question import Question, Verb
 from handlers.language.cues import Cues
 
 WHY_NOT = "why-not"
 """The argument that asks why the other fixes are not possible."""
-_LONGEST_ARGUMENT = 400
-"""A namespace, a kind and a name."""
-
-
-def app_and_arguments(verb: Verb, app_words: Sequence[str], *arguments: str) -> Question:
-    if long := next((each for each in arguments if len(each) > _LONGEST_ARGUMENT), ""):
-        raise InputError(f"{code(long, 40)} is too long for a name or a version.")
-    question = optional_name(verb, app_words).but(arguments=arguments)
-    if not question.subject:
-        raise AppMissingError(question)
-    return question
-
-
-def words_in(typed: Sequence[str]) -> list[str]:
-    return [word for word in map(unwrap, typed) if word]
 
 
 def answer_with_preview(fix: str, call: Invocation, wanted: str = "") -> InProgress[Reply]:
     """`wanted` names the object that the fix is for."""
-
-    def plan(facts: Facts) -> OneFixReport:
-        return report_one_fix(facts, fix, wanted)
-
-    # Snapshots are shared by their plan's name.
-    plan.__name__ = f"{report_one_fix.__name__}({fix},{wanted.lower()})"
-    return answer_about_app(plan, call)
+    return answer_about_app(plan_with(report_one_fix, fix, wanted), call)
 
 
 def _parse(verb: Verb, typed: Sequence[str]) -> Question:

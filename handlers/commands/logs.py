@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from diagnostics.errors import InputError
 from diagnostics.model.identity import AppId
 from diagnostics.reports.log_pages import Bookmark
-from diagnostics.reports.logs import LogQuery, LogReport, report_logs
+from diagnostics.reports.logs import LogQuery, report_logs
 from diagnostics.text.words import code
-from diagnostics.views.facts import Facts
-from handlers.apps.names import unwrap
 from handlers.apps.reader import InProgress
-from handlers.commands.app_command import answer_about_app
-from handlers.commands.arguments import AppMissingError
+from handlers.commands.app_command import answer_about_app, plan_with
+from handlers.commands.arguments import AppMissingError, words_in
 from handlers.commands.command import Command, Invocation, Reply
 from handlers.commands.question import Question, Verb
 from handlers.language.cues import Cues
@@ -35,7 +33,7 @@ _USAGE = "`logs APP [WORKLOAD] [CONTAINER] [previous] [more]`"
 
 
 def parse_logs(verb: Verb, typed: Sequence[str]) -> Question:
-    words = [word for word in map(unwrap, typed) if word and word.lower() not in _FILLERS]
+    words = [word for word in words_in(typed) if word.lower() not in _FILLERS]
     options = [_OPTIONS.get(word.lower(), word.lower()) for word in words if _is_option(word.lower())]
     names = [word for word in words if not _is_option(word.lower())]
     # After the app's name, `app` is the commonest name of a container.
@@ -81,13 +79,7 @@ def _words_of(query: LogQuery) -> tuple[str, ...]:
 def _answer(call: Invocation) -> InProgress[Reply]:
     subject = call.question.subject.lower()
     query = _query_of(call.question.arguments).but(called=subject if _NAME.fullmatch(subject) else "")
-
-    def plan(facts: Facts) -> LogReport:
-        return report_logs(facts, query)
-
-    # Snapshots are shared by their plan's name, and each query reads other things.
-    plan.__name__ = f"{report_logs.__name__} {query.model_dump_json()}"
-    return answer_about_app(plan, call)
+    return answer_about_app(plan_with(report_logs, query), call)
 
 
 _SAYS_PREVIOUS = Phrases("previous|prior|crashed|dead|old, before ... crash~|died|restart~, last run|crash")

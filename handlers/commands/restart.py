@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from diagnostics.errors import InputError
 from diagnostics.fixes.kinds.restart_workload import Restart
 from handlers.apps.reader import InProgress
-from handlers.commands.arguments import AppMissingError
+from handlers.commands.arguments import AppMissingError, app_and_arguments, words_in
 from handlers.commands.command import Command, Invocation, Reply
-from handlers.commands.fix import answer_with_preview, app_and_arguments, words_in
+from handlers.commands.fix import answer_with_preview
 from handlers.commands.question import Question, Verb
 from handlers.language.cues import Cues
 

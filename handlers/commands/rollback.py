@@ -6,8 +6,9 @@ from functools import partial
 
 from diagnostics.errors import InputError
 from diagnostics.fixes.kinds.rollback import Rollback
+from handlers.commands.arguments import app_and_arguments, words_in
 from handlers.commands.command import Command
-from handlers.commands.fix import answer_with_preview, app_and_arguments, words_in
+from handlers.commands.fix import answer_with_preview
 from handlers.commands.question import Question, Verb
 from handlers.language.cues import Cues
 

@@ -19,7 +19,11 @@ def open_argo_cd(link: str) -> list[Block]:
 
 
 def footer(question: Question, link: str, age: str, *remarks: str) -> list[Block]:
-    return [actions(check_again(question), *open_argo_cd(link)), context(age[0].upper() + age[1:], *remarks)]
+    return [actions(check_again(question), *open_argo_cd(link)), age_line(age, *remarks)]
+
+
+def age_line(age: str, *remarks: str) -> Block:
+    return context(age[0].upper() + age[1:], *remarks)
 
 
 def ask(label: str, verb: Verb, app: AppId, index: int) -> Block:

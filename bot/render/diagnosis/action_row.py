@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
-from bot.render.block_kit.actions import ask, check_again, open_argo_cd
+from bot.render.block_kit.actions import ask, asking, check_again, open_argo_cd
 from bot.render.block_kit.blocks import Block, actions
 from bot.render.block_kit.menus import overflow
-from bot.render.diagnosis.evidence_buttons import evidence_buttons
 from bot.render.fixes.previews import fix_buttons
 from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
 from diagnostics.model.diagnosis import Diagnosis, Verdict
+from diagnostics.model.identity import AppId
+from diagnostics.reports.log_choice import names_of
+from diagnostics.reports.logs import LogQuery
+from diagnostics.rules.common.log_excerpt import quoted_container
+from handlers.commands.events import COMMAND as EVENTS
+from handlers.commands.logs import logs_question
 from handlers.commands.question import Question, Verb
 from handlers.proposals.offers import Offer
 
@@ -22,9 +27,7 @@ _SHOW_IN_EVENTS = (
 
 def action_row(diagnosis: Diagnosis, question: Question, offers: Sequence[Offer]) -> Block:
     *logs, events = evidence_buttons(diagnosis)
-    app, lead = diagnosis.app, next(iter(diagnosis.causes), None)
-    # What is to be compared or fixed is in the app in which the cause lies.
-    scene = lead.app if lead and lead.app else app
+    scene, lead = _scene(diagnosis), next(iter(diagnosis.causes), None)
     again, diff = check_again(question), ask("Diff", Verb.DIFF, scene, 2)
     kind = kind_of(lead) if lead else None
     shown = [again] if diagnosis.verdict is not Verdict.INTERVENE else []
@@ -39,3 +42,18 @@ def action_row(diagnosis: Diagnosis, question: Question, offers: Sequence[Offer]
         each for each in (again, diff, history, fixes, *open_argo_cd(diagnosis.link), events) if each not in shown
     ]
     return actions(*fix_buttons(offers)[:MOST_FIX_BUTTONS], *shown, *overflow(folded[:_MOST_IN_THE_MENU]))
+
+
+def evidence_buttons(diagnosis: Diagnosis) -> list[Block]:
+    """Logs, if a cause quotes a log, and Events."""
+    logs = [
+        asking("Logs", logs_question(cause.app or diagnosis.app, LogQuery(names=names_of(*quoted))), 1)
+        for cause in diagnosis.causes
+        if (quoted := quoted_container(cause))
+    ]
+    return [*logs[:1], ask("Events", EVENTS.verb, _scene(diagnosis), 0)]
+
+
+def _scene(diagnosis: Diagnosis) -> AppId:
+    """The app in which the cause lies, and so whatever is to be read, compared or fixed."""
+    return next((cause.app for cause in diagnosis.causes[:1] if cause.app), diagnosis.app)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.render import wording
-from bot.render.block_kit.actions import check_again
-from bot.render.block_kit.blocks import Message, actions, context, section
+from bot.render.block_kit.actions import age_line, check_again
+from bot.render.block_kit.blocks import Message, actions, section
 from bot.render.block_kit.mrkdwn import escape, link, plain
 from bot.render.diagnosis.action_row import MOST_FIX_BUTTONS, action_row
 from bot.render.diagnosis.like_findings import like_findings
@@ -44,7 +44,7 @@ def render_diagnosis(
     blocks = [
         section(f"{title} · *{verdict}* · {_impact(diagnosis)}", *body),
         action_row(diagnosis, question, offers),
-        context(age[0].upper() + age[1:], *remarks),
+        age_line(age, *remarks),
     ]
     return Message(f"{name}: {verdict}. {lead}", blocks), thread
 

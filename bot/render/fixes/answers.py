@@ -5,8 +5,8 @@ from datetime import datetime
 
 from bot.render import wording
 from bot.render.block_kit import menus
-from bot.render.block_kit.actions import asking, check_again, open_argo_cd
-from bot.render.block_kit.blocks import Block, Message, actions, context, pages, section
+from bot.render.block_kit.actions import age_line, asking, check_again, open_argo_cd
+from bot.render.block_kit.blocks import Block, Message, actions, pages, section
 from bot.render.block_kit.mrkdwn import escape, plain
 from bot.render.fixes.previews import fix_buttons, offer_blocks, preview_blocks, withheld_lines
 from diagnostics.fixes.catalogue import FIX_KINDS
@@ -84,7 +84,7 @@ def _choice(report: FixReport, label: str, index: int, *arguments: str) -> Block
 def _footer(report: FixReport, question: Question, now: datetime, buttons: Sequence[Block] = ()) -> list[Block]:
     age = wording.age(report.taken_at, now)
     more = menus.overflow([check_again(question), *open_argo_cd(report.link)])
-    return [actions(*buttons, *more), context(age[0].upper() + age[1:])]
+    return [actions(*buttons, *more), age_line(age)]
 
 
 def _not_possible(report: FixReport, offers: Sequence[Offer]) -> tuple[Message, Message | None]:

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.demo.recorded import RecordedApp, RecordedInstance
-from bot.render.diagnosis.evidence_buttons import evidence_buttons
+from bot.render.diagnosis.action_row import evidence_buttons
 from diagnostics.analysis.hidden_apps import named_apps, without_apps
 from diagnostics.engine import diagnose
 from diagnostics.errors import InputError
