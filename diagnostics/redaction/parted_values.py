@@ -6,7 +6,8 @@ These can be short, and look like any word, so each is hidden only in the line w
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from diagnostics.redaction.assignments import VALUE
 from diagnostics.redaction.clues import ERROR_WORD, is_a_name, is_no_value, is_what_is_missing
@@ -28,6 +29,14 @@ _COLUMNS = re.compile(
     r"""(?<![\w.-])([\w.-]{1,100}+)(?:["'], ?["']([^\s"']++)["'][)\]]| {1,80}+[|│] {1,80}+([^\s|│]++) {1,80}+[|│])"""
 )
 _LAST_FIELD = re.compile(r"(?<![\w.-])([\w.-]{1,100}+): (\S++)(?: \(.*\))?\Z")
+_CHOSEN_WORD = re.compile(r"(?=.*[a-z])[^\s:/]{4,200}")
+_FAILURE = re.compile(r"(?i)timeout|unauthori[sz]ed|forbidden|refused|cancell?ed|.*(?:error|exception)")
+_OPEN_QUOTATION = re.compile(
+    r"""(?<![\w.-])([\w.-]{1,100}+)["']?\]? ?(?:=>|:=|[=: ]) ?(["'])(?:\\.|(?!\2)[^\\])*+\\?\Z"""
+)
+_QUOTES = {'"': re.compile(r'(?<!\\)"'), "'": re.compile(r"(?<![\\\w])'|(?<!\\)'(?!\w)")}
+"""Neither an escaped one nor an apostrophe."""
+_MOST_QUOTED_LINES = 20
 _NEARBY_WORDS = 8
 _NEARBY = 200
 
@@ -41,6 +50,40 @@ def without_parted_values(lines: list[str]) -> list[str]:
             for place, value in _values(lines, at, filled[position + 1 : position + 3]):
                 secrets[place].add(value)
     return [_without(line, secrets[at]) if at in secrets else line for at, line in enumerate(lines)]
+
+
+def without_quoted_continuations(lines: list[str]) -> list[str]:
+    """Hides the later lines of a quoted secret. It comes first, since hiding the first line closes the quotation."""
+    kept = list(lines)
+    for at, line in enumerate(lines):
+        lower = line.lower()
+        if any(clue in lower for clue in SECRET_WORD_CLUES) and any(quote in line for quote in _QUOTES):
+            for place, value in _continuations(lines, at):
+                without = _without(kept[place], {value})
+                # The log reader may have rewritten it.
+                kept[place] = without if without != kept[place] else HIDDEN
+    return kept
+
+
+def _continuations(lines: list[str], at: int) -> Iterator[tuple[int, str]]:
+    own = _said(lines[at])
+    for index, text in enumerate(own):
+        opened = _OPEN_QUOTATION.search(text)
+        if opened and names_a_secret(opened[1]) and len(_QUOTES[opened[2]].findall(text)) % 2:
+            places = range(at + 1, min(at + _MOST_QUOTED_LINES, len(lines)))
+            later = ((place, each) for place in places for each in _said(lines[place]))
+            yield from _up_to(_QUOTES[opened[2]], chain(((at, each) for each in own[index + 1 :]), later))
+
+
+def _up_to(quote: re.Pattern[str], texts: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Nothing unless the next quote is unpaired: a line that was cut leaves its quotation open for good."""
+    inside: list[tuple[int, str]] = []
+    for place, text in texts:
+        if quotes := list(quote.finditer(text)):
+            last = text[: quotes[0].start()].strip()
+            return [*inside, *([(place, last)] if last else [])] if len(quotes) % 2 else []
+        inside.append((place, text))
+    return []
 
 
 def _values(lines: list[str], at: int, following: list[int]) -> Iterator[tuple[int, str]]:
@@ -57,10 +100,17 @@ def _values(lines: list[str], at: int, following: list[int]) -> Iterator[tuple[i
         yield from ((at, value) for value in _value_fields(lines[at]))
     # The log reader joins a message and its error field: `bad password: …`.
     pairs = [found.groups() for text in own if (found := _LAST_FIELD.search(text[-_NEARBY:]))]
+    yield from ((at, value) for name, value in pairs if _may_be_chosen(name, value) and not is_a_name(value))
     pairs += [(found[1], found[2] or found[3]) for found in _COLUMNS.finditer(lines[at])]
     for name, value in pairs:
         if names_a_secret(name) and _MIXED.fullmatch(value) and not is_a_name(value):
             yield at, value
+
+
+def _may_be_chosen(name: str, value: str) -> bool:
+    """A password can be any word, but for one that says what went wrong."""
+    is_a_word = _CHOSEN_WORD.fullmatch(value) and not _FAILURE.fullmatch(value)
+    return names_a_password(name) and bool(is_a_word) and _could_be_secret(value)
 
 
 def _said(line: str) -> list[str]:

@@ -16,7 +16,7 @@ from diagnostics.redaction.known import secret_values
 from diagnostics.redaction.log_lines import secrets_across_breaks, without_needless_escapes
 from diagnostics.redaction.names import HIDDEN
 from diagnostics.redaction.objects import may_keep
-from diagnostics.redaction.parted_values import without_parted_values
+from diagnostics.redaction.parted_values import without_parted_values, without_quoted_continuations
 from diagnostics.redaction.settings import seal_hidden_settings
 from diagnostics.redaction.text import redact, without_terminal_codes
 
@@ -54,7 +54,7 @@ class Redactor:
         """Together, because a private key spans many."""
         windows = (_window(without_object_dumps(line), LONGEST_LOG_LINE, marked=True) for line in lines)
         plain = [without_terminal_codes(_REDRAW.sub(" ", without_needless_escapes(line))) for line in windows]
-        text = self._scrub("\n".join(without_key_blocks(plain)))
+        text = self._scrub("\n".join(without_quoted_continuations(without_key_blocks(plain))))
         for secret in self._lines_of_known_secrets():
             text = text.replace(secret, HIDDEN)
         for secret in sorted(set(secrets_across_breaks(text.splitlines())), key=len, reverse=True)[:_MOST_KNOWN]:

@@ -52,6 +52,11 @@ ON_A_LATER_LINE = [
     "run --password \\\n  § \\\n  --verbose",
     '  "name": "DB_PASSWORD",\n  "value": "§"',
     "- name: DB_PASSWORD\n  value: §",
+    'password="first line\n§"',
+    "connecting with DB_PASSWORD='a b\nand § too' as shop",
+    'run --password "one\n§\nthree" --verbose',
+    '"api_token": "one\nan \\" and §",',
+    "ALTER USER shop PASSWORD 'one\n\nit's §';",
 ]
 CLUES = [
     "Missing required password:\nDB_PASSWORD",
@@ -63,6 +68,9 @@ CLUES = [
     "checking the token\ndone",
     '{"msg":"bad password","error":"ECONNREFUSED"}',
     '{"msg":"bad password","code":"28P01"}',
+    '{"msg":"cannot check the password","error":"timeout"}',
+    '{"msg":"bad password","error":"AuthenticationError"}',
+    '{"msg":"cannot get a token","error":"throttled"}',
     '{"msg":"cannot get a token","error":"invalid_grant"}',
     '{"msg":"invalid token ttl","value":"5x"}',
     '{"required":["password","email"]}',
@@ -90,6 +98,23 @@ def test_a_short_value_on_a_later_line_is_hidden_whatever_the_logger(text):
 
 def test_a_password_that_is_a_word_goes_only_where_it_stands():
     assert Redactor().lines(["password:", "admin", "GET /admin"]) == ["password:", "[hidden]", "GET /admin"]
+
+
+@pytest.mark.parametrize("word", ["letmein", "Swordfish", "OpenSesame!"])
+@pytest.mark.parametrize("line", ['{"msg":"bad password","error":"§"}', 'level=error msg="bad password" err=§'])
+def test_a_password_that_is_a_word_is_hidden_in_the_error_field(line, word):
+    assert Redactor().lines([line.replace("§", word)]) == [line.replace("§", "[hidden]")]
+
+
+def test_a_quoted_password_is_hidden_past_an_escaped_line_break():
+    (kept,) = Redactor().lines([json.dumps({"msg": f'password="one\n{SHORT}"', "user": "shop"})])
+    assert SHORT not in kept and json.loads(kept)["user"] == "shop"
+
+
+@pytest.mark.parametrize("first", ['password="never closed', "token='never closed", 'password="closed"'])
+def test_a_quotation_that_no_line_closes_takes_no_other_line_along(first):
+    rest = ["FATAL: can't reach db", 'database "shop" does not exist', "role 'shop' is unknown"]
+    assert Redactor().lines([first, *rest])[1:] == rest
 
 
 @pytest.mark.parametrize("text", CLUES)
