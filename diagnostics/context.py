@@ -6,11 +6,14 @@ from diagnostics.analysis.allowance import usual_deploy_time
 from diagnostics.analysis.catalogue import Family, Trait, has_trait, kind_of
 from diagnostics.fleet.status import troubles_of
 from diagnostics.model.diagnosis import Cause
+from diagnostics.model.doc import Doc
+from diagnostics.model.snapshot import Topic
 from diagnostics.rules.argo_cd.application_sets import apps_queued_behind
 from diagnostics.rules.argo_cd.waiting import MANUAL_SYNC_NEEDED
 from diagnostics.text.words import code, code_list, count, span
 from diagnostics.views.facts import TREE, Facts
 from diagnostics.views.pause import pause_of
+from diagnostics.views.pod import Pod
 from diagnostics.views.ranges import brought_by
 from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.views.rollback import rollback_in_words
@@ -36,6 +39,20 @@ def state(facts: Facts) -> str:
         return worst
     usual = usual_deploy_time(facts) if worst in ("Syncing", "Progressing") else None
     return f"{worst} for {span(facts.now - since)}" + (f" (usually {span(usual)})" if usual else "")
+
+
+def failing_container(facts: Facts, cause: Cause) -> tuple[str, str] | None:
+    """One that has run, and whose log was not found empty or unreadable. It goes by what the rules have read."""
+    ref = next((each for each in cause.path if each.kind == "Pod"), None)
+    readings = [each for each in facts.asked.values() if ref and each.read.target == ref]
+    pod = Pod(next((Doc(each.data) for each in readings if each.read.topic is Topic.OBJECT), Doc()))
+    # The kubelet removes an evicted pod's containers, and their logs with them.
+    if ref is None or pod.doc.text("status.reason") == "Evicted":
+        return None
+    silent = {each.read.container for each in readings if each.read.topic is Topic.LOG and not Doc(each.data)["lines"]}
+    failed = sorted((each for each in pod.containers if each.last_end.number("exitCode")), key=lambda each: each.ready)
+    unready = (each for each in pod.containers if each.running_since and not each.ready)
+    return next(((ref.name, each.name) for each in (*failed, *unready)[:1] if each.name not in silent), None)
 
 
 def impact(facts: Facts, cause: Cause) -> str:

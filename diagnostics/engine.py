@@ -46,6 +46,7 @@ def _with_context_and_fixes(facts: Facts, judged: Diagnosis) -> Diagnosis:
         notes=context.notes(scene, lead) if lead else (),
         rollback=rollback_in_words(facts.app),
         chain=context.chain(facts, lead) if lead else (),
+        failing_container=context.failing_container(scene, lead) if lead else None,
         unseen=(*unseen_reads(facts), *dict.fromkeys([*facts.left_out, *facts.broken_rules])),
     )
     # Last, since what a guard cannot read is a reason to withhold its fix, and no gap in the diagnosis.

@@ -277,6 +277,8 @@ class Diagnosis(Model):
     last_deploy: str = ""
     notes: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()
+    failing_container: tuple[str, str] | None = None
+    """The names of the first cause's pod and container, if that one should have a log."""
     withheld: tuple[WithheldFix, ...] = ()
     """Fixes that would help, and that a guard refuses."""
     rollback: str = ""

@@ -45,11 +45,11 @@ def action_row(diagnosis: Diagnosis, question: Question, offers: Sequence[Offer]
 
 
 def evidence_buttons(diagnosis: Diagnosis) -> list[Block]:
-    """Logs, if a cause quotes a log, and Events."""
+    """Logs, if a cause quotes a log or the first one's container has run, and Events."""
     logs = [
-        asking("Logs", logs_question(cause.app or diagnosis.app, LogQuery(names=names_of(*quoted))), 1)
+        asking("Logs", logs_question(cause.app or diagnosis.app, LogQuery(names=names_of(*names))), 1)
         for cause in diagnosis.causes
-        if (quoted := quoted_container(cause))
+        if (names := quoted_container(cause) or (cause is diagnosis.causes[0] and diagnosis.failing_container))
     ]
     return [*logs[:1], ask("Events", EVENTS.verb, _scene(diagnosis), 0)]
 

@@ -76,12 +76,30 @@ def test_it_shows_the_log_that_the_diagnosis_quotes(scenario, whose, line):
     assert report.rows and line in "\n".join(report.rows)
 
 
+@pytest.mark.parametrize(
+    ("scenario", "container"),
+    [
+        ("memory_limit_too_low", "web"),
+        ("caller_is_the_victim_of_its_database", "db"),
+        ("child_app_is_the_one_that_fails", "web"),
+        ("post_start_hook_fails", "web"),
+        ("stateful_set_keeps_its_pod_with_the_wrong_probe", "db"),
+    ],
+)
+def test_a_failing_container_has_the_button_though_its_log_is_not_quoted(scenario, container):
+    diagnosis = diagnose(recorded(scenario))
+    lead = diagnosis.causes[0]
+    app = (lead.app or diagnosis.app).address
+    assert evidence_buttons(diagnosis)[0]["value"] == f"logs {app} pod/{lead.path[-1].name} container/{container}"
+
+
 def test_there_is_no_button_where_there_is_no_log():
     def labels(snapshot):
         return [button["text"]["text"] for button in evidence_buttons(diagnose(snapshot))]
 
     assert labels(recorded("migration_fails")) == ["Logs", "Events"]
-    assert labels(recorded("image_tag_typo")) == ["Events"]
+    for scenario in ("image_tag_typo", "command_is_not_in_the_image", "evicted_from_a_full_disk"):
+        assert labels(recorded(scenario)) == ["Events"]
     assert labels(Edit("migration_fails").lose("log", "not-asked").snapshot()) == ["Events"]
 
 
