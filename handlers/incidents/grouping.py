@@ -59,17 +59,17 @@ class Grouper:
         if incident and member and member.is_sick and member.cause == sighting.cause and is_latest:
             self._save(self._update(incident, sighting, quietly=True), sighting)
 
-    def end(self, app: AppId, ending: Ending, at: datetime, health: str = "") -> None:
+    def end(self, app: AppId, ending: Ending, at: datetime, health: str = "", *, rerouted: bool = False) -> None:
         incident = self.holding(app)
         if incident and (member := incident.member(app)) and member.is_sick:
-            ended = member.but(ending=ending, ended_at=max(at, member.since), health=health)
+            ended = member.but(ending=ending, ended_at=max(at, member.since), health=health, rerouted=rerouted)
             self.page.save(incident.with_member(ended).settled(self.page.now))
 
     def leave_unless_in(self, app: AppId, channels: Collection[str]) -> str:
         """Ends the app's part in an incident of any other channel. Gives the channel of one that it stays in."""
         incident = self.holding(app)
         if incident and incident.channel not in channels:
-            self.end(app, Ending.REROUTED, self.page.now)
+            self.end(app, Ending.GONE, self.page.now, rerouted=True)
             self.page.set_track(app, self.page.track(app).but(incident=""))
             return ""
         return incident.channel if incident else ""

@@ -33,7 +33,7 @@ class IncidentKind(StrEnum):
 
 
 class Ending(StrEnum):
-    """How an app's part in an incident ended."""
+    """How an app's part in an incident ended. An older replica takes an incident with a new value for a damaged one."""
 
     RECOVERED = "recovered"
     QUIET = "quiet"
@@ -41,8 +41,6 @@ class Ending(StrEnum):
     GONE = "gone"
     MOVED = "moved"
     """The outage is over for it, and it has a fault of its own."""
-    REROUTED = "rerouted"
-    """The config or its labels have taken it from this channel."""
 
 
 class Member(Model):
@@ -59,6 +57,8 @@ class Member(Model):
     """False for an app that is here only because of an alert."""
     ending: Ending | None = None
     ended_at: AwareDatetime | None = None
+    rerouted: bool = False
+    """It is `GONE` only from this channel, by the config or its labels."""
     health: str = ""
     """At its end."""
     was_rolled_back: bool = False

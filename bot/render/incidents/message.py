@@ -27,8 +27,8 @@ _ENDINGS = {
     Ending.QUIET: "No longer failing, and not Healthy",
     Ending.GONE: "Gone from Argo CD, or hidden from me",
     Ending.MOVED: "Now with a fault of their own",
-    Ending.REROUTED: "No longer followed in this channel",
 }
+_REROUTED = "No longer followed in this channel"
 
 
 def first_message(view: IncidentView, earlier: Message | None = None) -> Message:
@@ -149,8 +149,9 @@ def _ended(member: Member) -> Message:
     text = {
         Ending.RECOVERED: f"🟢 {title} *recovered* after {took}.",
         Ending.QUIET: f"⚪ {title} stopped failing after {took}, and is {plain(member.health) or 'not Healthy'} now.",
-        Ending.REROUTED: f"⚪ {title} no longer belongs to this channel. It may still be in trouble.",
     }.get(member.ending or Ending.GONE, f"⚪ {title} is gone from Argo CD after {took}, or I may no longer read it.")
+    if member.rerouted:
+        text = f"⚪ {title} no longer belongs to this channel. It may still be in trouble."
     how = "That took a rollback, which is over now." if member.was_rolled_back else ""
     return Message(text, [section(text, escape(cause), how)])
 
@@ -176,8 +177,8 @@ def _several_apps(view: IncidentView) -> Message:
         )
     ended = [
         f"*{words} ({len(members):,}):* {member_names(members, _NAMES_IN_A_DIGEST if failing else _NAMES_IN_A_LINE)}"
-        for ending, words in _ENDINGS.items()
-        if (members := [member for member in incident.members if member.ending is ending and not member.rollback])
+        for words in (*_ENDINGS.values(), _REROUTED)
+        if (members := [member for member in incident.members if _ending(member) == words and not member.rollback])
     ]
     buttons = [
         ask(f"Why {each.app.label}?", Verb.WHY, each.app, index) for index, each in enumerate(failing[:_MOST_BUTTONS])
@@ -185,6 +186,12 @@ def _several_apps(view: IncidentView) -> Message:
     blocks = [section(text, *_advice(view)), *_by_cause(incident), *([section(*ended)] if ended else [])]
     blocks += _rolled_back([member for member in incident.members if member.rollback])
     return Message(text, [*blocks, *([actions(*buttons)] if buttons else [])])
+
+
+def _ending(member: Member) -> str:
+    if member.ending is None:
+        return ""
+    return _REROUTED if member.rerouted else _ENDINGS[member.ending]
 
 
 def _rolled_back(members: Sequence[Member]) -> list[Block]:

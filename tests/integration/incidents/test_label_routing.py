@@ -32,6 +32,9 @@ def test_an_incident_goes_to_the_label_s_team_and_moves_with_the_label(start_sho
     assert "no longer belongs to this channel" in words_of(first)
     assert "catalog" in words_of(only_thread(slack, OTHER)) and not threads(slack, OPS)
     assert "I find no app" in follow_up()
+    # A replica of the first release takes an incident with any other ending for a damaged one.
+    stored = simulation.watching.books.in_thread(SHOP, first.ts).model_dump(mode="json")
+    assert stored["members"][0]["ending"] in ("recovered", "quiet", "gone", "moved")
 
 
 def test_an_annotation_does_not_lend_a_thread_what_the_owner_s_channel_may_see(start_shop, fleet, slack):
