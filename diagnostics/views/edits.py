@@ -54,10 +54,11 @@ def revert_preview(facts: Facts, cause: Cause) -> EditOffer:
 
 
 def patch_preview(facts: Facts, cause: Cause) -> EditOffer:
-    """All of a cause's patches or none, since a part would not put it right."""
-    if not 0 < len(cause.patches) <= MOST_PATCHES or not all(may_be_in_git(facts, each) for each in cause.patches):
+    """All of the patches that fix a cause or none, since a part would not put it right."""
+    fixing = [patch for patch in cause.patches if not patch.purpose]
+    if not 0 < len(fixing) <= MOST_PATCHES or not all(may_be_in_git(facts, each) for each in fixing):
         return EditOffer()
-    return _offer(facts, Read(topic=Topic.PATCH, asked=tuple(map(asked_patch, cause.patches))))
+    return _offer(facts, Read(topic=Topic.PATCH, asked=tuple(map(asked_patch, fixing))))
 
 
 def asked_patch(patch: Patch) -> AskedChange:

@@ -10,6 +10,7 @@ from diagnostics.engine import diagnose
 from diagnostics.fixes import selection
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.reports.fixes import report_fixes
+from diagnostics.views.edits import patch_preview
 from diagnostics.views.facts import Facts
 from handlers.proposals.offers import Offer
 from tests.support.pull_request_offers import NO_OTHERS, TYPO, git_answers, with_git
@@ -77,6 +78,15 @@ def test_a_patch_is_offered_and_its_plan_survives_redis():
     assert (plan.id, plan.label, plan.risk) == ("patch-pr", "Open patch PR", "confirm")
     assert FixPlan.model_validate_json(plan.model_dump_json()) == plan
     assert "By hand" not in json.dumps(offer_blocks(Offer(plan, obstacle="I am set to read-only.")))
+
+
+def test_a_patch_that_is_no_fix_is_never_proposed_and_keeps_no_other_from_it():
+    edit = with_git(PROBE)
+    facts, cause = Facts(edit.snapshot()), edit.first()
+    (patch,) = cause.patches
+    no_fix = patch.but(text="metadata: {}", purpose="It only makes Argo CD notice.")
+    assert patch_preview(facts, cause.but(patches=(no_fix,))).read is None
+    assert patch_preview(facts, cause.but(patches=(patch, no_fix))).preview
 
 
 def test_apps_that_the_reader_may_not_see_are_counted_and_the_text_names_none_of_another_project():
