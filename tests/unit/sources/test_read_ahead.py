@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from bot.render.first_step import first_diagnosis
 from diagnostics.analysis.catalogue import Family
 from diagnostics.deadline import Deadline
 from diagnostics.engine import explain
@@ -20,6 +21,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.rules import CAUSES
 from diagnostics.rules.likely_reads import likely_reads, likely_slow_log
 from diagnostics.sources.argocd.connection import ArgoConnection
+from diagnostics.sources.collector import give_up
 from diagnostics.sources.common.read_ahead import MOST_READS_AHEAD, ReadAhead
 from diagnostics.sources.kubernetes.cluster_reads import ClusterReads
 from diagnostics.sources.kubernetes.destinations import Destinations
@@ -27,7 +29,8 @@ from diagnostics.sources.live import LiveInstance
 from diagnostics.views.facts import TREE, Facts
 from handlers.access import EVERYTHING, Projects
 from handlers.apps.finder import Finder, WhichAppError
-from handlers.apps.reader import AppReader
+from handlers.apps.reader import AppReader, names_a_cause
+from handlers.commands.question import Question
 from tests.lab.scenarios import SCENARIOS
 from tests.support.recordings import NAMES, Edit, recorded
 from tests.unit.rules.test_large_apps import with_more_workloads
@@ -93,6 +96,28 @@ def test_details_change_no_cause_and_no_verdict():
     replays = {name: replay(recorded(name)) for name in POD_FAULTS}
     assert [name for name, each in replays.items() if gist(each.early) != gist(each.whole)] == []
     assert any(each.whole.causes[0].change and not each.early.causes[0].change for each in replays.values())
+
+
+@pytest.mark.parametrize(
+    "name", ["harmless_commit_follows_the_harmful_one", "config_deleted_and_the_last_commit_is_innocent"]
+)
+def test_a_first_step_says_nothing_that_the_whole_answer_takes_back_whichever_detail_is_late(name):
+    snapshot, question = recorded(name), Question(verb="why", subject="a")
+
+    def lines(diagnosis):
+        return set(first_diagnosis(diagnosis, question, snapshot.taken_at)[0].blocks[0]["text"]["text"].split("\n"))
+
+    steps = []
+    for late in snapshot.readings:
+        explain(facts := Facts(snapshot.but(readings=tuple(each for each in snapshot.readings if each is not late))))
+        if facts.wanted and facts.lacks_only_details:
+            steps.append(explain(Facts(give_up(facts, explain, Outcome.PENDING, ""))))
+    assert steps and all(lines(step) <= lines(explain(Facts(snapshot))) for step in steps)
+
+
+def test_a_deploy_in_progress_is_no_cause_to_hurry():
+    assert not names_a_cause(explain(Facts(recorded("fine_min_ready_seconds_not_over"))))
+    assert names_a_cause(explain(Facts(recorded(CRASH))))
 
 
 def test_a_large_app_s_log_is_guessed_from_its_tree_alone():
