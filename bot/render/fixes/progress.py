@@ -1,5 +1,6 @@
 """Fixes after the click: the card that shows each one's state, and what is said beside it."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -35,6 +36,7 @@ WRITES = {
     WriteState.UNKNOWN: "no sign of it",
 }
 _LONGEST_COPY = 2800
+_FIRST_OF_SEVERAL_SENTENCES = re.compile(r"(?:`[^`]*`|[^`])*?\.(?= [A-Z`])")
 
 
 def status(proposal: Proposal) -> str:
@@ -160,5 +162,13 @@ def with_status(message: Message, proposal: Proposal) -> Message:
     # rests on no state of one.
     outdates = (proposal.approved_at or proposal.outcome is FixOutcome.STALE) and not proposal.plan.edit
     spent = [proposal.id, *(each for each, is_pull_request in offered.items() if outdates and not is_pull_request)]
-    line = context(f"*{plain(proposal.plan.label)}*", status(proposal)) | {"block_id": own}
+    line = context(f"*{plain(proposal.plan.label)}*", _source_status(proposal)) | {"block_id": own}
     return without_fixes(Message(message.text, [*others, line]), spent)
+
+
+def _source_status(proposal: Proposal) -> str:
+    """A reply has the whole result below it. Under a message in the channel, this line is all that most people see."""
+    whole = status(proposal)
+    is_above_its_result = proposal.source_thread_ts and proposal.stage is ProposalStage.ENDED
+    first = _FIRST_OF_SEVERAL_SENTENCES.match(whole) if is_above_its_result else None
+    return f"{first[0]} Read the rest below." if first else whole

@@ -1,5 +1,6 @@
 """What a sync would do, for the person who is to approve it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from diagnostics.views.differences import FieldChange, ObjectDiff, differing_obj
 
 MOST_CHANGES = 4
 _TRACKING_ID = ".argocd.argoproj.io/tracking-id"
+_TYPE_OF_A_CLAIM = re.compile(r"spec\.volumeClaimTemplates\[[^\]]*\]\.(?:apiVersion|kind)")
 
 
 def diffs_of(case: FixContext, refs: Iterable[ObjectRef]) -> list[ObjectDiff]:
@@ -42,11 +44,18 @@ def _lines(item: ObjectDiff) -> list[tuple[int, str]]:
     ref = code(item.ref, 80)
     if item.action == "create":
         return [(1, f"{ref} is created")]
-    return [(_rank(change), f"{ref} {_line(change)}") for change in item.changes]
+    changes = [change for change in item.changes if not _is_filled_in_again(change)] or item.changes
+    return [(_rank(change), f"{ref} {_line(change)}") for change in changes]
+
+
+def _is_filled_in_again(change: FieldChange) -> bool:
+    """The server gives each claim template its one possible type. Argo CD's diff does not know that default."""
+    return change.desired is None and not change.whole_item and bool(_TYPE_OF_A_CLAIM.fullmatch(change.path))
 
 
 def _rank(change: FieldChange) -> int:
-    if change.same_meaning or change.path.endswith((".apiVersion", ".kind", _TRACKING_ID)):
+    may_be_a_default = change.desired is None and change.path.endswith((".apiVersion", ".kind"))
+    if change.same_meaning or may_be_a_default or change.path.endswith(_TRACKING_ID):
         return 2
     return 0 if change.path.endswith(".image") and change.desired else 1
 

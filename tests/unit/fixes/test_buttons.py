@@ -11,6 +11,7 @@ from bot.render.fixes.amendments import amended, keeping_status
 from bot.render.fixes.previews import fix_buttons, preview_blocks, preview_lines, whole_preview
 from bot.slack.message_store import MessageStore
 from diagnostics.fixes.common.deploy_names import next_version
+from diagnostics.fixes.common.preview import shown as changes_shown
 from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.views.differences import FieldChange, ObjectDiff
 from diagnostics.views.facts import Facts
@@ -58,6 +59,27 @@ def test_no_button_of_any_recording_runs_before_its_whole_preview_is_seen():
         assert is_whole_in(shown, plan)
         ways.add((plan.risk, runs))
     assert ways >= {("safe", True), ("confirm", True), ("confirm", False), ("destructive", False)}
+
+
+def test_a_pull_request_s_button_needs_no_preview_in_the_thread(proposals):
+    """Git's answer adds it to an incident's message, and not to the evidence that has been posted."""
+    revert = proposals[-1]
+    (first,) = fix_buttons([Offer(revert.plan, revert)])
+    shown = first["confirm"]["text"]["text"] if "confirm" in first else words_of(whole_preview(revert))
+    assert first["action_id"] == f"fix:{revert.tag if 'confirm' in first else revert.preview_tag}"
+    assert revert.plan.changes and is_whole_in(shown, revert.plan)
+
+
+def test_a_preview_leaves_out_the_type_that_the_server_gives_a_claim_template():
+    (change,) = plan_of(recorded("stateful_set_storage_grown"), "recreate-orphan").changes
+    assert change.endswith("`10Gi` → `50Gi`")
+
+
+def test_a_kind_that_git_changes_is_not_taken_for_a_default():
+    others = (FieldChange(path=f"metadata.labels.{key}", live="a", desired="b") for key in "wxyz")
+    changes = (FieldChange(path="roleRef.kind", live="Role", desired="ClusterRole"), *others)
+    diff = ObjectDiff(ref=plan_of(recorded(TYPO)).objects[0], action="update", changes=changes)
+    assert "`Role` → `ClusterRole`" in changes_shown([diff])["changes"][0]
 
 
 def test_no_warning_is_cut_from_a_preview_that_outgrows_a_section():
@@ -171,6 +193,22 @@ def test_check_again_keeps_a_status_line_which_goes_on_changing(proposals):
     assert amended(fresh, again, fresh) == again
     ended = progress.with_status(again, running(rollback).ended(FixOutcome.HEALTHY, "It is healthy."))
     assert words_of(ended) == "A fault\n*Roll back to 1.4.0* · 🟢 It is healthy."
+
+
+@pytest.mark.parametrize(
+    ("outcome", "report", "brief"),
+    [
+        (FixOutcome.HEALTHY, "`a. B` is healthy. Auto-sync is off.", "🟢 `a. B` is healthy. Read the rest below."),
+        (FixOutcome.STALE, "Nothing ran. `1.4.0` is gone.", "⛔ Nothing ran. Read the rest below."),
+        (FixOutcome.NOT_FIXED, "It ran, but `a` still fails.", "🔴 It ran, but `a` still fails."),
+    ],
+)
+def test_a_status_line_is_short_only_above_its_whole_result(proposals, outcome, report, brief):
+    row, ended = row_of(proposals[0]), running(proposals[0]).ended(outcome, report)
+    in_a_thread = ended.but(source_ts="2", source_thread_ts="1")
+    assert words_of(progress.with_status(row, in_a_thread)).endswith(f" · {brief}")
+    assert report in words_of(progress.result(in_a_thread))
+    assert words_of(progress.with_status(row, ended.but(source_ts="1"))).endswith(report)
 
 
 def test_a_message_with_a_fix_in_its_row_is_stored(proposals):
