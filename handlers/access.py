@@ -240,6 +240,10 @@ class AccessPolicy:
             return Grant(to_asker, Projects(()), reason)
         return Grant(to_asker, to_asker if asker.is_direct else to_channel, "This channel is not one of its team's.")
 
+    def may_post_in(self, channel: str) -> bool:
+        """Whether the bot is in this channel, and knows that no Slack Connect guest is."""
+        return not self._directory.reason_for_privacy(channel)
+
     def _by_team(self, teams: Sequence[Team], asker: Asker) -> tuple[Projects, Projects]:
         here = [team for team in teams if asker.channel in team.channels]
         own = list(here)

@@ -29,6 +29,7 @@ from bot.slack.fix_announcer import SlackAnnouncer
 from bot.slack.incident_poster import SlackPoster
 from bot.slack.listeners import Listeners
 from bot.slack.message_store import MessageStore
+from bot.slack.mute_announcer import SlackMuteAnnouncer
 from bot.slack.organization import SlackOrganization
 from bot.slack.people import PeopleFinder
 from bot.slack.socket_mode import SocketConnection
@@ -185,6 +186,7 @@ class Service:
                 poster=poster,
                 authors=authors,
                 in_force=in_force,
+                mute_announcer=SlackMuteAnnouncer(slack, directory),
             )
             watch_service.start(self._shutdown.watching)
             self._queues += [watch_service.books.looks, watch_service.books.posts]

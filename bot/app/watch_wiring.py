@@ -13,6 +13,7 @@ from diagnostics.sources.instance import Instance, WatchableInstance
 from diagnostics.sources.multi_instance import watchable_members
 from handlers.access import AccessPolicy
 from handlers.alerting.mutes import MuteRepository
+from handlers.alerting.private_mutes import MuteAnnouncer, PrivateMutes
 from handlers.alerting.routing import Routes
 from handlers.alerting.thresholds import ProblemTimers, StuckThreshold
 from handlers.apps.deploy_history import DeployHistory
@@ -58,6 +59,7 @@ class WatchService:
         poster: Poster,
         authors: AuthorMentions | None = None,
         in_force: ConfigInForce | None = None,
+        mute_announcer: MuteAnnouncer | None = None,
     ) -> None:
         """With `in_force`, it follows that, and takes from `config` only what needs a restart."""
         follow = (in_force or ConfigInForce(config)).follow
@@ -93,7 +95,7 @@ class WatchService:
         )
         self.asking = QuestionThreads(evaluator)
         self.responder = Acknowledger(repository, policy)
-        muting = MuteService(instance, mutes, clock)
+        muting = MuteService(instance, mutes, clock, PrivateMutes(routes, mute_announcer) if mute_announcer else None)
 
         def if_it_posts(_: Config) -> MuteService | None:
             return muting if routes.for_the_bot else None

@@ -5,6 +5,7 @@ from typing import Self
 from bot.config import environment
 from bot.config.loader import parse_config, read_config_text
 from bot.config.schema import AnswersSection, Config
+from bot.config.truncation import marks_its_end, may_have_lost_a_limit
 from diagnostics.errors import InputError
 from diagnostics.text.words import code
 
@@ -52,6 +53,13 @@ class ConfigFile:
                 f"{code(self.name)} no longer has `teams`, which would open every app to everyone.",
                 "If that is meant, restart me.",
             )
+        if not marks_its_end(text):
+            remedy = "If it is whole, end it with the line `...`."
+            if marks_its_end(old):
+                raise InputError(f"{code(self.name)} seems to be cut off: it has lost its last line.", remedy)
+            if may_have_lost_a_limit(text, config, parse_config(self.name, old)):
+                cause = "may be cut off: its last team lacks labels or projects that limit a team like it."
+                raise InputError(f"{code(self.name)} {cause}", remedy)
         return config
 
     def accept(self, text: str) -> None:

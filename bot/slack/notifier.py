@@ -117,7 +117,8 @@ class SlackNotifier:
                 self._note_topic(
                     answer, Thread(channel=self._channel, ts=origin.mention_ts, parent_ts=origin.thread_ts)
                 )
-            share = answer.question if reason != NOT_A_MEMBER and not answer.still_reading else None
+            can_share = answer.can_be_shared and reason != NOT_A_MEMBER and not answer.still_reading
+            share = answer.question if can_share else None
             self.whisper(notices.private_answer(headline, private_details, reason, share))
             return None
         placement = place(answer, origin, self._topics)

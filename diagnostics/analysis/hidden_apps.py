@@ -25,6 +25,8 @@ _MENTIONS = tuple(
         rf"is part of a different application: {_QUALIFIED}",
         rf"applications with duplicate name: {_QUALIFIED}",
         rf'[Aa]pplications?\.argoproj\.io "{_QUALIFIED}',
+        # An ApplicationSet's events, which outlast its members.
+        rf'^(?:created|updated|unchanged|[Dd]eleted) Application "{_QUALIFIED}',
         rf"^Application/{_QUALIFIED}$",
         # A tracking id, APP:GROUP/KIND:NAMESPACE/NAME.
         rf"(?<![\w./-]){_QUALIFIED}:[a-z0-9.-]*/[A-Z]\w*:[a-z0-9-]*/",

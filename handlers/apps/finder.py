@@ -3,17 +3,18 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, SourceError
 from diagnostics.fleet.status import AppSummary
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.sources.instance import GuessingInstance, Instance, LinkedInstance, OpenApp
-from diagnostics.sources.multi_instance import members_of, survey
+from diagnostics.sources.multi_instance import Survey, members_of, survey
 from diagnostics.text.words import code, nearest, sentences
 from handlers.access import EVERYTHING, Projects
 from handlers.apps.names import PastedName, is_link_to, read_name, split_instance
-from handlers.apps.visibility import is_visible, only_visible, visible_members
+from handlers.apps.visibility import is_visible, only_visible, outage_remarks, visible_members
 
 MOST_CHOICES = 5
 log = logging.getLogger(__name__)
@@ -56,9 +57,23 @@ class Finder:
         return app
 
     def search(
-        self, pasted: str, deadline: Deadline, visible: Projects, *, exact: bool = False
+        self,
+        pasted: str,
+        deadline: Deadline,
+        visible: Projects,
+        *,
+        exact: bool = False,
+        to_channel: Projects | None = None,
     ) -> tuple[OpenApp, tuple[str, ...]]:
-        """Also says where it could not look. With `exact`, a name without a prefix is the default Argo CD's."""
+        """Also says where it could not look. With `exact`, a name without a prefix is the default Argo CD's.
+
+        Of an app that `to_channel` has, it says no more than that channel may hear.
+        """
+
+        def with_remarks(app: OpenApp, *asked: Survey[Any]) -> tuple[OpenApp, tuple[str, ...]]:
+            readers = to_channel if to_channel and is_visible(app, to_channel) else EVERYTHING
+            return app, tuple(remark for each in asked for remark in outage_remarks(each, readers))
+
         members = visible_members(self._instance, visible)
         prefix, name = split_instance(pasted, [member.name for member in members])
         home = prefix or _linked(members, pasted) or (DEFAULT_INSTANCE if exact else "")
@@ -67,7 +82,7 @@ class Finder:
         opened = survey(members, lambda member: self._namesakes(member, wanted, deadline), deadline)
         apps = [app for app in opened.found if is_visible(app, visible)]
         if len(apps) == 1:
-            return apps[0], opened.remarks
+            return with_remarks(apps[0], opened)
         if apps:
             raise _ambiguous(wanted, [app.id for app in apps], opened.remarks)
         members = [member for member in members if member.name not in opened.missed]
@@ -81,7 +96,7 @@ class Finder:
         known = only_visible(listed.found, visible)
         meant = _meant(wanted, known)
         if len(meant) == 1 and (app := self._instance.open(meant[0], deadline)) and is_visible(app, visible):
-            return app, remarks
+            return with_remarks(app, opened, listed)
         raise _ambiguous(wanted, meant, remarks) if len(meant) > 1 else _unknown(wanted, prefix, known, remarks)
 
     def _namesakes(self, member: Instance, wanted: PastedName, deadline: Deadline) -> list[OpenApp]:

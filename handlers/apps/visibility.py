@@ -1,6 +1,7 @@
 """The apps that someone may see, across all Argo CDs."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from diagnostics.deadline import Deadline
 from diagnostics.fleet.status import AppSummary
@@ -22,6 +23,11 @@ def is_visible(app: OpenApp, visible: Projects) -> bool:
 
 def only_visible(apps: Iterable[AppSummary], visible: Projects) -> list[AppSummary]:
     return [app for app in apps if visible.shows(app)]
+
+
+def outage_remarks(asked: Survey[Any], visible: Projects) -> tuple[str, ...]:
+    """On the Argo CDs that did not answer, of those in which these readers have any app."""
+    return Survey(missed={name: error for name, error in asked.missed.items() if visible.has_any_of(name)}).remarks
 
 
 def visible_apps(

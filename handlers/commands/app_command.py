@@ -64,7 +64,9 @@ def plan_with(report: Callable[[Facts, *_Arguments], Report], *arguments: *_Argu
 
 def answer_about_app(plan: Callable[[Facts], Report], call: Invocation) -> InProgress[Reply]:
     question, request, grant, services = call.question, call.request, call.grant, call.services
-    app, unsearched = services.finder.search(question.subject, call.deadline, grant.to_asker, exact=request.exact)
+    app, unsearched = services.finder.search(
+        question.subject, call.deadline, grant.to_asker, exact=request.exact, to_channel=grant.to_channel
+    )
     for_channel = is_visible(app, grant.to_channel)
     visible = grant.to_channel if for_channel else grant.to_asker
     reading = services.reader.start(app, plan, visible, call.deadline, fresh=request.fresh)

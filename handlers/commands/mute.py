@@ -35,8 +35,10 @@ def mutes_of(call: Invocation) -> MuteService:
 
 
 def mute_reply(report: MuteReport, privacy_reason: str) -> Reply:
-    """Its buttons list the mutes, so that a click changes none."""
-    return Reply(Answer(report=report, question=Question(verb=Verb.MUTE), privacy_reason=privacy_reason))
+    """Its question lists the mutes, so that a click changes none. Only that list can be shared, then."""
+    is_the_list = not (report.added or report.removed or report.covers)
+    question = Question(verb=Verb.MUTE)
+    return Reply(Answer(report=report, question=question, privacy_reason=privacy_reason, can_be_shared=is_the_list))
 
 
 def _parse(verb: Verb, typed: Sequence[str]) -> Question:
@@ -61,7 +63,8 @@ def _answer(call: Invocation) -> Reply:
     mutes = mutes_of(call)
     if not call.question.subject:
         return mute_reply(mutes.listing(call.grant), "" if call.request.share else NAMES_PEOPLE)
-    report, for_channel = mutes.mute(call.question, call.request.asker.user, call.grant, call.deadline)
+    asker = call.request.asker
+    report, for_channel = mutes.mute(call.question, asker.user, call.grant, call.deadline, is_direct=asker.is_direct)
     return mute_reply(report, "" if for_channel else call.grant.privacy_reason)
 
 

@@ -1,7 +1,7 @@
 """Adds, removes and lists mutes, within the projects that the asker may see."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from diagnostics.deadline import Deadline
@@ -13,8 +13,9 @@ from diagnostics.sources.multi_instance import members_of
 from diagnostics.text.words import code, code_list, nearest, sentences, span
 from handlers.access import Grant, Projects
 from handlers.alerting.mutes import LONGEST, Mute, MuteRepository, MuteScope
+from handlers.alerting.private_mutes import PrivateMutes
 from handlers.apps.names import read_name, split_instance
-from handlers.apps.visibility import visible_apps
+from handlers.apps.visibility import outage_remarks, visible_apps
 from handlers.commands.question import Question
 
 _DEFAULT_DURATION = timedelta(hours=1)
@@ -43,6 +44,8 @@ class MuteReport:
     standing: tuple[Mute, ...] = ()
     unseen: tuple[str, ...] = ()
     covers: tuple[OverlappingMute, ...] = ()
+    told: dict[str, bool] = field(default_factory=dict)
+    """The channels that were to hear of a mute that was added in private, and whether each has."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,14 @@ class MuteService:
     instance: Instance
     mutes: MuteRepository
     clock: Callable[[], datetime]
+    private_mutes: PrivateMutes | None = None
 
     def listing(self, grant: Grant) -> MuteReport:
         return MuteReport(standing=tuple(self._own(grant)))
 
-    def mute(self, question: Question, user: str, grant: Grant, deadline: Deadline) -> tuple[MuteReport, bool]:
+    def mute(
+        self, question: Question, user: str, grant: Grant, deadline: Deadline, *, is_direct: bool = False
+    ) -> tuple[MuteReport, bool]:
         """Adds a mute. Also returns whether the channel may see the report."""
         length, now = question.duration or _DEFAULT_DURATION, self.clock()
         if length > LONGEST:
@@ -71,8 +77,11 @@ class MuteService:
                     if scope in (MuteScope.APP, MuteScope.PROJECT):
                         mute = mute.limited_to(projects.within(self._projects_of(apps, projects)))
                     self.mutes.add(mute, now)
-                    report = MuteReport(added=mute, apps=tuple(app.app for app in apps), unseen=listed.remarks)
-                    return report, projects is grant.to_channel
+                    for_channel = projects is grant.to_channel
+                    is_private = is_direct or not for_channel
+                    told = self.private_mutes.tell(mute, apps) if self.private_mutes and is_private else {}
+                    muted, unseen = tuple(app.app for app in apps), outage_remarks(listed, projects)
+                    return MuteReport(added=mute, apps=muted, unseen=unseen, told=told), for_channel
         near = nearest(
             question.subject[:253], (n for app in known for n in (app.app.name, app.project, app.cluster)), 3
         )

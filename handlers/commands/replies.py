@@ -22,6 +22,8 @@ class Answer:
     """Asks for the same again, with the app's exact name."""
     privacy_reason: str = ""
     """Why only the asker may see it; empty when the channel may."""
+    can_be_shared: bool = True
+    """False where its question would show more than it does."""
     remarks: tuple[str, ...] = ()
     offers: tuple[Offer, ...] = ()
     """The report's fixes, each with its button or the reason that it has none."""

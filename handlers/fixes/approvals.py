@@ -200,7 +200,9 @@ class Approvals:
         proposal = _with_source(click, proposal)
         if proposal.source_ts:
             place = Place(channel=proposal.channel, thread_ts=proposal.source_thread_ts or proposal.source_ts)
-        elif proposal.plan.risk != "safe" and (home := self.approvers.home_channel(proposal.plan)):
+        elif proposal.plan.risk != "safe" and (
+            home := self.approvers.home_channel(proposal.plan, self.policy.may_post_in)
+        ):
             place = Place(channel=home)
         else:
             place = Place(channel=proposal.channel, thread_ts=click.thread_ts, only_for=click.asker.user)

@@ -21,6 +21,8 @@ T = TypeVar("T")
 KEPT_FOR = timedelta(days=7)
 """After the last evaluation, so an open incident stays."""
 _SCAN_PAGE = 5000
+_THREADS, _INDEXED = f"{PREFIX}incident-threads", "indexed"
+_INDEXED_FOR = timedelta(minutes=10)
 
 
 class EvaluationState(StoredRecord):
@@ -195,16 +197,23 @@ class IncidentRepository:
         return found.finding if found else None
 
     def in_thread(self, channel: str, thread_ts: str) -> Incident | None:
-        """The first incident that was posted in this thread. It goes through all of them."""
-        found: list[Incident] = []
+        """The first incident that was posted in this thread. One of the last few minutes may be missed."""
         with storage():
-            keys = self._redis.scan_iter(f"{PREFIX}incident:*", count=_SCAN_PAGE)
-            while page := list(islice(keys, _SCAN_PAGE)):
-                likely = (parsed(Incident, each) for each in self._redis.mget(page) if each and thread_ts in each)
-                found += (
-                    i for i in likely if i and i.thread and (i.thread.channel, i.thread.root) == (channel, thread_ts)
-                )
-        return min(found, key=lambda incident: incident.opened_at, default=None)
+            is_indexed, found = self._redis.hmget(_THREADS, _INDEXED, f"{channel} {thread_ts}")
+            found = found if is_indexed else self._index_threads().get(f"{channel} {thread_ts}")
+            return parsed(Incident, self._redis.get(f"{PREFIX}incident:{found}")) if found else None
+
+    def _index_threads(self) -> dict[str, str]:
+        """Goes through all incidents. It is made anew now and then, since an earlier release may still add some."""
+        found: list[tuple[datetime, str, str]] = []
+        keys = self._redis.scan_iter(f"{PREFIX}incident:*", count=_SCAN_PAGE)
+        while page := list(islice(keys, _SCAN_PAGE)):
+            incidents = filter(None, (parsed(Incident, each) for each in self._redis.mget(page)))
+            found += ((i.opened_at, f"{i.thread.channel} {i.thread.root}", i.id) for i in incidents if i.thread)
+        index = {thread: incident for _, thread, incident in sorted(found, reverse=True)}
+        with self._redis.pipeline() as pipe:
+            pipe.hset(_THREADS, mapping={_INDEXED: "yes", **index}).expire(_THREADS, _INDEXED_FOR).execute()
+        return index
 
 
 def _of_app(kind: str, app: AppId) -> str:

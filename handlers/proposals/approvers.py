@@ -76,10 +76,11 @@ class Approvers:
         """It takes less to say no: any approver of the app's project may."""
         return self._is_among(user, [each for team in self._teams_of(plan) for each in team.approvers])
 
-    def home_channel(self, plan: FixPlan) -> str:
+    def home_channel(self, plan: FixPlan, may_post_in: Callable[[str], bool] = lambda _: True) -> str:
+        """The first of its teams' channels in which its card may be posted."""
         channels = (channel for team in self._teams_of(plan) for channel in team.channels)
         # What is still a name, Slack did not know at the start.
-        return next((channel for channel in channels if not channel.startswith("#")), "")
+        return next((channel for channel in channels if not channel.startswith("#") and may_post_in(channel)), "")
 
     def go_by_labels(self, plan: FixPlan) -> bool:
         return self._ownership(plan).is_divided

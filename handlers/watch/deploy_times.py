@@ -17,7 +17,7 @@ class DeployTimes:
 
     def __init__(self, learning: DeployHistory, calm: timedelta) -> None:
         self._deploy_history = learning
-        self._calm = calm
+        self.calm = calm
         self._began: datetime | None = None
         self._recorded: dict[str, int | None] = {}
         self._stuck: dict[str, int | None] = {}
@@ -40,7 +40,7 @@ class DeployTimes:
     def _has_settled(self, app_state: AppState, now: datetime) -> bool:
         """Just after a sync, the health can still be that of the deploy before."""
         end = _end(app_state)
-        return app_state.health == "Healthy" and not app_state.ailments and end is not None and now - end >= self._calm
+        return app_state.health == "Healthy" and not app_state.ailments and end is not None and now - end >= self.calm
 
     def _took(self, app_state: AppState) -> timedelta | None:
         """Only of one that was watched from its start: later, the health may have changed for other reasons."""

@@ -115,6 +115,8 @@ class Watcher:
             self._evaluations.add_by(pipe, job, now)
         pipe.execute()
         self._is_first_round = False
+        # A reload may have changed it.
+        self._deploy_times.calm = self._settings.calm
         self._deploy_times.learn(states, [app for app, timer in timers.items() if timer.looked_at_state], now)
 
     def _with_new_timers(

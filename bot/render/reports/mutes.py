@@ -1,9 +1,11 @@
 """The answers to `mute` and `unmute`."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.render.block_kit.blocks import Message, context, fit, section
 from bot.render.block_kit.mrkdwn import escape, mention
+from diagnostics.model.identity import AppId
 from diagnostics.text.words import clock, code, code_list, count, listing, sentences
 from handlers.alerting.mutes import Mute, MuteScope
 from handlers.commands.mute_service import MuteReport, OverlappingMute
@@ -24,7 +26,7 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
         covered = f"That is {count(len(report.apps), 'app')} now: {names}." if names else "That is no app for now."
         undo = f"Questions and fixes still work. {code(f'unmute {mute.name}', 300)} ends it sooner."
         lines = ("" if mute.reach is MuteScope.APP else covered, *report.unseen)
-        return Message(text, [section(text, *map(escape, lines)), context(escape(undo))]), None
+        return Message(text, [section(text, *map(escape, lines), _who_knows(report.told)), context(escape(undo))]), None
     if report.covers:
         return _still_muted(report, now), None
     if report.removed:
@@ -36,6 +38,25 @@ def render_mutes(report: MuteReport, _: Question, now: datetime) -> tuple[Messag
     ]
     title = "*What is muted*" if rows else "Nothing is muted. `mute APP 2h` mutes an app, a project or a cluster."
     return Message("What is muted", [section(title), *fit(rows, "mute", "Those end sooner.")]), None
+
+
+def private_mute_notice(mute: Mute, apps: Sequence[AppId], now: datetime) -> Message:
+    """It names this channel's apps and not the mute, which may reach further."""
+    names = escape(code_list((app.label for app in apps), 5))
+    text = f"🔕 {mention(mute.by)} muted {names} until {clock(mute.until, now)}."
+    return Message(text, [section(text), context("They asked me in private. Questions and fixes still work.")])
+
+
+def _who_knows(told: Mapping[str, bool]) -> str:
+    def channels(*, has_heard: bool) -> str:
+        found = (each for each in told if told[each] is has_heard)
+        # What is still a name, Slack did not know.
+        return listing(escape(each) if each.startswith("#") else f"<#{each}>" for each in found)
+
+    return sentences(
+        f"I told {channels(has_heard=True)}." if any(told.values()) else "",
+        "" if all(told.values()) else f"I could not tell {channels(has_heard=False)}, so please do.",
+    )
 
 
 def _still_muted(report: MuteReport, now: datetime) -> Message:

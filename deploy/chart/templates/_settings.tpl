@@ -54,7 +54,8 @@ ARGOCD_{{ $name | upper | replace "-" "_" }}: {{ merge (dict) $instance (dict "t
 {{/* The text of the files that come from the ConfigMap, in the same way. */}}
 {{- define "argo-why.configFiles" -}}
 {{- with .Values.config }}
-ARGO_WHY_CONFIG: {{ toYaml . | toJson }}
+{{- /* The last line tells a reload that the file is whole. */}}
+ARGO_WHY_CONFIG: {{ print (toYaml .) "\n...\n" | toJson }}
 {{- end }}
 {{- range $prefix, $argoCd := include "argo-why.argoCds" . | fromYaml }}
 {{- with $argoCd.ca }}

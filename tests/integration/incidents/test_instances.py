@@ -176,3 +176,13 @@ def test_a_notification_names_its_argo_cd(start, fleets, slack):
     simulation.http.post("/argocd", json=body | {"instance": "eu"}).raise_for_status()
     simulation.passes(seconds=30)
     assert (first_lines(slack, EU), threads(slack, HOME)) == (["🔴 *eu:shop*"], [])
+
+
+@pytest.mark.parametrize("question", ["history shop", "mute shop"])
+def test_a_channel_hears_of_no_outage_of_an_argo_cd_that_only_the_asker_has(start, fleets, slack, question):
+    start([team | {"members": ["U0BOTH"]} for team in APART])
+    set_both(fleets, TYPO, WELL)
+    fleets[1].down = True
+    public, private = (ask(slack, question, channel=channel, user="U0BOTH") for channel in (HOME, ""))
+    assert not public.private and "`eu`" not in public.words
+    assert private.private and "`eu`" in private.words

@@ -12,12 +12,15 @@ from bot.app.service import Service
 from bot.config.config_file import ConfigFile
 from bot.config.serve_settings import ServeSettings
 from bot.demo.standin.workspace import RefusalError, SlackUser
+from diagnostics.errors import InputError
+from handlers.apps.deploy_history import DeployHistory
 from tests.lab.clients import wait
 from tests.support.conversation import ask, new_channel
+from tests.support.dialogue import Dialogue
 from tests.support.fix_channel import APPROVER, CHANNEL, DEVELOPER, OTHER_CHANNEL, FixChannel
 from tests.support.mounted_secret import MountedSecret
 from tests.support.shop import FAILED, TYPO
-from tests.support.simulated_time import ReplayedFleet
+from tests.support.simulated_time import ReplayedFleet, threads
 from tests.support.watched_team import transcript
 
 TEAM = {"projects": ["default"], "channels": [CHANNEL], "approvers": [APPROVER, "U0SECOND"]}
@@ -177,3 +180,77 @@ def test_a_reload_keeps_a_name_s_channel_and_tries_again_after_a_fault_of_slack_
     monkeypatch.setattr(config_keeper, "_RETRY_SECONDS", 0)
     bot.checks(1)
     assert bot.config.teams[0].channels == (CHANNEL, OTHER_CHANNEL)
+
+
+@pytest.mark.parametrize("is_direct", [True, False])
+@pytest.mark.parametrize("channels", [[CHANNEL], [CHANNEL, OTHER_CHANNEL]])
+def test_a_fix_from_a_private_answer_moves_to_no_channel_with_guests(start, slack, channels, is_direct):
+    start({"teams": [TEAM | {"channels": channels, "members": [DEVELOPER]}]} | QUIET)
+    slack.workspace.channels[CHANNEL].is_ext_shared = True
+    private = Dialogue(slack, slack.workspace.direct_channel(DEVELOPER) if is_direct else CHANNEL)
+    answer = private.command("rollback checkout", user=DEVELOPER)
+    private.press(answer.first, answer.labels[0], user=DEVELOPER)
+    assert not threads(slack, CHANNEL)
+    expected = f"I go on in <#{OTHER_CHANNEL}>" if OTHER_CHANNEL in channels else "no approver could"
+    assert expected in transcript(slack, private.channel)
+
+
+OWNER = "- projects: [shared]\n  channels: [C0OWNER]\n"
+BY_APP = "- projects: [shared]\n  channels: [C0APP]\n  app_labels:\n    team: shop\n    env: dev\n"
+BY_PROJECT = "- project_labels: {team: shop}\n  channels: [C0PROJECT]\n  projects: [shop-*]\n"
+
+
+def reloaded(folder, old, new):
+    (folder / "config").write_text(f"teams:\n{old}")
+    file = ConfigFile(str(folder / "config"))
+    return file.parse(f"teams:\n{new}", file.load())
+
+
+def without_last(lines, text):
+    return "".join(text.splitlines(keepends=True)[:-lines])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (OWNER + BY_APP, OWNER + without_last(1, BY_APP)),
+        (OWNER + BY_APP, OWNER + without_last(3, BY_APP)),
+        (BY_APP + OWNER, without_last(3, BY_APP)),
+        (BY_APP, without_last(3, BY_APP).replace("C0APP", "C0APP, C0NEW")),
+        (BY_APP, BY_APP + without_last(3, BY_APP).replace("C0APP", "C0NEW")),
+        (BY_PROJECT, without_last(1, BY_PROJECT)),
+        (OWNER + "fixes: {read_only: true}\n...\n", OWNER),
+    ],
+)
+def test_a_file_that_may_have_lost_its_last_lines_widens_nothing_unless_it_marks_its_end(tmp_path, old, new):
+    with pytest.raises(InputError, match="cut off"):
+        reloaded(tmp_path, old, new)
+    assert reloaded(tmp_path, old, new + "...\n").teams
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (OWNER + BY_APP, OWNER),
+        (BY_APP + OWNER, BY_APP + OWNER + "  members: [U0NEW]\n"),
+        (BY_APP, BY_APP + BY_APP.replace("shop", "search")),
+        (BY_APP, BY_APP + OWNER.replace("shared", "other")),
+        (BY_APP, without_last(3, BY_APP) + "watch: {}\n"),
+    ],
+)
+def test_other_changes_at_the_end_of_the_file_need_no_mark(tmp_path, old, new):
+    assert reloaded(tmp_path, old, new).teams
+
+
+def test_the_watcher_waits_for_a_deploy_to_settle_as_long_as_the_config_in_force_says(start_shop, fleet, monkeypatch):
+    noted = []
+    monkeypatch.setattr(DeployHistory, "note_settled", lambda _, state, took: noted.append(state.app.name))
+    simulation = start_shop(calm_after="9m")
+    fleet.set("catalog", "healthy")
+    simulation.passes(minutes=2)
+    assert not noted
+    in_force = simulation.watching._settings._source
+    watch = in_force.config.watch.but(calm_after=timedelta(minutes=1))
+    in_force.config = in_force.config.model_copy(update={"watch": watch})
+    simulation.passes(minutes=1)
+    assert noted == ["catalog"]

@@ -159,3 +159,15 @@ def test_a_question_about_one_app_of_a_digest_gets_a_thread_of_its_own(start_sho
     assert not shop.command("why old-2").first.thread_ts
     simulation.passes(minutes=2)
     assert "*5 apps*" in words_of(digest)
+
+
+def test_mentions_in_other_threads_do_not_each_go_through_all_incidents(incident, shop, redis):
+    def scans():
+        return redis.client.info("commandstats").get("cmdstat_scan", {}).get("calls", 0)
+
+    forget_topics(redis)
+    before = scans()
+    for number in range(3):
+        shop.turn(lambda ts=f"1.{number}": shop.slack.mention("is it fixed now?", channel=SHOP, thread_ts=ts))
+    assert "checkout" in shop.say("history", incident).first.text
+    assert scans() - before == 1

@@ -8,6 +8,7 @@ import pytest
 from diagnostics.analysis.hidden_apps import HIDDEN_APP, named_apps, without_apps
 from diagnostics.engine import diagnose
 from diagnostics.fleet.app_state import app_state_of
+from diagnostics.model.snapshot import Outcome, Read, Reading, Topic
 from diagnostics.reports.finding import finding_of
 from diagnostics.views.facts import Facts
 from handlers.commands.registry import PLANS
@@ -107,3 +108,14 @@ def test_the_watcher_takes_a_parent_of_hidden_children_for_well_and_not_for_unre
         channel="C1",
     )
     assert (sighting.well, sighting.sick, sighting.unreadable) == (True, False, False)
+
+
+@pytest.mark.parametrize("deed", ["created", "updated", "Deleted"])
+def test_an_application_set_s_events_name_no_hidden_app_even_if_it_is_in_no_list(deed):
+    snapshot = recorded("app_deploys_a_set_that_repeats_a_name")
+    (node,) = Facts(snapshot).tree.nodes
+    event = {"involvedObject": {"uid": node.ref.uid}, "reason": deed, "message": f'{deed} Application "payroll"'}
+    events = Reading(read=Read(topic=Topic.EVENTS, target=node.ref), outcome=Outcome.FOUND, data=[event])
+    snapshot = snapshot.but(readings=(*snapshot.readings, events))
+    assert "payroll" in every_answer(snapshot)
+    assert "payroll" not in every_answer(alone(snapshot))
