@@ -129,9 +129,10 @@ def test_a_check_for_an_unchecked_kind_shows_its_fault_and_its_recovery(instance
 @pytest.mark.serial
 def test_a_drift_that_many_apps_share_is_ignored_in_argocd_cm(instance, fresh_name):
     apps = [App(f"{fresh_name}-{number}") for number in range(4)]
-    api = drift.typed_route(apps[0])
+    api = drift.typed_route(apps[0], weight={"type": "integer", "default": 1})
+    route = obj(api, "Route", "web", spec={"rules": [{"host": "a.example"}, {"host": "b.example"}]})
     for app in apps:
-        app.deploy(obj(api, "Route", "web", spec={"retries": 3}))
+        app.deploy(route, syncPolicy={"syncOptions": ["ServerSideApply=true"]})
     for app in apps:
         app.settle("OutOfSync", "Healthy", "Succeeded")
     assert why(instance, apps[0].name).causes[0].patches[0].target.name == "argocd-cm"

@@ -271,7 +271,7 @@ def test_only_a_healthy_app_has_recovered(simulation, fleet, slack, outcome):
             edit=lambda body: body["application"]["status"]["health"].update(status="Missing"),
         )
     simulation.passes(minutes=15)
-    words = {"gone": "is gone from Argo CD", "unreadable": "step in", "missing": "is now Missing"}[outcome]
+    words = {"gone": "is gone from Argo CD", "unreadable": "step in", "missing": "is Missing now"}[outcome]
     assert words in words_of(only_thread(slack))
 
 
