@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from diagnostics.redaction.names import HIDDEN
-from handlers.access import Labels, Projects, Team, has_labels
+from handlers.teams import Labels, Projects, Team, has_labels
 
 
 class AppTeams:

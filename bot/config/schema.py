@@ -21,10 +21,10 @@ from bot.config.git_section import GitSection, each_prefix_once
 from diagnostics.errors import InputError
 from diagnostics.sources.argocd.connection import PARALLEL_CALLS
 from diagnostics.text.words import code, code_list
-from handlers.access import Team, split_scope
 from handlers.alerting.settings import WatchSettings
 from handlers.durations import parse_duration
 from handlers.fixes.settings import FixSettings
+from handlers.teams import Team, split_scope
 
 _LABEL_WORD = "[A-Za-z0-9](?:[A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 

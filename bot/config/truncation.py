@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import yaml
 
 from bot.config.schema import Config
-from handlers.access import Team
+from handlers.teams import Team
 
 _END_MARK = re.compile(r"^\.\.\.(?:\s|$)", re.MULTILINE)
 """YAML's own, for the end of a document."""

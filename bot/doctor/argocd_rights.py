@@ -8,7 +8,7 @@ from bot.doctor.results import CheckResult, CheckResults, Status, ok, unchecked
 from bot.doctor.team_labels import resolved_teams
 from diagnostics.sources.argocd.probes import ArgoProbe
 from diagnostics.text.words import code, code_list, count
-from handlers.access import Projects
+from handlers.teams import Projects
 
 READ, FIX, DESTRUCTIVE = "role:argo-why-read", "role:argo-why-fix", "role:argo-why-destructive"
 MOST_PROJECTS = 50

@@ -6,9 +6,9 @@ from bot.doctor.results import CheckResults, unchecked, warning
 from diagnostics.errors import SourceError
 from diagnostics.sources.argocd.probes import ArgoProbe, ListedApp
 from diagnostics.text.words import code_list
-from handlers.access import Labels, Team
 from handlers.apps.project_labels import with_labelled_projects
 from handlers.ownership import AppTeams
+from handlers.teams import Labels, Team
 
 
 def resolved_teams(teams: Sequence[Team], probes: Iterable[ArgoProbe]) -> list[Team]:

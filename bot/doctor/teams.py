@@ -10,7 +10,8 @@ from bot.doctor.team_labels import check_labels
 from diagnostics.errors import InputError, SourceError
 from diagnostics.sources.argocd.probes import ArgoProbe
 from diagnostics.text.words import code, code_list, count, nearest
-from handlers.access import Team, has_labels, is_group, split_scope
+from handlers.access import is_group
+from handlers.teams import Team, has_labels, split_scope
 
 Known = Mapping[str, set[str] | None]
 """The projects of each Argo CD, or None where they could not be read."""

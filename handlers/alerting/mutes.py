@@ -9,10 +9,10 @@ from pydantic import AwareDatetime
 from redis import Redis
 
 from diagnostics.model.identity import AppId
-from handlers.access import LabelSelection, Projects
 from handlers.alerting.routing import Located, fits, labels_of
 from handlers.storage.best_effort import PREFIX
 from handlers.storage.records import StoredRecord, parsed, storage
+from handlers.teams import LabelSelection, Projects
 
 LONGEST = timedelta(days=30)
 _KEY = f"{PREFIX}mutes"

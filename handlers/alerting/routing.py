@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from typing import Protocol
 
 from diagnostics.model.identity import AppId
-from handlers.access import EVERYTHING, Labels, Projects, Team
 from handlers.alerting.settings import WatchSettings
 from handlers.ownership import AppTeams
+from handlers.teams import EVERYTHING, Labels, Projects, Team
 
 
 class Located(Protocol):

@@ -1,12 +1,12 @@
 """What the thread of an answer is about."""
 
 from diagnostics.fleet.status import StatusReport
-from handlers.access import split_scope
 from handlers.alerting.mutes import Mute, MuteScope
 from handlers.commands.mute_service import MuteReport
 from handlers.commands.replies import Answer
 from handlers.commands.reports import AuditReport
 from handlers.incidents.thread_topics import ThreadTopic, TopicApp
+from handlers.teams import split_scope
 
 _MOST_OF_A_STATUS = 100
 """A large fleet's list would fill Redis, and nobody chooses from so many."""

@@ -12,9 +12,9 @@ from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.sources.instance import GuessingInstance, Instance, LinkedInstance, OpenApp
 from diagnostics.sources.multi_instance import Survey, members_of, survey
 from diagnostics.text.words import code, nearest, sentences
-from handlers.access import EVERYTHING, Projects
 from handlers.apps.names import PastedName, is_link_to, read_name, split_instance
 from handlers.apps.visibility import is_visible, only_visible, outage_remarks, visible_members
+from handlers.teams import EVERYTHING, Projects
 
 MOST_CHOICES = 5
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import SourceError
 from diagnostics.sources.instance import Instance, InstanceWithProjects
 from diagnostics.sources.multi_instance import members_of, survey
-from handlers.access import Labels, Projects, Team, has_labels
+from handlers.teams import Labels, Projects, Team, has_labels
 
 TRUSTED_SECONDS = 300
 """How long the last list of an Argo CD that has stopped answering still counts."""

@@ -12,7 +12,6 @@ from diagnostics.reports.history_health import fault_of_what_runs
 from diagnostics.sources.collector import Plan, give_up
 from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.views.facts import Facts
-from handlers.access import Projects
 from handlers.apps.deploy_history import DeployHistory
 from handlers.apps.reader_view import ReaderView
 from handlers.apps.snapshot_cache import SnapshotCache
@@ -20,6 +19,7 @@ from handlers.concurrency.background import Background
 from handlers.concurrency.second_steps import AnswerStep
 from handlers.proposals.offers import plans_in, with_only
 from handlers.storage.best_effort import BestEffortStore
+from handlers.teams import Projects
 
 R = TypeVar("R")
 _SHUTTING_DOWN = "I was restarting, and could not wait for it."

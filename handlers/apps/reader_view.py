@@ -13,8 +13,8 @@ from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.sources.multi_instance import home_of
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
-from handlers.access import Projects
 from handlers.apps.visibility import is_visible
+from handlers.teams import Projects
 
 _MOST_OPENED = 3
 """A few apps are quicker to read one by one than a large fleet's list."""

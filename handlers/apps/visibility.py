@@ -8,7 +8,7 @@ from diagnostics.fleet.status import AppSummary
 from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.sources.multi_instance import Survey, members_of, survey
 from diagnostics.views.application import Application
-from handlers.access import Projects
+from handlers.teams import Projects
 
 
 def visible_members(instance: Instance, visible: Projects) -> list[Instance]:

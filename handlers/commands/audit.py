@@ -2,7 +2,6 @@
 
 from diagnostics.errors import InputError
 from diagnostics.sources.multi_instance import members_of
-from handlers.access import Projects
 from handlers.apps.names import PastedName, read_name, split_instance
 from handlers.commands.arguments import optional_name
 from handlers.commands.command import NAMES_PEOPLE, Command, Invocation, Reply
@@ -10,6 +9,7 @@ from handlers.commands.replies import Answer
 from handlers.commands.reports import AuditReport
 from handlers.language.cues import Cues
 from handlers.proposals.audit_log import AuditEntry, AuditEvent, AuditLog
+from handlers.teams import Projects
 
 MOST_STORIES = 20
 

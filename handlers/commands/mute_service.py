@@ -11,12 +11,13 @@ from diagnostics.model.identity import DEFAULT_INSTANCE, AppId, told_apart
 from diagnostics.sources.instance import Instance
 from diagnostics.sources.multi_instance import members_of
 from diagnostics.text.words import code, code_list, nearest, sentences, span
-from handlers.access import Grant, Projects
+from handlers.access import Grant
 from handlers.alerting.mutes import LONGEST, Mute, MuteRepository, MuteScope
 from handlers.alerting.private_mutes import PrivateMutes
 from handlers.apps.names import read_name, split_instance
 from handlers.apps.visibility import outage_remarks, visible_apps
 from handlers.commands.question import Question
+from handlers.teams import Projects
 
 _DEFAULT_DURATION = timedelta(hours=1)
 _LIST_APPS_SECONDS = 5

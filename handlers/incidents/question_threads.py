@@ -16,7 +16,6 @@ from diagnostics.model.identity import AppId
 from diagnostics.reports.finding import Finding
 from diagnostics.text.words import clock
 from diagnostics.views.facts import Facts
-from handlers.access import Labels, Projects
 from handlers.incidents.evaluator import LONGEST_GAP, Evaluator
 from handlers.incidents.grouping import Grouper
 from handlers.incidents.incident import Incident, Thread, new_id
@@ -24,6 +23,7 @@ from handlers.incidents.observation import Observation
 from handlers.incidents.publisher import HOLD
 from handlers.incidents.repository import Transaction
 from handlers.storage.records import StorageError
+from handlers.teams import Labels, Projects
 
 _IN_SIGHT_FOR = timedelta(minutes=10)
 """So long, an incident's message is taken to be on the asker's screen, and a second one would only repeat it."""

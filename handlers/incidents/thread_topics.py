@@ -6,10 +6,10 @@ from typing import Self
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
 from diagnostics.model.labels import NO_LABELS, LabelsField
-from handlers.access import Labelled, Projects
 from handlers.incidents.incident import Incident, Thread
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.records import StoredRecord, parsed
+from handlers.teams import Labelled, Projects
 
 _KEPT_FOR = timedelta(days=30)
 _LATEST = "latest"

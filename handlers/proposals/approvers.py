@@ -6,8 +6,9 @@ from typing import Protocol
 from diagnostics.errors import ArgoWhyError
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.text.words import code
-from handlers.access import Labels, Team, is_group
+from handlers.access import is_group
 from handlers.ownership import AppTeams
+from handlers.teams import Labels, Team
 
 READ_ONLY = "I am set to read-only."
 

@@ -35,13 +35,21 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Shared, so that the dependencies are installed only once."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    return folder
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_demo_and_why_work_once_installed(lab, tmp_path, source):
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]
+def test_demo_and_why_work_once_installed(lab, venv, tmp_path, source):
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+    run(*pip, "uninstall", "-qy", "argo-why")
     run(*pip, "install", "-q", "--no-compile", source(tmp_path / "source"))
-    command = tmp_path / "venv/bin/argo-why"
+    command = venv / "bin/argo-why"
 
     demo = run(command, "demo", cwd=tmp_path)
     for words in ("checkout:1.4.l` does not exist", "password authentication failed", "Synced and Healthy"):

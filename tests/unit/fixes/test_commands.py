@@ -18,7 +18,7 @@ from diagnostics.errors import InputError
 from diagnostics.model.snapshot import THROUGH_GIT, Topic
 from diagnostics.reports.fixes import report_fixes, report_one_fix
 from diagnostics.views.facts import Facts
-from handlers.access import AccessPolicy, Asker, Team
+from handlers.access import AccessPolicy, Asker
 from handlers.answering.answerer import Answerer
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.question import Request
@@ -26,6 +26,7 @@ from handlers.commands.registry import COMMANDS
 from handlers.commands.replies import Notifier
 from handlers.proposals.offers import Offer, plans_in
 from handlers.storage.best_effort import BestEffortStore
+from handlers.teams import Team
 from tests.support.pull_request_offers import TYPO, with_git
 from tests.support.recordings import proposal_for, recorded
 

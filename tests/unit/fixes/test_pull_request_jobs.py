@@ -16,7 +16,6 @@ from diagnostics.fixes.steps.pull_requests import MergeProgress
 from diagnostics.model.git import PullRequest
 from diagnostics.views.application import Application
 from diagnostics.views.pause import PAUSE, Pause
-from handlers.access import Team
 from handlers.apps.deploy_history import DeployHistory
 from handlers.delivery import NotDeliveredError
 from handlers.fixes import follower, merge_check
@@ -32,6 +31,7 @@ from handlers.proposals.proposal import Person, ProposalStage, now
 from handlers.proposals.repository import ProposalRepository
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.records import connect
+from handlers.teams import Team
 from tests.support.pull_request_offers import TYPO, with_git
 from tests.support.recordings import Edit, proposal_for, recorded
 

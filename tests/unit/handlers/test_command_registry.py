@@ -18,7 +18,7 @@ from diagnostics.reports.finding import explain_with_last_deploy
 from diagnostics.reports.sweep import explain_for_a_sweep
 from diagnostics.text.words import code
 from diagnostics.views.facts import Facts
-from handlers.access import AccessPolicy, Asker, Team
+from handlers.access import AccessPolicy, Asker
 from handlers.answering.answerer import Answerer
 from handlers.commands.app_command import app_command
 from handlers.commands.parser import parse
@@ -27,6 +27,7 @@ from handlers.commands.registry import COMMANDS, PLANS
 from handlers.commands.replies import Answer, Notifier
 from handlers.commands.reports import TextReport
 from handlers.storage.best_effort import BestEffortStore
+from handlers.teams import Team
 from tests.manual.commands import markdown
 from tests.support.recordings import Edit, recorded
 

@@ -9,13 +9,13 @@ from bot.demo.recorded import RecordedInstance
 from diagnostics.deadline import Deadline
 from diagnostics.engine import explain
 from diagnostics.sources import collector
-from handlers.access import EVERYTHING
 from handlers.answering.answerer import _first_step
 from handlers.apps.reader import AppReader, InProgress
 from handlers.apps.snapshot_cache import DISTANT_SECONDS
 from handlers.commands.command import Reply
 from handlers.commands.question import Question, Verb
 from handlers.commands.replies import Answer
+from handlers.teams import EVERYTHING
 from tests.support.recordings import recorded
 
 

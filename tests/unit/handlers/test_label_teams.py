@@ -11,7 +11,7 @@ import pytest
 from diagnostics.engine import diagnose
 from diagnostics.errors import SourceError
 from diagnostics.model.identity import AppId
-from handlers.access import AccessPolicy, Asker, NotAllowedError, Projects, Team
+from handlers.access import AccessPolicy, Asker, NotAllowedError
 from handlers.alerting.mutes import MuteRepository
 from handlers.alerting.routing import Routes
 from handlers.alerting.settings import WatchSettings
@@ -29,6 +29,7 @@ from handlers.proposals.offers import Offers, plans_in
 from handlers.proposals.repository import ProposalRepository
 from handlers.storage.best_effort import BestEffortStore
 from handlers.storage.records import connect
+from handlers.teams import Projects, Team
 from tests.support.labels import labelled
 from tests.support.recordings import recorded
 from tests.support.shop import TYPO, WELL

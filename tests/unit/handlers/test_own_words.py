@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from bot.demo.standin.block_limits import check_message
 from bot.render.notices import help_message, problem_message
-from handlers.access import Team
 from handlers.answering.own_words.sentence import LONGEST_MESSAGE
 from handlers.commands.registry import COMMANDS
 from handlers.language.lengths import take_lengths
+from handlers.teams import Team
 from tests.phrasings.listener import CHANNEL, Listener, made_up
 from tests.phrasings.scoring import CORPUS, load, score
 

@@ -19,7 +19,7 @@ from diagnostics.errors import InputError
 from diagnostics.model.snapshot import LOGS_ARE_OFF, Outcome, Topic
 from diagnostics.reports.logs import MOST_CHOICES, MOST_LINES, LogQuery, report_logs
 from diagnostics.views.facts import Facts
-from handlers.access import AccessPolicy, Asker, Team
+from handlers.access import AccessPolicy, Asker
 from handlers.answering.answerer import Answerer
 from handlers.commands.arguments import AppMissingError
 from handlers.commands.logs import COMMAND, logs_question
@@ -27,6 +27,7 @@ from handlers.commands.parser import parse
 from handlers.commands.question import Request
 from handlers.commands.replies import Notifier
 from handlers.storage.best_effort import BestEffortStore
+from handlers.teams import Team
 from tests.lab.manifests import deployment
 from tests.support.recordings import Edit, recorded
 from tests.support.talking_cluster import TalkingCluster, choices, messages, said

@@ -12,10 +12,10 @@ from diagnostics.model.identity import AppId, told_apart
 from diagnostics.reports.finding import finding_of
 from diagnostics.sources.multi_instance import MultiInstance, survey
 from diagnostics.views.facts import Facts
-from handlers.access import Projects, Team
 from handlers.apps.names import is_link_to, read_name, split_instance
 from handlers.proposals.approvers import Approvers
 from handlers.proposals.offers import plans_in
+from handlers.teams import Projects, Team
 from tests.support.recordings import recorded
 
 LABELS = st.from_regex(r"[a-z0-9]([a-z0-9-]{0,8}[a-z0-9])?", fullmatch=True)

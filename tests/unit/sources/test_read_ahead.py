@@ -27,10 +27,10 @@ from diagnostics.sources.kubernetes.cluster_reads import ClusterReads
 from diagnostics.sources.kubernetes.destinations import Destinations
 from diagnostics.sources.live import LiveInstance
 from diagnostics.views.facts import TREE, Facts
-from handlers.access import EVERYTHING, Projects
 from handlers.apps.finder import Finder, WhichAppError
 from handlers.apps.reader import AppReader, names_a_cause
 from handlers.commands.question import Question
+from handlers.teams import EVERYTHING, Projects
 from tests.lab.scenarios import SCENARIOS
 from tests.support.recordings import NAMES, Edit, recorded
 from tests.unit.rules.test_large_apps import with_more_workloads
