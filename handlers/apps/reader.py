@@ -77,7 +77,9 @@ class AppReader:
             else:
                 self._snapshots.let_others_collect(app, all_reads)
                 so_far = reads.settled if step is AnswerStep.SETTLED and reads.settled else reads.so_far
-                whole = _as_far_as_read(so_far, all_reads, step)
+                # Until it has settled, the collector is still using its own run.
+                run, _ = _run(all_reads, so_far, last_run if step is AnswerStep.SETTLED else None)
+                whole = _as_far_as_read(run, all_reads, step)
             shown = reader.of(whole)
             facts, report = _run(plan, shown, last_run if shown is whole else None)
             if shown is not whole and plans_in(report):
@@ -106,9 +108,7 @@ def _run(plan: Callable[[Facts], R], snapshot: Snapshot, earlier: tuple[Facts, R
     return facts, plan(facts)
 
 
-def _as_far_as_read(snapshot: Snapshot, plan: Plan, step: AnswerStep) -> Snapshot:
-    facts = Facts(snapshot)
-    plan(facts)
+def _as_far_as_read(facts: Facts, plan: Plan, step: AnswerStep) -> Snapshot:
     if step is not AnswerStep.CUT_SHORT:
         return give_up(facts, plan, Outcome.PENDING, "")
     return give_up(facts, plan, Outcome.TIMED_OUT, _SHUTTING_DOWN)
