@@ -124,7 +124,8 @@ def _named_apps(call: Invocation, sentence: Sentence, failure: ArgoWhyError | No
         )
 
     apps = NamedApps(sentence, listed, thread_apps)
-    if apps.unknown_name and (failure or not (apps.in_thread and apps.unknown_name.isalpha())):
+    is_misspelt = isinstance(failure, UnknownAppError) and bool(failure.choices)
+    if apps.unknown_name and not is_misspelt and (failure or not (apps.in_thread and apps.unknown_name.isalpha())):
         # Only the full list names ApplicationSets, and it costs far more.
         with suppress(SourceError):
             with_owners = visible_apps(instance, visible, call.deadline, with_owners=True).found

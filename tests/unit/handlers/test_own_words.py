@@ -153,6 +153,11 @@ def test_apps_are_listed_only_when_needed(bot, text, thread, lists):
     assert bot.instance.lists == lists
 
 
+def test_a_name_that_is_close_to_an_apps_needs_no_full_list(bot):
+    assert bot.hear("why ledger22").told.remedy == "Did you mean one of these?"
+    assert bot.instance.lists == ["short"]
+
+
 @pytest.mark.parametrize("text", ["why legder", "what's wrong with ledger", "thanks", "mtue ledger"])
 def test_a_button_is_never_guessed_at(bot, text):
     heard = bot.hear(text, "ledger", exact=True)
