@@ -14,7 +14,7 @@ from tests.lab.layout import PROJECT
 from tests.lab.programs import browser_programs
 
 PICTURES = PROJECT / "build" / "screenshots"
-PHONE, DESKTOP = {"width": 390, "height": 760}, {"width": 1040, "height": 760}
+PHONE, DESKTOP = {"width": 390, "height": 760}, {"width": 1040, "height": 780}
 TIME_ZONE = "Asia/Kolkata"
 
 
