@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from diagnostics.analysis.changed_values import changed_settings, changed_values, changes_between, moves_the_target
 from diagnostics.model.base import Model
+from diagnostics.model.diagnosis import ChangedValue
 from diagnostics.model.doc import Doc
 from diagnostics.text.words import short
 from diagnostics.views.facts import Facts
@@ -35,11 +36,7 @@ class VersionChange(NamedTuple):
 
 def changed_versions(facts: Facts, earlier: Doc, later: Doc, *, render: bool = True) -> list[VersionChange]:
     """Of two history entries or sync results. Unless `render` is off, it asks for their `change_read`."""
-    values = changed_settings(earlier, later)
-    if render and can_compare_renders(facts, earlier, later):
-        with facts.optionally():
-            rendered = changes_between(facts, revisions_of(earlier), revisions_of(later), hooks=False)
-        values = [*changed_values(rendered or ()), *values]
+    values = values_changed_between(facts, earlier, later) if render else changed_settings(earlier, later)
     found = [*_between(pinned_versions(earlier), pinned_versions(later))]
     for value in values:
         found += _between(_set_at(value.path, value.before), _set_at(value.path, value.after))
@@ -50,7 +47,16 @@ def changed_versions(facts: Facts, earlier: Doc, later: Doc, *, render: bool = T
     return list(distinct.values())
 
 
-def can_compare_renders(facts: Facts, earlier: Doc, later: Doc) -> bool:
+def values_changed_between(facts: Facts, earlier: Doc, later: Doc) -> list[ChangedValue]:
+    """Those of the two deploys' manifests, where they can be rendered, and then those of their settings."""
+    rendered = None
+    if _can_compare_renders(facts, earlier, later):
+        with facts.optionally():
+            rendered = changes_between(facts, revisions_of(earlier), revisions_of(later), hooks=False)
+    return [*changed_values(rendered or ()), *changed_settings(earlier, later)]
+
+
+def _can_compare_renders(facts: Facts, earlier: Doc, later: Doc) -> bool:
     """Argo CD renders an old revision with today's settings, which shows what ran only if those were the same."""
     before, after = revisions_of(earlier), revisions_of(later)
     if before == after or not len(before) == len(after) == len(facts.app.sources) or facts.app.is_hydrated:

@@ -2,15 +2,15 @@
 
 from datetime import datetime
 
-from diagnostics.analysis.changed_values import changed_settings, changed_values, changes_between, what_was_done
+from diagnostics.analysis.changed_values import what_was_done
 from diagnostics.analysis.unseen import unseen_reads
-from diagnostics.analysis.versions import can_compare_renders
+from diagnostics.analysis.versions import values_changed_between
 from diagnostics.model.base import Model
 from diagnostics.model.identity import AppId
 from diagnostics.text.words import count, sentences
 from diagnostics.views.differences import ObjectDiff, differing_objects
 from diagnostics.views.facts import Facts
-from diagnostics.views.revisions import revision_label, revisions_of
+from diagnostics.views.revisions import revision_label
 
 
 class DiffReport(Model):
@@ -56,12 +56,7 @@ def _last_change(facts: Facts) -> str:
         return ""
     values = []
     if len(app.deploys) > 1 and not app.operation_matters:
-        earlier, last = app.deploys[-2:]
-        if can_compare_renders(facts, earlier, last):
-            with facts.optionally():
-                found = changes_between(facts, revisions_of(earlier), revisions_of(last), hooks=False)
-            values = changed_values(found or ())
-        values += changed_settings(earlier, last)
+        values = values_changed_between(facts, *app.deploys[-2:])
     if not values:
         return f"It is {app.health} all the same: ask `why`."
     others = f", and made {count(len(values) - 1, 'more change')}" * (len(values) > 1)

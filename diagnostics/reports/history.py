@@ -13,7 +13,7 @@ from diagnostics.model.git import MOST_DEPLOYS, AppCommits, GitCommit, RangeGap
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Outcome, Read, Topic
 from diagnostics.reports.history_health import DeployHealth, Standing, past_health, present_health
-from diagnostics.reports.history_rollbacks import Repeat, RepeatKind, is_same_deploy, repeat_of
+from diagnostics.reports.history_rollbacks import Repeat, RepeatKind, repeat_of
 from diagnostics.rules.argo_cd.dry_runs import what_a_dry_run_erased
 from diagnostics.text.words import code_list, count, listing, sentences
 from diagnostics.views.application import Application
@@ -22,7 +22,7 @@ from diagnostics.views.dry_runs import REBUILT
 from diagnostics.views.facts import Facts
 from diagnostics.views.git import listed
 from diagnostics.views.operation import Operation
-from diagnostics.views.revisions import revision_label, revisions_of
+from diagnostics.views.revisions import is_same_deploy, revision_label, revisions_of
 from diagnostics.views.rollback import APPROVERS
 
 MOST_RENDERED = 5

@@ -9,7 +9,7 @@ from diagnostics.model.base import Model
 from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Read, Topic
 from diagnostics.views.facts import Facts
-from diagnostics.views.revisions import revisions_of, same_settings
+from diagnostics.views.revisions import is_same_deploy
 from diagnostics.views.rollback import INSTEAD_OF
 
 _ROLLBACK_EVENT = re.compile(r"initiated rollback to \d+")
@@ -48,10 +48,6 @@ def repeat_of(facts: Facts, sync: Doc, earlier: Sequence[Doc], *, automated: boo
         kind = RepeatKind.ROLLBACK if goes_back or (is_last and _was_asked_as_one(facts)) else RepeatKind.AGAIN
     original = earlier[same[-1]]
     return Repeat(kind=kind, id=original.number("id"), at=original.time("deployedAt"))
-
-
-def is_same_deploy(one: Doc, other: Doc) -> bool:
-    return revisions_of(one) == revisions_of(other) and same_settings(one, other)
 
 
 def _was_asked_as_one(facts: Facts) -> bool:

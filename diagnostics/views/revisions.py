@@ -31,6 +31,10 @@ def same_settings(one: Doc, other: Doc) -> bool:
     return [source.value for source in sources_of(one)] == [source.value for source in sources_of(other)]
 
 
+def is_same_deploy(one: Doc, other: Doc) -> bool:
+    return revisions_of(one) == revisions_of(other) and same_settings(one, other)
+
+
 def short_revisions(revisions: list[str]) -> str:
     return ", ".join(dict.fromkeys(map(short, revisions)))
 

@@ -7,7 +7,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.text.words import code, sentences
 from diagnostics.views.application import Application
 from diagnostics.views.pause import Pause, pause_of
-from diagnostics.views.revisions import SEAL, revision_label, revisions_of, same_settings, sources_of
+from diagnostics.views.revisions import SEAL, is_same_deploy, revision_label, revisions_of, sources_of
 
 APPROVERS, INSTEAD_OF, FAULT, VERSION = "Approved in Slack by", "Rolled back from", "Rolled back for", "Rolled back to"
 """The names of what a sync's record in Argo CD is given."""
@@ -37,7 +37,7 @@ def rollback_of(app: Application) -> RolledBack | None:
     pause, operation = pause_of(app), app.operation
     left = operation.info(INSTEAD_OF).split() if operation.phase == "Succeeded" else []
     *earlier, last = app.deploys
-    is_repeat = any(revisions_of(each) == revisions_of(last) and same_settings(each, last) for each in earlier)
+    is_repeat = any(is_same_deploy(each, last) for each in earlier)
     if not left and not (is_repeat and (pause or app.target_was_rolled_back or _went_back_on_a_branch(app))):
         return None
     if pause:

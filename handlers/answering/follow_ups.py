@@ -35,7 +35,6 @@ class ChooseAppError(WhichAppError):
 
 def in_its_thread(call: Invocation, *, lacks_app: bool) -> Invocation:
     """The call, with its thread's app where the question names none. `lacks_app`: it cannot do without one."""
-    call = replace(call, topic=topic_of(call.request, call.services))
     question, topic = call.question, call.topic
     if lacks_app:
         is_direct = call.request.asker.is_direct and not call.request.thread_ts

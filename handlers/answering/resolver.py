@@ -56,6 +56,7 @@ class QuestionResolver:
 
     def answer(self, call: Invocation) -> _Answered:
         """None if it turns out to be small talk, or to ask for help."""
+        call = replace(call, topic=topic_of(call.request, call.services))
         if self._sentence is None:
             return _run(in_its_thread(call, lacks_app=self._lacks_app))
         try:
@@ -83,7 +84,7 @@ class QuestionResolver:
         """`failure` is what came of the exact form. It stands unless the words show something else."""
         apps = _named_apps(call, sentence, failure)
         if failure and not apps.mentions and sentence.insists_on(self.question.subject, in_thread=apps.in_thread):
-            if not apps.thread_apps or (isinstance(failure, UnknownAppError) and failure.choices):
+            if not apps.thread_apps or _is_misspelt(failure):
                 raise failure
             instead = self.question.but(subject=apps.thread_apps[0].address)
             raise UnclearError(failure.cause, failure.remedy, [instead])
@@ -101,7 +102,7 @@ class QuestionResolver:
         if meaning.choices:
             raise ChooseAppError(meaning.remark, list(meaning.choices))
         deadline = Deadline(services.deadline_seconds * COMMANDS[self.question.verb].deadline_factor)
-        call = replace(call, question=self.question, deadline=deadline, topic=topic_of(call.request, services))
+        call = replace(call, question=self.question, deadline=deadline)
         # A question that is whole stays as it is: "what is muted?" must not become a mute of the thread's app.
         reply = _run(in_its_thread(call, lacks_app=True) if meaning.lacks_app else call)
         return _remarking(reply, meaning.remark) if reply and meaning.remark else reply
@@ -113,7 +114,7 @@ def _run(call: Invocation) -> _Answered:
 
 
 def _named_apps(call: Invocation, sentence: Sentence, failure: ArgoWhyError | None = None) -> NamedApps:
-    instance, visible, topic = call.services.instance, call.grant.to_asker, topic_of(call.request, call.services)
+    instance, visible, topic = call.services.instance, call.grant.to_asker, call.topic
     thread_apps = topic.within(visible) if topic else None
 
     def listed() -> Sequence[AppSummary]:
@@ -124,13 +125,17 @@ def _named_apps(call: Invocation, sentence: Sentence, failure: ArgoWhyError | No
         )
 
     apps = NamedApps(sentence, listed, thread_apps)
-    is_misspelt = isinstance(failure, UnknownAppError) and bool(failure.choices)
-    if apps.unknown_name and not is_misspelt and (failure or not (apps.in_thread and apps.unknown_name.isalpha())):
+    may_be_a_set = not _is_misspelt(failure) if failure else not (apps.in_thread and apps.unknown_name.isalpha())
+    if apps.unknown_name and may_be_a_set:
         # Only the full list names ApplicationSets, and it costs far more.
         with suppress(SourceError):
             with_owners = visible_apps(instance, visible, call.deadline, with_owners=True).found
             return NamedApps(sentence, lambda: with_owners, thread_apps)
     return apps
+
+
+def _is_misspelt(failure: ArgoWhyError) -> bool:
+    return isinstance(failure, UnknownAppError) and bool(failure.choices)
 
 
 def _remarking(reply: Reply | InProgress[Reply], remark: str) -> Reply | InProgress[Reply]:

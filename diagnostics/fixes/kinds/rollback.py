@@ -23,7 +23,7 @@ from diagnostics.text.words import code, code_list, sentences, span
 from diagnostics.views.differences import ObjectDiff, object_diffs
 from diagnostics.views.facts import APP_EVENTS
 from diagnostics.views.pause import Fault
-from diagnostics.views.revisions import SEAL, revisions_of, same_settings, sources_of
+from diagnostics.views.revisions import SEAL, is_same_deploy, revisions_of, same_settings, sources_of
 
 
 class Rollback(FixKind):
@@ -192,7 +192,7 @@ def _backwards(case: FixContext, change: Doc) -> list[ObjectDiff]:
 
 
 def _differs(good: Doc, current: Doc) -> bool:
-    return revisions_of(good) != revisions_of(current) or not same_settings(good, current)
+    return not is_same_deploy(good, current)
 
 
 def _same_origin(case: FixContext, deploy: Doc) -> bool:
