@@ -180,6 +180,9 @@ def was_well_after(facts: Facts, cause: Cause, deployed: datetime) -> bool:
     # If it is Healthy with this fault now, an earlier Healthy proves nothing.
     if has_trait(cause, Trait.FLAPS) or app.health == "Healthy":
         return False
+    # Running pods do not miss what a sync has pruned. Only the next one does.
+    if {step.ref.key for step in app.operation.steps if step.pruned} & {ref.key for ref in cause.needs}:
+        return False
     return any(moment > deployed and status == "Healthy" for moment, status in facts.transitions("health"))
 
 

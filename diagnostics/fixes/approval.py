@@ -116,7 +116,7 @@ def applied_by(step: StartSync, app: Application | None, signature: Signature) -
         return "Nothing was applied."
     if own is None or not own.phase or own.running:
         return "Some or all of it may have been applied."
-    touched = [each.ref for each in own.steps if each.hook_type or each.applied or each.doc.text("status") == "Pruned"]
+    touched = [each.ref for each in own.steps if each.hook_type or each.applied or each.pruned]
     # A child app may be another team's.
     names = dict.fromkeys(
         "a child app" if ref.is_app else code(ref) + (f" in {code(ref.namespace)}" if ref.namespace else "")

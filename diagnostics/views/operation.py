@@ -36,6 +36,10 @@ class SyncStep:
         return self.doc.text("status") == "Synced"
 
     @property
+    def pruned(self) -> bool:
+        return self.doc.text("status") == "Pruned"
+
+    @property
     def rejected(self) -> bool:
         """Kubernetes did not accept it, so it never ran."""
         return self.doc.text("status") == "SyncFailed"

@@ -40,7 +40,7 @@ def absent_workload(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     if app.sync != "Synced" or app.busy or app.deleted or not has_no_workload(facts):
         return
     steps = app.operation.steps
-    pruned = [step.ref for step in steps if step.doc.text("status") == "Pruned" and step.ref.kind in _LASTING]
+    pruned = [step.ref for step in steps if step.pruned and step.ref.kind in _LASTING]
     # A companion may serve another app's pods, so it counts only where it is seen to serve none.
     stranded = [each for each in found if each.resource and each.resource.kind in _COMPANIONS and not each.harmless]
     if pruned:
