@@ -1,6 +1,5 @@
 """Generators, nested components, replacements and digests, with faults other than a tag."""
 
-import time
 from dataclasses import replace
 
 from tests.lab.histories.billing_manifests import (
@@ -152,14 +151,8 @@ def config_map_dropped_from_the_resources(repo):
     where_it_stood = truth(app, "", EU_KUSTOMIZATION, "settings.yaml")
     commit = guilty(repo, (EU_KUSTOMIZATION, "- settings.yaml\n", ""))
     bystander(repo, (EU_KUSTOMIZATION, *NEW_OWNER))
-    # A busy cluster takes a while to delete it, so the app is Progressing and then Healthy again after the deploy.
-    patch = ("patch", "configmap", "billing-settings", "--type=merge", "-p")
-    app.kubectl(*patch, '{"metadata": {"finalizers": ["example.com/hold"]}}')
     app.catch_up()
-    app.wait("the prune", lambda: app.state()[1:] == ("Progressing", "Succeeded"))
-    time.sleep(1)  # Argo CD's times are whole seconds.
-    app.kubectl(*patch, '{"metadata": {"finalizers": null}}')
-    app.settle("Synced", "Healthy")
+    app.settle("Synced")
     # Only a new pod misses it.
     app.kubectl("delete", "pods", "--all", "--wait=false")
     until_it_shows(app, "CreateContainerConfigError")

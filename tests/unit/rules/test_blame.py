@@ -46,6 +46,18 @@ def test_a_healthy_rollout_clears_no_deploy_of_a_fault_that_argo_cd_does_not_see
     assert [value.path for value in edit.first().change.values] == ["spec.selector.app"]
 
 
+@pytest.mark.parametrize(("name", "is_blamed"), [("flags", True), ("unused", False)])
+def test_a_healthy_spell_clears_no_deploy_that_pruned_what_new_pods_miss(name, is_blamed):
+    edit = Edit("config_deleted_and_the_last_commit_is_innocent")
+    event = {"message": "Updated health status: Progressing -> Healthy", "lastTimestamp": edit.ago(30)}
+    edit.readings("app-events")[0]["data"].append(event)
+    pruned = {"kind": "ConfigMap", "namespace": edit.first().needs[0].namespace, "name": name}
+    edit.status["operationState"]["syncResult"]["resources"].append(pruned | {"status": "Pruned"})
+    edit.readings("change")[0]["data"]["objects"].append(pruned | {"action": "prune"})
+    change = edit.first().change
+    assert "removed `ConfigMap/flags`" in change.summary if is_blamed else change is None
+
+
 def test_a_deploy_long_before_the_trouble_began_is_not_blamed():
     edit = Edit("image_tag_typo").later(days=2)
     assert edit.first().change
