@@ -53,9 +53,20 @@ class Page:
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 
-    def shows(self, selector, words):
-        """Gives the last element that does."""
-        return self.until(lambda: next((each for each in reversed(self.all(selector)) if words in each.text), None))
+    def shows(self, selector, words, then=lambda element: element.text):
+        """Gives `then` of the last element that does. An edit replaces a message's elements, so none is given out."""
+
+        def probe():
+            found = next((each for each in reversed(self.all(selector)) if words in each.text), None)
+            return found and then(found)
+
+        return self.until(probe)
+
+    def shows_in_view(self, selector, words):
+        return self.shows(selector, words, lambda element: self._is_in_view(element) and element.text)
+
+    def click(self, selector, words=""):
+        self.shows(selector, words, lambda element: element.click() or True)
 
     def type(self, text):
         """In the open thread, or else in the channel."""
@@ -83,9 +94,9 @@ class Page:
         self.until(select)
 
     def open_last_thread(self):
-        self.until(lambda: self.all("#channel .replies")[-1].click() or True)
+        self.click("#channel .replies")
 
-    def is_in_view(self, element):
+    def _is_in_view(self, element):
         """Whether its first line is what a tap there would hit."""
         script = """
             const box = arguments[0].getBoundingClientRect();

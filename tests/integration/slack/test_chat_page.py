@@ -76,7 +76,7 @@ def post(slack, text, **more):
 )
 def test_each_kind_of_answer(page, kind, question, in_channel, in_thread):
     page.type(f"/argo {question}")
-    assert page.is_in_view(page.shows("#channel .bot", in_channel))
+    assert page.shows_in_view("#channel .bot", in_channel)
     page.picture(kind)
     if in_thread:
         page.open_last_thread()
@@ -86,20 +86,19 @@ def test_each_kind_of_answer(page, kind, question, in_channel, in_thread):
 
 def test_markup_is_shown_as_text(page):
     page.type(f"/argo why {app_of('markup_in_a_log_and_a_commit')}")
-    page.shows("#channel .replies", "1 reply").click()
+    page.click("#channel .replies", "1 reply")
     page.shows("#thread pre", "<!channel> <@U0BOSS> <https://evil.example|click>")
     page.picture("markup")
     assert page.all(".bot .mention") == []
-    assert [link.get_attribute("href") for link in page.all(".bot a")] == [CRASH_LOOP.reference]
+    assert page.until(lambda: [link.get_attribute("href") for link in page.all(".bot a")]) == [CRASH_LOOP.reference]
 
 
 def test_the_answer_to_a_button_comes_into_view(page):
     page.type("/argo status")
     page.press("Why?")
-    answer = page.shows(".bot", "Do this:")
-    assert page.until(lambda: page.is_in_view(answer))
+    page.shows_in_view(".bot", "Do this:")
     page.shows("#channel .replies", "1 reply")
-    assert page.is_in_view(page.shows(".bot", "Do this:"))
+    assert page.shows_in_view(".bot", "Do this:")
 
 
 def test_a_menu_checks_again(page):
@@ -129,7 +128,7 @@ def test_links_to_argo_cd_and_to_a_commit_lead_to_pages(page):
     page.choose("Open in Argo CD")
     with page.new_tab():
         page.shows("tr", "Application checkout Synced Progressing")
-    page.until(lambda: page.all("#channel .bot a"))[0].click()
+    page.until(lambda: (links := page.all("#channel .bot a")) and (links[0].click() or True))
     with page.new_tab():
         page.shows("tr", "Bump checkout to 1.4.1")
     assert httpx.get(f"{page.slack.url}/link", params={"to": "https://example.com/"}).status_code == 404
@@ -155,7 +154,7 @@ def test_a_broadcast_shows_in_the_channel_and_a_permalink_opens_its_thread(brows
     page = Page(browser, chat)
     page.shows("#channel .post", "A loud reply")
     assert "A quiet reply" not in page.all("#channel")[0].text
-    page.shows("a", "its thread").click()
+    page.click("a", "its thread")
     page.shows("#thread .post", "A quiet reply")
     browser.get(permalink)
     page.shows("#thread .post", "A quiet reply")
@@ -163,7 +162,7 @@ def test_a_broadcast_shows_in_the_channel_and_a_permalink_opens_its_thread(brows
 
 def test_a_date_token_shows_the_readers_own_time(browser, chat):
     post(chat, f"Wait until <!date^{datetime(2026, 1, 2, 4, 15, tzinfo=UTC).timestamp():.0f}^{{time}}|04:15 UTC>.")
-    assert Page(browser, chat).shows("time", ":").text.startswith("9:45")
+    assert Page(browser, chat).shows("time", ":").startswith("9:45")
 
 
 def test_the_page_goes_on_after_a_failed_poll(browser, chat):
@@ -195,7 +194,7 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     page.picture("incident")
     page.open_last_thread()
     page.type("show me the logs")
-    assert "s3cr3t" not in page.shows("#thread .post:not(.bot) ~ .bot", "postgres://[hidden]@db").text
+    assert "s3cr3t" not in page.shows("#thread .post:not(.bot) ~ .bot", "postgres://[hidden]@db")
     page.picture("incident-logs")
     page.type("diff")
     page.shows("#thread .post:not(.bot) ~ .bot", "The last deploy changed")
@@ -209,9 +208,7 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     page.press("Go ahead", "dialog")
     page.shows("#thread .bot", "is healthy after")
     page.type("is it fixed now?")
-    answer = page.shows("#thread .post:not(.bot) + .bot", "healthy for now")
-    assert "Git still holds" in answer.text
-    assert page.until(lambda: page.is_in_view(answer))
+    assert "Git still holds" in page.shows_in_view("#thread .post:not(.bot) + .bot", "healthy for now")
     page.picture("incident-fixed")
 
     typed = [each for each in chat.workspace.posts(CHANNEL) if each.user == PERSON]
