@@ -47,7 +47,7 @@ class Rollback(FixKind):
             # No render shows what a change to the Application's own settings did.
             resettled = not same_settings(current, earlier[-1])
             good = last_healthy_deploy(case.facts) if resettled and _unhealthy_since_the_deploy(case) else None
-            return [None] if good and good.value == earlier[-1].value and _differs(good, current) else []
+            return [None] if good and good.value == earlier[-1].value and not is_same_deploy(good, current) else []
         return [None] if _may_undo(case, cause) else []
 
     def plan(self, case: FixContext, target: Target) -> FixPlan:
@@ -126,7 +126,7 @@ def _destination(case: FixContext, current: Doc) -> Doc:
             "I have seen none of its earlier deploys healthy: Argo CD's history proves only that they were synced.",
             f"If you know a good one, {code(argocd_app(case.facts, 'history'))} gives its id for a rollback by hand.",
         )
-    if not _differs(good, current):
+    if is_same_deploy(good, current):
         raise GuardError("The last deploy that was seen healthy is the very one that runs now.")
     if not _same_origin(case, good):
         raise GuardError("Its last healthy deploy came from another repository, path or chart, which I cannot preview.")
@@ -189,10 +189,6 @@ def _change(good: Doc, current: Doc) -> Read:
 
 def _backwards(case: FixContext, change: Doc) -> list[ObjectDiff]:
     return [item.reversed() for item in object_diffs(case.app.cluster, change)]
-
-
-def _differs(good: Doc, current: Doc) -> bool:
-    return not is_same_deploy(good, current)
 
 
 def _same_origin(case: FixContext, deploy: Doc) -> bool:
