@@ -62,9 +62,6 @@ class Page:
 
         return self.until(probe)
 
-    def shows_in_view(self, selector, words):
-        return self.shows(selector, words, lambda element: self._is_in_view(element) and element.text)
-
     def click(self, selector, words=""):
         self.shows(selector, words, lambda element: element.click() or True)
 
@@ -96,12 +93,13 @@ class Page:
     def open_last_thread(self):
         self.click("#channel .replies")
 
-    def _is_in_view(self, element):
-        """Whether its first line is what a tap there would hit."""
+    def is_in_view(self, selector, words):
+        """Whether its first line is what a tap there would hit, as soon as it shows."""
         script = """
             const box = arguments[0].getBoundingClientRect();
             return arguments[0].contains(document.elementFromPoint(box.left + 20, box.top + 10));"""
-        return self.browser.execute_script(script, element)
+        # In a list, so that a "no" ends the wait too.
+        return self.shows(selector, words, lambda element: [self.browser.execute_script(script, element)])[0]
 
     @contextmanager
     def new_tab(self):

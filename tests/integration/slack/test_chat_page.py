@@ -76,7 +76,7 @@ def post(slack, text, **more):
 )
 def test_each_kind_of_answer(page, kind, question, in_channel, in_thread):
     page.type(f"/argo {question}")
-    assert page.shows_in_view("#channel .bot", in_channel)
+    assert page.is_in_view("#channel .bot", in_channel)
     page.picture(kind)
     if in_thread:
         page.open_last_thread()
@@ -96,9 +96,9 @@ def test_markup_is_shown_as_text(page):
 def test_the_answer_to_a_button_comes_into_view(page):
     page.type("/argo status")
     page.press("Why?")
-    page.shows_in_view(".bot", "Do this:")
+    assert page.until(lambda: page.is_in_view(".bot", "Do this:"))
     page.shows("#channel .replies", "1 reply")
-    assert page.shows_in_view(".bot", "Do this:")
+    assert page.is_in_view(".bot", "Do this:")
 
 
 def test_a_menu_checks_again(page):
@@ -208,7 +208,9 @@ def test_an_incident_is_handled_in_its_thread_without_the_apps_name(browser, cha
     page.press("Go ahead", "dialog")
     page.shows("#thread .bot", "is healthy after")
     page.type("is it fixed now?")
-    assert "Git still holds" in page.shows_in_view("#thread .post:not(.bot) + .bot", "healthy for now")
+    answer = "#thread .post:not(.bot) + .bot", "healthy for now"
+    assert "Git still holds" in page.shows(*answer)
+    assert page.until(lambda: page.is_in_view(*answer))
     page.picture("incident-fixed")
 
     typed = [each for each in chat.workspace.posts(CHANNEL) if each.user == PERSON]
