@@ -1,29 +1,20 @@
 """`argo-why why`: diagnoses one app, live or from a saved snapshot."""
 
 import argparse
-import logging
-import os
 import sys
-from contextlib import closing, nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from bot.app.log_setup import set_up_logging
-from bot.cli.command import COULD_NOT, Subcommand, secrets_of
-from bot.config.git_settings import repositories
-from bot.config.loader import load_config
-from bot.config.schema import AnswersSection
-from bot.config.source_settings import live_instances
+from bot.cli.command import COULD_NOT, Subcommand
+from bot.cli.connection import Connection, connected
 from bot.render import as_json, terminal
 from diagnostics import snapshot_file
 from diagnostics.analysis.unseen import subjects_of
-from diagnostics.deadline import Deadline
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.model.snapshot import Outcome, Reading, Snapshot
 from diagnostics.sources.git.cache.downloads import FETCH_SECONDS
-from diagnostics.sources.git.repositories import Repositories
-from diagnostics.sources.multi_instance import combined
 from diagnostics.text.words import code, listing
 from diagnostics.views.facts import Facts
 from handlers.apps.finder import Finder
@@ -46,10 +37,8 @@ def _run(arguments: argparse.Namespace) -> int:
         raise InputError("Give either an app or `--from FILE`.", "For example: `argo-why why my-app`.")
     if arguments.saved:
         return _answer(snapshot_file.load(arguments.saved), arguments)
-    config = load_config(os.environ)
-    clones = repositories(os.environ, config.git)
-    with closing(clones) if clones else nullcontext():
-        snapshot = _collect(arguments, config.answers, clones)
+    with connected(arguments, log_excerpts=not arguments.no_logs) as connection:
+        snapshot, clones = _collect(arguments.app, connection), connection.clones
         status = _answer(snapshot, arguments)
         if clones and sys.stdout.isatty() and any(map(_git_was_too_slow, snapshot.readings)):
             with suppress(KeyboardInterrupt), terminal.progress_line("Fetching from Git for next time. Ctrl-C stops"):
@@ -77,17 +66,9 @@ def _answer(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
     return EXIT_STATUS[diagnosis.verdict]
 
 
-def _collect(arguments: argparse.Namespace, answers: AnswersSection, clones: Repositories | None) -> Snapshot:
-    instances = live_instances(
-        os.environ,
-        log_excerpts=answers.log_excerpts and not arguments.no_logs,
-        use_cli_login=True,
-        parallel_calls=answers.parallel_calls,
-        repositories=clones,
-    )
-    set_up_logging(logging.WARNING, lambda: secrets_of(instances), as_json=arguments.json_log)
-    deadline = Deadline(answers.deadline.total_seconds())
-    with terminal.progress_line(f"Looking for {code(arguments.app, 80)}") as show:
+def _collect(app: str, connection: Connection) -> Snapshot:
+    deadline = connection.deadline()
+    with terminal.progress_line(f"Looking for {code(app, 80)}") as show:
 
         def explain_with_progress(facts: Facts) -> None:
             explain(facts)
@@ -95,7 +76,7 @@ def _collect(arguments: argparse.Namespace, answers: AnswersSection, clones: Rep
             if facts.wanted:
                 show(f"Reading {listing(subjects_of(facts.wanted), 2)}")
 
-        return Finder(combined(instances)).find(arguments.app, deadline).collect(explain_with_progress, deadline)
+        return Finder(connection.instance).find(app, deadline).collect(explain_with_progress, deadline)
 
 
 def _print_error(error: ArgoWhyError, arguments: argparse.Namespace) -> None:
