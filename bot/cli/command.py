@@ -31,6 +31,12 @@ class Subcommand:
     """Whether the process exits without waiting for its other threads."""
 
 
+def add_format_arguments(parser: argparse.ArgumentParser) -> None:
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--markdown", action="store_true", help="print Markdown for GitHub, GitLab or Gitea")
+
+
 def secrets_of(instances: Sequence[LiveInstance]) -> list[str]:
     """The credentials to mask in the log."""
     return [secret for instance in instances for secret in instance.secrets]

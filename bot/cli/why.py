@@ -5,9 +5,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bot.cli.command import COULD_NOT, Subcommand
-from bot.cli.connection import Connection, connected
+from bot.cli.command import COULD_NOT, Subcommand, add_format_arguments
+from bot.cli.connection import Connection, add_connection_arguments, connected
 from bot.render import as_json, terminal
+from bot.render.markdown.diagnosis import diagnosis_as_markdown, problem_as_markdown
 from diagnostics import snapshot_file
 from diagnostics.analysis.unseen import subjects_of
 from diagnostics.engine import diagnose, explain
@@ -26,10 +27,11 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "app", nargs="?", metavar="APP", help="[INSTANCE:][NAMESPACE/]NAME, its URL, or a workload's name"
     )
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_format_arguments(parser)
     parser.add_argument("--save", type=Path, metavar="FILE", help="also save the redacted snapshot")
     parser.add_argument("--from", type=Path, metavar="FILE", dest="saved", help="diagnose a saved snapshot instead")
     parser.add_argument("--no-logs", action="store_true", help="read no pod's log")
+    add_connection_arguments(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -54,6 +56,8 @@ def _answer(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
     diagnosis = diagnose(snapshot)
     if arguments.json:
         terminal.print_verbatim(as_json.diagnosis(diagnosis))
+    elif arguments.markdown:
+        terminal.print_verbatim(diagnosis_as_markdown(diagnosis))
     else:
         terminal.print_diagnosis(diagnosis)
     if arguments.save:
@@ -83,12 +87,14 @@ def _print_error(error: ArgoWhyError, arguments: argparse.Namespace) -> None:
     terminal.print_problem(error)
     if arguments.json:
         terminal.print_verbatim(as_json.problem(arguments.app or "", error))
+    elif arguments.markdown:
+        terminal.print_verbatim(problem_as_markdown(error))
 
 
 COMMAND = Subcommand(
     name="why",
     help="diagnose one app",
-    description="Diagnose one app. Uses ARGOCD_SERVER and ARGOCD_AUTH_TOKEN, or else the argocd CLI's login.",
+    description="Diagnose one app. `argo-why APP` does the same.",
     epilog="Exit status: 0 healthy, 1 step in, 2 could not diagnose or wrong use, 3 wait.",
     add_arguments=_add_arguments,
     run=_run,

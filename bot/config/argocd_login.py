@@ -1,5 +1,6 @@
 """The login that the argocd CLI has saved."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ import yaml
 
 from diagnostics.errors import InputError
 from diagnostics.model.doc import Doc
-from diagnostics.text.words import code
+from diagnostics.text.words import code, code_list
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,21 +25,46 @@ class Login:
 
 def saved_login(env: Mapping[str, str], server: str = "") -> Login | None:
     """The current context's or, given a server, that server's: a token never goes to another."""
+    config = _saved_config(env)
+    context = config.find("contexts", "name", config.text("current-context"))
+    if server and context.text("server") != server:
+        context = config.find("contexts", "server", server)
+    return _login(config, context) if context else None
+
+
+def context_login(env: Mapping[str, str], name: str) -> Login:
+    config = _saved_config(env)
+    if not (context := config.find("contexts", "name", name)):
+        known = [each.text("name") for each in config.each("contexts")]
+        raise InputError(
+            f"The argocd CLI has no context named {code(name, 80)}.",
+            f"It has {code_list(known, 10)}." if known else "Run `argocd login` first.",
+        )
+    login = _login(config, context)
+    if not (login.server and login.token):
+        raise InputError(f"The context {code(name, 80)} is logged out.", "Run `argocd login` again.")
+    return login
+
+
+def server_name(address: str) -> str:
+    """As the argocd CLI saves it."""
+    return re.sub(r"^https?://|/$", "", address)
+
+
+def _saved_config(env: Mapping[str, str]) -> Doc:
     path = _config_path(env)
     try:
-        config = Doc(yaml.safe_load(path.read_bytes()))
+        return Doc(yaml.safe_load(path.read_bytes()))
     except FileNotFoundError:
-        return None
+        return Doc({})
     except (OSError, yaml.YAMLError) as error:
         # The error's own text may quote a token.
         raise InputError(
             f"Cannot read the argocd CLI's settings in {code(path)}.", "Run `argocd login` again."
         ) from error
-    context = config.find("contexts", "name", config.text("current-context"))
-    if server and context.text("server") != server:
-        context = config.find("contexts", "server", server)
-    if not context:
-        return None
+
+
+def _login(config: Doc, context: Doc) -> Login:
     details = config.find("servers", "server", context.text("server"))
     if details.flag("core") or context.text("server") == "port-forward":
         raise InputError(

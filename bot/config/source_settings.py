@@ -3,7 +3,7 @@
 import re
 
 from bot.config import environment
-from bot.config.argocd_login import Login, saved_login
+from bot.config.argocd_login import Login, context_login, saved_login, server_name
 from bot.config.environment import Env
 from diagnostics.errors import InputError
 from diagnostics.model.identity import DEFAULT_INSTANCE
@@ -28,9 +28,10 @@ def live_instances(
     use_cli_login: bool = False,
     parallel_calls: int = PARALLEL_CALLS,
     repositories: Repositories | None = None,
+    context: str = "",
 ) -> list[LiveInstance]:
     connections = [
-        argo_connection(env, use_cli_login=use_cli_login, instance=name, parallel_calls=parallel_calls)
+        argo_connection(env, use_cli_login=use_cli_login, instance=name, parallel_calls=parallel_calls, context=context)
         for name in instance_names(env)
     ]
     reachable = clusters(env)
@@ -79,8 +80,15 @@ def clusters(env: Env) -> list[Kubernetes]:
 
 
 def argo_connection(
-    env: Env, *, use_cli_login: bool = False, instance: str = DEFAULT_INSTANCE, parallel_calls: int = PARALLEL_CALLS
+    env: Env,
+    *,
+    use_cli_login: bool = False,
+    instance: str = DEFAULT_INSTANCE,
+    parallel_calls: int = PARALLEL_CALLS,
+    context: str = "",
 ) -> ArgoConnection:
+    """`context` is one of the argocd CLI's. It needs the environment that `environment_for` gives for it."""
+
     def named(setting: str) -> str:
         return variable_of(instance, setting)
 
@@ -91,8 +99,10 @@ def argo_connection(
     login = Login(server=server)
     # The CLI's current context may be any Argo CD, so it never stands for a named one.
     use_cli_login = use_cli_login and (bool(server) or instance == DEFAULT_INSTANCE)
-    if use_cli_login and not (server and token):
-        login = saved_login(env, re.sub(r"^https?://|/$", "", server)) or login
+    if context:
+        login = context_login(env, context)
+    elif use_cli_login and not (server and token):
+        login = saved_login(env, server_name(server)) or login
     if not login.server or not (token or login.token):
         raise InputError(
             f"I have no login for Argo CD: {named('AUTH_TOKEN' if login.server else 'SERVER')} is not set.",

@@ -12,7 +12,11 @@ from diagnostics.rules import CAUSES
 
 
 def diagnosis(found: Diagnosis) -> str:
-    body = {
+    return json.dumps(diagnosis_as_json(found), indent=2)
+
+
+def diagnosis_as_json(found: Diagnosis) -> Json:
+    return {
         "app": found.app.name,
         "appNamespace": found.app.namespace,
         "instance": found.app.instance,
@@ -26,7 +30,7 @@ def diagnosis(found: Diagnosis) -> str:
         "images": found.images,
         "live": found.live,
         "checked": found.checked,
-        "causes": [_cause(cause) for cause in found.causes],
+        "causes": [cause_as_json(cause) for cause in found.causes],
         "fixes": [_fix(fix) for fix in found.fixes],
         "withheld": [each.model_dump() for each in found.withheld],
         "unseen": found.unseen,
@@ -37,10 +41,9 @@ def diagnosis(found: Diagnosis) -> str:
         "checkedAt": found.taken_at.isoformat(timespec="seconds"),
         "link": found.link,
     }
-    return json.dumps(body, indent=2)
 
 
-def _cause(cause: Cause) -> Json:
+def cause_as_json(cause: Cause) -> Json:
     return {
         "id": cause.id,
         "confidence": cause.confidence,

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -13,7 +13,7 @@ from rich.text import Text
 from bot.render import wording
 from bot.render.diagnosis.like_findings import LikeFindings, like_findings
 from diagnostics.errors import ArgoWhyError
-from diagnostics.model.diagnosis import Diagnosis, Verdict
+from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.model.identity import told_apart
 from diagnostics.redaction.text import without_terminal_codes
 from diagnostics.text.words import sentences
@@ -102,14 +102,15 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
     if diagnosis.verdict is Verdict.UNKNOWN:
         screen.heading(diagnosis.verdict_reason)
     for index, findings in enumerate(like_findings(diagnosis.causes)):
-        _print_cause(screen, findings, diagnosis if index == 0 and diagnosis.verdict is not Verdict.UNKNOWN else None)
+        leads = index == 0 and diagnosis.verdict is not Verdict.UNKNOWN
+        _print_findings(screen, findings, "" if leads else "Also:", diagnosis if leads else None)
     _print_fixes(screen, diagnosis)
     if diagnosis.unseen:
-        screen.heading("What I could not see")
+        screen.heading(wording.NOT_SEEN)
         for line in diagnosis.unseen:
             screen.say(line, indent=2)
     if diagnosis.causes:
-        screen.heading("Check it by hand")
+        screen.heading(wording.BY_HAND)
         screen.say(wording.log_in_first(diagnosis.app), indent=2)
         for command in dict.fromkeys(command for cause in diagnosis.causes for command in cause.commands):
             screen.show(command, 2, wrap=False)
@@ -118,26 +119,32 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
 
 def _print_fixes(screen: Screen, diagnosis: Diagnosis) -> None:
     for fix in diagnosis.fixes:
-        screen.heading(f"A fix: {fix.label} (`{fix.id}`, {fix.risk})")
+        screen.heading(wording.fix_title(fix))
         for line in (fix.summary, *fix.changes, sentences(*fix.warnings)):
             screen.say(line, indent=2)
+        screen.say(wording.how_to_run(fix, diagnosis.app), indent=2)
         if fix.command:
-            screen.say(wording.log_in_first(diagnosis.app), indent=2)
             screen.show(fix.command, 2, wrap=False)
-        else:
-            screen.say(f"Its button is in Slack: `/argo why {diagnosis.app.label}`.", indent=2)
     for each in diagnosis.withheld:
         screen.heading(f"Not `{each.id}`")
         screen.say(each.reason, indent=2)
 
 
-def _print_cause(screen: Screen, findings: LikeFindings, led: Diagnosis | None) -> None:
+def print_cause(screen: Screen, cause: Cause, *, prefix: str = "", alike: Sequence[Cause] = ()) -> None:
+    """Its summary as a heading after `prefix`, then its detail, advice, patches and evidence.
+
+    `alike` is the rest of its `LikeFindings`.
+    """
+    _print_findings(screen, LikeFindings(cause, list(alike)), prefix, None)
+
+
+def _print_findings(screen: Screen, findings: LikeFindings, prefix: str, led: Diagnosis | None) -> None:
     """`led` is the diagnosis, when this cause leads it."""
     cause = findings.first
-    screen.heading(cause.summary if led else f"Also: {cause.summary}")
+    screen.heading(sentences(prefix, cause.summary))
     screen.say(sentences(wording.explanation(cause), wording.also_affected(cause), led.impact if led else ""))
     screen.say(wording.origin(led, cause) if led else wording.blame(cause))
-    for label, address in dict.fromkeys(link for each in (cause, *findings.rest) for link in each.links):
+    for label, address in findings.links:
         screen.show(f"{label}: {address}", wrap=False)
     for line in led.notes if led else ():
         screen.say(line)
@@ -148,16 +155,13 @@ def _print_cause(screen: Screen, findings: LikeFindings, led: Diagnosis | None) 
         for line in findings.lines():
             screen.say(line, indent=2)
     for patch in findings.patches:
-        screen.heading(patch.purpose or "The change to make")
+        screen.heading(patch.purpose or wording.THE_CHANGE)
         screen.say(patch.where, indent=2)
         if patch.link:
             screen.show(patch.link, wrap=False)
         screen.show(patch.to_paste.rstrip(), wrap=False)
     screen.heading(f"Evidence for `{cause.id}` (explained by `argo-why causes {cause.id}`)")
     screen.say(" → ".join(led.chain) if led else "", indent=2)
-    sources: dict[str, list[str]] = {}
-    for item in (item for each in (cause, *findings.rest) for item in each.evidence):
-        sources.setdefault(item.text, []).append(item.source)
-    for text, names in sources.items():
-        screen.say("\n".join(dict.fromkeys(names)), "dim", 2)
+    for text, sources in findings.evidence.items():
+        screen.say("\n".join(sources), "dim", 2)
         screen.show(text, 4)

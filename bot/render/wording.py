@@ -7,7 +7,7 @@ from diagnostics.analysis.git_wording import where_it_is_set
 from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.analysis.unseen import NO_BLAME
 from diagnostics.context import ALL_WELL
-from diagnostics.model.diagnosis import Cause, Confidence, Diagnosis, Verdict
+from diagnostics.model.diagnosis import Cause, Confidence, Diagnosis, Fix, Verdict
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.text.asides import without
 from diagnostics.text.words import clock, code, code_list, count, listing, sentences, span
@@ -23,6 +23,9 @@ _ROLLED_BACK = ("⏪", "healthy for now, with a step left")
 RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destructive, needs two approvers"}
 
 THE_SAME_FAULT = "The same kind of fault is in"
+THE_CHANGE = "The change to make"
+NOT_SEEN = "What I could not see"
+BY_HAND = "Check it by hand"
 
 _DOUBTS = {
     Confidence.LIKELY: "This is the likely cause, but I could not confirm it.",
@@ -52,6 +55,15 @@ def argo_cd(instance: str) -> str:
 def log_in_first(app: AppId) -> str:
     """A pasted command goes wherever the reader's tools point, and an app of this name may be there too."""
     return "" if app.instance == DEFAULT_INSTANCE else f"First point your tools at {argo_cd(app.instance)}."
+
+
+def fix_title(fix: Fix) -> str:
+    return f"A fix: {fix.label} (`{fix.id}`, {fix.risk})"
+
+
+def how_to_run(fix: Fix, app: AppId) -> str:
+    """Outside Slack, before its command if it has one."""
+    return log_in_first(app) if fix.command else f"Its button is in Slack: `/argo why {app.label}`."
 
 
 def state_line(diagnosis: Diagnosis) -> str:

@@ -22,6 +22,19 @@ class LikeFindings(NamedTuple):
     def patches(self) -> list[Patch]:
         return list(dict.fromkeys(patch for cause in (self.first, *self.rest) for patch in cause.patches))
 
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each with its label."""
+        return list(dict.fromkeys(link for cause in (self.first, *self.rest) for link in cause.links))
+
+    @property
+    def evidence(self) -> dict[str, list[str]]:
+        """Each quotation once, with its sources."""
+        sources: dict[str, list[str]] = {}
+        for item in dict.fromkeys(item for cause in (self.first, *self.rest) for item in cause.evidence):
+            sources.setdefault(item.text, []).append(item.source)
+        return sources
+
     def lines(self) -> list[str]:
         """One for each of the rest: what it hit, the values in which it differs from the first, and its blame."""
         known = _VALUE.findall(_words(self.first))

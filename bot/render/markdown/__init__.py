@@ -1,0 +1,1 @@
+"""Answers as Markdown for GitHub, GitLab and Gitea."""
