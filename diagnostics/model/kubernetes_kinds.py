@@ -43,6 +43,11 @@ class Purpose(Enum):
         "Objects that the app needs but does not own, and suggestions for a misspelt name",
         "I cannot see objects that an app needs but does not own, or suggest a near name",
     )
+    CHECK = (
+        ChartRole.READ,
+        "What `check` foretells of a revision's pods",
+        "`check` cannot foretell a quota, a LimitRange or an absent class",
+    )
     DRIFT = ChartRole.READ, "Finding what keeps the app OutOfSync (drift)", "I cannot say who causes a drift"
     CHAINS = (
         ChartRole.READ,
@@ -106,6 +111,7 @@ _READ_DEPENDENCY, _LIST_DEPENDENCY = (
     RbacGrant("list", Purpose.DEPENDENCIES),
 )
 _READ_NETWORK = RbacGrant("get list", Purpose.NETWORK)
+_LIST_FOR_CHECK = RbacGrant("list", Purpose.CHECK)
 _LIST_FOR_DRIFT = RbacGrant("list", Purpose.DRIFT)
 _READ_IN_CHAIN, _LIST_IN_CHAIN = RbacGrant("get list", Purpose.CHAINS), RbacGrant("list", Purpose.CHAINS)
 _RESTART = RbacGrant("list", Purpose.RESTART), RbacGrant("get patch", Purpose.RESTART, by_name=True)
@@ -144,6 +150,10 @@ KINDS = (
     KubernetesKind("ServiceAccount", "", "serviceaccounts", _LIST_DEPENDENCY, version="v1", kept=Kept.SPEC),
     KubernetesKind("StorageClass", "storage.k8s.io", "storageclasses", _LIST_DEPENDENCY, version="v1", kept=Kept.SPEC),
     KubernetesKind("IngressClass", "networking.k8s.io", "ingressclasses", _LIST_DEPENDENCY),
+    KubernetesKind("ResourceQuota", "", "resourcequotas", _LIST_FOR_CHECK, version="v1", kept=Kept.SPEC),
+    KubernetesKind("LimitRange", "", "limitranges", _LIST_FOR_CHECK, version="v1", kept=Kept.SPEC),
+    KubernetesKind("PriorityClass", "scheduling.k8s.io", "priorityclasses", _LIST_FOR_CHECK, version="v1"),
+    KubernetesKind("RuntimeClass", "node.k8s.io", "runtimeclasses", _LIST_FOR_CHECK, version="v1"),
     KubernetesKind(
         "HorizontalPodAutoscaler",
         "autoscaling",
@@ -170,11 +180,34 @@ KINDS = (
     KubernetesKind("Deployment", "apps", "deployments", *_RESTART, version="v1"),
     KubernetesKind("StatefulSet", "apps", "statefulsets", *_RESTART, version="v1"),
 )
+_GROUPS_WITHOUT_NAMESPACE = tuple(
+    f"{name}.k8s.io"
+    for name in ("admissionregistration", "apiextensions", "apiregistration", "flowcontrol.apiserver", "node")
+)
+_BUILT_IN_GROUPS = (
+    *_GROUPS_WITHOUT_NAMESPACE,
+    *(f"{name}.k8s.io" for name in ("certificates", "coordination", "discovery", "networking", "rbac.authorization")),
+    *(f"{name}.k8s.io" for name in ("resource", "scheduling", "storage")),
+)
+_WITHOUT_NAMESPACE = (
+    *("Namespace", "Node", "PersistentVolume", "ClusterRole", "ClusterRoleBinding", "PodSecurityPolicy"),
+    *("PriorityClass", "IngressClass", "IPAddress", "ServiceCIDR", "DeviceClass", "ResourceSlice"),
+    *("StorageClass", "CSIDriver", "CSINode", "VolumeAttachment", "VolumeAttributesClass"),
+    *("CertificateSigningRequest", "ClusterTrustBundle"),
+)
 _KEPT = {row.kind: row.kept for row in KINDS}
 
 
 def kept_of(kind: str) -> Kept:
     return _KEPT.get(kind, Kept.REFERENCES)
+
+
+def is_built_in(group: str) -> bool:
+    return "." not in group or group in _BUILT_IN_GROUPS
+
+
+def is_built_in_without_namespace(group: str, kind: str) -> bool:
+    return is_built_in(group) and (kind in _WITHOUT_NAMESPACE or group in _GROUPS_WITHOUT_NAMESPACE)
 
 
 def grants_for(purpose: Purpose) -> list[tuple[KubernetesKind, RbacGrant]]:

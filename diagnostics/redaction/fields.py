@@ -27,6 +27,7 @@ _KNOWN_KINDS = frozenset(
     {
         *("Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "HorizontalPodAutoscaler"),
         *("Service", "Ingress", "NetworkPolicy", "PersistentVolumeClaim", "Namespace", "Node"),
+        *("ResourceQuota", "LimitRange"),
     }
 )
 """Their schema is fixed, and is free-form only under the keys below."""

@@ -13,6 +13,7 @@ from diagnostics.model.snapshot import Read
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.rules.likely_reads import likely_slow_log
 from diagnostics.sources.argocd.app_reads import APP_FETCHERS, ArgoReads, target_of
+from diagnostics.sources.argocd.candidate_reads import CANDIDATE_FETCHERS, CandidateReads
 from diagnostics.sources.argocd.client import ArgoClient
 from diagnostics.sources.argocd.fleet_reads import FLEET_FETCHERS, FleetReads
 from diagnostics.sources.argocd.renders import RENDER_FETCHERS
@@ -44,6 +45,7 @@ class Dispatcher:
         self._ahead = ahead = ReadAhead()
         self._cluster = ClusterReads(destinations, redactor, log_excerpts=log_excerpts, ahead=ahead)
         self._fleet = FleetReads(client, redactor, client.connection.current_token, records, ahead=ahead)
+        self._candidates = CandidateReads(client, redactor)
         self._app = partial(ArgoReads, client, redactor=redactor, log_excerpts=log_excerpts, ahead=ahead)
 
     def call_for(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
@@ -81,6 +83,9 @@ class Dispatcher:
     def _to_fleet(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         return partial(self._fleet.perform, read, about, limit)
 
+    def _to_candidates(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
+        return partial(self._candidates.perform, read, about, limit)
+
     def _to_cluster(self, read: Read, about: Facts, limit: Deadline) -> Callable[[], Any]:
         return partial(self._cluster.answer, read, about.derived(proof_objects), limit)
 
@@ -101,6 +106,7 @@ ROUTES = (
     (APP_FETCHERS, Dispatcher._to_app),
     (RENDER_FETCHERS, Dispatcher._to_app),
     (FLEET_FETCHERS, Dispatcher._to_fleet),
+    (CANDIDATE_FETCHERS, Dispatcher._to_candidates),
     (CLUSTER_FETCHERS, Dispatcher._to_cluster),
     (GIT_FETCHERS, Dispatcher._to_git),
 )

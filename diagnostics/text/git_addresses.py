@@ -55,6 +55,15 @@ def repository_key(address: str) -> str:
     return "/".join([f"{found.host}:{found.port or 'ssh'}", *found.names]) if found else ""
 
 
+def is_same_repository(one: str, other: str) -> bool:
+    """An SSH address matches by its host and path alone. What is no Git address matches only its own spelling."""
+    first, second = _parse(one), _parse(other)
+    if not (first and second):
+        return one.strip().rstrip("/") == other.strip().rstrip("/")
+    same_port = first.port == second.port or None in (first.port, second.port)
+    return same_port and (first.host, first.names) == (second.host, second.names)
+
+
 def _parse(address: str) -> _Address | None:
     address = address.strip()
     found = len(address) <= LONGEST_ADDRESS and (_URL.fullmatch(address) or _SCP.fullmatch(address))

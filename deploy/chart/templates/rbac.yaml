@@ -34,6 +34,10 @@ rules:
   - {apiGroups: [networking.k8s.io], resources: [ingressclasses, networkpolicies], verbs: [list]}
   # Services that an app calls or routes to, and the state of the nodes that its pods run on.
   - {apiGroups: [""], resources: [nodes, services], verbs: [get, list]}
+  # What `check` foretells of a revision's pods.
+  - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
   # What keeps an app OutOfSync.
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}

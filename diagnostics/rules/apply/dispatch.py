@@ -32,10 +32,10 @@ _READERS: tuple[Callable[[Refusal], Cause | None], ...] = (
 def refused_objects(facts: Facts) -> Iterator[Detection]:
     for refusal in facts.derived(refusals):
         if refusal.path:
-            yield Symptom(refusal.path[-1], Stage.APPLY, partial(_classified, refusal))
-        elif cause := _classified(refusal):
+            yield Symptom(refusal.path[-1], Stage.APPLY, partial(cause_of_refusal, refusal))
+        elif cause := cause_of_refusal(refusal):
             yield cause.but(stage=Stage.APPLY)
 
 
-def _classified(refusal: Refusal) -> Cause | None:
+def cause_of_refusal(refusal: Refusal) -> Cause | None:
     return next(filter(None, (read(refusal) for read in _READERS)), None)

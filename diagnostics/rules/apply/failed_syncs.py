@@ -68,7 +68,7 @@ def failed_syncs(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     named = {cause.resource.key for cause in faults if cause.resource}
     refused = [each for each in facts.derived(refusals) if not (each.of_pods or each.condition)]
     left = [each for each in refused if each.ref and each.ref.key not in named and not covered(each.ref, faults)]
-    yield from (_of_an_object(refusal) for refusal in left[:MOST_OBJECTS] if refusal.text)
+    yield from (cause_of_other_refusal(refusal) for refusal in left[:MOST_OBJECTS] if refusal.text)
     settled = (app.sync, app.health) == ("Synced", "Healthy")
     if refused or faults or settled or not (app.operation_matters and operation.failed) or operation.terminated:
         return
@@ -85,7 +85,7 @@ def failed_syncs(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     )
 
 
-def _of_an_object(refusal: Refusal) -> Cause:
+def cause_of_other_refusal(refusal: Refusal) -> Cause:
     form = form_of(refusal.text, FORMS)
     advice = form.advice if form else _ANY
     return refusal.cause(

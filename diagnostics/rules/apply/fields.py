@@ -53,7 +53,7 @@ ANNOTATION_TOO_LONG = CauseKind(
 )
 
 _TOO_LONG = re.compile(r"metadata\.annotations: Too long")
-_IMMUTABLE = re.compile(
+IMMUTABLE = re.compile(
     r"(?i)\bimmutable\b|updates to [\w .]+ (?:for fields other than .* )?are forbidden|may not (?:be )?change"
     r"|cannot change"
     r"|cannot be (?:changed|updated|modified)|can not be less than|can be resized"
@@ -74,7 +74,7 @@ _COMPLAINT = re.compile(
 _FIELD = re.compile(
     r'unknown field "([^"]+)"|Go struct field \w*\.(\S+) of type|: \.([\w.\[\]="-]+): |^  \.(\S+): ', re.M
 )
-_STATEFUL_SET_MAY_CHANGE = re.compile(
+STATEFUL_SET_MAY_CHANGE = re.compile(
     r"spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)"
 )
 _SHOULD_BE_ABSENT = re.compile(r"may not (?:be specified|be used|specify)|Forbidden")
@@ -100,9 +100,9 @@ def too_long(refusal: Refusal) -> Cause | None:
 def immutable(refusal: Refusal) -> Cause | None:
     ref = refusal.ref
     # Names and values are quoted, and must not decide.
-    if ref is None or refusal.of_pods or not _IMMUTABLE.search(re.sub(r'"[^"]*"', "", refusal.text)):
+    if ref is None or refusal.of_pods or not IMMUTABLE.search(re.sub(r'"[^"]*"', "", refusal.text)):
         return None
-    fields = [found["field"] for found in _COMPLAINT.finditer(refusal.text) if _IMMUTABLE.search(found["why"])]
+    fields = [found["field"] for found in _COMPLAINT.finditer(refusal.text) if IMMUTABLE.search(found["why"])]
     changes = _refused_changes(refusal, ref, fields)
     names = list(dict.fromkeys(change.path for change in changes)) or [field for field in fields if field != "spec"]
     which = code_list(names, 2) if names else "a field"
@@ -128,7 +128,7 @@ def complaints_in(error: str) -> list[tuple[str, str]]:
 
 def has_other_faults(error: str) -> bool:
     """Whether Kubernetes would refuse this manifest even as a new object."""
-    return any(not _IMMUTABLE.search(found["why"]) for found in _COMPLAINT.finditer(error))
+    return any(not IMMUTABLE.search(found["why"]) for found in _COMPLAINT.finditer(error))
 
 
 def _what_would_change(change: FieldChange) -> str:
@@ -144,7 +144,7 @@ def _refused_changes(refusal: Refusal, ref: ObjectRef, fields: list[str]) -> lis
         return []
     changes = [c for item in differing_objects(refusal.facts) if item.ref.key == ref.key for c in item.changes]
     if ref.kind == "StatefulSet":
-        changes = [change for change in changes if not _STATEFUL_SET_MAY_CHANGE.match(change.path)]
+        changes = [change for change in changes if not STATEFUL_SET_MAY_CHANGE.match(change.path)]
     # Kubernetes says `clusterIPs[0]` where Git says `clusterIP`.
     within = tuple(re.sub(r"s?\[.*", "", field) for field in fields) or ("spec",)
     changes = [change for change in changes if change.path.startswith(within)]

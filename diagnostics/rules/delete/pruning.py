@@ -63,10 +63,10 @@ def unpruned_objects(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     yield Cause(
         id=PRUNE_NEEDED.id,
         summary=f"{code_list(left, 3)} {'is' if len(left) == 1 else 'are'} no longer in Git, but still in the cluster.",
-        detail=sentences("The app stays OutOfSync until that is pruned, which means deleted.", _warning(left)),
+        detail=sentences("The app stays OutOfSync until that is pruned, which means deleted.", data_warning(left)),
         advice=advice,
         resource=left[0],
-        evidence=(_doomed(left),),
+        evidence=(doomed(left),),
         commands=(argocd_app(facts, "resources"),),
     )
 
@@ -100,19 +100,21 @@ def unconfirmed_deletions(facts: Facts) -> Iterator[Cause]:
     yield Cause(
         id=PRUNE_CONFIRMATION.id,
         summary=f"{what} waits for someone to confirm that {code_list(refs, 3) or 'some objects'} may be deleted.",
-        detail=sentences(aside("Its owners asked for that safeguard with a `confirm` sync option."), _warning(refs)),
+        detail=sentences(
+            aside("Its owners asked for that safeguard with a `confirm` sync option."), data_warning(refs)
+        ),
         advice=f"If that is meant, confirm it in Argo CD, which sets the app's annotation `{_APPROVAL}`."
         + (" If not, terminate the sync and put it back in Git." if said else ""),
         resource=next(iter(refs), None),
-        evidence=(*said, _doomed(refs)),
+        evidence=(*said, doomed(refs)),
         commands=(argocd_app(facts, "resources"),),
     )
 
 
-def _doomed(refs: list[ObjectRef]) -> Evidence:
+def doomed(refs: list[ObjectRef]) -> Evidence:
     return Evidence(source=f"{count(len(refs), 'object')} that would be deleted", text="\n".join(map(str, refs[:50])))
 
 
-def _warning(refs: list[ObjectRef]) -> str:
+def data_warning(refs: list[ObjectRef]) -> str:
     risky = [ref for ref in refs if ref.may_hold_data]
     return f"Deleting {code_list(risky, 3)} can destroy data." if risky else ""

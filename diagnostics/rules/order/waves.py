@@ -73,10 +73,10 @@ def late_dependencies(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             needed = [each for ref in needs for each in (ref, *makers_to_come(facts, ref))]
             later = [(ref, turn) for ref in needed if (turn := _turn_to_come(facts, ref)) and turn > own_turn]
             if later:
-                yield _wave_order(facts, cause, waiter, own_turn, *later[0])
+                yield wave_order(facts, cause, waiter, own_turn, *later[0])
 
 
-def _wave_order(
+def wave_order(
     facts: Facts, symptom: Cause, waiter: ObjectRef, own: SyncOrder, needed: ObjectRef, turn: SyncOrder
 ) -> Cause:
     patch: Patch | None

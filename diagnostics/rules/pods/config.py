@@ -46,7 +46,7 @@ def missing_config(facts: Facts) -> Iterator[Cause]:
         if suspect.pod.being_set_up:
             reports += [event.evidence for event in suspect.events("FailedMount")]
         for report in reports:
-            if cause := _missing(suspect, report):
+            if cause := cause_of_missing_config(suspect, report):
                 yield cause
 
 
@@ -60,7 +60,7 @@ def config_named_in(error: str, pod: ObjectRef) -> ObjectRef | None:
     return pod.neighbour(_KINDS[found["kind"].lower()], found["name"]) if found else None
 
 
-def _missing(suspect: Suspect, report: Evidence) -> Cause | None:
+def cause_of_missing_config(suspect: Suspect, report: Evidence) -> Cause | None:
     if found := _NO_KEY.search(report.text):
         return _no_key(suspect, suspect.ref.neighbour(found["kind"], found["name"]), found["key"], report)
     if found := _NO_VOLUME_KEY.search(report.text):

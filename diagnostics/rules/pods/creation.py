@@ -69,13 +69,13 @@ NO_ACCOUNT = re.compile(r'serviceaccounts? "(?P<name>[^"]+)" not found')
 @Detector
 def rejected_pods(facts: Facts) -> Iterator[Cause]:
     for node, report in facts.derived(pod_refusals):
-        if cause := _classify(facts, node.ref, report):
+        if cause := cause_of_refused_pods(facts, node.ref, report):
             path = facts.tree.chain(node)
             yield _placed(cause, path, describe(node.ref))
     # A bare pod is refused while it is applied.
     for step in facts.app.operation.steps if facts.app.operation_matters else ():
         report = Evidence(source=f"Sync result of {step.ref}", text=step.message)
-        if step.rejected and step.ref.kind == "Pod" and (cause := _classify(facts, step.ref, report)):
+        if step.rejected and step.ref.kind == "Pod" and (cause := cause_of_refused_pods(facts, step.ref, report)):
             yield _placed(cause, (step.ref,))
 
 
@@ -104,7 +104,7 @@ def _quota_culprits(asked: str, used: str, most: str) -> tuple[Culprit, ...]:
     return *(each.but(tie="never") if is_lowered else each for each in more), lowered, others
 
 
-def _classify(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
+def cause_of_refused_pods(facts: Facts, ref: ObjectRef, report: Evidence) -> Cause | None:
     # A policy may refuse in the same words.
     if "denied the request" in report.text:
         return None

@@ -60,10 +60,10 @@ def room_is_coming(suspect: Suspect) -> datetime | None:
 def unschedulable_pods(facts: Facts) -> Iterator[Detection]:
     for suspect in facts.derived(suspects):
         if scheduler_message(suspect):
-            yield Symptom(suspect.ref, Stage.SCHEDULING, partial(_unschedulable, suspect))
+            yield Symptom(suspect.ref, Stage.SCHEDULING, partial(without_a_node, suspect))
 
 
-def _unschedulable(suspect: Suspect) -> Cause:
+def without_a_node(suspect: Suspect) -> Cause:
     placement = Placement(suspect.facts, suspect.ref, suspect.pod)
     message, obstacles = placement.message, list(dict.fromkeys(obstacles_of(placement)))
     scale_up = suspect.events(*_GROWING, *_NOT_GROWING)[:1]

@@ -59,7 +59,7 @@ def unbound_claims(facts: Facts) -> Iterator[Cause]:
     for suspect in facts.derived(suspects):
         message = scheduler_message(suspect)
         if absent := _NO_CLAIM.search(message):
-            yield _no_claim(suspect, suspect.ref.neighbour(CLAIM, absent[1]), message)
+            yield absent_claim(suspect, suspect.ref.neighbour(CLAIM, absent[1]), message)
         elif re.search(r"unbound immediate|find available persistent volumes", message):
             for ref in _claims_of(suspect):
                 node = facts.tree.find(ref)
@@ -77,7 +77,7 @@ def _claims_of(suspect: Suspect) -> list[ObjectRef]:
     return [suspect.ref.neighbour(CLAIM, name) for name in names if name]
 
 
-def _no_claim(suspect: Suspect, claim: ObjectRef, message: str) -> Cause:
+def absent_claim(suspect: Suspect, claim: ObjectRef, message: str) -> Cause:
     return suspect.cause(
         id=VOLUME_UNBOUND.id,
         summary=f"The volume claim {code(claim.name)} does not exist, so the pods of {code(suspect.workload)} "
@@ -103,14 +103,14 @@ def _unbound(facts: Facts, ref: ObjectRef, user: Suspect | None) -> Cause | None
     said = latest.message if latest else ""
     until, needs = None, tuple[ObjectRef, ...]()
     if re.search(r"storageclass\S* \"[^\"]+\" not found", said):
-        detail = sentences(f"Its storage class {code(storage_class)} does not exist.", _classes_on_offer(facts, ref))
+        detail = sentences(f"Its storage class {code(storage_class)} does not exist.", classes_on_offer(facts, ref))
         needs = (ObjectRef(cluster=ref.cluster, group="storage.k8s.io", kind="StorageClass", name=storage_class),)
         advice = (
             "Create that class, or name one that exists in Git. A claim's class cannot be edited, so this one, "
             "which holds no data yet, must then be recreated."
         )
     elif "no storage class is set" in said:
-        detail = sentences("It names no storage class, and no free volume fits it.", _classes_on_offer(facts, ref))
+        detail = sentences("It names no storage class, and no free volume fits it.", classes_on_offer(facts, ref))
         advice = _no_class_advice(facts, ref, user)
     else:
         kind = f"Its storage class is {code(storage_class)}." if storage_class else ""
@@ -181,7 +181,7 @@ def _waiting_for_a_pod(facts: Facts, claim: ObjectRef, report: Evidence) -> Caus
     return cause if users else awaiting_its_consumer(facts, claim, cause)
 
 
-def _classes_on_offer(facts: Facts, claim: ObjectRef) -> str:
+def classes_on_offer(facts: Facts, claim: ObjectRef) -> str:
     classes = facts.listed(ObjectRef(cluster=claim.cluster, kind="StorageClass", group="storage.k8s.io"))
     names = [item.text("metadata.name") for item in classes]
     return f"The cluster has {code_list(names)}." if names else ""

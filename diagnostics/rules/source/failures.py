@@ -34,24 +34,28 @@ def source_errors(facts: Facts) -> Iterator[Cause]:
     for condition in facts.app.conditions("ComparisonError"):
         message = condition.text("message")
         if fault := classify(message):
-            yield _cause(facts, fault, facts.app.sources, "Argo CD's ComparisonError").but(condition=message)
+            yield cause_of_source_fault(facts, fault, facts.app.sources, "Argo CD's ComparisonError").but(
+                condition=message
+            )
 
 
 def unclassified(facts: Facts, message: str) -> Cause:
     """For an error of the render whose wording is not known."""
     position = re.search(r"for source (\d{1,4}) of \d", message)
     fault = SourceFault(RENDER_FAILED.id, innermost(message), "Argo CD", int(position[1]) - 1 if position else None)
-    return _cause(facts, fault, facts.app.sources, "Argo CD's ComparisonError").but(condition=message)
+    return cause_of_source_fault(facts, fault, facts.app.sources, "Argo CD's ComparisonError").but(condition=message)
 
 
 def failing_push(facts: Facts, error: str) -> Cause:
     """For the newest revision of a source, which Argo CD has yet to look at."""
     fault = classify(error) or SourceFault(RENDER_FAILED.id, innermost(error), "Argo CD")
-    cause = _cause(facts, fault, facts.app.authored_sources, "Argo CD's attempt to render the newest revision")
+    cause = cause_of_source_fault(
+        facts, fault, facts.app.authored_sources, "Argo CD's attempt to render the newest revision"
+    )
     return cause.but(detail=sentences(cause.detail, "Argo CD has not seen that push yet, so it shows no error."))
 
 
-def _cause(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -> Cause:
+def cause_of_source_fault(facts: Facts, fault: SourceFault, sources: list[Doc], seen_in: str) -> Cause:
     rendered = [position for position, each in enumerate(sources) if each["path"] or each["chart"] or not each["ref"]]
     index = rendered[0] if fault.source_index is None and len(rendered) == 1 else fault.source_index
     source = sources[index] if index is not None and 0 <= index < len(sources) else Doc()

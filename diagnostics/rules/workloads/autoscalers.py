@@ -75,13 +75,13 @@ def autoscalers_without_metrics(facts: Facts) -> Iterator[Detection]:
 
 def _without_metrics(facts: Facts, node: Node, scaler: Doc, target: ObjectRef, failure: Doc) -> Cause:
     evidence = Evidence(source=f"Status of {node.ref}", text=f"{failure.text('reason')}: {failure.text('message')}")
-    cause = _blind(facts, node.ref, scaler, target, failure)
+    cause = blind_autoscaler(facts, node.ref, scaler, target, failure)
     return cause.but(
         evidence=(evidence,), commands=(describe(node.ref),), resource=node.ref, path=facts.tree.chain(node)
     )
 
 
-def _blind(facts: Facts, ref: ObjectRef, scaler: Doc, target: ObjectRef, failure: Doc) -> Cause:
+def blind_autoscaler(facts: Facts, ref: ObjectRef, scaler: Doc, target: ObjectRef, failure: Doc) -> Cause:
     message = failure.text("message")
     cause = Cause(
         id=HPA_NO_METRICS.id,
@@ -94,7 +94,7 @@ def _blind(facts: Facts, ref: ObjectRef, scaler: Doc, target: ObjectRef, failure
         return cause.but(
             summary=summary, advice="Correct its `scaleTargetRef` in Git.", needs=(target,), workloads=(ref,)
         )
-    if lacking := _without_a_request(facts, scaler, target, message):
+    if lacking := without_a_request(facts, scaler, target, message):
         resource, containers = lacking
         request = f"resources.requests.{resource}"
         return cause.but(
@@ -109,7 +109,7 @@ def _blind(facts: Facts, ref: ObjectRef, scaler: Doc, target: ObjectRef, failure
     return cause
 
 
-def _without_a_request(facts: Facts, scaler: Doc, target: ObjectRef, message: str) -> tuple[str, list[str]] | None:
+def without_a_request(facts: Facts, scaler: Doc, target: ObjectRef, message: str) -> tuple[str, list[str]] | None:
     node = facts.tree.find(target)
     containers = facts.live(node.ref).each("spec.template.spec.containers") if node and node.ref.uid else []
     named = _NO_REQUEST.findall(message)

@@ -13,6 +13,7 @@ import ijson
 from diagnostics.deadline import Deadline
 from diagnostics.model.doc import Doc
 from diagnostics.redaction.redactor import Redactor
+from diagnostics.sources.argocd import grpc_web
 from diagnostics.sources.argocd.connection import ArgoConnection
 from diagnostics.sources.argocd.failures import ArgoFailures
 from diagnostics.sources.argocd.metrics import CALL_SECONDS, WAITING, counted
@@ -58,6 +59,29 @@ class ArgoClient:
     def send(self, method: str, path: str, query: Query, body: Any, deadline: Deadline, redactor: Redactor) -> Doc:
         """Never retried. Argo CD wants a JSON body even with DELETE."""
         return self._parse(b"".join(self._chunks(path, query, deadline, redactor, method, body)))
+
+    def call(self, method: str, message: bytes, deadline: Deadline, redactor: Redactor) -> None:
+        """A read over gRPC-Web, of which only the error matters."""
+        instance = self.connection.instance
+        with counted(instance), self._slots.held(deadline.remaining) as has_turn:
+            if not has_turn:
+                raise self._failures.no_turn(deadline)
+            request = self._http.build_request(
+                "POST",
+                method,
+                content=grpc_web.framed(message),
+                headers={"Content-Type": grpc_web.CONTENT_TYPE},
+                timeout=Until(deadline),
+                extensions={REPEATABLE: True},
+            )
+            with CALL_SECONDS.labels(instance).time(), self._sent(request, deadline) as response:
+                status = grpc_web.status_of(response.headers, response.read())
+                if status is None and response.is_server_error:
+                    raise self._failures.bad_response(response, redactor)
+        if status is None or status[0] == grpc_web.UNIMPLEMENTED:
+            raise self._failures.no_grpc_web(response.status_code if status is None else None)
+        if status[0]:
+            raise self._failures.refusal(_STATUS_OF_GRPC_CODE.get(status[0], 500), status[1], redactor)
 
     def items(self, path: str, query: Query, deadline: Deadline) -> Iterator[Doc]:
         """The items of a list, one by one: Argo CD paginates no list, and a large fleet's would not fit in memory."""
@@ -134,13 +158,18 @@ class ArgoClient:
     def _response(
         self, request: httpx.Request, deadline: Deadline, redactor: Redactor | None
     ) -> Iterator[httpx.Response]:
+        with self._sent(request, deadline) as response:
+            if not response.is_success or "html" in response.headers.get("content-type", ""):
+                raise self._failures.bad_response(response, redactor)
+            yield response
+
+    @contextmanager
+    def _sent(self, request: httpx.Request, deadline: Deadline) -> Iterator[httpx.Response]:
         request.headers.setdefault("Authorization", f"Bearer {self.connection.current_token}")
         sent = time.monotonic()
         try:
             with closing(self._http.send(request, stream=True)) as response:
                 self._waits.append(time.monotonic() - sent)
-                if not response.is_success or "html" in response.headers.get("content-type", ""):
-                    raise self._failures.bad_response(response, redactor)
                 yield response
         except httpx.TimeoutException as error:
             raise self._failures.too_slow(deadline) from error

@@ -5,7 +5,15 @@ import json
 import httpx
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import AbsentError, DeniedError, InputError, RefusedError, SourceError, TooSlowError
+from diagnostics.errors import (
+    AbsentError,
+    DeniedError,
+    InputError,
+    OutOfReachError,
+    RefusedError,
+    SourceError,
+    TooSlowError,
+)
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import DEFAULT_INSTANCE
 from diagnostics.redaction.redactor import Redactor
@@ -50,6 +58,12 @@ class ArgoFailures:
 
     def not_json(self) -> SourceError:
         return SourceError(f"{self._where} answered with something that is not JSON.", self._check_address)
+
+    def no_grpc_web(self, status: int | None) -> SourceError:
+        """Without a status, Argo CD itself said that it lacks the call."""
+        if status is None:
+            return OutOfReachError(f"{self._who} has no dry run before version 3.2.")
+        return OutOfReachError(f"The dry run needs gRPC-Web, and a proxy before {self._who} answered HTTP {status}.")
 
     def bad_response(self, response: httpx.Response, redactor: Redactor | None) -> SourceError:
         status = response.status_code

@@ -176,7 +176,7 @@ class FleetReads:
         children |= {(node.ref.namespace, node.ref.name) for node in facts.tree.nodes if node.ref.is_app}
         items = self._ahead.response(read, partial(self._request_states, deadline))
         return [
-            _entry(*key) | {"troubles": list(troubles_of(Application(item.value)))}
+            app_entry(*key) | {"troubles": list(troubles_of(Application(item.value)))}
             for item in listed_applications(self._client, items, self._records, deadline)
             if (key := (item.text("metadata.namespace"), item.text("metadata.name"))) in children
         ]
@@ -187,7 +187,8 @@ class FleetReads:
         path = f"/api/v1/applicationsets/{quote(ref.name, safe='')}"
         found = self._get(path, {"appsetNamespace": ref.namespace}, deadline)
         members = [
-            _entry(ref.namespace, member.text("application")) | pick(member, ("step", "status", "lastTransitionTime"))
+            app_entry(ref.namespace, member.text("application"))
+            | pick(member, ("step", "status", "lastTransitionTime"))
             for member in found.each("status.applicationStatus")
         ]
         kept = {"strategy": found.text("spec.strategy.type"), "status": pick(found["status"], ("conditions",))}
@@ -225,6 +226,6 @@ class FleetReads:
         return {"alike": alike}
 
 
-def _entry(namespace: str, name: str) -> dict[str, Any]:
+def app_entry(namespace: str, name: str) -> dict[str, Any]:
     """In the form in which an app is found, and removed for a reader who may not see it."""
     return {"group": ARGO_GROUP, "kind": "Application", "namespace": namespace, "name": name}

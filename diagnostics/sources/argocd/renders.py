@@ -77,7 +77,7 @@ class Renders:
         def latest(*, refresh: bool) -> Manifests:
             nonlocal newest
             if refresh:
-                self._refresh_branches(deadline)
+                self.refresh_branches(deadline)
             try:
                 newest = self.render([], deadline)
                 return _only(is_resource, newest)
@@ -170,7 +170,7 @@ class Renders:
         ]
         return {"objects": objects, "total": len(keys)}
 
-    def _refresh_branches(self, deadline: Deadline) -> None:
+    def refresh_branches(self, deadline: Deadline) -> None:
         """Argo CD answers from its cached list of branches. `noCache` (since 3.2) renews that list.
 
         On a real revision it would also render again, and so could start a sync of a chart with random values.
@@ -197,14 +197,16 @@ class Renders:
     def render(self, revisions: list[str], deadline: Deadline) -> Manifests:
         if (authored := self._app.authored_revisions(revisions)) is None:
             raise OutOfReachError("It uses the source hydrator, and Argo CD cannot show an earlier hydrated commit.")
-        revisions = authored
+        without_namespace = {(ref.group, ref.kind) for ref in self._app.resources if not ref.namespace}
+        return {self._key(manifest, without_namespace): manifest for manifest in self.as_authored(authored, deadline)}
+
+    def as_authored(self, revisions: list[str], deadline: Deadline) -> list[Doc]:
+        """At revisions of the sources that people edit, and with any repeats."""
         query: Query = {"revision": revisions[0]} if revisions else {}
         # With `sources`, even of one item, Argo CD ignores `revision`.
         if revisions and (len(revisions) > 1 or self._app.doc["spec.sources"]):
             query = {"revisions": revisions, "sourcePositions": list(range(1, len(revisions) + 1))}
-        manifests = (embedded(item, "") for item in self._get(query, deadline).each("manifests"))
-        without_namespace = {(ref.group, ref.kind) for ref in self._app.resources if not ref.namespace}
-        return {self._key(manifest, without_namespace): manifest for manifest in manifests}
+        return [embedded(item, "") for item in self._get(query, deadline).each("manifests")]
 
     def _key(self, manifest: Doc, without_namespace: set[tuple[str, str]]) -> Key:
         kind = manifest.text("apiVersion").rpartition("/")[0], manifest.text("kind")

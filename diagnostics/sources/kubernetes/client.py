@@ -97,14 +97,19 @@ class Kubernetes:
         """The `groupVersion` and `resources` of a custom API group."""
         if not _GROUP.fullmatch(group) or not _VERSION.fullmatch(version):
             raise OutOfReachError(f"The bot reads nothing of the API group {code(group)} through Kubernetes.")
-
-        def discover(path: str) -> Doc:
-            return _parsed(self._read(f"/apis/{path}", f"The API group {code(path)}", "API discovery", deadline))
-
-        found = discover(f"{group}/{version or _segment(discover(group).text('preferredVersion.version'))}")
+        found = self.discover(group, version, deadline)
         with self._lock:
             self._served[group, version] = found
         return found
+
+    def discover(self, group: str, version: str, deadline: Deadline) -> Doc:
+        """The same of any group. Without a version, of the preferred one."""
+
+        def listed(*steps: str) -> Doc:
+            path = "/".join(("/apis" if group else "/api", *map(_segment, filter(None, steps))))
+            return _parsed(self._read(path, f"The API group {code('/'.join(steps))}", "API discovery", deadline))
+
+        return listed(group, version or (listed(group).text("preferredVersion.version") if group else "v1"))
 
     def api_groups(self, deadline: Deadline) -> tuple[int, bytes]:
         return self._send("GET", "/apis", deadline, None)

@@ -15,7 +15,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import target_of
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.common.read_ahead import ReadAhead
-from diagnostics.sources.common.trimming import trim_events, trim_external
+from diagnostics.sources.common.trimming import pick, trim_events, trim_external
 from diagnostics.sources.kubernetes.client import Kubernetes
 from diagnostics.sources.kubernetes.destinations import Destinations
 from diagnostics.views.application import IN_CLUSTER
@@ -73,6 +73,16 @@ class ClusterReads:
         ref = target_of(read)
         served = kubernetes.kinds(ref.group, ref.version, deadline).each("resources")
         return sorted({entry.text("kind") for entry in served if "/" not in entry.text("name")})
+
+    @CLUSTER_FETCHERS.register(Topic.CLUSTER_API)
+    def _api(self, kubernetes: Kubernetes, read: Read, deadline: Deadline) -> Any:
+        """The version of a group and its kinds, each with whether it has a namespace."""
+        ref = target_of(read)
+        served = kubernetes.discover(ref.group, ref.version, deadline)
+        kinds = [
+            pick(each, ("kind", "namespaced")) for each in served.each("resources") if "/" not in each.text("name")
+        ]
+        return {"version": served.text("groupVersion").rpartition("/")[2], "kinds": kinds}
 
     @CLUSTER_FETCHERS.register(Topic.CLUSTER_EVENTS)
     def _events(self, kubernetes: Kubernetes, read: Read, deadline: Deadline) -> Any:

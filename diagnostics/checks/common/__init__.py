@@ -1,0 +1,1 @@
+"""What the checks share: the revision, the app as it would be, and what a check may yield."""

@@ -1,0 +1,45 @@
+"""What in a sync could create an object that the cluster lacks, or add to a pod."""
+
+from diagnostics.checks.common.candidate import Candidate
+from diagnostics.checks.common.manifests import Manifest
+from diagnostics.model.identity import ObjectRef
+from diagnostics.rules.drift.webhooks import webhooks_for
+from diagnostics.text.words import code
+
+_MAKE_NOTHING = (
+    *("monitoring.coreos.com", "gateway.networking.k8s.io", "istio.io", "traefik.io", "traefik.containo.us"),
+    *("keda.sh", "autoscaling.k8s.io", "cilium.io", "route.openshift.io", "external-secrets.io", "bitnami.com"),
+)
+"""Or only a Secret that their spec names."""
+_RUN_PROGRAMS = ("Prometheus", "Alertmanager", "Gateway", "ThanosRuler")
+_ARE_INERT = ("Certificate", "Issuer", "ClusterIssuer", "Rollout", "AnalysisTemplate", "AppProject")
+
+
+def maker_doubt(candidate: Candidate, absent: ObjectRef) -> str:
+    """A sentence on what might create it after all."""
+    if maker := next(filter(_has_an_operator, candidate.applied), None):
+        return f"The operator behind {code(maker.ref)} might create it."
+    runs = any(each.template and each.template.text("spec.serviceAccountName") for each in candidate.applied)
+    if runs and (role := next((each for each in candidate.declared if _allows_creating(each, absent)), None)):
+        return f"One of the app's own programs might create it, as {code(role.ref)} allows."
+    return ""
+
+
+def _has_an_operator(manifest: Manifest) -> bool:
+    ref = manifest.ref
+    is_custom = manifest.is_custom and ref.kind not in _ARE_INERT
+    return is_custom and (ref.kind in _RUN_PROGRAMS or not ref.group.endswith(_MAKE_NOTHING))
+
+
+def _allows_creating(role: Manifest, absent: ObjectRef) -> bool:
+    names = {"*", f"{absent.kind.lower()}s", f"{absent.kind.lower()}es"}
+    return any(
+        names.intersection(rule.texts("resources")) and {"*", "create"}.intersection(rule.texts("verbs"))
+        for rule in role.doc.each("rules")
+    )
+
+
+def mutation_doubt(candidate: Candidate, workload: ObjectRef) -> str:
+    """For a fault that lies in what a pod leaves out."""
+    hooks = webhooks_for(candidate.facts, workload.neighbour("Pod"))
+    return f"The webhook {code(hooks[0])} changes new pods, and might fill that in." if hooks else ""

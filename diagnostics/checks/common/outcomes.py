@@ -1,0 +1,22 @@
+"""What a check may yield."""
+
+from dataclasses import dataclass
+
+from diagnostics.model.check import Finding, Outlook
+from diagnostics.model.diagnosis import Cause
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    """A sentence on something that could not be judged."""
+
+    text: str
+
+
+Judgement = Finding | NotChecked
+
+
+def fails(cause: Cause, *doubts: str) -> Finding:
+    """It will fail, unless one of these sentences is not empty."""
+    doubt = next(filter(None, doubts), "")
+    return Finding(outlook=Outlook.MAY_FAIL if doubt else Outlook.WILL_FAIL, cause=cause, doubt=doubt)

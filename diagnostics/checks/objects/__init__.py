@@ -1,0 +1,1 @@
+"""Checks of what a sync would do with each object."""

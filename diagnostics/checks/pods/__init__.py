@@ -1,0 +1,1 @@
+"""Checks of the pods that a sync would start."""

@@ -1,0 +1,158 @@
+"""Pods that would lack a ConfigMap, a Secret, an account, a claim or a class, or get it only in a later wave."""
+
+from collections.abc import Iterator
+
+from diagnostics.analysis.linking import standing
+from diagnostics.checks.common.candidate import Candidate, foretold
+from diagnostics.checks.common.makers import maker_doubt
+from diagnostics.checks.common.manifests import Manifest
+from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
+from diagnostics.checks.pods.needs import CLAIM, Need, needs_of
+from diagnostics.checks.pods.workloads import Workload, all_workloads, examined_workloads
+from diagnostics.model.diagnosis import Cause, Confidence
+from diagnostics.model.doc import Doc
+from diagnostics.model.identity import ObjectRef
+from diagnostics.model.snapshot import Outcome
+from diagnostics.redaction.names import HIDDEN
+from diagnostics.rules.common.misplaced import misplaced_objects
+from diagnostics.rules.common.namespaces import namespace_of
+from diagnostics.rules.custom.inventory import secrets_made_by
+from diagnostics.rules.order.waves import wave_order
+from diagnostics.rules.pods.config import cause_of_missing_config
+from diagnostics.rules.pods.volumes import absent_claim
+from diagnostics.text.words import code, code_list
+from diagnostics.views.facts import Facts
+
+MOST_OUTSIDE_OBJECTS = 16
+_BY_NAME = ("ConfigMap", CLAIM)
+"""The others are listed, which is all that the chart's role allows."""
+
+
+def absent_references(candidate: Candidate) -> Iterator[Judgement]:
+    examined = {each.ref for each in examined_workloads(candidate)}
+    outside: dict[ObjectRef, None] = {}
+    for workload in all_workloads(candidate):
+        for need in needs_of(workload):
+            if manifest := candidate.find(need.ref):
+                yield from _in_the_app(workload, need, manifest)
+            elif maker := _maker_of(candidate, need.ref):
+                yield from _in_time(workload, need, maker)
+            elif workload.ref in examined:
+                outside[need.ref] = None
+                if need.ref in list(outside)[:MOST_OUTSIDE_OBJECTS]:
+                    yield from _outside_the_app(workload, need)
+    if secrets := [ref.name for ref in list(outside)[:MOST_OUTSIDE_OBJECTS] if ref.kind == "Secret"]:
+        yield NotChecked(f"The Secrets outside the app, which I never read: {code_list(secrets, 3)}.")
+    if beyond := list(outside)[MOST_OUTSIDE_OBJECTS:]:
+        yield NotChecked(f"Whether these exist, which are too many to read: {code_list(beyond, 3)}.")
+
+
+def _in_the_app(workload: Workload, need: Need, manifest: Manifest) -> Iterator[Judgement]:
+    candidate = workload.candidate
+    if manifest.action == "prune":
+        if maker := _maker_of(candidate, need.ref):
+            yield from _in_time(workload, need, maker)
+        elif not manifest.has_option("Prune=false"):
+            late = manifest.has_option("PruneLast=true") or manifest.turn > workload.manifest.turn
+            stays = "" if candidate.prunes(manifest) and not late else f"{code(need.ref)} stays until it is pruned."
+            yield from _absent(workload, Need(need.ref), stays, maker_doubt(candidate, need.ref), leaves_git=True)
+    elif _lacks_the_key(manifest.doc, need):
+        # A controller may fill in one that Git leaves empty, and a sync removes only the keys that it applied.
+        filled_in = "" if manifest.doc["keys"] else "Git gives it no keys at all, so a controller may fill it in."
+        is_live = manifest.action in ("same", "update") and need.key in candidate.facts.live(manifest.ref).texts("keys")
+        if not is_live or manifest.changes_at(f"data.{need.key}"):
+            yield from _absent(workload, need, filled_in)
+    else:
+        yield from _in_time(workload, need, manifest)
+
+
+def _lacks_the_key(holder: Doc, need: Need) -> bool:
+    return bool(need.key) and not {need.key, HIDDEN}.intersection(holder.texts("keys"))
+
+
+def _maker_of(candidate: Candidate, secret: ObjectRef) -> Manifest | None:
+    makers = (each for each in candidate.declared if each.is_custom and secret.kind == "Secret")
+    return next((each for each in makers if secret in secrets_made_by(each.ref, each.doc)), None)
+
+
+def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Judgement]:
+    candidate, own = workload.candidate, workload.manifest.turn
+    live = (candidate.facts.tree.find(ref) for ref in (need.ref, provider.ref))
+    if provider.turn <= own or not workload.starts_pods or any(node and node.ref.uid for node in live):
+        return
+    # It may exist outside the app, and only now be taken into Git.
+    exists = None if need.ref.kind == "Secret" else _found(candidate, need.ref)
+    if not exists and (symptom := _cause(workload, Need(need.ref), candidate.before)):
+        cause = wave_order(candidate.before, symptom, workload.ref, own, provider.ref, provider.turn)
+        unseen = (exists is None and need.ref.kind != "Secret") or provider.ref != need.ref
+        yield fails(
+            cause, f"{code(need.ref)} may exist already, outside the app." if unseen else "", workload.idle_doubt
+        )
+
+
+def _outside_the_app(workload: Workload, need: Need) -> Iterator[Judgement]:
+    candidate, ref = workload.candidate, need.ref
+    if ref.kind == "Secret":
+        yield from _unknown_secret(workload, need)
+        return
+    found = _found(candidate, ref)
+    if found is None or (found and not (ref.kind == "ConfigMap" and _lacks_the_key(found, need))):
+        return
+    is_new = ref.namespace and namespace_of(candidate.facts, ref).outcome is Outcome.ABSENT
+    copied = "Its namespace is new, and something may copy it into each new one." if is_new else ""
+    yield from _absent(workload, need if found else Need(ref), maker_doubt(candidate, ref), copied)
+
+
+def _found(candidate: Candidate, ref: ObjectRef) -> Doc | None:
+    """Empty if the cluster lacks it, and None if that is not known."""
+    if ref.kind in _BY_NAME:
+        reading = candidate.facts.in_cluster(ref)
+        return Doc(reading.data) if reading.seen else None
+    reading = candidate.facts.in_cluster(ref.but(name=""))
+    found = Doc(reading.data).find("items", "metadata.name", ref.name)
+    return found if found or (reading.outcome is Outcome.FOUND and not Doc(reading.data).flag("cut")) else None
+
+
+def _unknown_secret(workload: Workload, need: Need) -> Iterator[Judgement]:
+    """Only a Secret that nothing shows to exist, and that nothing in the sync could make."""
+    candidate, ref = workload.candidate, need.ref
+    if candidate.facts.tree.find(ref) or maker_doubt(candidate, ref) or not (cause := _cause(workload, Need(ref))):
+        return
+    is_in_use = any(
+        ref.name in each.entry.texts("running.uses")
+        for each in candidate.manifests
+        if each.ref.namespace == ref.namespace
+    )
+    if not is_in_use:
+        summary = f"The pods of {code(workload.ref)} need the Secret {code(ref.name)}, which this app does not make."
+        advice = f"Make sure that it exists in {code(ref.namespace)} before the sync, or correct the name in Git."
+        cause = cause.but(summary=summary, advice=advice, evidence=(), confidence=Confidence.POSSIBLE)
+        yield fails(_placed(candidate, cause), "I never read Secrets, so it may well exist.")
+
+
+def _absent(workload: Workload, need: Need, *doubts: str, leaves_git: bool = False) -> Iterator[Judgement]:
+    if cause := _cause(workload, need):
+        if leaves_git:
+            summary = f"{code(need.ref)} leaves Git, but the pods of {code(workload.ref)} still need it."
+            cause = cause.but(summary=summary, advice="Keep it in Git, or change the reference to it.")
+        yield fails(_placed(workload.candidate, cause), workload.idle_doubt, *doubts)
+
+
+def _placed(candidate: Candidate, cause: Cause) -> Cause:
+    return standing([cause, *misplaced_objects(candidate.after, [cause])])[-1]
+
+
+def _cause(workload: Workload, need: Need, facts: Facts | None = None) -> Cause | None:
+    ref = need.ref
+    if ref.kind == CLAIM:
+        said = f'persistentvolumeclaim "{ref.name}" not found'
+        return absent_claim(workload.suspect(facts=facts), ref, said).but(evidence=(foretold(said),))
+    if ref.kind in ("ConfigMap", "Secret"):
+        no_key = f"couldn't find key {need.key} in {ref.kind} {ref.namespace}/{ref.name}"
+        report = foretold(no_key if need.key else f'{ref.kind.lower()} "{ref.name}" not found')
+        return cause_of_missing_config(workload.suspect(facts=facts), report)
+    if ref.kind == "PriorityClass":
+        return workload.refused(f"no PriorityClass with name {ref.name} was found", facts)
+    return workload.refused(
+        f'{"serviceaccount" if ref.kind == "ServiceAccount" else ref.kind} "{ref.name}" not found', facts
+    )

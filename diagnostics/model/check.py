@@ -1,0 +1,74 @@
+"""The answer to "will this revision deploy?". Sentences here use the markup of `text.words`."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from diagnostics.model.base import Model
+from diagnostics.model.diagnosis import Cause
+from diagnostics.model.identity import AppId, ObjectRef
+
+
+class Outlook(StrEnum):
+    """What a sync of the revision would come to, the worst first. A finding has one of the two that say "fail"."""
+
+    WILL_FAIL = "will-fail"
+    COULD_NOT_CHECK = "could-not-check"
+    MAY_FAIL = "may-fail"
+    NO_FAULT_FOUND = "no-fault-found"
+
+
+class CheckQuery(Model):
+    """Which revision to check."""
+
+    revision: str
+    """A commit, a branch, a tag or a chart's version."""
+    repository: str = ""
+    """Whose revision it is, where the app's sources lie in several."""
+    revisions: tuple[str, ...] = ()
+    """One for each source, where the caller has worked that out."""
+    bases: tuple[tuple[str, ...], ...] = ()
+    """Further revisions whose faults are not the change's, such as the commit at which its branch began."""
+
+
+class Finding(Model):
+    """A fault that a sync would meet."""
+
+    outlook: Outlook
+    cause: Cause
+    doubt: str = ""
+    """Why it only may fail."""
+
+
+class ObjectChange(Model):
+    """What a sync would do to one object."""
+
+    ref: ObjectRef
+    action: Literal["create", "update", "prune"]
+    defines: tuple[str, str] | None = None
+    """The group and kind, if it is a CustomResourceDefinition."""
+
+
+class CheckReport(Model):
+    """The outlook of one revision of one app."""
+
+    app: AppId
+    cluster: str
+    namespace: str
+    taken_at: datetime
+    link: str
+    revision: str
+    revisions: tuple[str, ...] = ()
+    """Those that were rendered, one for each source."""
+    base: tuple[str, ...] = ()
+    """Those that the app has without the change. Empty before its first deploy."""
+    outlook: Outlook
+    reason: str = ""
+    """Why it could not be checked."""
+    findings: tuple[Finding, ...] = ()
+    """The change's own, the worst first."""
+    existing: tuple[Finding, ...] = ()
+    """Faults that the app has without the change. They do not count towards the outlook."""
+    changes: tuple[ObjectChange, ...] = ()
+    not_checked: tuple[str, ...] = ()
+    """A sentence for each thing that could still make it fail."""

@@ -1,0 +1,24 @@
+"""Checks a revision as `argo-why check` does, without its process."""
+
+from functools import partial
+
+from diagnostics.deadline import Deadline
+from diagnostics.model.check import CheckQuery, CheckReport
+from diagnostics.model.snapshot import Snapshot
+from diagnostics.reports.check import report_check
+from diagnostics.sources.live import LiveInstance
+from diagnostics.views.facts import Facts
+from handlers.apps.finder import Finder
+
+
+def collect_check(instance: LiveInstance, app: str, revision: str, seconds: float = 5) -> Snapshot:
+    plan, deadline = partial(report_check, query=CheckQuery(revision=revision)), Deadline(seconds)
+    return Finder(instance).find(f"argocd/{app}", deadline).collect(plan, deadline)
+
+
+def report_of(snapshot: Snapshot, revision: str) -> CheckReport:
+    return report_check(Facts(snapshot), CheckQuery(revision=revision))
+
+
+def check(instance: LiveInstance, app: str, revision: str, seconds: float = 5) -> CheckReport:
+    return report_of(collect_check(instance, app, revision, seconds), revision)
