@@ -31,7 +31,7 @@ class CheckQuery(Model):
     """Further revisions whose faults are not the change's, such as the commit at which its branch began."""
 
 
-class Finding(Model):
+class CheckFinding(Model):
     """A fault that a sync would meet."""
 
     outlook: Outlook
@@ -65,9 +65,9 @@ class CheckReport(Model):
     outlook: Outlook
     reason: str = ""
     """Why it could not be checked."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[CheckFinding, ...] = ()
     """The change's own, the worst first."""
-    existing: tuple[Finding, ...] = ()
+    existing: tuple[CheckFinding, ...] = ()
     """Faults that the app has without the change. They do not count towards the outlook."""
     changes: tuple[ObjectChange, ...] = ()
     not_checked: tuple[str, ...] = ()

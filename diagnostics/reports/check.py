@@ -13,7 +13,7 @@ from diagnostics.checks.common.revisions import Revisions, base_revisions, possi
 from diagnostics.checks.objects.absent import defined_kind
 from diagnostics.checks.objects.project import PROJECT_RULES
 from diagnostics.checks.objects.source import is_unknown_revision, render_failure
-from diagnostics.model.check import CheckQuery, CheckReport, Finding, ObjectChange, Outlook
+from diagnostics.model.check import CheckFinding, CheckQuery, CheckReport, ObjectChange, Outlook
 from diagnostics.model.snapshot import Outcome, Topic
 from diagnostics.rules.argo_cd.projects import project_conditions
 from diagnostics.text.asides import without
@@ -28,7 +28,7 @@ _WORST_FIRST = list(Outlook)
 
 
 class _Judged(NamedTuple):
-    findings: list[Finding]
+    findings: list[CheckFinding]
     not_checked: list[str]
     reason: str = ""
     """Why it could not be checked."""
@@ -112,7 +112,7 @@ def _incomplete(facts: Facts) -> str:
     return next(lacks, "") or next(iter(facts.broken_rules), "")
 
 
-def _faults_of(facts: Facts, bases: Iterable[Revisions], findings: Collection[Finding]) -> set[tuple[object, ...]]:
+def _faults_of(facts: Facts, bases: Iterable[Revisions], findings: Collection[CheckFinding]) -> set[tuple[object, ...]]:
     """Those that the app has without the change. Only a finding makes it worth rendering another revision."""
     workloads = {ref.key for each in findings for ref in each.cause.workloads}
     with facts.optionally():
@@ -120,14 +120,14 @@ def _faults_of(facts: Facts, bases: Iterable[Revisions], findings: Collection[Fi
         return {_identity(each) for candidate in candidates for each in _judge(candidate).findings}
 
 
-def _identity(finding: Finding) -> tuple[object, ...]:
+def _identity(finding: CheckFinding) -> tuple[object, ...]:
     cause = finding.cause
     return cause.id, cause.subject or cause.summary, *(ref.key for ref in cause.workloads)
 
 
-def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def _merged(findings: Iterable[CheckFinding]) -> tuple[CheckFinding, ...]:
     """One for each fault, with all the workloads that it holds up."""
-    merged: dict[tuple[str, str], Finding] = {}
+    merged: dict[tuple[str, str], CheckFinding] = {}
     for each in sorted(findings, key=lambda each: (_WORST_FIRST.index(each.outlook), stage_of(each.cause).rank)):
         first = merged.setdefault((each.cause.id, each.cause.subject or each.cause.summary), _before_a_sync(each))
         workloads = tuple(dict.fromkeys(first.cause.workloads + each.cause.workloads))
@@ -137,7 +137,7 @@ def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(merged.values())
 
 
-def _before_a_sync(finding: Finding) -> Finding:
+def _before_a_sync(finding: CheckFinding) -> CheckFinding:
     """Without what only makes sense once it has failed: commands that show the failure, and asides about retrying."""
     cause = finding.cause
     evidence = tuple(each for each in cause.evidence if each.text)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from diagnostics.model.check import Finding, Outlook
+from diagnostics.model.check import CheckFinding, Outlook
 from diagnostics.model.diagnosis import Cause
 
 
@@ -13,10 +13,10 @@ class NotChecked:
     text: str
 
 
-Judgement = Finding | NotChecked
+Judgement = CheckFinding | NotChecked
 
 
-def fails(cause: Cause, *doubts: str) -> Finding:
+def fails(cause: Cause, *doubts: str) -> CheckFinding:
     """It will fail, unless one of these sentences is not empty."""
     doubt = next(filter(None, doubts), "")
-    return Finding(outlook=Outlook.MAY_FAIL if doubt else Outlook.WILL_FAIL, cause=cause, doubt=doubt)
+    return CheckFinding(outlook=Outlook.MAY_FAIL if doubt else Outlook.WILL_FAIL, cause=cause, doubt=doubt)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from diagnostics.analysis.linking import standing
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
-from diagnostics.model.check import Finding
+from diagnostics.model.check import CheckFinding
 from diagnostics.rules.source.errors import REVISION_NOT_FOUND, SourceFault, classify
 from diagnostics.rules.source.failures import cause_of_source_fault
 from diagnostics.rules.source.manifests import duplicate_resources, empty_source
@@ -22,7 +22,7 @@ def is_unknown_revision(candidate: Candidate) -> bool:
     return fault is not None and fault.id == REVISION_NOT_FOUND.id
 
 
-def render_failure(candidate: Candidate) -> Finding | str:
+def render_failure(candidate: Candidate) -> CheckFinding | str:
     """The revision's own fault, or else why it cannot be checked."""
     fault, facts = classify(candidate.error), candidate.reporting("ComparisonError", candidate.error)
     if fault is None:

@@ -1,0 +1,1 @@
+"""Changes that sync and become healthy, and that `check` must not take for faults."""
