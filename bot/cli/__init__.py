@@ -14,11 +14,11 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from bot.app.log_setup import set_up_logging, wants_json
-from bot.cli import causes, demo, doctor, serve, why
+from bot.cli import causes, check, demo, doctor, serve, why
 from bot.cli.command import COULD_NOT, Subcommand
 from diagnostics.errors import ArgoWhyError
 
-SUBCOMMANDS = (why.COMMAND, causes.COMMAND, serve.COMMAND, doctor.COMMAND, demo.COMMAND)
+SUBCOMMANDS = (why.COMMAND, check.COMMAND, causes.COMMAND, serve.COMMAND, doctor.COMMAND, demo.COMMAND)
 log = logging.getLogger(__name__)
 
 

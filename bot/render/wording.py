@@ -1,5 +1,6 @@
 """Words that Slack and the terminal share."""
 
+from collections import Counter
 from datetime import datetime
 
 from diagnostics.analysis.catalogue import Trait, has_trait
@@ -7,10 +8,11 @@ from diagnostics.analysis.git_wording import where_it_is_set
 from diagnostics.analysis.linking import UNEXPLAINED
 from diagnostics.analysis.unseen import NO_BLAME
 from diagnostics.context import ALL_WELL
+from diagnostics.model.check import CheckFinding, CheckReport, CheckRun, Outlook, Unaffected
 from diagnostics.model.diagnosis import Cause, Confidence, Diagnosis, Fix, Verdict
 from diagnostics.model.identity import DEFAULT_INSTANCE, AppId
 from diagnostics.text.asides import without
-from diagnostics.text.words import clock, code, code_list, count, listing, sentences, span
+from diagnostics.text.words import clock, code, code_list, count, listing, sentences, short, span
 
 VERDICTS = {
     Verdict.HEALTHY: ("🟢", "healthy"),
@@ -20,11 +22,24 @@ VERDICTS = {
 }
 _ROLLED_BACK = ("⏪", "healthy for now, with a step left")
 
+OUTLOOKS = {
+    Outlook.WILL_FAIL: ("🔴", "will fail"),
+    Outlook.COULD_NOT_CHECK: ("⚪", "could not be checked"),
+    Outlook.MAY_FAIL: ("🟡", "may fail"),
+    Outlook.NO_FAULT_FOUND: ("🟢", "no fault found"),
+}
+_UNAFFECTED = {
+    Unaffected.SAME_FILES: "whose files did not change",
+    Unaffected.OTHER_REVISION: "on another branch, tag or commit",
+}
+
 RISKS = {"safe": "safe", "confirm": "needs an approver", "destructive": "destructive, needs two approvers"}
 
 THE_SAME_FAULT = "The same kind of fault is in"
 THE_CHANGE = "The change to make"
 NOT_SEEN = "What I could not see"
+ALREADY_THERE = "Faults that it has without this change"
+NOT_CHECKED = "Not checked"
 BY_HAND = "Check it by hand"
 
 _DOUBTS = {
@@ -44,7 +59,7 @@ def verdict(diagnosis: Diagnosis) -> tuple[str, str]:
     return _ROLLED_BACK if is_only_rolled_back else VERDICTS[diagnosis.verdict]
 
 
-def place(diagnosis: Diagnosis) -> str:
+def place(diagnosis: Diagnosis | CheckReport) -> str:
     return "/".join(filter(None, (diagnosis.cluster, diagnosis.namespace)))
 
 
@@ -145,3 +160,45 @@ def blame(cause: Cause) -> str:
 
 def advice(cause: Cause) -> str:
     return cause.advice_with_file or cause.advice
+
+
+def outlook_of(finding: CheckFinding) -> str:
+    """Goes before its summary: "Will fail:" or "May fail:"."""
+    return f"{OUTLOOKS[finding.outlook][1].capitalize()}:"
+
+
+def object_changes(report: CheckReport) -> str:
+    """What a sync would do. Empty where that is not known."""
+    actions = Counter(each.action for each in report.changes)
+    if not actions:
+        is_known = report.outlook is Outlook.NO_FAULT_FOUND and not report.reason
+        return "A sync would change no object." if is_known else ""
+    steps = (f"{verb} {count(actions[verb], 'object')}" for verb in ("create", "update", "prune") if actions[verb])
+    return f"A sync would {listing(steps)}."
+
+
+def check_summary(run: CheckRun) -> str:
+    """One line, which also fits a commit status."""
+    revision = code(short(run.commit or run.revision), 60)
+    outlooks = Counter([*(each.outlook for each in run.reports), *(Outlook.COULD_NOT_CHECK for _ in run.unchecked)])
+    total = outlooks.total()
+    if run.gaps and run.outlook is Outlook.COULD_NOT_CHECK and not outlooks[Outlook.COULD_NOT_CHECK]:
+        return f"{revision} could not be checked for all apps."
+    if not total:
+        return f"{revision} changes no app."
+    subject = code((run.reports or run.unchecked)[0].app.label, 60) if total == 1 else count(total, "app")
+    if run.outlook is Outlook.NO_FAULT_FOUND:
+        return f"No fault found in {subject} at {revision}."
+    if total == 1:
+        return f"{subject} {OUTLOOKS[run.outlook][1]} at {revision}."
+    failing = (each for each in Outlook if outlooks[each] and each is not Outlook.NO_FAULT_FOUND)
+    return f"Of {subject} at {revision}, {listing(f'{outlooks[each]:,} {OUTLOOKS[each][1]}' for each in failing)}."
+
+
+def passed_over(run: CheckRun) -> list[str]:
+    """A sentence for each reason."""
+    return [
+        f"Passed over {count(len(each.apps), 'app')} {_UNAFFECTED[each.reason]}: "
+        f"{code_list((app.label for app in each.apps), 3)}."
+        for each in run.passed_over
+    ]

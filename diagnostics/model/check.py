@@ -72,3 +72,50 @@ class CheckReport(Model):
     changes: tuple[ObjectChange, ...] = ()
     not_checked: tuple[str, ...] = ()
     """A sentence for each thing that could still make it fail."""
+
+
+class UncheckedApp(Model):
+    """An app that the revision may change, and that has no report."""
+
+    app: AppId
+    reason: str
+
+
+class Unaffected(StrEnum):
+    """Why an app of the repository needs no check."""
+
+    SAME_FILES = "same-files"
+    """Git shows that none of its files changed."""
+    OTHER_REVISION = "other-revision"
+    """It is pinned, or follows another branch than the one that the change is for."""
+
+
+class PassedOver(Model):
+    """The apps that were not rendered for one reason."""
+
+    reason: Unaffected
+    apps: tuple[AppId, ...]
+
+
+class CheckRun(Model):
+    """The outlook of one revision for one app, or for all that it changes."""
+
+    revision: str
+    """As it was given."""
+    commit: str = ""
+    """What Git resolved it to. Empty without Git."""
+    repository: str = ""
+    """As it was given, without credentials."""
+    reports: tuple[CheckReport, ...] = ()
+    """The worst first."""
+    unchecked: tuple[UncheckedApp, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """A sentence for each reason why apps may be missing, such as an Argo CD that did not answer."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how the apps were chosen. They do not count towards the outlook."""
+
+    @property
+    def outlook(self) -> Outlook:
+        own = Outlook.COULD_NOT_CHECK if self.unchecked or self.gaps else Outlook.NO_FAULT_FOUND
+        return min([own, *(each.outlook for each in self.reports)], key=list(Outlook).index)

@@ -1,0 +1,1 @@
+"""The output of `argo-why check`, for the terminal and as JSON."""
