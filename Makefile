@@ -41,7 +41,7 @@ record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` aga
 	$(BIN)/python -m tests.lab record
 
 lock: ## Pin the packages for development, and the same versions for the image. Needs uv
-	$(COMPILE) --group dev -o requirements-dev.txt
+	$(COMPILE) --group dev --extra mcp -o requirements-dev.txt
 	$(COMPILE) --constraints requirements-dev.txt -o deploy/requirements.txt
 
 clean:
