@@ -14,16 +14,28 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from bot.app.log_setup import set_up_logging, wants_json
-from bot.cli import causes, check, demo, doctor, serve, why
+from bot.cli import causes, check, completion, demo, doctor, mcp, reports, serve, why
 from bot.cli.command import COULD_NOT, Subcommand
+from bot.cli.shorthand import meant_subcommand, no_such_subcommand, spelled_out
 from diagnostics.errors import ArgoWhyError
+from diagnostics.text.words import sentences
 
-SUBCOMMANDS = (why.COMMAND, check.COMMAND, causes.COMMAND, serve.COMMAND, doctor.COMMAND, demo.COMMAND)
+SUBCOMMANDS = (
+    why.COMMAND,
+    *reports.COMMANDS,
+    check.COMMAND,
+    causes.COMMAND,
+    mcp.COMMAND,
+    serve.COMMAND,
+    doctor.COMMAND,
+    demo.COMMAND,
+    completion.COMMAND,
+)
 log = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = _parsed(sys.argv[1:] if argv is None else argv)
     command: Subcommand = arguments.command
     status = _run(command, arguments)
     if argv is None and command.abandons_threads and threading.active_count() > 1:
@@ -40,6 +52,9 @@ def _run(command: Subcommand, arguments: argparse.Namespace) -> int:
         set_up_logging(logging.WARNING, as_json=arguments.json_log)
         return command.run(arguments)
     except ArgoWhyError as error:
+        if arguments.hint:
+            # In place, since its class may add the apps to choose from.
+            error.remedy = sentences(error.remedy, arguments.hint)
         command.print_error(error, arguments)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -51,8 +66,25 @@ def _run(command: Subcommand, arguments: argparse.Namespace) -> int:
     return COULD_NOT
 
 
+def _parsed(argv: Sequence[str]) -> argparse.Namespace:
+    parser, names = _parser(), [command.name for command in SUBCOMMANDS]
+    completion.complete_if_asked(parser)
+    words, taken_for_app = spelled_out(argv, names)
+    arguments, rest = parser.parse_known_args(words)
+    if taken_for_app and rest and not rest[0].startswith("-"):
+        parser.error(no_such_subcommand(taken_for_app, names))
+    arguments.hint = meant_subcommand(taken_for_app, names)
+    if rest:
+        parser.error(sentences(f"unrecognized arguments: {' '.join(rest)}", arguments.hint))
+    return arguments
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="argo-why", description="Names the root cause of a stuck Argo CD deploy.")
+    parser = argparse.ArgumentParser(
+        prog="argo-why",
+        description="Names the root cause of a stuck Argo CD deploy.",
+        epilog="`argo-why APP` is short for `argo-why why APP`.",
+    )
     parser.add_argument("--version", action="version", version=f"argo-why {version('argo-why')}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in SUBCOMMANDS:

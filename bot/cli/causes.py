@@ -18,7 +18,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    kind = None if arguments.id is None else _find(arguments.id)
+    kind = None if arguments.id is None else find_cause(arguments.id)
     if arguments.json:
         every = [as_json.cause_kind(each) for kinds in by_family(CAUSES).values() for each in kinds]
         terminal.print_verbatim(json.dumps(as_json.cause_kind(kind) if kind else every, indent=2))
@@ -29,7 +29,7 @@ def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _find(typed: str) -> CauseKind:
+def find_cause(typed: str) -> CauseKind:
     """People also type what their screen shows, such as `CrashLoopBackOff`."""
     word = typed.strip().strip("`").lower()
     if word in CAUSES:

@@ -10,6 +10,7 @@ from diagnostics.sources.live import LiveInstance
 
 COULD_NOT = 2
 """The exit status after any error."""
+APP_HELP = "[INSTANCE:][NAMESPACE/]NAME, its URL, or a workload's name"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,10 @@ class Subcommand:
     """Whether the configured log format applies, so that a wrong one is an error."""
     abandons_threads: bool = False
     """Whether the process exits without waiting for its other threads."""
+
+
+def add_app_argument(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument("app", nargs="?" if optional else None, metavar="APP", help=APP_HELP)
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,10 @@
 import argparse
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 
 from bot.app.log_setup import set_up_logging
 from bot.cli.command import secrets_of
@@ -15,10 +16,15 @@ from bot.config.loader import load_config
 from bot.config.schema import AnswersSection
 from bot.config.server_choice import environment_for
 from bot.config.source_settings import live_instances
+from diagnostics.analysis.allowance import DEFAULT_DEADLINE
 from diagnostics.deadline import Deadline
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.instance import Instance
+from diagnostics.sources.live import LiveInstance
 from diagnostics.sources.multi_instance import combined
+from diagnostics.text.words import shell
+
+CONNECTION_FLAGS = ("--server", "--argocd-context")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,13 @@ class Connection:
     instance: Instance
     answers: AnswersSection
     clones: Repositories | None
+    stuck_after: timedelta = DEFAULT_DEADLINE
+    members: tuple[LiveInstance, ...] = ()
+
+    def close(self) -> None:
+        """Ends its connections to Argo CD, for a process that goes on. The clones stay open."""
+        for member in self.members:
+            member.client.close()
 
     def deadline(self) -> Deadline:
         """A new one, for one answer."""
@@ -45,12 +58,29 @@ def chosen_environment(arguments: argparse.Namespace) -> Env:
     return environment_for(os.environ, arguments.server, arguments.argocd_context)
 
 
+def command_line(arguments: argparse.Namespace, *words: str) -> str:
+    """Another command to paste, for the same Argo CD."""
+    flags = zip(CONNECTION_FLAGS, (arguments.server, arguments.argocd_context), strict=True)
+    return shell("argo-why", *words, *(word for flag, value in flags if value for word in (flag, value)))
+
+
 @contextmanager
 def connected(arguments: argparse.Namespace, *, log_excerpts: bool = True) -> Iterator[Connection]:
     """For a subcommand that has called `add_connection_arguments`."""
+    with connector(arguments, log_excerpts=log_excerpts) as connect:
+        yield connect()
+
+
+@contextmanager
+def connector(arguments: argparse.Namespace, *, log_excerpts: bool = True) -> Iterator[Callable[[], Connection]]:
+    """Gives what connects with the login as it is at that time. All its connections share the clones."""
     config = load_config(os.environ)
     clones = repositories(os.environ, config.git)
-    with closing(clones) if clones else nullcontext():
+    latest: list[LiveInstance] = []
+    earlier_secrets: set[str] = set()
+    set_up_logging(logging.WARNING, lambda: [*earlier_secrets, *secrets_of(latest)], as_json=arguments.json_log)
+
+    def connect() -> Connection:
         instances = live_instances(
             chosen_environment(arguments),
             log_excerpts=config.answers.log_excerpts and log_excerpts,
@@ -59,5 +89,9 @@ def connected(arguments: argparse.Namespace, *, log_excerpts: bool = True) -> It
             repositories=clones,
             context=arguments.argocd_context,
         )
-        set_up_logging(logging.WARNING, lambda: secrets_of(instances), as_json=arguments.json_log)
-        yield Connection(combined(instances), config.answers, clones)
+        earlier_secrets.update(secrets_of([*latest, *instances]))
+        latest[:] = instances
+        return Connection(combined(instances), config.answers, clones, config.watch.stuck_after, tuple(instances))
+
+    with closing(clones) if clones else nullcontext():
+        yield connect

@@ -5,28 +5,24 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bot.cli.command import COULD_NOT, Subcommand, add_format_arguments
+from bot.cli.command import COULD_NOT, Subcommand, add_app_argument, add_format_arguments
 from bot.cli.connection import Connection, add_connection_arguments, connected
+from bot.cli.reading import collect
 from bot.render import as_json, terminal
 from bot.render.markdown.diagnosis import diagnosis_as_markdown, problem_as_markdown
 from diagnostics import snapshot_file
-from diagnostics.analysis.unseen import subjects_of
 from diagnostics.engine import diagnose, explain
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.model.snapshot import Outcome, Reading, Snapshot
 from diagnostics.sources.git.cache.downloads import FETCH_SECONDS
-from diagnostics.text.words import code, listing
-from diagnostics.views.facts import Facts
-from handlers.apps.finder import Finder
+from diagnostics.text.words import code
 
 EXIT_STATUS = {Verdict.HEALTHY: 0, Verdict.INTERVENE: 1, Verdict.UNKNOWN: COULD_NOT, Verdict.WAIT: 3}
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "app", nargs="?", metavar="APP", help="[INSTANCE:][NAMESPACE/]NAME, its URL, or a workload's name"
-    )
+    add_app_argument(parser, optional=True)
     add_format_arguments(parser)
     parser.add_argument("--save", type=Path, metavar="FILE", help="also save the redacted snapshot")
     parser.add_argument("--from", type=Path, metavar="FILE", dest="saved", help="diagnose a saved snapshot instead")
@@ -71,16 +67,8 @@ def _answer(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
 
 
 def _collect(app: str, connection: Connection) -> Snapshot:
-    deadline = connection.deadline()
     with terminal.progress_line(f"Looking for {code(app, 80)}") as show:
-
-        def explain_with_progress(facts: Facts) -> None:
-            explain(facts)
-            facts.reads_ahead = True
-            if facts.wanted:
-                show(f"Reading {listing(subjects_of(facts.wanted), 2)}")
-
-        return Finder(connection.instance).find(app, deadline).collect(explain_with_progress, deadline)
+        return collect(connection, app, explain, show)
 
 
 def _print_error(error: ArgoWhyError, arguments: argparse.Namespace) -> None:

@@ -35,7 +35,7 @@ def saved_login(env: Mapping[str, str], server: str = "") -> Login | None:
 def context_login(env: Mapping[str, str], name: str) -> Login:
     config = _saved_config(env)
     if not (context := config.find("contexts", "name", name)):
-        known = [each.text("name") for each in config.each("contexts")]
+        known = context_names(env)
         raise InputError(
             f"The argocd CLI has no context named {code(name, 80)}.",
             f"It has {code_list(known, 10)}." if known else "Run `argocd login` first.",
@@ -44,6 +44,10 @@ def context_login(env: Mapping[str, str], name: str) -> Login:
     if not (login.server and login.token):
         raise InputError(f"The context {code(name, 80)} is logged out.", "Run `argocd login` again.")
     return login
+
+
+def context_names(env: Mapping[str, str]) -> list[str]:
+    return [each.text("name") for each in _saved_config(env).each("contexts")]
 
 
 def server_name(address: str) -> str:

@@ -1,11 +1,11 @@
 """Checks one Argo CD: the connection, its version, the apps that it shows and its watch stream."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from bot.config.schema import Config
 from bot.doctor.argocd_rights import check_rights
-from bot.doctor.argocd_token import check_account, check_expiry
+from bot.doctor.argocd_token import SOON, check_account, check_expiry
 from bot.doctor.results import CheckResult, CheckResults, Status, failure, guarded, ok, unchecked, warning
 from diagnostics.errors import SourceError, TooSlowError
 from diagnostics.sources.argocd.connection import ArgoConnection
@@ -17,35 +17,43 @@ STREAM_SECONDS = 5
 _AROUND_THE_PROXY = "point {server} at Argo CD's own Service, such as `argocd-server.argocd.svc`"
 
 
-def check_argo_cd(probe: ArgoProbe, config: Config | None) -> CheckResults:
+def check_argo_cd(probe: ArgoProbe, config: Config | None, *, for_bot: bool = True) -> CheckResults:
+    """A person's own login may well be an admin's and last a day, and the command line watches nothing."""
     connection = probe.connection
-    expiry = list(check_expiry(connection, datetime.now(UTC)))
+    expiry = list(check_expiry(connection, datetime.now(UTC), SOON if for_bot else timedelta()))
+    rest = "the token's permissions" + (", the apps and the watch stream" if for_bot else " and the apps")
     try:
         user = probe.user()
     except SourceError as error:
         answer = None if isinstance(error, TooSlowError) else probe.raw_answer()
         yield (answer and _proxy_or_address_fault(answer, connection)) or failure(error.cause, error.remedy)
         yield from expiry
-        yield unchecked("the version, the token's permissions, the apps and the watch stream")
+        yield unchecked(f"the version, {rest}")
         return
     yield _transport(connection)
     yield from guarded("the version", _version(probe))
     if not user:
         yield from [each for each in expiry if each.status is Status.FAILED] or [_refused(connection)]
-        yield unchecked("the token's permissions, the apps and the watch stream")
+        yield unchecked(rest)
         return
-    yield from guarded("whether the token is an admin's", check_account(probe, user))
+    if for_bot:
+        yield from guarded("whether the token is an admin's", check_account(probe, user))
+    else:
+        yield ok(f"You are logged in as {code(user)}.")
     yield from expiry
-    yield from guarded("the token's permissions and the watch stream", _with_apps(probe, user, config))
+    watches = for_bot and (config is None or config.watch.enabled)
+    yield from guarded(
+        f"the token's permissions{' and the watch stream' * for_bot}", _with_apps(probe, user, config, watches=watches)
+    )
 
 
-def _with_apps(probe: ArgoProbe, user: str, config: Config | None) -> CheckResults:
+def _with_apps(probe: ArgoProbe, user: str, config: Config | None, *, watches: bool) -> CheckResults:
     if apps := probe.apps():
         yield ok(f"It shows {count(len(apps), 'app')} in {count(len({app.project for app in apps}), 'project')}.")
     else:
         yield warning("It shows no app.", "If it has any, the token's role does not cover their projects.")
     yield from guarded("the token's permissions", check_rights(probe, user, config))
-    if config is None or config.watch.enabled:
+    if watches:
         yield from _stream(probe)
 
 

@@ -27,7 +27,7 @@ def check_account(probe: ArgoProbe, user: str) -> CheckResults:
         yield ok(f"The token is that of {code(user)}, which is no admin.")
 
 
-def check_expiry(connection: ArgoConnection, now: datetime) -> CheckResults:
+def check_expiry(connection: ArgoConnection, now: datetime, soon: timedelta = SOON) -> CheckResults:
     try:
         expiry = expiry_of(connection.current_token)
     except ValueError:
@@ -37,7 +37,7 @@ def check_expiry(connection: ArgoConnection, now: datetime) -> CheckResults:
         yield ok("The token has no expiry date.")
     elif expiry <= now:
         yield failure(f"The token expired {span(now - expiry)} ago, on {_date(expiry)}.", connection.renewal)
-    elif expiry - now < SOON:
+    elif expiry - now < soon:
         yield warning(f"The token expires in {span(expiry - now)}, on {_date(expiry)}.", connection.renewal)
     else:
         yield ok(f"The token lasts until {_date(expiry)}.")

@@ -24,7 +24,9 @@ def check_no_cluster() -> CheckResults:
     yield ok("None is set up, which is fine. With KUBECONFIG I also find the causes marked ☸ in docs/causes.md.")
 
 
-def check_cluster(probe: KubernetesProbe, config: Config | None, argo_cds: Sequence[ArgoProbe]) -> CheckResults:
+def check_cluster(
+    probe: KubernetesProbe, config: Config | None, argo_cds: Sequence[ArgoProbe], *, for_bot: bool = True
+) -> CheckResults:
     try:
         served, user = probe.groups(), probe.user()
     except SourceError as error:
@@ -46,7 +48,8 @@ def check_cluster(probe: KubernetesProbe, config: Config | None, argo_cds: Seque
     )
     if CROSSPLANE in served or CROSSPLANE_PACKAGES in served:
         yield from _crossplane(probe, served, config)
-    yield from guarded("whether the account can read Secrets", _secrets(probe, set(homes.values())))
+    if for_bot:
+        yield from guarded("whether the account can read Secrets", _secrets(probe, set(homes.values())))
 
 
 def _remedy(probe: KubernetesProbe, error: SourceError) -> str:

@@ -51,6 +51,11 @@ def known_variables(instances: Sequence[str]) -> set[str]:
     }
 
 
+def names_slack(env: Env) -> bool:
+    """An empty variable counts: someone meant to fill it in."""
+    return any(name + ending in env for name in _WITH_A_FILE if name.startswith("SLACK_") for ending in ("", "_FILE"))
+
+
 def check_names(env: Env) -> CheckResults:
     listed = environment.names(env, "ARGO_WHY_INSTANCES")
     unlisted = _unlisted_instances(env, known_variables(listed))

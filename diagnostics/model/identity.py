@@ -1,5 +1,6 @@
 """What names an app or an object."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from diagnostics.model.base import Model
@@ -43,8 +44,8 @@ class AppId(Model):
 def told_apart(apps: Sequence[AppId], *, brief: bool = False) -> list[str]:
     """Names that the bot takes, and that differ. `brief` leaves out a namespace where it can."""
     several = len({app.instance for app in apps}) > 1
-    labels = [app.label for app in apps]
-    names = (app.name if brief and labels.count(app.label) == 1 else app.qualified for app in apps)
+    labels = Counter(app.label for app in apps)
+    names = (app.name if brief and labels[app.label] == 1 else app.qualified for app in apps)
     return [app.scoped(name) if several else app.prefixed(name) for app, name in zip(apps, names, strict=True)]
 
 

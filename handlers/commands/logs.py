@@ -53,6 +53,15 @@ def logs_question(app: AppId, query: LogQuery) -> Question:
     return Question(verb=COMMAND.verb, subject=app.address, arguments=_words_of(query))
 
 
+def log_query(app: str, typed: Sequence[str]) -> LogQuery:
+    """For a caller that has the app's name apart from the words after it."""
+    return _query_about(app, parse_logs(COMMAND.verb, ["APP-NAME", *typed]).arguments)
+
+
+def _query_about(subject: str, arguments: Sequence[str]) -> LogQuery:
+    return _query_of(arguments).but(called=subject.lower() if _NAME.fullmatch(subject.lower()) else "")
+
+
 def _is_option(word: str) -> bool:
     return word in _OPTIONS or bool(_BOOKMARK.fullmatch(word))
 
@@ -77,8 +86,7 @@ def _words_of(query: LogQuery) -> tuple[str, ...]:
 
 
 def _answer(call: Invocation) -> InProgress[Reply]:
-    subject = call.question.subject.lower()
-    query = _query_of(call.question.arguments).but(called=subject if _NAME.fullmatch(subject) else "")
+    query = _query_about(call.question.subject, call.question.arguments)
     return answer_about_app(plan_with(report_logs, query), call)
 
 

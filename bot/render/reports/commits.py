@@ -4,15 +4,15 @@ from datetime import datetime
 
 from bot.render.block_kit.blocks import Message, section
 from bot.render.block_kit.mrkdwn import escape, link, mention, plain
+from bot.render.report_wording.history import about_commit
 from diagnostics.analysis.git_wording import place_in_git
 from diagnostics.model.git import GitCommit
 from diagnostics.reports.blamed_commits import BlamedCommit
-from diagnostics.text.words import code, short, span
+from diagnostics.text.words import code, short
 
 
 def commit_line(commit: GitCommit, now: datetime) -> str:
-    ago = f", {span(now - commit.date)} ago" if commit.date else ""
-    return f"• {_linked(commit)} {escape(f'{code(commit.subject, 72)} by {code(commit.author, 40)}')}{ago}"
+    return f"• {_linked(commit)} {escape(about_commit(commit, now))}"
 
 
 def to_the_author(user: str, blamed: BlamedCommit) -> Message:

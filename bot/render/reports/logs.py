@@ -8,6 +8,7 @@ from bot.render.block_kit.actions import ask, asking, check_again, footer, open_
 from bot.render.block_kit.blocks import LONGEST_SECTION, Block, Message, actions, context, section
 from bot.render.block_kit.menus import select
 from bot.render.block_kit.mrkdwn import escape, plain, preformatted
+from bot.render.report_wording.logs import ANOTHER_LOG, OF_A_CHILD, other_pages
 from diagnostics.reports.logs import LogQuery, LogReport
 from handlers.commands import events
 from handlers.commands.logs import logs_question
@@ -56,9 +57,7 @@ def _controls(report: LogReport) -> list[Block]:
     def button(label: str, query: LogQuery, index: int) -> Block:
         return asking(label, logs_question(report.app, query), index)
 
-    buttons = [button("Older lines", report.older, 0)] if report.older else []
-    if run := report.other_run:
-        buttons.append(button("Previous run" if run.previous else "Current run", run, 1))
+    buttons = [button(label, query, index) for index, (label, query) in enumerate(other_pages(report))]
     if not report.rows:
         buttons.append(ask("Events", events.COMMAND.verb, report.app, 2))
     others = [button(each.label, LogQuery(names=each.names), index) for index, each in enumerate(report.others, 3)]
@@ -66,4 +65,4 @@ def _controls(report: LogReport) -> list[Block]:
         asking(app.label, logs_question(app, LogQuery()), index)
         for index, app in enumerate(report.children, 3 + len(others))
     ]
-    return [*buttons, *select("Another log", others), *select("A child app's log", children, 1)]
+    return [*buttons, *select(ANOTHER_LOG, others), *select(OF_A_CHILD, children, 1)]

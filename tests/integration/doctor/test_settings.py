@@ -29,8 +29,9 @@ def test_all_is_well_and_nothing_is_changed(doctor, argo_cd, project, slack, dur
         slack.command("help")
 
 
-def test_with_nothing_set_the_command_names_each_gap():
-    done = subprocess.run([*COMMAND, "doctor"], env=clean_env(), capture_output=True, text=True, timeout=120)
+def test_with_nothing_filled_in_the_command_names_each_gap():
+    env = clean_env(SLACK_BOT_TOKEN="")
+    done = subprocess.run([*COMMAND, "doctor"], env=env, capture_output=True, text=True, timeout=120)
     report = Report(done.returncode, done.stdout)
     assert (done.returncode, done.stderr) == (1, "")
     assert "Set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN" in report.only("Argo CD", "FAIL")

@@ -1,0 +1,1 @@
+"""The reports outside Slack: for a terminal, and as JSON."""

@@ -1,0 +1,1 @@
+"""What the reports say, in Slack and in a terminal alike."""
