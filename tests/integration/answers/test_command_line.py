@@ -94,7 +94,8 @@ def test_the_sdk_s_client_lists_and_calls_each_tool(crashing, login, bare_lab, t
         "check": app | {"revision": crashing.git("rev-parse", "HEAD").strip()},
         "causes": {"id": "crash-loop"},
     }
-    command = {"command": COMMAND[0], "args": [*COMMAND[1:], "mcp"], "env": clean_env(**login), "cwd": PROJECT}
+    env = clean_env(**login, KUBECONFIG=bare_lab["KUBECONFIG"])
+    command = {"command": COMMAND[0], "args": [*COMMAND[1:], "mcp"], "env": env, "cwd": PROJECT}
     before = crashing.status()["history"]
     texts = []
 
