@@ -26,6 +26,8 @@ def bolt_app(identity: Doc, bot_token: Token, api_url: str) -> App:
     logger = logging.getLogger("slack_bolt")
     logger.addFilter(_is_worth_logging)
     return App(
+        # Without a name, Bolt looks through every imported module for its caller's.
+        name="argo-why",
         client=WebClient(base_url=api_url),
         authorize=authorize,
         request_verification_enabled=False,
