@@ -29,15 +29,19 @@ def is_ready(port):
     return httpx.get(f"http://127.0.0.1:{port}/readyz", verify=False).is_success
 
 
+def _run_serve(env, log):
+    return subprocess.Popen([*COMMAND, "serve"], env=env, stdout=log, stderr=log)
+
+
 @contextmanager
-def serving(slack, settings, log_path, *, over_http):
+def serving(slack, settings, log_path, *, over_http, launch=_run_serve):
     """Runs `argo-why serve` against the stand-in, and points the stand-in at it. A `NAME_FILE` replaces `NAME`."""
     port = free_port()
     own = {"SLACK_BOT_TOKEN": slack.api.bot_token, "SLACK_API_URL": slack.api_url}
     own |= {"SLACK_SIGNING_SECRET": SIGNING_SECRET} if over_http else {"SLACK_APP_TOKEN": slack.api.app_token}
     own = {name: value for name, value in own.items() if f"{name}_FILE" not in settings}
     env = clean_env(**settings, **own, ARGO_WHY_LISTEN=f"127.0.0.1:{port}")
-    with log_path.open("w") as log, subprocess.Popen([*COMMAND, "serve"], env=env, stdout=log, stderr=log) as process:
+    with log_path.open("w") as log, launch(env, log) as process:
         try:
             wait("the bot", lambda: process.poll() or is_ready(port))
             assert process.poll() is None, log_path.read_text()
