@@ -28,6 +28,7 @@ _REFRESH_SECONDS = 20
 class App:
     def __init__(self, name: str, *, new: bool = True) -> None:
         self.name, self.argo = name, clients.argo()
+        self.argo.headers.update(clients.UNCOMPRESSED)
         self.path, self.repo = f"/api/v1/applications/{name}", STATE / "git" / name
         self.origin = {"repoURL": f"{GIT_URL}/{name}/.git", "path": "k8s", "targetRevision": "main"}
         if new:
@@ -201,7 +202,7 @@ class App:
     def apply(self, *objects: Json) -> None:
         """Create objects that Git does not hold."""
         for item in objects:
-            wait("apply", partial(clients.kubectl, "-n", self.name, "apply", "-f", "-", stdin=json.dumps(item)))
+            wait("apply", partial(clients.apply, item, namespace=self.name))
 
     def set_status(self, target: str, status: Json) -> None:
         """Stand in for a controller that the lab does not run."""
@@ -210,8 +211,7 @@ class App:
             now = {"lastTransitionTime": stamp(time.time())}
             timed = [each | now if "lastTransitionTime" in each else each for each in status["conditions"]]
             status = status | {"conditions": timed}
-        patch = json.dumps({"status": status})
-        wait(target, lambda: self.kubectl("patch", target, "--subresource=status", "--type=merge", "-p", patch))
+        wait(target, lambda: clients.patch_status(target, self.name, status))
 
     def image(self, **behaviour: Any) -> str:
         tag = hashlib.sha256(json.dumps(behaviour).encode()).hexdigest()[:7]
@@ -219,7 +219,7 @@ class App:
 
     def event(self, target: str, reason: str, message: str, kind: str = "Warning") -> None:
         """Stand in for a controller that the lab does not run."""
-        found = json.loads(wait(target, lambda: self.kubectl("get", target, "-o", "json")))
+        found = wait(target, lambda: clients.get(target, self.name))
         meta = {key: value for key, value in found["metadata"].items() if key in ("name", "namespace", "uid")}
         subject = {"apiVersion": found["apiVersion"], "kind": found["kind"], **meta}
         body = {"involvedObject": subject, "reason": reason, "message": message, "type": kind}
@@ -229,7 +229,7 @@ class App:
 
     def owned_by(self, target: str) -> Json:
         """The metadata of an object that a controller made for this one."""
-        found = json.loads(wait(target, lambda: self.kubectl("get", target, "-o", "json")))
+        found = wait(target, lambda: clients.get(target, self.name))
         owner = {key: found[key] for key in ("apiVersion", "kind")} | {k: found["metadata"][k] for k in ("name", "uid")}
         return {"ownerReferences": [owner | {"controller": True}]}
 

@@ -2,7 +2,7 @@
 
 import httpx
 
-from tests.lab.clients import MERGE_PATCH, kube
+from tests.lab.clients import FROM_CACHE, MERGE_PATCH, kube
 
 _ARGO = "/apis/argoproj.io/v1alpha1"
 _NAMES_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
@@ -29,7 +29,7 @@ def remove_apps(name: str) -> None:
 
 
 def _matching(api: httpx.Client, path: str, name: str) -> list[dict]:
-    items = api.get(path, headers=_NAMES_ONLY).raise_for_status().json()["items"] or []
+    items = api.get(path, params=FROM_CACHE, headers=_NAMES_ONLY).raise_for_status().json()["items"] or []
     return [item["metadata"] for item in items if name in item["metadata"]["name"]]
 
 

@@ -13,17 +13,16 @@ import httpx
 from diagnostics.model.base import Json
 from diagnostics.sources.argocd.transport import ArgoTransport
 from tests.lab.layout import ARGO, ARGO_URL, CERT, KUBE_URL, KUBECONFIG, REDIS, STATE, TOOLS, LabError
+from tests.lab.routes import route_of, route_of_kind
 
 MERGE_PATCH = {"Content-Type": "application/merge-patch+json"}
+FROM_CACHE = {"resourceVersion": "0"}
+"""Otherwise the API server decodes every object of the kind from etcd, whichever of them a list asks for."""
+UNCOMPRESSED = {"Accept-Encoding": "identity"}
+"""Compression is a third of the CPU time that Argo CD's server spends on a read."""
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 1.0
 _KUBECTL_SECONDS = 180
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_COMMON_KINDS = {
-    "Namespace": "/api/v1/namespaces",
-    "Application": "/apis/argoproj.io/v1alpha1/namespaces/{}/applications",
-    "CustomResourceDefinition": "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
-    "AppProject": "/apis/argoproj.io/v1alpha1/namespaces/{}/appprojects",
-}
 
 
 def client(url: str, token: str = "") -> httpx.Client:
@@ -55,27 +54,44 @@ def kubectl(*args: str, stdin: str | None = None) -> str:
     return done.stdout
 
 
-def apply(*objects: Json) -> str:
-    """As `kubectl apply`, which is started only if it must be: it takes 0.2 s of CPU time."""
-    created = list(itertools.takewhile(_create, objects))
-    said = "".join(f"{item['kind'].lower()}/{item['metadata']['name']} created\n" for item in created)
-    if rest := objects[len(created) :]:
-        said += kubectl("apply", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": rest}))
-    return said
-
-
-def _create(item: Json) -> bool:
-    """Whether it was new and of a common kind. It gets what a later `kubectl apply` needs to remove a field."""
-    if (route := _COMMON_KINDS.get(item["kind"])) is None:
-        return False
-    meta = item["metadata"]
-    annotations = meta.get("annotations", {}) | {_LAST_APPLIED: json.dumps(item)}
+def apply(*objects: Json, namespace: str = "argocd") -> bool:
+    """As `kubectl apply`, which is started only if it must be: it takes 0.2 s of CPU time. True, for `wait`."""
     with kube() as api:
-        return api.post(
-            route.format(meta.get("namespace", "argocd")),
-            params={"fieldManager": "kubectl-client-side-apply", "fieldValidation": "Strict"},
-            json=item | {"metadata": meta | {"annotations": annotations}},
-        ).is_success
+        rest = list(itertools.dropwhile(lambda item: _create(api, item, namespace), objects))
+    if rest:
+        # With -n, kubectl would refuse an object that names another namespace.
+        options = [] if namespace == "argocd" else ["-n", namespace]
+        kubectl(*options, "apply", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": rest}))
+    return True
+
+
+def _create(api: httpx.Client, item: Json, namespace: str) -> bool:
+    """Whether it was new and accepted. It gets what a later `kubectl apply` needs to remove a field."""
+    namespace = item["metadata"].get("namespace", namespace)
+    if (found := route_of_kind(api, item, namespace)) is None:
+        return False
+    route, namespaced = found
+    meta = {"annotations": {}} | item["metadata"] | ({"namespace": namespace} if namespaced else {})
+    # To the letter as kubectl writes it, so that applying the object again changes nothing.
+    applied = json.dumps(item | {"metadata": meta}, sort_keys=True, separators=(",", ":"), ensure_ascii=False) + "\n"
+    return api.post(
+        route,
+        params={"fieldManager": "kubectl-client-side-apply", "fieldValidation": "Strict"},
+        json=item | {"metadata": meta | {"annotations": meta["annotations"] | {_LAST_APPLIED: applied}}},
+    ).is_success
+
+
+def get(target: str, namespace: str = "argocd") -> Json:
+    """As `kubectl get TARGET -o json`, with the object's `managedFields`."""
+    with kube() as api:
+        return api.get(route_of(api, target, namespace)).raise_for_status().json()
+
+
+def patch_status(target: str, namespace: str, status: Json) -> Json:
+    """As `kubectl patch --subresource=status --type=merge`."""
+    with kube() as api:
+        route, manager = f"{route_of(api, target, namespace)}/status", {"fieldManager": "kubectl-patch"}
+        return api.patch(route, params=manager, json={"status": status}, headers=MERGE_PATCH).raise_for_status().json()
 
 
 def wait(what: str, probe: Callable[[], Any], seconds: float = 90) -> Any:

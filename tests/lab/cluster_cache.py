@@ -9,6 +9,8 @@ import secrets
 import time
 from collections.abc import Callable
 
+import httpx
+
 from diagnostics.model.base import Json
 from tests.lab import clients
 
@@ -40,6 +42,10 @@ def stale_objects(refreshed_nodes: Callable[[], list[Json]]) -> list[str]:
 
 
 def _live_version(node: Json) -> str:
-    target = f"{node['kind']}.{node['version']}.{node.get('group', '')}/{node['name']}"
-    options = ["--ignore-not-found", "-o", "jsonpath={.metadata.resourceVersion}"]
-    return clients.kubectl("-n", node.get("namespace", "default"), "get", target, *options)
+    try:
+        found = clients.get(f"{node['kind']}.{node.get('group', '')}/{node['name']}", node.get("namespace", "default"))
+    except httpx.HTTPStatusError as error:
+        if error.response.status_code == httpx.codes.NOT_FOUND:
+            return ""
+        raise
+    return found["metadata"]["resourceVersion"]

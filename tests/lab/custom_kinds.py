@@ -6,6 +6,8 @@ from tests.lab.app import App
 from tests.lab.manifests import crd
 
 _installed: set[str] = set()
+_applied: list[Json] = []
+"""Many scenarios install the same ones."""
 
 
 def install(group: str, *kinds: str, version: str = "v1", namespaced: bool = True) -> str:
@@ -17,7 +19,9 @@ def install_definitions(*definitions: Json) -> str:
     """Gives the first one's apiVersion, once Kubernetes serves them all. Argo CD catches up by itself."""
     specs = [definition["spec"] for definition in definitions]
     kinds = [(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"]) for spec in specs]
-    clients.wait("a CRD", lambda: clients.apply(*definitions))
+    if new := [each for each in definitions if each not in _applied]:
+        clients.wait("a CRD", lambda: clients.apply(*new))
+        _applied.extend(new)
 
     def is_served(api: str, kind: str) -> bool:
         return any(each["kind"] == kind for each in kube.get(f"/apis/{api}").raise_for_status().json()["resources"])

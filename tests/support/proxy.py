@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import httpx
 
-from tests.lab.clients import client
+from tests.lab.clients import UNCOMPRESSED, client
 from tests.lab.serving import Handler, serve
 
 
@@ -41,6 +41,7 @@ class Proxy:
         """Called around each request. False drops it, or its answer."""
         self._released = threading.Event()
         self._upstream = client(upstream)
+        self._upstream.headers.update(UNCOMPRESSED)
         proxy = self
 
         class Forward(Handler):

@@ -1,7 +1,6 @@
 """The watcher on real Argo CD."""
 
 import io
-import json
 import tarfile
 import time
 
@@ -111,10 +110,12 @@ class Fleet:
 
     def until_healthy(self):
         def states():
-            listed = json.loads(clients.kubectl("get", "applications", "-l", f"fleet={self.team}", "-ojson"))["items"]
+            query = clients.FROM_CACHE | {"labelSelector": f"fleet={self.team}"}
+            listed = kube.get("/apis/argoproj.io/v1alpha1/applications", params=query).json()["items"]
             return [(each["status"]["sync"]["status"], each["status"]["health"]["status"]) for each in listed]
 
-        clients.wait("the fleet", lambda: states() == [("Synced", "Healthy")] * len(self.names), 300)
+        with clients.kube() as kube:
+            clients.wait("the fleet", lambda: states() == [("Synced", "Healthy")] * len(self.names), 300)
 
     def refresh(self):
         clients.kubectl(

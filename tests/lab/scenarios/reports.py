@@ -31,7 +31,7 @@ TWO_QUICK_RETRIES = {"retry": {"limit": 2, "backoff": {"duration": "1s", "factor
 
 
 def live(app: App, target: str) -> Json:
-    return clients.wait(target, lambda: json.loads(app.kubectl("get", target, "-o", "json")))
+    return clients.wait(target, lambda: clients.get(target, app.name))
 
 
 def daily(name: str, **container: object) -> Json:
