@@ -18,6 +18,7 @@ from diagnostics.errors import TooSlowError
 from tests.lab.boot import new_token, revoke_token
 from tests.lab.clients import wait
 from tests.lab.layout import PROJECT
+from tests.lab.manifests import config_map
 from tests.support.bot_process import COMMAND, SIGNING_SECRET, clean_env, serving
 from tests.support.conversation import ask, bot_posts, new_channel, replies
 from tests.support.fix_channel import CHANNEL, FixChannel, audit_entries, settings, through, unsynced_commit
@@ -48,6 +49,14 @@ def metric(process, name, **labels):
     return next((each.value for each in samples if (each.name, each.labels) == (f"argo_why_{name}", labels)), None)
 
 
+@pytest.fixture
+def some_app(app):
+    """With no app at all, the bot would suspect its token rather than the name."""
+    app.push(config_map())
+    app.create()
+
+
+@pytest.mark.usefixtures("some_app")
 def test_every_secret_is_rotated_without_a_restart(bare_lab, slack, tmp_path, stack):
     old = {
         "ARGOCD_AUTH_TOKEN": new_token("bot"),
@@ -142,6 +151,7 @@ def test_metrics_count_what_happened_and_name_no_app(app, slack, redis, start_pr
     assert (metric(process, "redis_up"), status(process, "/readyz")) == (0, 200)
 
 
+@pytest.mark.usefixtures("some_app")
 def test_on_sigterm_it_turns_work_away_hands_over_the_watch_and_finishes_its_answer(slack, redis, proxy, start_process):
     new_channel(slack, CHANNEL)
     slow = config("own-none") | {"answers": {"deadline": "25s"}, "fixes": {"takeover_after": "5m"}}
