@@ -104,7 +104,7 @@ def _start() -> None:
         {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if not os.geteuid() else {}
     )
     own = {"HOME": str(GITEA_HOME), "GITEA_WORK_DIR": str(GITEA_HOME), "USER": user.pw_name, "PATH": os.defpath}
-    how = identity | {"cwd": GITEA_HOME, "env": own}
+    how = identity | {"cwd": GITEA_HOME, "env": processes.GO_SETTINGS | own}
     gitea = [program, "--config", settings]
     subprocess.run([*gitea, "migrate"], check=True, capture_output=True, **how)
     for account, scopes in _SCOPES.items():

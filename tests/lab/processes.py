@@ -12,13 +12,13 @@ from tests.lab.layout import KUBECONFIG, PROJECT, STATE, TOOLS
 
 PIDS = STATE / "pids"
 # By default Go collects garbage so often that it takes 40% of the API server's CPU time.
-_GO = {"GOGC": "400", "GOMEMLIMIT": "2GiB"}
+GO_SETTINGS = {"GOGC": "400", "GOMEMLIMIT": "2GiB"}
 
 
 def start(name: str, *command: object, **env: str) -> None:
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ARGOCD_", "KUBERNETES_"))}
     own = {"PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}", "KUBECONFIG": str(KUBECONFIG), "PYTHONPATH": str(PROJECT)}
-    spawn(name, command, cwd=STATE, env=inherited | _GO | own | {"LAB_DIR": str(STATE)} | env)
+    spawn(name, command, cwd=STATE, env=inherited | GO_SETTINGS | own | {"LAB_DIR": str(STATE)} | env)
 
 
 def spawn(name: str, command: Sequence[object], **how: Any) -> None:
