@@ -30,7 +30,7 @@ def check_argo_cd(probe: ArgoProbe, config: Config | None, *, for_bot: bool = Tr
         yield from expiry
         yield unchecked(f"the version, {rest}")
         return
-    yield _transport(connection)
+    yield _transport(connection, for_bot=for_bot)
     yield from guarded("the version", _version(probe))
     if not user:
         yield from [each for each in expiry if each.status is Status.FAILED] or [_refused(connection)]
@@ -82,7 +82,7 @@ def _proxy_or_address_fault(answer: RawAnswer, connection: ArgoConnection) -> Ch
     )
 
 
-def _transport(connection: ArgoConnection) -> CheckResult:
+def _transport(connection: ArgoConnection, *, for_bot: bool) -> CheckResult:
     reached, ca_file = f"Reached {code(connection.url)}", connection.variable("CA_FILE")
     if connection.url.startswith("http://"):
         return warning(
@@ -90,9 +90,10 @@ def _transport(connection: ArgoConnection) -> CheckResult:
             f"Unless the network encrypts it, use `https://` in {connection.variable('SERVER')}.",
         )
     if connection.insecure:
+        # A saved login holds that flag itself, and a CA overrides it.
+        flag = f", and take `--insecure` out of {connection.variable('OPTS')}" if for_bot else ""
         return warning(
-            f"{reached}, but its certificate is not verified.",
-            f"Set {ca_file} to the CA that signed it, and take `--insecure` out of {connection.variable('OPTS')}.",
+            f"{reached}, but its certificate is not verified.", f"Set {ca_file} to the CA that signed it{flag}."
         )
     return ok(f"Reached {code(connection.url)}, with a verified certificate.")
 
