@@ -106,12 +106,16 @@ def ensure_up() -> None:
         _OWNER.write_text(os.environ[_OWNER_VARIABLE])
 
 
+def _make_certificate() -> None:
+    """An RSA key would cost a millisecond at each handshake. The API server cannot read the form that `req` writes."""
+    key = ["ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", KEY]
+    certificate = ["req", "-x509", "-key", KEY, "-days", "30", "-subj", "/CN=lab", "-out", CERT]
+    for arguments in (key, [*certificate, "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost"]):
+        subprocess.run([TOOLS / "bin/openssl", *arguments], check=True, capture_output=True)
+
+
 def _start_kubernetes() -> None:
-    subprocess.run(
-        [TOOLS / "bin/openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "30", "-subj", "/CN=lab",
-         "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost", "-keyout", KEY, "-out", CERT],
-        check=True, capture_output=True,
-    )  # fmt: skip
+    _make_certificate()
     admin, powerless = secrets.token_hex(16), secrets.token_hex(16)
     (STATE / "kube.token").write_text(admin)
     (STATE / "tokens.csv").write_text(f"{admin},admin,1,system:masters\n{powerless},powerless,2\n")
