@@ -1,5 +1,6 @@
 """Registers the first node, and for every node serves logs and keeps the pods' status up to date."""
 
+import itertools
 import json
 import queue
 import threading
@@ -19,6 +20,8 @@ from tests.lab.node.pod import Pod
 from tests.lab.serving import Handler, serve
 
 _ROUND_SECONDS = 1
+_SETTLED_SECONDS, _ROUNDS_WHEN_SETTLED = 60, 5
+"""A pod that has not changed for this long is synced only in one of this many rounds."""
 
 
 class Logs(Handler):
@@ -68,21 +71,22 @@ def run_pods(api: httpx.Client) -> None:
     """Syncs a pod when it changes, and all of them now and then, for what time or another object changes."""
     changes: queue.SimpleQueue[Json] = queue.SimpleQueue()
     threading.Thread(target=watch, args=(kube(), changes), daemon=True).start()
-    pods: dict[str, Json] = {}
-    while True:
+    pods: dict[str, tuple[Json, float]] = {}
+    for number in itertools.count():
         next_round = time.monotonic() + _ROUND_SECONDS
         with suppress(queue.Empty):
             while (left := next_round - time.monotonic()) > 0 or not changes.empty():
                 change = changes.get(timeout=max(left, 0))
                 if change["type"] in ("ADDED", "MODIFIED"):
-                    pods[change["object"]["metadata"]["uid"]] = change["object"]
+                    pods[change["object"]["metadata"]["uid"]] = change["object"], time.monotonic()
                     sync(api, change["object"])
                 elif change["type"] == "DELETED":
                     pods.pop(change["object"]["metadata"]["uid"], None)
                 else:
                     pods.clear()
-        for pod in pods.values():
-            sync(api, pod)
+        for pod, changed_at in pods.values():
+            if number % _ROUNDS_WHEN_SETTLED == 0 or time.monotonic() - changed_at < _SETTLED_SECONDS:
+                sync(api, pod)
 
 
 if __name__ == "__main__":
