@@ -1,11 +1,13 @@
 """A pytest plugin that gives each test its phase, its worker group and its place in the order."""
 
+import os
 from collections import defaultdict
 
 import pytest
 
 PHASES = ("no_lab", "serial", "own_apps", "staged")
 """Staged scenarios keep the lab busy, so the tests that need them go last."""
+_NICENESS = 4
 
 
 # Before `-m` selects by these marks, and before pytest-xdist reads the groups.
@@ -27,6 +29,12 @@ def pytest_collection_modifyitems(items):
     result = yield
     items.sort(key=places.get)
     return result
+
+
+def pytest_runtest_setup(item):
+    """The serial tests are the longest lane of their phase, so the workers beside them give way."""
+    if hasattr(item.config, "workerinput") and item.get_closest_marker("no_lab"):
+        os.nice(max(0, _NICENESS - os.nice(0)))
 
 
 def _group(item):
