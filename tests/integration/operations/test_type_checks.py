@@ -21,5 +21,7 @@ def rule(cause: Cause, suspect: Suspect) -> None:
 
 def test_each_typo_is_an_error(tmp_path):
     (program := tmp_path / "program.py").write_text(PROGRAM)
-    ran = subprocess.run([sys.executable, "-m", "mypy", program], cwd=PROJECT, capture_output=True, text=True)
+    # `make lint` may be writing the project's cache.
+    command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, program]
+    ran = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True)
     assert re.findall(r'error: [\w ]+ "(\w+)"', ran.stdout) == ["wait_untill", "harmles", "harmless", "sumary"]
