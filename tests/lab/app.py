@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,8 @@ from tests.lab.node.image import Image
 
 _NUDGE_SECONDS = 7
 _REFRESH_SECONDS = 20
+BEFORE_A_SYNC: ContextVar[Callable[[str, str], None] | None] = ContextVar("before_a_sync", default=None)
+"""While it is set, it is called with an app's name and each revision that the app has yet to sync."""
 
 
 class App:
@@ -59,7 +62,13 @@ class App:
             (self.repo / "k8s" / name).parent.mkdir(parents=True, exist_ok=True)
             (self.repo / "k8s" / name).write_text(text)
         self.git("add", "-A")
+        if not (look := BEFORE_A_SYNC.get()) or not self.argo.get(self.path).is_success:
+            self.git("commit", "-qm", message)
+            return
+        self.git("checkout", "-qB", "change")
         self.git("commit", "-qm", message)
+        look(self.name, self.git("rev-parse", "HEAD"))
+        self.git("checkout", "-qB", "main")
 
     def manifest(self, source: Json | None = None, **spec: Any) -> Json:
         destination = {"server": "https://kubernetes.default.svc", "namespace": self.name}
@@ -70,8 +79,17 @@ class App:
         return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": meta, "spec": spec}
 
     def create(self, source: Json | None = None, **spec: Any) -> None:
-        clients.apply(self.manifest(source, **spec))
+        manifest, look = self.manifest(source, **spec), BEFORE_A_SYNC.get()
+        policy = spec.get("syncPolicy", {})
+        by_hand = {"syncPolicy": {key: value for key, value in policy.items() if key != "automated"}}
+        held = look and "automated" in policy
+        clients.apply(self.manifest(source, **spec | by_hand) if held else manifest)
         self.until("reconciledAt", "conditions")
+        if look:
+            first = next(iter(spec.get("sources", ())), None) or manifest["spec"]["source"]
+            look(self.name, first.get("targetRevision") or "HEAD")
+        if held:
+            clients.apply(manifest)
 
     def sync(self, **options: Any) -> None:
         self.refresh()

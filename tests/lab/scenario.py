@@ -5,9 +5,11 @@ import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from diagnostics.model.base import Json
-from tests.lab.app import App
+from tests.lab.app import BEFORE_A_SYNC, App
+from tests.lab.commit_checks import check_and_keep
 from tests.lab.custom_kinds import until_argo_cd_knows_them
 from tests.lab.layout import STATE, LabError, has_version
 from tests.lab.locks import locked
@@ -48,12 +50,15 @@ class Scenario:
             if failure := outcome.read_text():
                 raise LabError(failure)
             return
+        checking = BEFORE_A_SYNC.set(partial(check_and_keep, self.app))
         try:
             self.build(App(self.app))
             until_the_tree_catches_up(self.app)
         except Exception as error:
             outcome.write_text(f"{self.build.__name__} could not be staged on this lab: {error!r}")
             raise
+        finally:
+            BEFORE_A_SYNC.reset(checking)
         outcome.touch()
 
     def bring_up_to_date(self) -> None:
