@@ -12,6 +12,7 @@ Check = Callable[[Candidate], Iterable[Judgement]]
 CHECKS: tuple[Check, ...] = (
     refusals.refused_objects,
     source.no_manifests,
+    source.no_workload_left,
     source.repeated_objects,
     source.child_apps,
     project.project_rules,

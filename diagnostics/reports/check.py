@@ -10,13 +10,13 @@ from diagnostics.checks import CHECKS
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.outcomes import NotChecked
 from diagnostics.checks.common.revisions import Revisions, base_revisions, possible_revisions
+from diagnostics.checks.common.rewording import before_a_sync
 from diagnostics.checks.objects.absent import defined_kind
 from diagnostics.checks.objects.project import PROJECT_RULES
-from diagnostics.checks.objects.source import is_unknown_revision, render_failure
+from diagnostics.checks.objects.source import explained_by_settings, is_unknown_revision, render_failure
 from diagnostics.model.check import CheckFinding, CheckQuery, CheckReport, ObjectChange, Outlook
 from diagnostics.model.snapshot import Outcome, Topic
 from diagnostics.rules.argo_cd.projects import project_conditions
-from diagnostics.text.asides import without
 from diagnostics.text.words import sentences
 from diagnostics.views.facts import TREE, Facts
 
@@ -85,7 +85,9 @@ def _judge(candidate: Candidate) -> _Judged:
         return _Judged([], [], sentences("No revision of this app can be synced.", blocked.summary, blocked.advice))
     if candidate.error:
         found = render_failure(candidate)
-        return _Judged([], [], found) if isinstance(found, str) else _Judged([found], ["All else, until it renders."])
+        if isinstance(found, str):
+            return _Judged([], [], found)
+        return _Judged([found], ["All else, until it renders."], "It did not render." if found.doubt else "")
     # The tree proves which cluster is the app's, so no read of Kubernetes starts without it.
     for reading in (candidate.reading, facts.look(TREE)):
         if reading.outcome is not Outcome.FOUND:
@@ -98,6 +100,7 @@ def _judge(candidate: Candidate) -> _Judged:
                     judged.not_checked.append(each.text)
                 else:
                     judged.findings.append(each)
+    judged.findings[:] = explained_by_settings(candidate, judged.findings)
     if any(each.ref.kind == "Secret" for each in candidate.declared):
         judged.not_checked.append(SECRET_VALUES)
     if any(each.template for each in candidate.applied):
@@ -129,17 +132,8 @@ def _merged(findings: Iterable[CheckFinding]) -> tuple[CheckFinding, ...]:
     """One for each fault, with all the workloads that it holds up."""
     merged: dict[tuple[str, str], CheckFinding] = {}
     for each in sorted(findings, key=lambda each: (_WORST_FIRST.index(each.outlook), stage_of(each.cause).rank)):
-        first = merged.setdefault((each.cause.id, each.cause.subject or each.cause.summary), _before_a_sync(each))
+        key = each.cause.id, each.cause.subject or each.cause.summary
+        first = merged.setdefault(key, each.but(cause=before_a_sync(each.cause)))
         workloads = tuple(dict.fromkeys(first.cause.workloads + each.cause.workloads))
-        merged[each.cause.id, each.cause.subject or each.cause.summary] = first.but(
-            cause=first.cause.but(workloads=workloads)
-        )
+        merged[key] = first.but(cause=first.cause.but(workloads=workloads))
     return tuple(merged.values())
-
-
-def _before_a_sync(finding: CheckFinding) -> CheckFinding:
-    """Without what only makes sense once it has failed: commands that show the failure, and asides about retrying."""
-    cause = finding.cause
-    evidence = tuple(each for each in cause.evidence if each.text)
-    detail = without(cause.detail, [each for each in cause.asides if each.startswith("Another sync")])
-    return finding.but(cause=cause.but(commands=(), evidence=evidence, detail=detail, symptom=None, change=None))

@@ -24,7 +24,7 @@ def pod_template(manifest: Doc) -> Doc:
     return manifest[path] if (path := template_path(manifest)) else Doc()
 
 
-def config_used_by(pod_spec: Doc) -> Iterator[tuple[str, str, str]]:
+def config_used_by(pod_spec: Doc, *, unmounted_too: bool = False) -> Iterator[tuple[str, str, str]]:
     """The kind and name of each ConfigMap and Secret that is not optional, with a key that is needed or none."""
     containers = pod_spec.each("initContainers") + pod_spec.each("containers")
     for container in containers:
@@ -33,7 +33,7 @@ def config_used_by(pod_spec: Doc) -> Iterator[tuple[str, str, str]]:
             yield from _named("Secret", source["secretRef"] or source["secretKeyRef"])
     # The kubelet sets up only the volumes that a container mounts.
     mounted = {mount.text("name") for each in containers for mount in each.each("volumeMounts")}
-    for volume in pod_spec.where("volumes", "name", tuple(mounted)):
+    for volume in pod_spec.each("volumes") if unmounted_too else pod_spec.where("volumes", "name", tuple(mounted)):
         for source in (volume, *volume.each("projected.sources")):
             yield from _named("ConfigMap", source["configMap"])
             yield from _named("Secret", source["secret"])

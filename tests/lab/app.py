@@ -79,15 +79,17 @@ class App:
         return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": meta, "spec": spec}
 
     def create(self, source: Json | None = None, **spec: Any) -> None:
-        manifest, look = self.manifest(source, **spec), BEFORE_A_SYNC.get()
-        policy = spec.get("syncPolicy", {})
-        by_hand = {"syncPolicy": {key: value for key, value in policy.items() if key != "automated"}}
-        held = look and "automated" in policy
-        clients.apply(self.manifest(source, **spec | by_hand) if held else manifest)
+        self.declare(self.manifest(source, **spec))
+
+    def declare(self, manifest: Json) -> None:
+        """Creates the Application. For `BEFORE_A_SYNC`, auto-sync is off until its first revision has been seen."""
+        look, spec = BEFORE_A_SYNC.get(), manifest["spec"]
+        by_hand = {key: value for key, value in spec.get("syncPolicy", {}).items() if key != "automated"}
+        held = look and "automated" in spec.get("syncPolicy", {})
+        clients.apply(manifest | {"spec": spec | {"syncPolicy": by_hand}} if held else manifest)
         self.until("reconciledAt", "conditions")
         if look:
-            first = next(iter(spec.get("sources", ())), None) or manifest["spec"]["source"]
-            look(self.name, first.get("targetRevision") or "HEAD")
+            look(self.name, (spec.get("sources") or [spec["source"]])[0].get("targetRevision") or "HEAD")
         if held:
             clients.apply(manifest)
 

@@ -52,6 +52,11 @@ class Candidate:
     def refusal(self, manifest: Manifest, error: str, who: str = "Kubernetes") -> Refusal:
         return Refusal(self.before, (manifest.ref,), foretold(error, who))
 
+    def dry_run_refusal(self, manifest: Manifest, error: str, ownership: Doc) -> Refusal:
+        """`ownership` says who wrote the fields of the live object."""
+        facts = Projection(self.facts, self.revisions, self.manifests, synced=False, ownership=ownership.value)
+        return Refusal(facts, (manifest.ref,), Evidence(source="Argo CD's dry run", text=error))
+
     def prunes(self, manifest: Manifest) -> bool:
         """Whether that needs nobody's say."""
         automatic = self.app.auto_sync and self.app.doc.flag("spec.syncPolicy.automated.prune")

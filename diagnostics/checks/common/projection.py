@@ -14,7 +14,7 @@ from diagnostics.views.serving import SERVING_KINDS
 from diagnostics.views.tree import Node
 
 _IDENTITY = {"group", "version", "kind", "namespace", "name"}
-_OF_THE_PAST = (Topic.EVENTS, Topic.LOG, Topic.OWNERSHIP, Topic.RENDERED)
+_OF_THE_PAST = (Topic.EVENTS, Topic.LOG, Topic.RENDERED)
 _KEPT_OF_THE_STATUS = ("sourceType", "sourceTypes", "controllerNamespace")
 
 
@@ -29,12 +29,14 @@ class Projection(Facts):
         *,
         synced: bool,
         conditions: Sequence[Json] = (),
+        ownership: Json | None = None,
     ) -> None:
         """`synced` is the state after a sync in which all pods became ready, and otherwise that before the sync."""
         vars(self).update(vars(live))
         self._live, self._synced, self._derived, self._trees = live, synced, {}, {}
         self._declared = {each.ref.key: each for each in manifests if each.action != "prune"}
         self._pruned = {each.ref.key: each for each in manifests if each.action == "prune"}
+        self._ownership = ownership
         self._pods: dict[tuple[str, ...], Doc] = {}
         self.app = Application(self._application(revisions, conditions))
 
@@ -68,6 +70,8 @@ class Projection(Facts):
         topic, ref = read.topic, read.target
         if topic in _OF_THE_PAST:
             return _found(read, None)
+        if topic is Topic.OWNERSHIP:
+            return _found(read, self._ownership)
         if topic is Topic.DIFF:
             return _found(read, {"objects": [_diff(each) for each in self._declared.values() if each.is_applied]})
         if topic is Topic.MANAGED and ref:

@@ -26,7 +26,7 @@ def valid_revision(text: str) -> str:
 def target_revisions(app: Application) -> Revisions:
     """Those that Argo CD last compared, or else those that the sources name."""
     known = [app.hydration.last_dry_revision] if app.is_hydrated else app.revisions
-    known = known if len(known) == len(app.authored_sources) and app.sync != "Unknown" else []
+    known = known if len(known) == len(app.authored_sources) else []
     return tuple(
         next(iter(known[at:]), "") or source.text("targetRevision") or "HEAD"
         for at, source in enumerate(app.authored_sources)

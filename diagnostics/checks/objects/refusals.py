@@ -11,7 +11,7 @@ from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.manifests import Manifest
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
 from diagnostics.checks.objects.absent import defined_kind
-from diagnostics.model.diagnosis import Cause, Evidence
+from diagnostics.model.diagnosis import Cause
 from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import ObjectField, Read, Topic
 from diagnostics.rules.apply.admission import ADMISSION_DENIED, WEBHOOK_UNAVAILABLE
@@ -73,7 +73,7 @@ def _by_the_dry_run(candidate: Candidate, manifest: Manifest, result: Doc) -> It
         said = quotation(error or result.text("failure"), 160)
         yield NotChecked(f"{code(manifest.ref)}: the dry run says {said}, which need not hold for a real sync.")
         return
-    cause = _cause(Refusal(candidate.before, (manifest.ref,), Evidence(source="Argo CD's dry run", text=believed)))
+    cause = _cause(candidate.dry_run_refusal(manifest, believed, result["ownership"]))
     if cause.id == WEBHOOK_UNAVAILABLE.id:
         yield fails(cause, "The webhook may be back by the time of the sync.")
     elif rule := _changed_rule(candidate, manifest, cause, error):

@@ -1,14 +1,18 @@
 """A revision that does not render, or renders to nothing or to one object twice."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from diagnostics.analysis.linking import standing
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
 from diagnostics.model.check import CheckFinding
-from diagnostics.rules.source.errors import REVISION_NOT_FOUND, SourceFault, classify
+from diagnostics.model.diagnosis import Cause, Evidence
+from diagnostics.rules.apply.rendered_wrongly import helm_settings_behind_failures, kustomization_as_a_manifest
+from diagnostics.rules.source.errors import REVISION_NOT_FOUND, classify, innermost
 from diagnostics.rules.source.failures import cause_of_source_fault
-from diagnostics.rules.source.manifests import duplicate_resources, empty_source
+from diagnostics.rules.source.manifests import SOURCE_EMPTY, duplicate_resources, empty_source
+from diagnostics.rules.source.no_workload import chart_hint, has_no_workload, what_it_holds
 from diagnostics.rules.source.settings import misconfigured_sources
 from diagnostics.text.logs.shortening import quotation
 from diagnostics.text.words import code_list, sentences
@@ -17,29 +21,58 @@ from diagnostics.views.revisions import revision_label
 _SEEN_IN = "Argo CD's attempt to render it"
 
 
+def _condition(candidate: Candidate) -> str:
+    """The error as the controller would report it."""
+    return f"Failed to load target state: {candidate.error}"
+
+
 def is_unknown_revision(candidate: Candidate) -> bool:
-    fault = classify(candidate.error)
+    fault = classify(_condition(candidate))
     return fault is not None and fault.id == REVISION_NOT_FOUND.id
 
 
 def render_failure(candidate: Candidate) -> CheckFinding | str:
     """The revision's own fault, or else why it cannot be checked."""
-    fault, facts = classify(candidate.error), candidate.reporting("ComparisonError", candidate.error)
-    if fault is None:
-        return f"Argo CD could not render {revision_label([*candidate.revisions])}: {quotation(candidate.error, 300)}."
-    cause = cause_of_source_fault(facts, fault, facts.app.sources, _SEEN_IN).but(condition=candidate.error)
+    condition = _condition(candidate)
+    fault, facts = classify(condition), candidate.reporting("ComparisonError", condition)
+    found = [cause_of_source_fault(facts, fault, facts.app.sources, _SEEN_IN).but(condition=condition)] if fault else []
     if is_unknown_revision(candidate):
-        return sentences(cause.summary, "Check its spelling, and that it has been pushed.")
-    if fault.kind.outage:
-        return sentences(cause.summary, cause.advice)
-    cause = standing([cause, *misconfigured_sources(facts, [cause])])[-1]
-    return fails(cause.but(evidence=cause.evidence[:1], subject=fault.error), _network_doubt(fault))
+        return sentences(found[0].summary, "Check its spelling, and that it has been pushed.")
+    if fault and fault.kind.outage:
+        return sentences(found[0].summary, found[0].advice)
+    if not (causes := standing([*found, *misconfigured_sources(facts, found)])):
+        return f"Argo CD could not render {revision_label([*candidate.revisions])}: {quotation(candidate.error, 300)}."
+    error = fault.error if fault else innermost(condition)
+    cause = causes[-1].but(evidence=(Evidence(source=_SEEN_IN, text=error),), subject=error)
+    return fails(cause, _network_doubt(error))
 
 
-def _network_doubt(fault: SourceFault) -> str:
-    inner = classify(fault.error)
-    timed_out = "timeout" in fault.error.lower() or "deadline exceeded" in fault.error
-    return "The error reads like an outage, which may pass." if timed_out or (inner and inner.kind.outage) else ""
+def _network_doubt(error: str) -> str:
+    """A chart's dependency or a remote base is fetched during the render."""
+    inner = classify(error) if re.search(r"https?://|oci://|dial tcp", error) else None
+    is_outage = (inner and inner.kind.outage) or re.search(r"timeout after|deadline exceeded|signal: killed", error)
+    return "The error reads like an outage, which may pass." if is_outage else ""
+
+
+def explained_by_settings(candidate: Candidate, findings: Sequence[CheckFinding]) -> list[CheckFinding]:
+    """Where a setting of the source is behind a finding, that is named in its place."""
+    causes = [each.cause for each in findings]
+    rules = (kustomization_as_a_manifest, helm_settings_behind_failures) if causes else ()
+    deeper = [(cause.symptom, cause) for rule in rules for cause in rule(candidate.before, causes)]
+    return [each.but(cause=next((new for old, new in deeper if old == each.cause), each.cause)) for each in findings]
+
+
+def no_workload_left(candidate: Candidate) -> Iterator[Judgement]:
+    gone = [each.ref for each in candidate.pruned if each.template and each.ref.kind not in ("Job", "Pod")]
+    if gone and has_no_workload(candidate.after):
+        cause = Cause(
+            id=SOURCE_EMPTY.id,
+            summary=f"It removes {code_list(gone, 2)}, and leaves this app with no workload.",
+            detail=what_it_holds(candidate.after),
+            advice=chart_hint(candidate.after) or "If it should still run something, keep that in Git.",
+            resource=gone[0],
+        )
+        yield fails(cause, "That may be meant.")
 
 
 def no_manifests(candidate: Candidate) -> Iterator[Judgement]:

@@ -18,6 +18,7 @@ from diagnostics.rules.workloads.autoscalers import KIND, blind_autoscaler, with
 from diagnostics.text.words import code
 from diagnostics.views.references import referenced
 
+_DEFAULT_METRIC = {"resource": {"name": "cpu", "target": {"type": "Utilization"}}}
 _STILL_HEALTHY = "Argo CD would still call the app Healthy."
 
 
@@ -54,6 +55,7 @@ def autoscalers(candidate: Candidate) -> Iterator[Judgement]:
 def _blind(candidate: Candidate, scaler: Manifest) -> Cause | None:
     after, ref = candidate.after, scaler.ref
     target = referenced(ref.cluster, scaler.doc["spec.scaleTargetRef"], ref.namespace)
+    measuring = scaler.doc if scaler.doc["spec.metrics"] else Doc({"spec": {"metrics": [_DEFAULT_METRIC]}})
     own = [each.ref for each in candidate.declared if each.template and each.ref.kind == target.kind]
     if not after.app.resource(target):
         # It may scale another app's workload, or an operator's.
@@ -61,11 +63,9 @@ def _blind(candidate: Candidate, scaler: Manifest) -> Cause | None:
         if not is_gone and not (own and scaler.is_applied and not after.tree.find(target)):
             return None
         failure = {"reason": "FailedGetScale", "message": f'"{target.name}" not found'}
-    elif (lacking := without_a_request(after, scaler.doc, target, "")) and not candidate.in_namespace(
-        ref, "LimitRange"
-    ):
+    elif (lacking := without_a_request(after, measuring, target, "")) and not candidate.in_namespace(ref, "LimitRange"):
         failure = {"reason": "FailedGetResourceMetric", "message": f"missing request for {lacking[0]}"}
     else:
         return None
     evidence = Evidence(source=f"What {ref} would report", text=f"{failure['reason']}: {failure['message']}")
-    return blind_autoscaler(after, ref, scaler.doc, target, Doc(failure)).but(evidence=(evidence,))
+    return blind_autoscaler(after, ref, measuring, target, Doc(failure)).but(evidence=(evidence,))

@@ -33,12 +33,18 @@ def needs_of(workload: Workload) -> list[Need]:
     ]
 
 
+def unused_doubt(workload: Workload, need: Need) -> str:
+    used = (need.ref.kind, need.ref.name) in {each[:2] for each in config_used_by(workload.spec)}
+    is_config = need.ref.kind in ("ConfigMap", "Secret")
+    return "No container mounts that volume, so the pods may start without it." if is_config and not used else ""
+
+
 def _named_by(workload: Workload) -> Iterator[Need]:
     near, spec = workload.ref, workload.spec
     yield Need(near.neighbour("ServiceAccount", spec.text("serviceAccountName") or spec.text("serviceAccount")))
     for field, (kind, group) in _CLASSES.items():
         yield Need(ObjectRef(cluster=near.cluster, group=group, kind=kind, name=spec.text(field)))
-    yield from (Need(near.neighbour(kind, name), key) for kind, name, key in config_used_by(spec))
+    yield from (Need(near.neighbour(kind, name), key) for kind, name, key in config_used_by(spec, unmounted_too=True))
     # A claim template replaces the volume of its name.
     replaced = {each.text("metadata.name") for each in workload.manifest.doc.each("spec.volumeClaimTemplates")}
     for volume in (each for each in spec.each("volumes") if each.text("name") not in replaced):

@@ -117,9 +117,8 @@ def _of_pods(workload: Workload, quota: Quota, limits: list[Doc]) -> Iterator[Ju
             )
         elif afterwards > hard:
             taken, doubt = afterwards - asked, _sharing_doubt(workload)
-        elif _needs_room_to_roll(workload):
-            # Another workload of the sync may free some room first.
-            taken, doubt = min(used, afterwards), ""
+        elif workload.needs_room_to_roll:
+            taken = min(used, afterwards)
             doubt = (
                 "Other workloads of this sync may make room first." if _others_shrink(workload, name, limits) else ""
             )
@@ -146,17 +145,6 @@ def _others_shrink(workload: Workload, name: str, limits: list[Doc]) -> bool:
         for each in others
         if each.ref != workload.ref
     )
-
-
-def _needs_room_to_roll(workload: Workload) -> bool:
-    """A Deployment that may lose no pod must start a new one before an old one goes."""
-    doc = workload.manifest.doc
-    if workload.ref.kind != "Deployment" or doc.text("spec.strategy.type") == "Recreate":
-        return False
-    allowed = doc.text("spec.strategy.rollingUpdate.maxUnavailable") or "25%"
-    may_lose = workload.replicas * Doc(allowed[:-1]).number() // 100 if allowed.endswith("%") else Doc(allowed).number()
-    surges = doc.text("spec.strategy.rollingUpdate.maxSurge") not in ("0", "0%")
-    return surges and not may_lose and workload.has_new_template and 0 < workload.live_pods <= workload.replicas
 
 
 def _of_an_object(candidate: Candidate, manifest: Manifest, quota: Quota) -> Iterator[Judgement]:

@@ -7,7 +7,7 @@ from diagnostics.checks.common.candidate import Candidate, foretold
 from diagnostics.checks.common.makers import maker_doubt
 from diagnostics.checks.common.manifests import Manifest
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
-from diagnostics.checks.pods.needs import CLAIM, Need, needs_of
+from diagnostics.checks.pods.needs import CLAIM, Need, needs_of, unused_doubt
 from diagnostics.checks.pods.workloads import Workload, all_workloads, examined_workloads
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.doc import Doc
@@ -86,7 +86,10 @@ def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Jud
         cause = wave_order(candidate.before, symptom, workload.ref, own, provider.ref, provider.turn)
         unseen = (exists is None and need.ref.kind != "Secret") or provider.ref != need.ref
         yield fails(
-            cause, f"{code(need.ref)} may exist already, outside the app." if unseen else "", workload.idle_doubt
+            cause,
+            f"{code(need.ref)} may exist already, outside the app." if unseen else "",
+            unused_doubt(workload, need),
+            workload.idle_doubt,
         )
 
 
@@ -135,7 +138,7 @@ def _absent(workload: Workload, need: Need, *doubts: str, leaves_git: bool = Fal
         if leaves_git:
             summary = f"{code(need.ref)} leaves Git, but the pods of {code(workload.ref)} still need it."
             cause = cause.but(summary=summary, advice="Keep it in Git, or change the reference to it.")
-        yield fails(_placed(workload.candidate, cause), workload.idle_doubt, *doubts)
+        yield fails(_placed(workload.candidate, cause), workload.idle_doubt, unused_doubt(workload, need), *doubts)
 
 
 def _placed(candidate: Candidate, cause: Cause) -> Cause:

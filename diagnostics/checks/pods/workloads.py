@@ -64,6 +64,18 @@ class Workload:
         return bool(self.replicas) and not manifest.runs_only_on_failure and (replaces or grows)
 
     @property
+    def needs_room_to_roll(self) -> bool:
+        """A Deployment that may lose no pod must start a new one before an old one goes."""
+        strategy = self.manifest.doc["spec.strategy"]
+        if self.ref.kind != "Deployment" or strategy.text("type") == "Recreate":
+            return False
+        allowed = strategy.text("rollingUpdate.maxUnavailable") or "25%"
+        number = Doc(allowed.removesuffix("%")).number()
+        may_lose = self.replicas * number // 100 if allowed.endswith("%") else number
+        surges = strategy.text("rollingUpdate.maxSurge") not in ("0", "0%")
+        return surges and not may_lose and self.has_new_template and 0 < self.live_pods <= self.replicas
+
+    @property
     def idle_doubt(self) -> str:
         if self.ref.kind == "DaemonSet" and not self.live_pods and (self.spec["nodeSelector"] or self.spec["affinity"]):
             return "It may be meant for no node of this cluster."

@@ -19,6 +19,7 @@ from diagnostics.sources.argocd.app_reads import app_path
 from diagnostics.sources.argocd.candidate_objects import Pair, kept_of_pair, paired
 from diagnostics.sources.argocd.client import ArgoClient, Query
 from diagnostics.sources.argocd.fleet_reads import app_entry, only
+from diagnostics.sources.argocd.ownership import ownership
 from diagnostics.sources.argocd.renders import Renders
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.common.trimming import pick
@@ -108,10 +109,10 @@ class CandidateReads:
             if not found or found.group("kind", "name") not in names:
                 return [each | {"failure": error.message} for each in results]
             at = names.index((found["kind"], found["name"]))
-            return [
-                *results[:at],
-                results[at] | {"refusal" if _REFUSED in error.message else "failure": found["error"]},
-            ]
+            if _REFUSED not in error.message:
+                return [*results[:at], results[at] | {"failure": found["error"]}]
+            writers = ownership(batch[at].live, Doc(batch[at].placed), self._redactor)
+            return [*results[:at], results[at] | {"refusal": found["error"], "ownership": writers}]
         return results
 
     @CANDIDATE_FETCHERS.register(Topic.PROJECT_RULES)

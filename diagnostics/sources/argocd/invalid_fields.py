@@ -51,15 +51,15 @@ def _of_labels(path: str, manifest: Doc) -> Iterator[str]:
 def _of_a_service(spec: Doc) -> Iterator[str]:
     ports = spec.each("ports")
     for index, port in enumerate(ports):
+        yield from _of_a_port(f"spec.ports[{index}].port", port.get("port"))
         # A target port of 0 is one that is not set.
-        for field in ("port", "targetPort"):
-            yield from _of_a_port(f"spec.ports[{index}].{field}", port.get(field))
+        yield from _of_a_port(f"spec.ports[{index}].targetPort", port.get("targetPort") or None)
         if len(ports) > 1 and not port.text("name"):
             yield f"spec.ports[{index}].name: Required value"
 
 
 def _of_a_port(path: str, number: object) -> Iterator[str]:
-    if isinstance(number, int) and not 0 <= number <= _HIGHEST_PORT:
+    if isinstance(number, int) and not 0 < number <= _HIGHEST_PORT:
         yield f"{path}: Invalid value: {number}: must be between 1 and {_HIGHEST_PORT}, inclusive"
 
 

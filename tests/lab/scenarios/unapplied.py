@@ -19,8 +19,7 @@ def start(app: App, annotations: Json | None = None, source: Json | None = None,
     Image().publish(NEWER)
     manifest = app.manifest(source, **({"syncPolicy": SELF_HEAL} | spec))
     manifest["metadata"]["annotations"] = annotations or {}
-    clients.apply(manifest)
-    app.until("reconciledAt")
+    app.declare(manifest)
     app.settle("Synced", "Healthy", "Succeeded")
 
 
