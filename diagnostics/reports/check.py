@@ -21,6 +21,7 @@ from diagnostics.text.words import sentences
 from diagnostics.views.facts import TREE, Facts
 
 RUNNING_PROGRAMS = "Whether images can be pulled, and whether the programs start and stay up."
+NEEDS_KUBERNETES = "Absent kinds and namespaces, quotas, Pod Security, nodes, and objects outside the app."
 SECRET_VALUES = "The values in its Secrets, which Argo CD hides."
 _ACTIONS: dict[str, Literal["create", "update", "prune"]] = {"create": "create", "update": "update", "prune": "prune"}
 _ESSENTIAL = (Topic.TREE, Topic.DRY_RUN)
@@ -41,7 +42,7 @@ def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
     candidate = _candidate(facts, query)
     judged, base = _judge(candidate), base_revisions(facts.app, candidate.revisions)
     reason = judged.reason or _incomplete(facts)
-    unseen = [*unseen_reads(facts), *facts.left_out, *facts.broken_rules]
+    unseen = [*_unseen(facts), *facts.left_out, *facts.broken_rules]
     known = _faults_of(facts, [base, *query.bases], judged.findings)
     own = _merged(each for each in judged.findings if _identity(each) not in known)
     # A mere suspicion about what has been running all along is no news.
@@ -106,6 +107,13 @@ def _judge(candidate: Candidate) -> _Judged:
     if any(each.template for each in candidate.applied):
         judged.not_checked.append(RUNNING_PROGRAMS)
     return judged
+
+
+def _unseen(facts: Facts) -> list[str]:
+    """Without Kubernetes access, it names what was not judged in place of each read."""
+    unasked = (each for each in facts.asked.values() if each.outcome is Outcome.NOT_ASKED and each.detail)
+    why = next((each.detail for each in unasked if each.read.topic.traits.through_kubernetes), "")
+    return [sentences(NEEDS_KUBERNETES, why) if why and each.endswith(why) else each for each in unseen_reads(facts)]
 
 
 def _incomplete(facts: Facts) -> str:

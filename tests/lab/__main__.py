@@ -11,6 +11,7 @@ from tests.lab import boot
 from tests.lab.asking import ask
 from tests.lab.clients import environment
 from tests.lab.demo import SHOP, run_demo
+from tests.lab.foresight import print_foresight
 from tests.lab.layout import TOOLS, LabError
 from tests.lab.programs import browser_programs, gitea_programs, lab_programs
 from tests.lab.record import every_answer_and_log, record
@@ -23,7 +24,7 @@ from tests.support.recordings import RECORDED
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tests.lab")
-    commands = ["install", "up", "down", "env", "list", "stage", "ask", "score", "record", "demo"]
+    commands = ["install", "up", "down", "env", "list", "stage", "ask", "score", "foretell", "record", "demo"]
     parser.add_argument("command", choices=commands)
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     parser.add_argument("--no-kubernetes", action="store_true", help="score with the Argo CD token alone")
@@ -64,6 +65,10 @@ def main() -> int:
                 if arguments.render_delay is not None:
                     return 0 if compare(cases, arguments.render_delay, kubernetes=not arguments.no_kubernetes) else 1
                 return 0 if score(cases, kubernetes=not arguments.no_kubernetes) else 1
+        case "foretell":
+            with boot.running_lab():
+                stage_all(cases.values())
+                return 0 if print_foresight(cases) else 1
         case "record":
             _record({} if arguments.demo else cases, with_shop=arguments.demo or not arguments.scenarios)
         case "demo":

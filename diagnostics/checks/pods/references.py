@@ -12,7 +12,7 @@ from diagnostics.checks.pods.workloads import Workload, all_workloads, examined_
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
-from diagnostics.model.snapshot import Outcome
+from diagnostics.model.snapshot import Outcome, Reading
 from diagnostics.redaction.names import HIDDEN
 from diagnostics.rules.common.misplaced import misplaced_objects
 from diagnostics.rules.common.namespaces import namespace_of
@@ -81,7 +81,7 @@ def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Jud
     if provider.turn <= own or not workload.starts_pods or any(node and node.ref.uid for node in live):
         return
     # It may exist outside the app, and only now be taken into Git.
-    exists = None if need.ref.kind == "Secret" else _found(candidate, need.ref)
+    exists = _found(candidate, need.ref)
     if not exists and (symptom := _cause(workload, Need(need.ref), candidate.before)):
         cause = wave_order(candidate.before, symptom, workload.ref, own, provider.ref, provider.turn)
         unseen = (exists is None and need.ref.kind != "Secret") or provider.ref != need.ref
@@ -95,10 +95,9 @@ def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Jud
 
 def _outside_the_app(workload: Workload, need: Need) -> Iterator[Judgement]:
     candidate, ref = workload.candidate, need.ref
-    if ref.kind == "Secret":
-        yield from _unknown_secret(workload, need)
-        return
     found = _found(candidate, ref)
+    if found is None:
+        yield from _unseen(workload, ref)
     if found is None or (found and not (ref.kind == "ConfigMap" and _lacks_the_key(found, need))):
         return
     is_new = ref.namespace and namespace_of(candidate.facts, ref).outcome is Outcome.ABSENT
@@ -108,29 +107,37 @@ def _outside_the_app(workload: Workload, need: Need) -> Iterator[Judgement]:
 
 def _found(candidate: Candidate, ref: ObjectRef) -> Doc | None:
     """Empty if the cluster lacks it, and None if that is not known."""
+    if (reading := _reading(candidate, ref)) is None:
+        return None
     if ref.kind in _BY_NAME:
-        reading = candidate.facts.in_cluster(ref)
         return Doc(reading.data) if reading.seen else None
-    reading = candidate.facts.in_cluster(ref.but(name=""))
     found = Doc(reading.data).find("items", "metadata.name", ref.name)
     return found if found or (reading.outcome is Outcome.FOUND and not Doc(reading.data).flag("cut")) else None
 
 
-def _unknown_secret(workload: Workload, need: Need) -> Iterator[Judgement]:
-    """Only a Secret that nothing shows to exist, and that nothing in the sync could make."""
-    candidate, ref = workload.candidate, need.ref
-    if candidate.facts.tree.find(ref) or maker_doubt(candidate, ref) or not (cause := _cause(workload, Need(ref))):
+def _reading(candidate: Candidate, ref: ObjectRef) -> Reading | None:
+    if ref.kind == "Secret":
+        return None
+    return candidate.facts.in_cluster(ref if ref.kind in _BY_NAME else ref.but(name=""))
+
+
+def _unseen(workload: Workload, ref: ObjectRef) -> Iterator[Judgement]:
+    """Only an object that nothing shows to exist, and that nothing in the sync could make."""
+    candidate, reading = workload.candidate, _reading(workload.candidate, ref)
+    is_awaited = reading is not None and reading.read in candidate.facts.wanted
+    beside = (each for each in candidate.manifests if each.ref.namespace == ref.namespace)
+    is_in_use = any(str(ref) in each.entry.texts("running.uses") for each in beside)
+    if is_awaited or is_in_use or not ref.namespace or candidate.facts.tree.find(ref) or maker_doubt(candidate, ref):
         return
-    is_in_use = any(
-        ref.name in each.entry.texts("running.uses")
-        for each in candidate.manifests
-        if each.ref.namespace == ref.namespace
-    )
-    if not is_in_use:
-        summary = f"The pods of {code(workload.ref)} need the Secret {code(ref.name)}, which this app does not make."
-        advice = f"Make sure that it exists in {code(ref.namespace)} before the sync, or correct the name in Git."
-        cause = cause.but(summary=summary, advice=advice, evidence=(), confidence=Confidence.POSSIBLE)
-        yield fails(_placed(candidate, cause), "I never read Secrets, so it may well exist.")
+    if cause := _cause(workload, Need(ref)):
+        cause = cause.but(
+            summary=f"The pods of {code(workload.ref)} need {code(ref)}, which this app does not make.",
+            advice=f"Make sure that it exists in {code(ref.namespace)} before the sync, or correct the name in Git.",
+            evidence=(),
+            confidence=Confidence.POSSIBLE,
+        )
+        why = "I could not look for it in the cluster" if reading else "I never read Secrets"
+        yield fails(_placed(candidate, cause), f"{why}, so it may well exist.")
 
 
 def _absent(workload: Workload, need: Need, *doubts: str, leaves_git: bool = False) -> Iterator[Judgement]:

@@ -138,16 +138,16 @@ def _trimmed(found: Doc) -> Json:
 
 
 def _running(live: Doc) -> Json:
-    """What its pods take of a quota, and the Secrets that they use."""
+    """What its pods take of a quota, and the objects that they use."""
     spec = pod_template(live)["spec"]
     sizes = {
         group: [pick(each, ("name", "resources", "restartPolicy")) for each in spec.each(group)]
         for group in ("initContainers", "containers")
     }
-    return pick(live["spec"], ("replicas",)) | {
-        "spec": sizes,
-        "uses": sorted({name for kind, name, _ in config_used_by(spec) if kind == "Secret"}),
-    }
+    uses = {f"{kind}/{name}" for kind, name, _ in config_used_by(spec)}
+    uses |= {f"PersistentVolumeClaim/{each.text('persistentVolumeClaim.claimName')}" for each in spec.each("volumes")}
+    uses.add(f"ServiceAccount/{spec.text('serviceAccountName')}")
+    return pick(live["spec"], ("replicas",)) | {"spec": sizes, "uses": sorted(each for each in uses if each[-1] != "/")}
 
 
 def _faults(pair: Pair, redactor: Redactor) -> Json:

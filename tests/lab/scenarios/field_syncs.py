@@ -1,6 +1,5 @@
 """Syncs and rollouts from public reports, which wait for something that cannot come."""
 
-from tests.lab import clients
 from tests.lab.app import App
 from tests.lab.by_hand import ago
 from tests.lab.custom_kinds import install, own_group
@@ -74,7 +73,7 @@ def two_apps_own_one_certificate(app: App) -> None:
     other.push(obj(api, "Certificate", "web-tls", spec={"dnsNames": ["admin.example.com"]}))
     manifest = other.manifest(syncPolicy={"automated": {}})
     manifest["spec"]["destination"] = app.manifest()["spec"]["destination"]
-    clients.apply(manifest)
+    other.declare(manifest)
     app.until("SharedResourceWarning")
     app.settle("OutOfSync")
 
