@@ -11,6 +11,8 @@ import httpx
 from tests.lab.clients import UNCOMPRESSED, client
 from tests.lab.serving import Handler, serve
 
+_PASSED_BACK = ("Content-Type", "grpc-status", "grpc-message")
+
 
 class Exchange(NamedTuple):
     """A request that was passed on and answered. The times are `time.monotonic`'s."""
@@ -89,7 +91,8 @@ class Proxy:
         if not self.after(method, request.path):
             return None
         self.exchanges.append(Exchange(request.path, start, time.monotonic()))
-        return request.reply(answer.status_code, answer.content, {"Content-Type": answer.headers["Content-Type"]})
+        kept = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
+        return request.reply(answer.status_code, answer.content, kept)
 
     def count(self, text):
         return sum(text in path for path in self.paths)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.makers import mutation_doubt
 from diagnostics.checks.common.outcomes import Judgement, fails
-from diagnostics.checks.pods.amounts import Amounts, amounts_in, pod_amounts, sized_containers, written
+from diagnostics.checks.pods.amounts import Amounts, Sized, amounts_in, pod_amounts, sized_containers, written
 from diagnostics.checks.pods.needs import CLAIM
 from diagnostics.checks.pods.workloads import examined_workloads
 from diagnostics.model.doc import Doc
@@ -22,15 +22,12 @@ def limits_around(candidate: Candidate, ref: ObjectRef) -> list[Doc] | None:
 def limit_ranges(candidate: Candidate) -> Iterator[Judgement]:
     for workload in examined_workloads(candidate):
         limits = limits_around(candidate, workload.ref) or []
-        containers = sized_containers(workload.spec, limits)
-        complaints = [
-            *(text for each in containers for text in _complaints(limits, "Container", each.amounts)),
-            *_complaints(limits, "Pod", pod_amounts(containers)),
-        ]
-        said = f"[{', '.join(dict.fromkeys(complaints))}]" if complaints else ""
-        # The manifest's own limit has its own check.
-        defaulted = (text for each in containers for text in _over_the_limit(each.amounts))
-        said = said or (next(defaulted, "") if limits and not workload.manifest.entry["invalid"] else "")
+        # A request above the manifest's own limit has a check of its own.
+        said = (
+            ""
+            if workload.manifest.entry["invalid"]
+            else complaints_about(sized_containers(workload.spec, limits), limits)
+        )
         if said and (cause := workload.refused(said)):
             yield fails(cause, workload.idle_doubt, mutation_doubt(candidate, workload.ref) if "No " in said else "")
     for claim in (each for each in candidate.applied if each.ref.kind == CLAIM and each.action == "create"):
@@ -38,6 +35,17 @@ def limit_ranges(candidate: Candidate) -> Iterator[Judgement]:
         size |= amounts_in(claim.doc, "spec.resources.requests", "limits.")
         if said := next(_complaints(limits_around(candidate, claim.ref) or [], CLAIM, size), ""):
             yield fails(cause_of_other_refusal(candidate.refusal(claim, said.replace("but limit", "but request"))))
+
+
+def complaints_about(containers: list[Sized], limits: list[Doc]) -> str:
+    """In the words of Kubernetes. Empty if it would admit the pod."""
+    complaints = [
+        *(text for each in containers for text in _complaints(limits, "Container", each.amounts)),
+        *_complaints(limits, "Pod", pod_amounts(containers)),
+    ]
+    if complaints:
+        return f"[{', '.join(dict.fromkeys(complaints))}]"
+    return next((text for each in containers for text in _over_the_limit(each.amounts)), "") if limits else ""
 
 
 def _complaints(limits: list[Doc], kind: str, amounts: Amounts) -> Iterator[str]:
