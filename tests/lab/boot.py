@@ -130,7 +130,7 @@ def _start_kubernetes() -> None:
           "--authorization-mode=RBAC", "--service-account-issuer=lab", f"--service-account-key-file={KEY}",
           f"--service-account-signing-key-file={KEY}", "--service-cluster-ip-range=198.18.0.0/16",
           "--kubelet-preferred-address-types=InternalIP", "--event-ttl=24h",
-          "--enable-priority-and-fairness=false")  # fmt: skip
+          "--enable-priority-and-fairness=false", "--allow-privileged=true")  # fmt: skip
     with kube() as api:
         wait("kube-apiserver", lambda: api.get("/readyz").is_success)
     shared = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200"]

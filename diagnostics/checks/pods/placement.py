@@ -25,7 +25,7 @@ def unplaceable_pods(candidate: Candidate) -> Iterator[Judgement]:
         is_scheduled = workload.ref.kind != "DaemonSet" and not (
             workload.spec["nodeName"] or workload.spec["runtimeClassName"]
         )
-        moves = moves or (workload.needs_room_to_roll and _keeps_its_kind_away(workload))
+        moves = moves or bool(workload.needs_room_to_roll and _keeps_its_kind_away(workload))
         if moves and is_scheduled and workload.replicas and (said := _obstacle(workload)):
             condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": said}
             cause = without_a_node(workload.suspect({"conditions": [condition]}))

@@ -191,7 +191,8 @@ def test_a_commit_is_found_in_the_second_of_two_repositories(app, instance):
     other = App(f"{app.name}-settings")
     other.push(config_map())
     app.deploy_healthy(web(), sources=[app.origin, other.origin])
-    report = check(instance, app.name, revision := propose(other, files={"settings.yaml": "kind: [\n"}))
+    broken = {"settings.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: [\n"}
+    report = check(instance, app.name, revision := propose(other, files=broken))
     assert (found(report), report.revisions[1]) == ([(Outlook.WILL_FAIL, "render-failed")], revision)
     with pytest.raises(InputError, match="could be in more than one"):
         check(instance, app.name, "proposal")
