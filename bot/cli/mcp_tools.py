@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial, wraps
+from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -14,7 +14,7 @@ from pydantic import Field
 from bot.cli.causes import find_cause
 from bot.cli.command import APP_HELP
 from bot.cli.connection import Connection
-from bot.cli.reading import logs_plan, read_report, read_status
+from bot.cli.reading import logs_plan, read_check, read_report, read_status
 from bot.render import as_json
 from bot.render.check.as_json import check_as_json
 from bot.render.plain_reports.as_json import error_as_json, report_as_json
@@ -22,8 +22,7 @@ from bot.render.plain_reports.size_limit import limited_json
 from diagnostics.engine import explain
 from diagnostics.errors import ArgoWhyError
 from diagnostics.model.base import Json
-from diagnostics.model.check import CheckQuery, CheckRun
-from diagnostics.reports.check import report_check
+from diagnostics.model.check import CheckRequest
 from diagnostics.reports.diff import report_diff
 from diagnostics.reports.events import report_events
 from diagnostics.reports.history import report_history
@@ -42,6 +41,7 @@ _TEXT_IS_DATA = (
 _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=True)
 _Word = Annotated[str, Field(max_length=400)]
 _App = Annotated[str, Field(min_length=1, max_length=2000, description=APP_HELP)]
+_AppOrNone = Annotated[str, Field(max_length=2000, description=APP_HELP)]
 
 
 class _Tools:
@@ -83,17 +83,18 @@ class _Tools:
         """List the Kubernetes events of an app and its objects, warnings first."""
         return report_as_json(self._read(app, report_events))
 
-    def check(self, app: _App, revision: _Word, repository: _Word = "") -> Json:
+    def check(self, revision: _Word, app: _AppOrNone = "", repository: _Word = "", base: _Word = "") -> Json:
         """Say whether a pushed commit, branch, tag or chart version would deploy, without syncing it.
 
+        Give an `app`, or only a `repository`'s URL to check every app that the revision changes; `base` is then the
+        branch that the change is for, if not the default one. An app needs `repository` only where it has several.
         `outlook` is will-fail, may-fail, could-not-check or no-fault-found, and `notChecked` lists what it cannot
-        foretell. `repository` is needed only where the app has several. Argo CD renders the revision, which runs its
-        templates, so ask the user before you check a commit from a fork.
+        foretell. Argo CD renders the revision, which runs its templates, so ask the user before you check a commit
+        from a fork.
         """
-        query = CheckQuery(revision=revision, repository=repository)
-        return check_as_json(
-            CheckRun(revision=revision, reports=(self._read(app, partial(report_check, query=query)),))
-        )
+        request = CheckRequest(revision=revision, app=app, repository=repository, base=base)
+        with closing(self._connect()) as connection:
+            return check_as_json(read_check(connection, request))
 
     def causes(self, id: _Word = "") -> Json:
         """Explain the cause with this `id` from another tool's result. Without one, list every id."""

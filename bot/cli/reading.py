@@ -8,6 +8,7 @@ from bot.cli.connection import Connection
 from diagnostics.analysis.unseen import subjects_of
 from diagnostics.deadline import Deadline
 from diagnostics.fleet.status import StatusReport
+from diagnostics.model.check import CheckRequest, CheckRun
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Snapshot
@@ -33,6 +34,12 @@ def collect(connection: Connection, app: str, plan: Callable[[Facts], object], s
 
 def read_report(connection: Connection, app: str, plan: Callable[[Facts], R], show: Progress = lambda _: None) -> R:
     return plan(Facts(collect(connection, app, plan, show)))
+
+
+def read_check(connection: Connection, request: CheckRequest, show: Progress = lambda _: None) -> CheckRun:
+    from handlers.checking.requests import run_check
+
+    return run_check(connection.instance, connection.clones, request, connection.answers.deadline, show)
 
 
 def logs_plan(app: str, words: Sequence[str]) -> Callable[[Facts], object]:

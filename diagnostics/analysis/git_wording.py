@@ -60,6 +60,8 @@ def where_it_is_set(cause: Cause) -> str:
         return origin.outside
     if not origin.key and not cause.culprits:
         return "" if code(origin.file) in cause.summary else f"That file is {place_in_git(origin)}."
+    if origin.key == "kind" and not cause.culprits:
+        return f"It is declared in {place_in_git(origin.but(key=''))}."
     probably = "" if origin.confirmed else "probably "
     verb = f"is {probably}set" if origin.present else f"{probably}belongs"
     if origin.file and origin.key:

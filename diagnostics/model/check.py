@@ -8,6 +8,8 @@ from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.identity import AppId, ObjectRef
 
+MOST_APPS = 100
+
 
 class Outlook(StrEnum):
     """What a sync of the revision would come to, the worst first. A finding has one of the two that say "fail"."""
@@ -16,6 +18,17 @@ class Outlook(StrEnum):
     COULD_NOT_CHECK = "could-not-check"
     MAY_FAIL = "may-fail"
     NO_FAULT_FOUND = "no-fault-found"
+
+
+class CheckRequest(Model):
+    """What a person or an agent asks to have checked: an app, a repository's apps, or an app in one repository."""
+
+    revision: str
+    app: str = ""
+    repository: str = ""
+    base: str = ""
+    """The branch that the change is for. Empty for the default one."""
+    most_apps: int = MOST_APPS
 
 
 class CheckQuery(Model):

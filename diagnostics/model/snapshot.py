@@ -74,6 +74,17 @@ class Topic(StrEnum):
     GUILTY_COMMIT = "guilty-commit", _HISTORY
     BREAKING_COMMIT = "breaking-commit", _HISTORY
     ORIGIN = "origin", _HISTORY
+    BRANCH_POINTS = (
+        "branch-points",
+        ReadTraits(
+            "where the revision left the app's branch",
+            pending_subject="Git",
+            if_missed="A branch that is behind may be blamed for what it lacks.",
+            slow=True,
+            through_git=True,
+        ),
+    )
+    CHANGED_LINES = "changed-lines", _HISTORY
     APP_COMMITS = "app-commits", _HISTORY
     DEPLOYED_SETTING = "deployed-setting", _DECLARATION
     FAULTY_SETTING = "faulty-setting", _DECLARATION

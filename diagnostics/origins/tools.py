@@ -1,7 +1,7 @@
 """Picks each source's tool as Argo CD does, and combines what the tools say of an app."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from diagnostics.model.base import Json
@@ -52,9 +52,9 @@ def inputs_of(app: AppSources) -> list[Input]:
     return list(dict.fromkeys(each for source in app.sources for each in _inputs(app, source)))
 
 
-def gaps_of(app: AppSources) -> list[str]:
+def gaps_of(app: AppSources, among: Sequence[AppSource] = ()) -> list[str]:
     """Why other files than `inputs_of` may change the render, each as a clause with no foreign text."""
-    return list(dict.fromkeys(gap for source in app.sources for gap in _gaps(app, source)))
+    return list(dict.fromkeys(gap for source in among or app.sources for gap in _gaps(app, source)))
 
 
 def settings_of(app: AppSources, wanted: RenderedField) -> list[Setting]:

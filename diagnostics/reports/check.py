@@ -14,6 +14,7 @@ from diagnostics.checks.common.rewording import before_a_sync
 from diagnostics.checks.objects.absent import defined_kind
 from diagnostics.checks.objects.project import PROJECT_RULES
 from diagnostics.checks.objects.source import explained_by_settings, is_unknown_revision, render_failure
+from diagnostics.checks.runs.in_git import BEHIND, RevisionInGit
 from diagnostics.model.check import CheckFinding, CheckQuery, CheckReport, ObjectChange, Outlook
 from diagnostics.model.snapshot import Outcome, Topic
 from diagnostics.rules.argo_cd.projects import project_conditions
@@ -43,12 +44,16 @@ def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
     judged, base = _judge(candidate), base_revisions(facts.app, candidate.revisions)
     reason = judged.reason or _incomplete(facts)
     unseen = [*_unseen(facts), *facts.left_out, *facts.broken_rules]
-    known = _faults_of(facts, [base, *query.bases], judged.findings)
-    own = _merged(each for each in judged.findings if _identity(each) not in known)
+    git, known = RevisionInGit(candidate, query, base), _faults_of(facts, [base], judged.findings)
+    new = [each for each in judged.findings if _identity(each) not in known]
+    outdated = _faults_of(facts, git.starts, new) if new else set()
+    own = git.traced(git.excused(_merged(each for each in new if _identity(each) not in outdated)))
+    behind = [BEHIND] if any(_identity(each) in outdated for each in new) else []
     # A mere suspicion about what has been running all along is no news.
     existing = _merged(each for each in judged.findings if _identity(each) in known and not each.doubt)
     if candidate.error and not (own or reason):
         reason = "It does not render, and neither does the app without this change."
+        reason = "It does not render, as was so where its branch began. Rebase it." if behind else reason
     outlooks = [*(each.outlook for each in own), Outlook.COULD_NOT_CHECK if reason else Outlook.NO_FAULT_FOUND]
     return CheckReport(
         app=facts.snapshot.app,
@@ -68,7 +73,9 @@ def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
             for each in candidate.manifests
             if each.action in _ACTIONS
         ),
-        not_checked=tuple(dict.fromkeys([*judged.not_checked, *(unseen if candidate.manifests else ())])),
+        not_checked=tuple(
+            dict.fromkeys([*behind, *git.unseen, *judged.not_checked, *(unseen if candidate.manifests else ())])
+        ),
     )
 
 

@@ -64,6 +64,11 @@ def is_same_repository(one: str, other: str) -> bool:
     return same_port and (first.host, first.names) == (second.host, second.names)
 
 
+def without_credentials(address: str) -> str:
+    """A pipeline's address of its repository may hold a token. SSH keeps its user, which is part of the form."""
+    return re.sub(r"(?i)(?<=://)(?:(?<!ssh://)[^/]*|[^/]*:[^/]*)@|[?#].*", "", address.strip())
+
+
 def _parse(address: str) -> _Address | None:
     address = address.strip()
     found = len(address) <= LONGEST_ADDRESS and (_URL.fullmatch(address) or _SCP.fullmatch(address))

@@ -31,7 +31,7 @@ def check_and_keep(scenario_app: str, app: str, revision: str) -> None:
     folder = STATE / "checks" / scenario_app
     folder.mkdir(parents=True, exist_ok=True)
     number = len(list(folder.glob("*.json")))
-    snapshot_file.save(collect_check(_instance(), app, revision, 30), folder / f"{number:02}.json")
+    snapshot_file.save(collect_check(_instance(), app, revision), folder / f"{number:02}.json")
     (folder / f"{number:02}.revision").write_text(revision)
 
 

@@ -9,9 +9,10 @@ from diagnostics.reports.check import report_check
 from diagnostics.sources.live import LiveInstance
 from diagnostics.views.facts import Facts
 from handlers.apps.finder import Finder
+from handlers.checking.requests import CHECK_SECONDS
 
 
-def collect_check(instance: LiveInstance, app: str, revision: str, seconds: float = 5) -> Snapshot:
+def collect_check(instance: LiveInstance, app: str, revision: str, seconds: float = CHECK_SECONDS) -> Snapshot:
     plan, deadline = partial(report_check, query=CheckQuery(revision=revision)), Deadline(seconds)
     return Finder(instance).find(f"argocd/{app}", deadline).collect(plan, deadline)
 
@@ -20,5 +21,5 @@ def report_of(snapshot: Snapshot, revision: str) -> CheckReport:
     return report_check(Facts(snapshot), CheckQuery(revision=revision))
 
 
-def check(instance: LiveInstance, app: str, revision: str, seconds: float = 5) -> CheckReport:
+def check(instance: LiveInstance, app: str, revision: str, seconds: float = CHECK_SECONDS) -> CheckReport:
     return report_of(collect_check(instance, app, revision, seconds), revision)

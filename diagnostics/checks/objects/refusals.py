@@ -35,7 +35,7 @@ _OF_THE_VALUE = re.compile(
 _NO_VERDICT = re.compile(
     r"does not support dry run|connection refused|i/o timeout|etcdserver|[tT]oo many requests|unable to handle the req"
 )
-_POLICIES = re.compile(r"admissionregistration\.k8s\.io|kyverno\.io|gatekeeper\.sh|kubewarden\.io")
+POLICIES = re.compile(r"admissionregistration\.k8s\.io|kyverno\.io|gatekeeper\.sh|kubewarden\.io")
 _WITH_A_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 _MERGE = "The dry run keeps fields that this change removes, and a real sync may not."
 
@@ -143,7 +143,7 @@ def _changed_rule(candidate: Candidate, manifest: Manifest, cause: Cause, error:
             named = other.action == "create" and f'"{ref.name}"' in error and ref.name != manifest.ref.name
             return (
                 named
-                or bool(_POLICIES.search(ref.group))
+                or bool(POLICIES.search(ref.group))
                 or (ref.kind, ref.name) == ("Namespace", manifest.ref.namespace)
             )
         return defined_kind(other) == (manifest.ref.group, manifest.ref.kind)

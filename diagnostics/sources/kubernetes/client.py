@@ -96,7 +96,7 @@ class Kubernetes:
     def kinds(self, group: str, version: str, deadline: Deadline) -> Doc:
         """The `groupVersion` and `resources` of a custom API group."""
         if not _GROUP.fullmatch(group) or not _VERSION.fullmatch(version):
-            raise OutOfReachError(f"The bot reads nothing of the API group {code(group)} through Kubernetes.")
+            raise OutOfReachError(f"I read nothing of the API group {code(group)} through Kubernetes.")
         found = self.discover(group, version, deadline)
         with self._lock:
             self._served[group, version] = found
@@ -125,7 +125,7 @@ class Kubernetes:
         if ref.kind in READABLE and (not ref.group or READABLE[ref.kind][0].startswith(f"apis/{ref.group}/")):
             return *READABLE[ref.kind], ref.namespace
         if not _GROUP.fullmatch(ref.group):
-            raise OutOfReachError(f"The bot never reads a {code(ref.kind)} through Kubernetes.")
+            raise OutOfReachError(f"I never read a {code(ref.kind)} through Kubernetes.")
         with self._lock:
             served = self._served.get((ref.group, ref.version), Doc())
         if not _resource_of(served, ref.kind):
@@ -143,9 +143,9 @@ class Kubernetes:
         if status == 404 and (b'"NotFound"' in body or body.startswith(b"404 page not found")):
             raise AbsentError(f"{what} does not exist.")
         if status == 403:
-            raise DeniedError(f"The bot's Kubernetes account lacks {right}.")
+            raise DeniedError(f"My Kubernetes account lacks {right}.")
         if status == 401:
-            raise SourceError("Kubernetes did not accept the bot's credentials.", _CHECK)
+            raise SourceError("Kubernetes did not accept my credentials.", _CHECK)
         raise SourceError(f"Kubernetes answered HTTP {status}.")
 
     def _send(self, method: str, path: str, deadline: Deadline, sent: Json | None) -> tuple[int, bytes]:

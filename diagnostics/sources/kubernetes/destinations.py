@@ -41,7 +41,7 @@ class Destinations:
 
     def _search(self, cluster: str, witnesses: Sequence[ObjectRef], deadline: Deadline) -> Kubernetes:
         if not self.clusters:
-            raise OutOfReachError("The bot has no Kubernetes access.")
+            raise OutOfReachError("I have no Kubernetes access.")
         likeliest = self._likeliest(cluster)
         failures = []
         if likeliest:
@@ -61,7 +61,7 @@ class Destinations:
                     return asked[future]
             except SourceError as error:
                 failures.append(type(error)(f"In the context {code(asked[future].name)}: {error.cause}", error.remedy))
-        elsewhere = OutOfReachError(f"The bot's Kubernetes access is not to this app's cluster, {code(cluster)}.")
+        elsewhere = OutOfReachError(f"My Kubernetes access is not to this app's cluster, {code(cluster)}.")
         raise failures[0] if failures else elsewhere
 
 

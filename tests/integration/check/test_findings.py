@@ -138,7 +138,7 @@ def test_without_kubernetes_it_says_what_it_left_out(shop):
     report = check(alone, shop.name, propose(shop, misspelt, service(), config_map(), SECRET))
     assert found(report) == [(Outlook.MAY_FAIL, "config-missing")]
     assert "There is one named `settings`" in report.findings[0].cause.detail
-    assert f"{NEEDS_KUBERNETES} The bot has no Kubernetes access." in report.not_checked
+    assert f"{NEEDS_KUBERNETES} I have no Kubernetes access." in report.not_checked
 
 
 def test_where_the_dry_run_is_blocked_the_manifest_is_judged_and_the_gap_is_named(shop, proxy):

@@ -34,7 +34,7 @@ def read_breaking_commit(app: TracedApp, read: Read) -> Json:
     if failure and not isinstance(failure, SourceFault):
         return {}
     error = failure.error if isinstance(failure, SourceFault) else ""
-    named = _named_line(sources, error)
+    named = named_line(sources, error)
     text = line_of(named.files.read(named.file).get(named.file, ""), named.line) if named and named.files else ""
     clues = ErrorClues(render_error(error).reason, named.file if named else "", text)
     found: Json = {"revisions": after, "file": app.tracer.redactor.text(render_error(error).file.rpartition("/")[2])}
@@ -65,7 +65,7 @@ def _gist(fault: SourceFault) -> tuple[str, ...]:
     return fault.id, _PASSING.sub("", error.file), _PASSING.sub("", error.reason)
 
 
-def _named_line(app: AppSources, output: str) -> Setting | None:
+def named_line(app: AppSources, output: str) -> Setting | None:
     """A tool names a file from its own folder, and Helm puts the chart's name in front."""
     error = render_error(output)
     if not error.file:

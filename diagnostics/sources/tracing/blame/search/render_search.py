@@ -9,7 +9,6 @@ from diagnostics.origins.blame.clues import Clues, Suspicion
 from diagnostics.origins.blame.places import DiffPlaces
 from diagnostics.origins.blame.search import FaultState, OutOfTestsError
 from diagnostics.origins.model import AppSources, Input
-from diagnostics.origins.tools import inputs_of
 from diagnostics.rules.source.errors import (
     REDIS_DOWN,
     RENDER_FAILED,
@@ -20,9 +19,9 @@ from diagnostics.rules.source.errors import (
 )
 from diagnostics.sources.argocd.stable_changes import Manifests, abbreviated
 from diagnostics.sources.git.clone import Clone
-from diagnostics.sources.git.objects.commit_files import CommitFiles
 from diagnostics.sources.tracing.blame.search.commit_diffs import diff_between
 from diagnostics.sources.tracing.blame.search.commit_search import MOST_TESTS, CommitSearch, Guilt
+from diagnostics.sources.tracing.common.inputs import inputs_with_links
 from diagnostics.sources.tracing.common.traced_app import TracedApp
 from diagnostics.text.git_addresses import repository_key
 from diagnostics.text.words import is_commit
@@ -144,10 +143,10 @@ class RenderSearch:
     @cached_property
     def _inputs(self) -> list[Input]:
         try:
-            earlier = _inputs_with_links(self.app.sources(self.before))
+            earlier = inputs_with_links(self.app.sources(self.before))
         except AbsentError:
             earlier = []
-        return [*dict.fromkeys([*_inputs_with_links(self.deployed), *earlier])]
+        return [*dict.fromkeys([*inputs_with_links(self.deployed), *earlier])]
 
     def _moves(self) -> list[Move]:
         moves: dict[tuple[str, str, str], Move] = {}
@@ -156,16 +155,6 @@ class RenderSearch:
                 move = moves.setdefault(key := (repository_key(clone.address), old, new), Move(clone, old, new, ()))
                 moves[key] = replace(move, positions=(*move.positions, position))
         return [*moves.values()]
-
-
-def _inputs_with_links(app: AppSources) -> list[Input]:
-    inputs = inputs_of(app)
-    for files in {
-        each.files.repository: each.files for each in app.sources if isinstance(each.files, CommitFiles)
-    }.values():
-        paths = [each.path for each in inputs if each.repository == files.repository]
-        inputs += [Input(files.repository, path) for path in files.linked(paths)]
-    return inputs
 
 
 def _source_fault(error: RefusedError) -> SourceFault:

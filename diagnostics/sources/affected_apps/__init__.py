@@ -1,0 +1,1 @@
+"""Which apps a revision of a repository changes, before any is rendered."""

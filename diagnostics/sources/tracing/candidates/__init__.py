@@ -1,0 +1,1 @@
+"""Git reads about a revision that has not been synced."""

@@ -1,0 +1,1 @@
+"""Checks a revision for one app, or for all that it changes."""

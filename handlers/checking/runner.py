@@ -1,0 +1,155 @@
+"""Checks several apps at once, follows a parent's change to its children, and sets the reports side by side."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from diagnostics.checks.common.candidate import Candidate
+from diagnostics.checks.common.outcomes import NotChecked
+from diagnostics.checks.common.revisions import target_revisions
+from diagnostics.checks.objects.source import child_apps
+from diagnostics.checks.runs.across_apps import AppsOfAChange, CheckedApp
+from diagnostics.checks.runs.children import Moves, moved_children
+from diagnostics.deadline import Deadline
+from diagnostics.errors import ArgoWhyError, InputError
+from diagnostics.model.check import MOST_APPS, CheckQuery, CheckRun, Outlook, UncheckedApp
+from diagnostics.model.identity import AppId
+from diagnostics.reports.check import report_check
+from diagnostics.sources.affected_apps.selection import Selection, Taker
+from diagnostics.sources.instance import Instance, OpenApp
+from diagnostics.text.words import code, count
+from diagnostics.views.application import Application
+from diagnostics.views.facts import Facts
+
+PARALLEL_CHECKS = 4
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One app to check."""
+
+    app: AppId
+    taker: Taker | None = None
+    moves: Moves = field(default_factory=dict)
+    """Those that its parent makes."""
+
+
+@dataclass(frozen=True)
+class _Result:
+    checked: CheckedApp
+    children: dict[AppId, Moves]
+
+
+class CheckRunner:
+    """One run of `check`."""
+
+    def __init__(
+        self,
+        instance: Instance,
+        deadline: Callable[[], Deadline],
+        *,
+        most_apps: int = MOST_APPS,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`deadline` gives a new one for each app."""
+        self._instance, self._deadline, self._most_apps, self._progress = instance, deadline, most_apps, progress
+        self._tasks: dict[AppId, _Task] = {}
+        self._results: dict[AppId, _Result | UncheckedApp] = {}
+
+    def check_app(self, app: OpenApp, query: CheckQuery) -> CheckRun:
+        self._tasks[app.id] = _Task(app.id)
+        self._record(app.id, self._check(app, query))
+        return self._finish(Selection(CheckRun(revision=query.revision, repository=query.repository)))
+
+    def check_selection(self, selection: Selection) -> CheckRun:
+        if len(selection.takers) > self._most_apps:
+            raise InputError(
+                f"{count(len(selection.takers), 'app')} need a render, and the limit is {self._most_apps:,}.",
+                "Raise it with `--max-apps`. With Git configured, only the apps whose files changed count.",
+            )
+        self._tasks = {each.app: _Task(each.app, each) for each in selection.takers}
+        return self._finish(selection)
+
+    def _finish(self, selection: Selection) -> CheckRun:
+        revision = selection.run.commit or selection.run.revision
+        pool = ThreadPoolExecutor(PARALLEL_CHECKS, thread_name_prefix="check")
+        try:
+            while waiting := [task for app, task in self._tasks.items() if app not in self._results]:
+                # Parents go first, since a child may have to be rendered at the revision that they give it.
+                batch = [task for task in waiting if task.taker and task.taker.is_parent] or waiting
+                for task, result in zip(batch, pool.map(lambda each: self._run(each, revision), batch), strict=True):
+                    if self._tasks[task.app] is task:
+                        self._record(task.app, result)
+                    self._progress(f"Checked {len(self._results):,} of {count(len(self._tasks), 'app')}")
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return self._combined(selection)
+
+    def _record(self, app: AppId, result: _Result | UncheckedApp) -> None:
+        self._results[app] = result
+        for child, moves in result.children.items() if isinstance(result, _Result) else ():
+            task = self._tasks.get(child, _Task(child))
+            if not moves or task.moves or child == app:
+                continue
+            self._results.pop(child, None)
+            if child not in self._tasks and len(self._tasks) >= self._most_apps:
+                reason = f"The limit of {count(self._most_apps, 'app')} was reached. Raise it with `--max-apps`."
+                self._results[child] = UncheckedApp(app=child, reason=reason)
+            self._tasks[child] = replace(task, moves=moves)
+
+    def _run(self, task: _Task, revision: str) -> _Result | UncheckedApp:
+        try:
+            if (app := self._instance.open(task.app, self._deadline())) is None:
+                return UncheckedApp(app=task.app, reason="It is gone, or the token may not read it.")
+            return self._check(app, _query(task, Application(app.application), revision))
+        except ArgoWhyError as error:
+            return UncheckedApp(app=task.app, reason=str(error))
+
+    def _check(self, app: OpenApp, query: CheckQuery) -> _Result:
+        def plan(facts: Facts) -> _Result:
+            report, children = report_check(facts, query), {}
+            if any(each.ref.is_app for each in report.changes):
+                candidate = Candidate(facts, report.revisions)
+                children = moved_children(candidate)
+                report = report.but(not_checked=_still_unchecked(candidate, report.not_checked, len(children)))
+            return _Result(CheckedApp(report, facts.app.project, facts.app.application_set), children)
+
+        return plan(Facts(app.collect(plan, self._deadline())))
+
+    def _combined(self, selection: Selection) -> CheckRun:
+        run, results = selection.run, [each for each in self._results.values() if isinstance(each, _Result)]
+        followed = {child for each in results for child in each.children}
+        apps = AppsOfAChange([each.checked for each in results], followed, selection.regenerated)
+        passed_over = (each.but(apps=tuple(a for a in each.apps if a not in self._results)) for each in run.passed_over)
+        return run.but(
+            reports=tuple(
+                sorted(apps.reports(), key=lambda each: (list(Outlook).index(each.outlook), not each.changes))
+            ),
+            unchecked=(*run.unchecked, *(each for each in self._results.values() if isinstance(each, UncheckedApp))),
+            passed_over=tuple(each for each in passed_over if each.apps),
+            notes=(*apps.moves(), *run.notes),
+        )
+
+
+def _query(task: _Task, app: Application, revision: str) -> CheckQuery:
+    target, taker = target_revisions(app), task.taker or Taker(task.app, ())
+    if max((*taker.positions, *task.moves)) >= len(target):
+        raise InputError(f"The sources of {code(app.name)} changed during the check.", "Run it again.")
+
+    def at(commit: str, moves: Moves) -> tuple[str, ...]:
+        return tuple(
+            moves.get(index, commit if index in taker.positions else each) for index, each in enumerate(target)
+        )
+
+    return CheckQuery(
+        revision=next(iter(task.moves.values()), revision),
+        revisions=at(revision, task.moves),
+        bases=(at(taker.start, {}),) if taker.start else (),
+    )
+
+
+def _still_unchecked(candidate: Candidate, lines: tuple[str, ...], followed: int) -> tuple[str, ...]:
+    """Without the line on its children, once all of them are checked."""
+    children = sum(each.ref.is_app or each.ref.kind == "ApplicationSet" for each in candidate.applied)
+    said = [each.text for each in child_apps(candidate) if isinstance(each, NotChecked) and children == followed]
+    return tuple(line for line in lines if line not in said)
