@@ -7,7 +7,7 @@ from bot.cli.connection import add_connection_arguments, connected
 from bot.cli.reading import read_check
 from bot.render import terminal
 from diagnostics.errors import ArgoWhyError
-from diagnostics.model.check import MOST_APPS, CheckRequest, CheckRun, Outlook
+from diagnostics.model.check import CheckRequest, CheckRun, Outlook
 
 EXIT_STATUS = {Outlook.WILL_FAIL: 1, Outlook.COULD_NOT_CHECK: COULD_NOT, Outlook.MAY_FAIL: 0, Outlook.NO_FAULT_FOUND: 0}
 
@@ -21,22 +21,9 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--base", default="", metavar="BRANCH", help="without APP: the branch that it is for, if not the default one"
     )
-    parser.add_argument(
-        "--max-apps",
-        type=_positive,
-        default=MOST_APPS,
-        metavar="N",
-        help=f"render at most N apps (default: {MOST_APPS})",
-    )
     parser.add_argument("--strict", action="store_true", help='exit with 1 for "may fail" too')
     add_format_arguments(parser)
     add_connection_arguments(parser)
-
-
-def _positive(text: str) -> int:
-    if not (text.isascii() and text.isdecimal() and len(text) < 10 and int(text)):
-        raise argparse.ArgumentTypeError("it takes a number from 1")
-    return int(text)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -50,11 +37,7 @@ def _answer(arguments: argparse.Namespace) -> tuple[CheckRun, int]:
 
     request = valid_request(
         CheckRequest(
-            revision=arguments.revision,
-            app=arguments.app or "",
-            repository=arguments.repo,
-            base=arguments.base,
-            most_apps=arguments.max_apps,
+            revision=arguments.revision, app=arguments.app or "", repository=arguments.repo, base=arguments.base
         )
     )
     with connected(arguments, log_excerpts=False) as connection, terminal.progress_line("Looking for apps") as show:

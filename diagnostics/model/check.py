@@ -8,8 +8,6 @@ from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.identity import AppId, ObjectRef
 
-MOST_APPS = 100
-
 
 class Outlook(StrEnum):
     """What a sync of the revision would come to, the worst first. A finding has one of the two that say "fail"."""
@@ -28,7 +26,6 @@ class CheckRequest(Model):
     repository: str = ""
     base: str = ""
     """The branch that the change is for. Empty for the default one."""
-    most_apps: int = MOST_APPS
 
 
 class CheckQuery(Model):
@@ -42,6 +39,8 @@ class CheckQuery(Model):
     """One for each source, where the caller has worked that out."""
     bases: tuple[tuple[str, ...], ...] = ()
     """Further revisions whose faults are not the change's, such as the commit at which its branch began."""
+    is_behind: bool = False
+    """Whether the app's files have changed on its own branch since the first of `bases`."""
 
 
 class CheckFinding(Model):

@@ -14,7 +14,7 @@ from diagnostics.checks.common.rewording import before_a_sync
 from diagnostics.checks.objects.absent import defined_kind
 from diagnostics.checks.objects.project import PROJECT_RULES
 from diagnostics.checks.objects.source import explained_by_settings, is_unknown_revision, render_failure
-from diagnostics.checks.runs.in_git import BEHIND, RevisionInGit
+from diagnostics.checks.runs.in_git import BEHIND, UNMERGED, RevisionInGit
 from diagnostics.model.check import CheckFinding, CheckQuery, CheckReport, ObjectChange, Outlook
 from diagnostics.model.snapshot import Outcome, Topic
 from diagnostics.rules.argo_cd.projects import project_conditions
@@ -49,6 +49,7 @@ def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
     outdated = _faults_of(facts, git.starts, new) if new else set()
     own = git.traced(git.excused(_merged(each for each in new if _identity(each) not in outdated)))
     behind = [BEHIND] if any(_identity(each) in outdated for each in new) else []
+    unmerged = behind or ([UNMERGED] if query.is_behind else [])
     # A mere suspicion about what has been running all along is no news.
     existing = _merged(each for each in judged.findings if _identity(each) in known and not each.doubt)
     if candidate.error and not (own or reason):
@@ -70,11 +71,10 @@ def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
         existing=existing,
         changes=tuple(
             ObjectChange(ref=each.ref, action=_ACTIONS[each.action], defines=defined_kind(each))
-            for each in candidate.manifests
-            if each.action in _ACTIONS
+            for each in git.own_changes()
         ),
         not_checked=tuple(
-            dict.fromkeys([*behind, *git.unseen, *judged.not_checked, *(unseen if candidate.manifests else ())])
+            dict.fromkeys([*unmerged, *git.unseen, *judged.not_checked, *(unseen if candidate.manifests else ())])
         ),
     )
 

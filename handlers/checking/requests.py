@@ -43,7 +43,7 @@ def run_check(
         valid_request(request),
         partial(Deadline, max(CHECK_SECONDS, configured_deadline.total_seconds())),
     )
-    runner = CheckRunner(instance, deadline, most_apps=request.most_apps, progress=progress)
+    runner = CheckRunner(instance, deadline, progress)
     if not request.app:
         return runner.check_selection(select_apps(instance, clones, request.repository, request.revision, request.base))
     app = Finder(instance).find(request.app, deadline())

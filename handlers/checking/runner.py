@@ -10,14 +10,15 @@ from diagnostics.checks.common.revisions import target_revisions
 from diagnostics.checks.objects.source import child_apps
 from diagnostics.checks.runs.across_apps import AppsOfAChange, CheckedApp
 from diagnostics.checks.runs.children import Moves, moved_children
+from diagnostics.checks.runs.in_git import RevisionInGit
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError
-from diagnostics.model.check import MOST_APPS, CheckQuery, CheckRun, Outlook, UncheckedApp
+from diagnostics.model.check import CheckQuery, CheckRun, Outlook, UncheckedApp
 from diagnostics.model.identity import AppId
 from diagnostics.reports.check import report_check
 from diagnostics.sources.affected_apps.selection import Selection, Taker
 from diagnostics.sources.instance import Instance, OpenApp
-from diagnostics.text.words import code, count
+from diagnostics.text.words import code, code_list, count, short
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 
@@ -43,18 +44,12 @@ class _Result:
 class CheckRunner:
     """One run of `check`."""
 
-    def __init__(
-        self,
-        instance: Instance,
-        deadline: Callable[[], Deadline],
-        *,
-        most_apps: int = MOST_APPS,
-        progress: Callable[[str], None] = lambda _: None,
-    ) -> None:
+    def __init__(self, instance: Instance, deadline: Callable[[], Deadline], progress: Callable[[str], None]) -> None:
         """`deadline` gives a new one for each app."""
-        self._instance, self._deadline, self._most_apps, self._progress = instance, deadline, most_apps, progress
+        self._instance, self._deadline, self._progress = instance, deadline, progress
         self._tasks: dict[AppId, _Task] = {}
         self._results: dict[AppId, _Result | UncheckedApp] = {}
+        self._notes: list[str] = []
 
     def check_app(self, app: OpenApp, query: CheckQuery) -> CheckRun:
         self._tasks[app.id] = _Task(app.id)
@@ -62,11 +57,6 @@ class CheckRunner:
         return self._finish(Selection(CheckRun(revision=query.revision, repository=query.repository)))
 
     def check_selection(self, selection: Selection) -> CheckRun:
-        if len(selection.takers) > self._most_apps:
-            raise InputError(
-                f"{count(len(selection.takers), 'app')} need a render, and the limit is {self._most_apps:,}.",
-                "Raise it with `--max-apps`. With Git configured, only the apps whose files changed count.",
-            )
         self._tasks = {each.app: _Task(each.app, each) for each in selection.takers}
         return self._finish(selection)
 
@@ -92,10 +82,11 @@ class CheckRunner:
             if not moves or task.moves or child == app:
                 continue
             self._results.pop(child, None)
-            if child not in self._tasks and len(self._tasks) >= self._most_apps:
-                reason = f"The limit of {count(self._most_apps, 'app')} was reached. Raise it with `--max-apps`."
-                self._results[child] = UncheckedApp(app=child, reason=reason)
             self._tasks[child] = replace(task, moves=moves)
+            self._notes.append(
+                f"{code(app.label)} moves {code(child.label)} to {code_list(map(short, moves.values()))}, "
+                "so that is what was checked of it."
+            )
 
     def _run(self, task: _Task, revision: str) -> _Result | UncheckedApp:
         try:
@@ -110,7 +101,7 @@ class CheckRunner:
             report, children = report_check(facts, query), {}
             if any(each.ref.is_app for each in report.changes):
                 candidate = Candidate(facts, report.revisions)
-                children = moved_children(candidate)
+                children = moved_children(candidate, RevisionInGit(candidate, query, report.base))
                 report = report.but(not_checked=_still_unchecked(candidate, report.not_checked, len(children)))
             return _Result(CheckedApp(report, facts.app.project, facts.app.application_set), children)
 
@@ -127,7 +118,7 @@ class CheckRunner:
             ),
             unchecked=(*run.unchecked, *(each for each in self._results.values() if isinstance(each, UncheckedApp))),
             passed_over=tuple(each for each in passed_over if each.apps),
-            notes=(*apps.moves(), *run.notes),
+            notes=(*self._notes, *apps.moves(), *run.notes),
         )
 
 
@@ -145,6 +136,7 @@ def _query(task: _Task, app: Application, revision: str) -> CheckQuery:
         revision=next(iter(task.moves.values()), revision),
         revisions=at(revision, task.moves),
         bases=(at(taker.start, {}),) if taker.start else (),
+        is_behind=taker.is_behind,
     )
 
 

@@ -8,7 +8,7 @@ from bot.render.terminal import Screen, print_cause
 from diagnostics.model.check import CheckReport, CheckRun, Outlook
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.identity import AppId, told_apart
-from diagnostics.text.words import code, sentences, short
+from diagnostics.text.words import code, code_list, count, sentences, short
 
 _COLOURS = {
     Outlook.WILL_FAIL: "red",
@@ -22,7 +22,9 @@ def print_check(run: CheckRun) -> None:
     screen = Screen()
     apps = [*(each.app for each in run.reports), *(each.app for each in run.unchecked)]
     names: dict[AppId, str] = dict(zip(apps, told_apart(apps, brief=True), strict=True))
-    for index, report in enumerate(run.reports):
+    idle = [each for each in run.reports if len(apps) > 1 and _says_nothing(each)]
+    shown = [each for each in run.reports if each not in idle]
+    for index, report in enumerate(shown):
         if index:
             screen.show()
         _print_report(screen, names[report.app], report)
@@ -31,12 +33,19 @@ def print_check(run: CheckRun) -> None:
         _print_title(screen, names[each.app], "", Outlook.COULD_NOT_CHECK)
         screen.say(each.reason)
     closing = [*run.gaps, *wording.passed_over(run), *run.notes]
-    if apps and (closing or len(apps) > 1):
+    if idle:
+        listed = code_list((names[each.app] for each in idle), 3)
+        closing.insert(0, f"A sync would change no object of {count(len(idle), 'app')}: {listed}.")
+    if (shown or run.unchecked) and (closing or len(apps) > 1):
         screen.show()
     for line in closing:
         screen.say(line)
     if len(apps) != 1 or run.gaps:
         screen.say(f"{wording.OUTLOOKS[run.outlook][0]} {wording.check_summary(run)}", "bold")
+
+
+def _says_nothing(report: CheckReport) -> bool:
+    return report.outlook is Outlook.NO_FAULT_FOUND and not (report.changes or report.existing or report.not_checked)
 
 
 def _print_title(screen: Screen, name: str, where: str, outlook: Outlook) -> None:

@@ -92,5 +92,10 @@ def _by_repository(sources: list[Doc], takers: list[int]) -> list[list[int]]:
     return [[at for at in group if not _is_pinned(sources[at])] or group for group in groups]
 
 
+def is_pin(revision: str) -> bool:
+    """A commit or a version, which no branch moves."""
+    return is_commit(revision) or bool(_VERSION.fullmatch(revision))
+
+
 def _is_pinned(source: Doc) -> bool:
-    return is_commit(revision := source.text("targetRevision")) or bool(_VERSION.fullmatch(revision))
+    return is_pin(source.text("targetRevision"))

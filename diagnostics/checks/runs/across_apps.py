@@ -50,6 +50,10 @@ class AppsOfAChange:
         """`followed` are children whose new settings were checked. `regenerated` are sets whose input has changed."""
         self._apps, self._followed, self._regenerated = apps, followed, regenerated
         self._changes = [_Elsewhere(each.report, change) for each in apps for change in each.report.changes]
+        self._pruned: dict[tuple[str, ...], list[_Elsewhere]] = {}
+        for each in self._changes:
+            if each.change.action == "prune":
+                self._pruned.setdefault(each.change.ref.key, []).append(each)
 
     def reports(self) -> list[CheckReport]:
         return [self._judged_again(each) for each in self._apps]
@@ -74,16 +78,15 @@ class AppsOfAChange:
         outlook = min([own, *(each.outlook for each in findings)], key=list(Outlook).index)
         return report.but(findings=tuple(findings), outlook=outlook)
 
-    def _beside(self, report: CheckReport) -> Iterator[_Elsewhere]:
+    def _beside(self, report: CheckReport, changes: Sequence[_Elsewhere]) -> Iterator[_Elsewhere]:
         """`in-cluster` is another cluster for each Argo CD."""
-        for each in self._changes:
+        for each in changes:
             is_near = each.app.app.instance == report.app.instance or each.change.ref.cluster != IN_CLUSTER
             if is_near and each.app.app != report.app:
                 yield each
 
     def _giver(self, report: CheckReport, ref: ObjectRef) -> AppId | None:
-        pruned = (each for each in self._beside(report) if each.change.action == "prune")
-        return next((each.app.app for each in pruned if each.change.ref.key == ref.key), None)
+        return next((each.app.app for each in self._beside(report, self._pruned.get(ref.key, ()))), None)
 
     def _without_moves(self, report: CheckReport, finding: CheckFinding) -> CheckFinding | None:
         cause = finding.cause
@@ -106,7 +109,7 @@ class AppsOfAChange:
             return doubt
         if cause.id == SHARED_RESOURCE.id:
             return ""
-        applied = [each for each in self._beside(app.report) if each.change.action != "prune"]
+        applied = [each for each in self._beside(app.report, self._changes) if each.change.action != "prune"]
         if decisive := next((each for each in applied if _decides(each, app, cause)), None):
             return decisive.doubt
         for need in cause.needs:

@@ -4,6 +4,7 @@ from typing import Any
 
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.manifests import Manifest
+from diagnostics.checks.runs.in_git import RevisionInGit
 from diagnostics.model.identity import AppId
 from diagnostics.redaction.names import HIDDEN
 from diagnostics.views.application import Application
@@ -13,11 +14,14 @@ Moves = dict[int, str]
 _OF_THE_SYNC = ("destination", "project", "syncPolicy")
 
 
-def moved_children(candidate: Candidate) -> dict[AppId, Moves]:
-    """One whose spec stays as it is has no moves. One with any other new setting is left out."""
-    children = (each for each in candidate.applied if each.ref.is_app and each.action == "update")
-    found = {each.ref.as_app(candidate.facts.snapshot.app.instance): _moves(candidate, each) for each in children}
-    return {app: moves for app, moves in found.items() if moves is not None}
+def moved_children(candidate: Candidate, git: RevisionInGit) -> dict[AppId, Moves]:
+    """One whose spec the change leaves as it is has no moves. One with any other new setting is left out."""
+    found = {}
+    for child in (each for each in candidate.applied if each.ref.is_app and each.action == "update"):
+        if (moves := _moves(candidate, child)) is not None:
+            app = child.ref.as_app(candidate.facts.snapshot.app.instance)
+            found[app] = {} if moves and git.is_inherited(child) else moves
+    return found
 
 
 def _moves(candidate: Candidate, child: Manifest) -> Moves | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from diagnostics.analysis.git_patch_files import placed_causes
 from diagnostics.analysis.git_wording import in_words, is_quoted
 from diagnostics.checks.common.candidate import Candidate
+from diagnostics.checks.common.manifests import Manifest
 from diagnostics.checks.common.projection import Projection
 from diagnostics.checks.common.revisions import Revisions, target_revisions
 from diagnostics.model.check import CheckFinding, CheckQuery, Outlook
@@ -19,6 +20,7 @@ from diagnostics.views.git import listed
 
 MOST_TRACED = 8
 BEHIND = "The result of a merge. The branch is behind, and has faults that the app no longer has: rebase it."
+UNMERGED = "The result of a merge. This app's files have also changed since the branch began: rebase it to be sure."
 
 
 class RevisionInGit:
@@ -26,6 +28,7 @@ class RevisionInGit:
 
     def __init__(self, candidate: Candidate, query: CheckQuery, base: Revisions) -> None:
         self._candidate, self._facts, self._query, self._base = candidate, candidate.facts, query, base
+        self._others: dict[Revisions, Candidate] = {}
         self._listed = [
             at
             for at, source in enumerate(candidate.app.authored_sources)
@@ -75,11 +78,25 @@ class RevisionInGit:
 
     def _is_newer_in_the_app(self, ref: ObjectRef) -> bool:
         own = self._candidate.find(ref)
-        if own is None or own.action not in ("prune", "update"):
-            return False
-        with self._facts.optionally():
-            at_the_start = [Candidate(self._facts, start).find(ref) for start in self.starts]
-        return any(each and (each.action, each.doc.value) == (own.action, own.doc.value) for each in at_the_start)
+        return own is not None and own.action in ("prune", "update") and self._is_the_same_at(self.starts, own)
+
+    def is_inherited(self, manifest: Manifest) -> bool:
+        """Whether a sync would do the same to it without the change."""
+        return self._is_the_same_at([*self.starts, self._base], manifest)
+
+    def own_changes(self) -> list[Manifest]:
+        """Without those that only undo what the app has gained since the branch began, as no merge would."""
+        changed = [each for each in self._candidate.manifests if each.action in ("create", "update", "prune")]
+        return [each for each in changed if not (self._query.is_behind and self._is_the_same_at(self.starts, each))]
+
+    def _is_the_same_at(self, others: Iterable[Revisions], manifest: Manifest) -> bool:
+        for revisions in filter(None, others):
+            if revisions not in self._others:
+                with self._facts.optionally():
+                    self._others[revisions] = Candidate(self._facts, revisions)
+            if (other := self._others[revisions].find(manifest.ref)) and other.entry.value == manifest.entry.value:
+                return True
+        return False
 
     def traced(self, findings: Sequence[CheckFinding]) -> tuple[CheckFinding, ...]:
         """The first ones with their lines, and their patches' files."""

@@ -1,6 +1,6 @@
 """The files that a revision changes, and whether an app is rendered from any of them. Nothing here is redacted."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from diagnostics.origins.model import AppSource, AppSources, Input
@@ -21,6 +21,10 @@ class ChangedFiles:
 
     def since(self, start: str) -> list[str]:
         return self._clone.changed_paths(start, self._files.revision)
+
+    def new_folders(self, start: str) -> list[str]:
+        added = _folders(self._paths.intersection(self.since(start)))
+        return sorted(added and added - _folders(self._clone.at(start).paths()))
 
     def prefetch(self) -> None:
         """In one request, and not in several for each app."""
@@ -54,6 +58,16 @@ class ChangedFiles:
         """Git lists one as changed, though it is a file at neither commit."""
         unlisted = set(changed) - self._paths if ".gitmodules" in self._paths else set()
         return unlisted and unlisted.difference(self._clone.at(start).paths())
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    innermost = {path.rpartition("/")[0] for path in paths}
+    return {
+        "/".join(parts[:end])
+        for each in innermost
+        if each and (parts := each.split("/"))
+        for end in range(1, len(parts) + 1)
+    }
 
 
 def _overlap(read: Input, folder: str) -> bool:

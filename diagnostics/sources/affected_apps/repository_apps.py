@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import SourceError
@@ -33,6 +33,24 @@ class RepositoryApp:
         return tuple(at for at, target in self.targets.items() if target in names)
 
 
+@dataclass(frozen=True)
+class GitGenerator:
+    """An ApplicationSet's generator that reads the repository."""
+
+    owner: AppId
+    settings: Doc
+
+    def matching(self, listed: Literal["files", "directories"], paths: Sequence[str]) -> list[str]:
+        def fits(entry: Doc, path: str) -> bool:
+            pattern = entry.text("path")
+            # Only in a pattern of files does `*` cross folders.
+            is_as_deep = listed == "files" or pattern.count("/") == path.count("/")
+            return is_as_deep and bool(matches_glob(pattern.replace("**/", "*"), path))
+
+        entries = self.settings.each(listed)
+        return [path for path in paths if {each.flag("exclude") for each in entries if fits(each, path)} == {False}]
+
+
 def plain_name(target_revision: str) -> str:
     return target_revision.removeprefix("refs/heads/").removeprefix("refs/tags/") or "HEAD"
 
@@ -47,26 +65,24 @@ def apps_of(instance: Instance, repository: str, deadline: Deadline) -> Iterator
             if is_same_repository(source.text("repoURL"), repository)
         }
         if targets and not app.deleted:
-            name = AppId(instance=instance.name, namespace=item.text("metadata.namespace"), name=app.name)
-            yield RepositoryApp(name, app, targets, bool(item.find("status.resources", "kind", "Application")))
+            is_parent = bool(item.find("status.resources", "kind", "Application"))
+            yield RepositoryApp(_id_of(instance, item), app, targets, is_parent)
 
 
-def sets_reading(instance: Instance, repository: str, paths: Sequence[str], deadline: Deadline) -> list[AppId]:
-    """The ApplicationSets whose Git generator reads one of these files. None if they cannot be listed."""
+def generators_of(instance: Instance, repository: str, deadline: Deadline) -> list[GitGenerator]:
+    """None if the ApplicationSets cannot be listed."""
     with suppress(SourceError):
         return [
-            AppId(instance=instance.name, namespace=item.text("metadata.namespace"), name=item.text("metadata.name"))
+            GitGenerator(_id_of(instance, item), generator)
             for item in _listed(instance, "applicationsets", deadline)
-            if any(
-                matches_glob(entry.text("path").replace("**/", "*"), path)
-                for generator in _git_generators(item.get("spec.generators"))
-                if is_same_repository(generator.text("repoURL"), repository)
-                for entry in generator.each("files")
-                if not entry.flag("exclude")
-                for path in paths
-            )
+            for generator in _git_generators(item.get("spec.generators"))
+            if is_same_repository(generator.text("repoURL"), repository)
         ]
     return []
+
+
+def _id_of(instance: Instance, item: Doc) -> AppId:
+    return AppId(instance=instance.name, namespace=item.text("metadata.namespace"), name=item.text("metadata.name"))
 
 
 def _git_generators(generators: Any) -> Iterator[Doc]:

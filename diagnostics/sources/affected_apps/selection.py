@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from diagnostics.checks.common.revisions import is_pin
 from diagnostics.deadline import Deadline
 from diagnostics.errors import AbsentError, InputError, SourceError
 from diagnostics.model.check import CheckRun, PassedOver, Unaffected, UncheckedApp
 from diagnostics.model.identity import AppId
 from diagnostics.sources.affected_apps.changed_files import ChangedFiles
-from diagnostics.sources.affected_apps.repository_apps import RepositoryApp, apps_of, plain_name, sets_reading
+from diagnostics.sources.affected_apps.repository_apps import RepositoryApp, apps_of, generators_of, plain_name
 from diagnostics.sources.collector import SLOW_SECONDS
 from diagnostics.sources.git.cache.downloads import FETCH_SECONDS
 from diagnostics.sources.git.clone import Clone
@@ -23,6 +24,7 @@ from diagnostics.views.revisions import revisions_of
 _USUAL_DEFAULTS = ("main", "master")
 _GIVE_THE_BASE = "Give the branch that the change is for, with `--base BRANCH`."
 _ALL_RENDERED = "every app of the branch was rendered, and a change that is behind it is blamed for what it lacks"
+_ITS_OWN_BASE = "Apps follow {} itself, so those were checked. For its merge into another branch, add `--base BRANCH`."
 _HYDRATED = "The change is for its hydrated branch, and Argo CD renders only its dry source."
 
 
@@ -36,6 +38,8 @@ class Taker:
     start: str = ""
     """The commit at which the revision left their branch, if that is known."""
     is_parent: bool = False
+    is_behind: bool = False
+    """Whether its files have changed on its own branch since `start`."""
 
 
 @dataclass
@@ -74,6 +78,8 @@ def select_apps(
     followed = {name for each in apps for name in each.targets.values() if not is_commit(name)}
     asked = plain_name(base) if base else plain_name(revision) if plain_name(revision) in followed else ""
     start = CheckRun(revision=revision, repository=repository, gaps=listed.remarks)
+    if asked and not base and asked not in ("HEAD", *_USUAL_DEFAULTS):
+        start = start.but(notes=(_ITS_OWN_BASE.format(code(asked)),))
     why_not = f"Git is not configured for this repository, so {_ALL_RENDERED}."
     if clones and clones.host_of(repository):
         try:
@@ -104,7 +110,8 @@ def _without_git(apps: list[RepositoryApp], followed: set[str], asked: str, sele
             "If it is, check the apps that follow `HEAD` with `--base HEAD`.",
         )
         if not on_base:
-            selection.run = selection.run.but(gaps=(*selection.run.gaps, *selection.run.notes), notes=())
+            run = selection.run
+            selection.run = run.but(gaps=(*run.gaps, run.notes[-1]), notes=run.notes[:-1])
     return selection
 
 
@@ -118,7 +125,7 @@ def _with_git(
         raise SourceError(f"{code(short(run.revision))} and {code(base.name)} have no commit in common.")
     selection.run = run.but(commit=commit)
     on_base, files, same = _on_base(apps, base, selection, is_assumed=not asked), ChangedFiles(clone, commit), []
-    is_merged = start == commit
+    is_merged, of_the_base = start == commit, ChangedFiles(clone, tip)
     with suppress(SourceError):
         files.prefetch()
     for each in on_base:
@@ -127,14 +134,17 @@ def _with_git(
             since = _last_deployed(clone, each, positions[0], commit) if is_merged else start
             is_changed = not since or files.may_change(each.app, positions, since)
         if is_changed:
-            selection.takers.append(Taker(each.id, positions, "" if is_merged else start, each.is_parent))
+            taker = Taker(each.id, positions, "" if is_merged else start, each.is_parent)
+            with suppress(SourceError):
+                taker = replace(taker, is_behind=not is_merged and of_the_base.may_change(each.app, positions, start))
+            selection.takers.append(taker)
         else:
             same.append(each.id)
     _pass_over(selection, Unaffected.SAME_FILES, same)
     if is_merged:
         selection.note(f"It is on {code(base.name)} already, so each app was compared with its last deploy.")
     else:
-        _note_generators(instance, files.since(start), selection)
+        _note_generators(instance, files.since(start), files.new_folders(start), selection)
     return selection
 
 
@@ -159,8 +169,9 @@ def _on_base(apps: list[RepositoryApp], base: _Base, selection: Selection, *, is
     """Records what becomes of the others."""
     on_base = [each for each in apps if each.positions(base.aliases)]
     others = [each for each in apps if not each.positions(base.aliases)]
-    if is_assumed and not on_base:
-        theirs = code_list(sorted({short(name) for each in others for name in each.targets.values()}))
+    branches = sorted({name for each in others for name in each.targets.values() if not is_pin(name)})
+    if is_assumed and branches and not on_base:
+        theirs = code_list(branches)
         raise InputError(f"No app of this repository follows its default branch. They follow {theirs}.", _GIVE_THE_BASE)
     hydrated = [each.id for each in others if each.app.hydration.sync_branch in base.aliases]
     selection.run = selection.run.but(unchecked=tuple(UncheckedApp(app=app, reason=_HYDRATED) for app in hydrated))
@@ -182,10 +193,16 @@ def _last_deployed(clone: Clone, found: RepositoryApp, position: int, commit: st
     return clone.merge_base(deployed[position], commit) if deployed and is_known else ""
 
 
-def _note_generators(instance: Instance, changed: Sequence[str], selection: Selection) -> None:
+def _note_generators(
+    instance: Instance, changed: Sequence[str], new_folders: Sequence[str], selection: Selection
+) -> None:
     repository, deadline = selection.run.repository, Deadline(SLOW_SECONDS)
-    found = survey(members_of(instance), lambda member: sets_reading(member, repository, changed, deadline), deadline)
-    selection.regenerated = found.found
-    if found.found:
-        names = code_list(f"ApplicationSet/{each.name}" for each in found.found)
+    found = survey(members_of(instance), lambda member: generators_of(member, repository, deadline), deadline).found
+    selection.regenerated = list(dict.fromkeys(each.owner for each in found if each.matching("files", changed)))
+    if selection.regenerated:
+        names = code_list(f"ApplicationSet/{each.name}" for each in selection.regenerated)
         selection.note(f"It changes a file from which {names} generates apps. Their new settings were not checked.")
+    for each in found:
+        if folders := each.matching("directories", new_folders):
+            name = code(f"ApplicationSet/{each.owner.name}")
+            selection.note(f"{name} may generate an app from {code_list(folders, 3)}. A new app cannot be checked.")

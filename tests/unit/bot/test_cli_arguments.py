@@ -86,4 +86,5 @@ def test_a_start_imports_nothing_that_only_another_subcommand_needs():
     program = "import sys, bot.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], cwd=PROJECT, capture_output=True, text=True).stdout.split()
     heavy = {"mcp", "argcomplete", "redis", "flask", "slack_sdk", "handlers.commands", "bot.render.plain_reports"}
+    heavy |= {"diagnostics.checks", "bot.render.check", "handlers.checking"}
     assert "bot.cli" in loaded and heavy.intersection(loaded) == set()
