@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import secrets
 import shutil
 import subprocess
 from typing import Any
@@ -59,6 +60,23 @@ def token(account: str = "argo-why") -> str:
 def api(account: str = "maintainer") -> httpx.Client:
     headers = {"Authorization": f"token {token(account)}"}
     return httpx.Client(base_url=f"{GITEA_URL}/api/v1", headers=headers, timeout=120, trust_env=False)
+
+
+@locked("gitea-pipeline")
+def pipeline_token() -> str:
+    """Of the account `pipeline`, with the scopes that the manual asks for to comment on a pull request."""
+    file = STATE / "gitea-pipeline.token"
+    with api() as host:
+        if host.get("/users/pipeline").is_error:
+            login = "pipeline", secrets.token_hex(16)
+            user = {"username": login[0], "password": login[1], "email": "pipeline@example.com"}
+            host.post("/admin/users", json=user | {"must_change_password": False}).raise_for_status()
+            (team,) = (each for each in host.get(f"/orgs/{ORGANIZATION}/teams").json() if each["name"] == "argo-why")
+            host.put(f"/teams/{team['id']}/members/pipeline").raise_for_status()
+            wanted = {"name": "check", "scopes": ["write:repository", "write:issue", "read:user"]}
+            made = host.post("/users/pipeline/tokens", json=wanted, auth=login).raise_for_status()
+            file.write_text(made.json()["sha1"])
+    return file.read_text()
 
 
 def create_repository(name: str) -> str:

@@ -1,6 +1,6 @@
 """Where a repository's API is. It follows from the config alone, never from a response."""
 
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from diagnostics.errors import OutOfReachError
 from diagnostics.model.git import HostKind
@@ -39,6 +39,12 @@ def repository_name(host: ListedHost, address: str) -> list[str]:
             "Check `kind` and `api_url` under `git` in my config.",
         )
     return [unquote(segment) for segment in segments]
+
+
+def repository_path(host: ListedHost, address: str) -> str:
+    """Its route under the API's root, quoted."""
+    name = "/".join(repository_name(host, address))
+    return f"/projects/{quote(name, safe='')}" if host.prefix.kind is HostKind.GITLAB else f"/repos/{quote(name)}"
 
 
 def _segments(address: str) -> list[str]:

@@ -114,7 +114,11 @@ class HostFailures:
             return AbsentError(
                 f"I could not {purpose.action}: {self._who} does not have it, or hides it from me.", needs
             )
-        return RefusedError(f"{self._who} refused to {purpose.action}: {said}.", message=whole)
+        return self.refused(message, purpose, token)
+
+    def refused(self, message: str, purpose: CallPurpose, token: str) -> SourceError:
+        whole = self._redacted(message, token)
+        return RefusedError(f"{self._who} refused to {purpose.action}: {code(whole, 200)}.", message=whole)
 
     def unreachable(self, error: Exception, token: str) -> SourceError:
         reason = self._redacted(str(error), token) or type(error).__name__

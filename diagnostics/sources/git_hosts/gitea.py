@@ -26,10 +26,6 @@ class GiteaRepository(HostedRepository):
     telltale = "mirror"
     scopes = Scopes(read=_READ, read_pull_requests=_READ, push=_WRITE, open_pull_requests=_WRITE)
 
-    @property
-    def _path(self) -> str:
-        return f"/repos/{quote('/'.join(self._name))}"
-
     def _containing(self, commit: str, deadline: Deadline) -> Iterable[Doc]:
         """Gitea knows only the commit that a merge ended in."""
         return [self._rest.get(f"{self._path}/commits/{commit}/pull", self._listing, deadline).body]

@@ -26,10 +26,6 @@ class GitHubRepository(HostedRepository):
         open_pull_requests="`Pull requests: write` on the repository (for a classic token, `repo`)",
     )
 
-    @property
-    def _path(self) -> str:
-        return f"/repos/{quote('/'.join(self._name))}"
-
     def _containing(self, commit: str, deadline: Deadline) -> Iterable[Doc]:
         path, name = f"{self._path}/commits/{commit}/pulls", "/".join(self._name).lower()
         try:

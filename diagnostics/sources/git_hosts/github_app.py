@@ -20,7 +20,7 @@ from diagnostics.text.words import code
 LIFETIME = 3600
 """Of every installation token. It is counted from the request, since our clock may differ from GitHub's."""
 RENEWED_BEFORE = 600
-_USED = ("contents", "pull_requests")
+_TO_COMMENT = {"contents": "read", "pull_requests": "write", "statuses": "write"}
 _SIGNING_IN = CallPurpose("get a token for the App", "the App to be installed on the repository, and not suspended")
 
 
@@ -52,7 +52,8 @@ class GitHubApp:
         self._app_id = app_id
         self._private_key = private_key
         self._clock = clock
-        self._grants: dict[str, _Grant] = {}
+        self._usual = dict.fromkeys(("contents", "pull_requests"), "write" if host.prefix.pull_requests else "read")
+        self._grants: dict[tuple[str, ...], _Grant] = {}
         self._issued: tuple[_Grant, ...] = ()
         self._locks: dict[str, threading.Lock] = {}
         self._recording = threading.Lock()
@@ -62,36 +63,41 @@ class GitHubApp:
         return tuple(grant.token for grant in self._issued)
 
     def token(self, address: str, deadline: Deadline) -> str:
-        return self._grant(address, deadline).token
+        return self._grant(address, self._usual, deadline).token
+
+    def commenting_token(self, address: str, deadline: Deadline) -> str:
+        """One that may comment and set a status, and may not push."""
+        return self._grant(address, _TO_COMMENT, deadline).token
 
     def permissions(self, address: str, deadline: Deadline) -> Mapping[str, str]:
         """Those of the repository's token, such as `contents: write`."""
-        return self._grant(address, deadline).permissions
+        return self._grant(address, self._usual, deadline).permissions
 
     def forget(self, token: str) -> None:
         """For one that was revoked, or lacks a permission that the App may have been given since."""
         with self._recording:
             self._grants = {name: grant for name, grant in self._grants.items() if grant.token != token}
 
-    def _grant(self, address: str, deadline: Deadline) -> _Grant:
+    def _grant(self, address: str, levels: Mapping[str, str], deadline: Deadline) -> _Grant:
         name = "/".join(repository_name(self._host, address)).lower()
         rest = RestClient(replace(self._host, credentials=self), api_root(self._host, address), self._proof)
         lock = self._locks.setdefault(name, threading.Lock())
         if not lock.acquire(timeout=deadline.remaining):
             raise rest.failures.too_slow(deadline)
+        key = (name, *levels)
         try:
-            if (grant := self._grants.get(name)) and grant.ends - self._clock() > RENEWED_BEFORE:
+            if (grant := self._grants.get(key)) and grant.ends - self._clock() > RENEWED_BEFORE:
                 return grant
-            grant = self._requested(rest, name, deadline)
+            grant = self._requested(rest, name, levels, deadline)
             with self._recording:
-                self._grants[name] = grant
+                self._grants[key] = grant
                 self._issued = (*(each for each in self._issued if each.ends > self._clock()), grant)
             return grant
         finally:
             lock.release()
 
-    def _requested(self, rest: RestClient, name: str, deadline: Deadline) -> _Grant:
-        began, level = self._clock(), "write" if self._host.prefix.pull_requests else "read"
+    def _requested(self, rest: RestClient, name: str, levels: Mapping[str, str], deadline: Deadline) -> _Grant:
+        began = self._clock()
         try:
             installation = rest.get(f"/repos/{quote(name)}/installation", _SIGNING_IN, deadline).body
         except AbsentError as error:
@@ -102,7 +108,7 @@ class GitHubApp:
             raise TokenRejectedError(error.cause, "Check `app_id`, its private key, and my machine's clock.") from error
         # Asking for more than the installation has would fail, even for a read.
         held = installation.mapping("permissions")
-        wanted: dict[str, str] = {each: level if held[each] == "write" else "read" for each in _USED if each in held}
+        wanted = {each: level if held[each] == "write" else "read" for each, level in levels.items() if each in held}
         body = {"repositories": [name.partition("/")[2]], "permissions": {"metadata": "read", **wanted}}
         path = f"/app/installations/{quote(installation.text('id'), safe='')}/access_tokens"
         issued = rest.post(path, body, _SIGNING_IN, deadline)

@@ -28,10 +28,6 @@ class GitLabRepository(HostedRepository):
     scopes = Scopes(read=_READ, read_pull_requests=_READ, push=_WRITE, open_pull_requests=_WRITE)
 
     @property
-    def _path(self) -> str:
-        return f"/projects/{quote('/'.join(self._name), safe='')}"
-
-    @property
     def _pulls(self) -> str:
         return f"{self._path}/merge_requests"
 
@@ -69,7 +65,7 @@ class GitLabRepository(HostedRepository):
             "source_branch": branch,
             "target_branch": base,
             "title": title,
-            "description": _without_quick_actions(text),
+            "description": without_quick_actions(text),
             "remove_source_branch": True,
         }
         return self._rest.post(self._pulls, body, self._opening, deadline)
@@ -106,6 +102,6 @@ def _actions(change: FileChange) -> list[dict[str, object]]:
     return [written, mode] if change.executable else [written]
 
 
-def _without_quick_actions(text: str) -> str:
+def without_quick_actions(text: str) -> str:
     """GitLab runs a line that begins with a slash, such as `/merge`, as a command. Indented, it is only text."""
     return re.sub(r"(?m)^/", " /", text.replace("\r", ""))

@@ -11,7 +11,7 @@ from diagnostics.errors import AbsentError, DeniedError, RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.model.git import PullRequest
 from diagnostics.sources.git.access.listed_hosts import ListedHost
-from diagnostics.sources.git_hosts.addresses import api_root, repository_name
+from diagnostics.sources.git_hosts.addresses import api_root, repository_name, repository_path
 from diagnostics.sources.git_hosts.api import FileChange, WriteAccess
 from diagnostics.sources.git_hosts.failures import CallPurpose, HostRateLimitError
 from diagnostics.sources.git_hosts.github_app import GitHubApp
@@ -45,6 +45,7 @@ class HostedRepository(ABC):
         self._host = host
         self._address = address
         self._name = repository_name(host, address)
+        self._path = repository_path(host, address)
         self._rest = RestClient(host, api_root(host, address), self._token, self._denied)
         self._reading = CallPurpose("read the repository", self.scopes.read)
         self._listing = CallPurpose("read the pull request", self.scopes.read_pull_requests)
@@ -162,11 +163,6 @@ class HostedRepository(ABC):
             state=state,
             merge_commit=merge_commit if state == "merged" and is_commit(merge_commit) else "",
         )
-
-    @property
-    @abstractmethod
-    def _path(self) -> str:
-        """The repository's, under the API's root."""
 
     @property
     def _pulls(self) -> str:

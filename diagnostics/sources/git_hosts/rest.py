@@ -62,6 +62,12 @@ class RestClient:
     def post(self, path: str, body: Mapping[str, Any], purpose: CallPurpose, deadline: Deadline) -> Doc:
         return self._call("POST", path, purpose, deadline, None, body).body
 
+    def patch(self, path: str, body: Mapping[str, Any], purpose: CallPurpose, deadline: Deadline) -> None:
+        self._call("PATCH", path, purpose, deadline, None, body)
+
+    def put(self, path: str, body: Mapping[str, Any], purpose: CallPurpose, deadline: Deadline) -> None:
+        self._call("PUT", path, purpose, deadline, None, body)
+
     def delete(self, path: str, purpose: CallPurpose, deadline: Deadline) -> None:
         self._call("DELETE", path, purpose, deadline, None, None)
 

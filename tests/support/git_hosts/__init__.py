@@ -2,4 +2,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite(f"{__name__}.contract", f"{__name__}.standin")
+pytest.register_assert_rewrite(f"{__name__}.contract", f"{__name__}.comment_contract", f"{__name__}.standin")

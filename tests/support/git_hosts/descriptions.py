@@ -25,8 +25,13 @@ from tests.lab.programs import npm
 GITHUB_PACKAGE = "@octokit/openapi@23.0.2"
 GITHUB_SHA512 = "pV8M7L9GY23AybNvTmo2nyjmpmnt6+2sRE/tqr0ZLQcPS4lnw7u5eZGNmwRNkBC3D7gZXbFx5AHzLUVRBXGDhg=="
 GITHUB_EDITIONS = ("api.github.com", "ghes-3.17")
-_GITHUB_PATHS = re.compile(r"/repos/\{owner\}/\{repo\}(/(git|pulls|commits|installation).*)?|/app/installations/.*")
-_GITLAB_PATHS = re.compile(r"/api/v4/(projects/\{id\}(/(merge_requests|repository).*)?|personal_access_tokens/self)")
+_GITHUB_PATHS = re.compile(
+    r"/repos/\{owner\}/\{repo\}(/(git|pulls|commits|compare|statuses|issues/.*comments|installation).*)?"
+    r"|/app/installations/.*"
+)
+_GITLAB_PATHS = re.compile(
+    r"/api/v4/(projects/\{id\}(/(merge_requests|repository|statuses).*)?|personal_access_tokens/self)"
+)
 _SAMPLES = {"string": "text", "integer": 1, "number": 1, "boolean": False, "array": []}
 
 
@@ -207,13 +212,15 @@ def _correct_gitlab(document):
     # What only one kind of action requires is required of all.
     actions = definitions["postApiV4ProjectsIdRepositoryCommits"]["properties"]["actions"]
     actions["items"]["required"] = ["action", "file_path"]
-    # A new commit is answered with 201.
-    responses = paths["/repository/commits"]["post"]["responses"]
-    responses.setdefault("201", responses.get("200"))
-    # The list of merge requests is given as a single one.
-    listed = paths["/merge_requests"]["get"]["responses"]["200"]
-    if "$ref" in listed["schema"]:
-        listed["schema"] = {"type": "array", "items": listed["schema"]}
+    # A new commit or status is answered with 201.
+    for path in ("/repository/commits", "/statuses/{sha}"):
+        responses = paths[path]["post"]["responses"]
+        responses.setdefault("201", responses.get("200"))
+    # A list is given as a single item.
+    for path in ("/merge_requests", "/merge_requests/{merge_request_iid}/commits"):
+        listed = paths[path]["get"]["responses"]["200"]
+        if "$ref" in listed["schema"]:
+            listed["schema"] = {"type": "array", "items": listed["schema"]}
     # A field with no stated type is called a string, and Swagger 2.0 has no null.
     for name in ("API_Entities_MergeRequestBasic", "API_Entities_MergeRequest"):
         fields = definitions[name]["properties"]

@@ -1,5 +1,6 @@
 """A repository on real Gitea, with the methods that the contract's tests use on a stand-in."""
 
+import secrets
 import subprocess
 import tempfile
 
@@ -17,7 +18,9 @@ class RealGitea:
     def __init__(self, name):
         self.address, self.route = gitea.create_repository(name), f"/repos/{gitea.ORGANIZATION}/{name}"
         self.token, self.reader_token = gitea.token(), gitea.token("reader")
+        self.commenting_token = gitea.pipeline_token()
         self.admin, self._folder = gitea.api(), tempfile.TemporaryDirectory()
+        self._numbers = {}
         self._git("init", "-q", "--bare")
         self._git("remote", "add", "origin", self.address.replace("://", f"://maintainer:{gitea.token('maintainer')}@"))
         self._git("fast-import", "--quiet", stdin=_imported(FILES) + _imported({"later.txt": (False, b"later\n")}))
@@ -63,6 +66,35 @@ class RealGitea:
         path = f"{self.route}/pulls/{number}/merge"
         clients.wait("the merge", lambda: self.admin.post(path, json={"Do": "merge"}).raise_for_status())
         return self.branches()["main"]
+
+    def push(self, branch, *parents):
+        known = self._git("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}").decode().strip()
+        options = [word for parent in parents or [known or self.parent] for word in ("-p", parent)]
+        author = ("-c", "user.name=Checkout Team", "-c", "user.email=checkout@example.com")
+        made = self._git(*author, "commit-tree", "main^{tree}", *options, "-m", secrets.token_hex(4)).decode().strip()
+        branch = branch or f"trial-{made}"
+        self._git("update-ref", f"refs/heads/{branch}", made)
+        self._git("push", "-qf", "origin", branch)
+        if number := self._numbers.get(branch):
+            path = f"{self.route}/pulls/{number}/commits"
+            clients.wait("the push", lambda: made in self.admin.get(path).text)
+        return made
+
+    def open_from(self, branch):
+        body = {"head": branch, "base": "main", "title": "A change"}
+        opened = clients.wait("the branch", lambda: self.admin.post(f"{self.route}/pulls", json=body).json()["number"])
+        return self._numbers.setdefault(branch, opened)
+
+    def comment_as(self, author, number, text):
+        with gitea.api(author) as host:
+            host.post(f"{self.route}/issues/{number}/comments", json={"body": text}).raise_for_status()
+
+    def read_comments(self, number):
+        return [each["body"] for each in self.admin.get(f"{self.route}/issues/{number}/comments").json()]
+
+    def read_statuses(self, commit):
+        found = self.admin.get(f"{self.route}/commits/{commit}/status").json()["statuses"] or ()
+        return {each["context"]: each["status"] for each in found}
 
     def _git(self, *arguments, stdin=b""):
         return subprocess.check_output(["git", "-C", self._folder.name, *arguments], input=stdin)

@@ -48,6 +48,10 @@ class GitHubStandIn(StandIn):
             raise error(401, "Bad credentials")
         elif call.method != "GET" and call.token == self.reader_token:
             raise error(403, "Resource not accessible by personal access token")
+        elif call.method != "GET" and call.token in self.app_tokens:
+            needed = "statuses" if "/statuses/" in route else "contents" if "/git/" in route else "pull_requests"
+            if self.app_tokens[call.token]["permissions"].get(needed) != "write":
+                raise error(403, "Resource not accessible by integration")
         if not call.token or (
             "owner" in arguments and f"{arguments.pop('owner')}/{arguments.pop('repo')}" != self.name
         ):
@@ -111,10 +115,9 @@ class GitHubStandIn(StandIn):
 
     def list_pulls(self, call):
         """The forks here are the owner's own, which `head` does not tell apart."""
-        owner, _, branch = call.query["head"].partition(":")
-        state = call.query.get("state", "open")
-        found = [pull for pull in self.pulls if pull.branch == branch and state in ("all", pull.state)]
-        return self.page(call, [self._pull(pull) for pull in found[::-1] if owner == self.name.split("/")[0]])
+        state, owner = call.query.get("state", "open"), self.name.split("/")[0]
+        found = [pull for pull in self.pulls if call.query.get("head") in (None, f"{owner}:{pull.branch}")]
+        return self.page(call, [self._pull(pull) for pull in found[::-1] if state in ("all", pull.state)])
 
     def get_pull(self, call, pull_number):
         if int(pull_number) > len(self.pulls):
@@ -137,6 +140,58 @@ class GitHubStandIn(StandIn):
         return self.page(
             call, [self._pull(pull) for pull in self.pulls if commit_sha in (pull.head, pull.merge_commit)]
         )
+
+    def log(self, call):
+        if (commit := self.heads.get(call.query["sha"], call.query["sha"])) not in self.commits:
+            raise error(404, "Not Found")
+        return 200, [{"sha": commit, "parents": [{"sha": each} for each in self.commits[commit][0]]}]
+
+    def compare(self, call, basehead):
+        branch, commit = basehead.split("...")
+        return 200, {"total_commits": len(self.ahead(commit, branch))}
+
+    def commits_of_pull(self, call, pull_number):
+        return self.page(call, [{"sha": each} for each in self.ahead(self.pulls[int(pull_number) - 1].head)[::-1]])
+
+    def list_comments(self, call, issue_number):
+        return self.page(call, [self._comment(each) for each in self.comments if each.number == int(issue_number)])
+
+    def create_comment(self, call, issue_number):
+        return 201, self._comment(self.comment_as(self._login(call), int(issue_number), self._text(call)))
+
+    def edit_comment(self, call, comment_id):
+        """Whoever may write can edit anyone's."""
+        (comment,) = (each for each in self.comments if each.id == int(comment_id))
+        comment.text = self._text(call)
+        return 200, self._comment(comment)
+
+    def delete_comment(self, call, comment_id):
+        self.comments = [each for each in self.comments if each.id != int(comment_id)]
+        return 204, None
+
+    def create_status(self, call, sha):
+        if len(call.body["description"]) > 140 or max(call.body["description"]) > "\uffff":
+            raise error(422, "Validation Failed", errors=[{"field": "description", "code": "custom"}])
+        self.statuses[sha, call.body["context"]] = call.body
+        return 201, {"state": call.body["state"]}
+
+    def _answer(self, call):
+        """GraphQL has an address of its own, and no place in the description. There is no `/user`, as for an App."""
+        if (call.method, call.path) != ("POST", "/api/graphql"):
+            return super()._answer(call)
+        assert call.body == {"query": "{ viewer { login } }"}
+        return 200, {"data": {"viewer": {"login": self._login(call)}}}, {}
+
+    def _login(self, call):
+        return "argo-why[bot]" if call.token in self.app_tokens else "pipeline"
+
+    def _text(self, call):
+        if len(call.body["body"]) > 65_536:
+            raise error(422, "Validation Failed", errors=[{"field": "body", "code": "custom"}])
+        return call.body["body"]
+
+    def _comment(self, comment):
+        return {"id": comment.id, "user": {"login": comment.author}, "body": comment.text}
 
     def _tree(self, files):
         self.objects[object_id(files)] = files
@@ -169,4 +224,12 @@ class GitHubStandIn(StandIn):
         f"POST {_REPOSITORY}/pulls": create_pull,
         f"GET {_REPOSITORY}/pulls/{{pull_number}}": get_pull,
         f"GET {_REPOSITORY}/commits/{{commit_sha}}/pulls": pulls_of_commit,
+        f"GET {_REPOSITORY}/commits": log,
+        f"GET {_REPOSITORY}/compare/{{basehead}}": compare,
+        f"GET {_REPOSITORY}/pulls/{{pull_number}}/commits": commits_of_pull,
+        f"GET {_REPOSITORY}/issues/{{issue_number}}/comments": list_comments,
+        f"POST {_REPOSITORY}/issues/{{issue_number}}/comments": create_comment,
+        f"PATCH {_REPOSITORY}/issues/comments/{{comment_id}}": edit_comment,
+        f"DELETE {_REPOSITORY}/issues/comments/{{comment_id}}": delete_comment,
+        f"POST {_REPOSITORY}/statuses/{{sha}}": create_status,
     }

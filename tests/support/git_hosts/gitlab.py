@@ -7,6 +7,7 @@ from typing import ClassVar
 from tests.support.git_hosts.standin import AnswerError, StandIn
 
 _PROJECT = "/projects/{id}"
+_NOTES = f"{_PROJECT}/merge_requests/{{merge_request_iid}}/notes"
 
 
 def error(status, message):
@@ -16,6 +17,8 @@ def error(status, message):
 class GitLabStandIn(StandIn):
     kind, api_path = "gitlab", "/api/v4"
     role = 30
+    pipeline_commit = None
+    """That of each merge request's pipeline, where it has one."""
 
     def __post_init__(self):
         self.about = {"path_with_namespace": self.name, "archived": False, "merge_requests_access_level": "enabled"}
@@ -74,13 +77,14 @@ class GitLabStandIn(StandIn):
         return 201, {"id": self.heads[branch], "parent_ids": [parent]}
 
     def list_requests(self, call):
-        found = [pull for pull in self.pulls if pull.branch == call.query["source_branch"]]
-        return self.page(call, [self._request(pull) for pull in found[::-1]])
+        found = [self._request(pull) for pull in self.pulls if call.query.get("source_branch") in (None, pull.branch)]
+        return self.page(call, [each for each in found[::-1] if call.query["state"] in ("all", each["state"])])
 
     def get_request(self, call, merge_request_iid):
         if int(merge_request_iid) > len(self.pulls):
             raise error(404, "404 Not found")
-        return 200, self._request(self.pulls[int(merge_request_iid) - 1])
+        pipeline = {"head_pipeline": {"sha": self.pipeline_commit}} if self.pipeline_commit else {}
+        return 200, self._request(self.pulls[int(merge_request_iid) - 1]) | pipeline
 
     def create_request(self, call):
         branch, text = call.body["source_branch"], call.body["description"]
@@ -88,14 +92,54 @@ class GitLabStandIn(StandIn):
             raise error(400, {"target_branch": ["does not exist"]})
         if any(pull.branch == branch and pull.state == "open" and not pull.from_fork for pull in self.pulls):
             raise error(409, ["Another open merge request already exists for this source branch: !1"])
-        if re.search(r"(?m)^/\w", text.replace("\r", "")):
-            self.violations.append("the description runs a quick action")
-        return 201, self._request(self.add_pull(branch, title=call.body["title"], text=text))
+        return 201, self._request(self.add_pull(branch, title=call.body["title"], text=self._only_text(text)))
 
     def requests_of_commit(self, call, sha):
         if sha not in self.commits:
             raise error(404, "404 Commit Not Found")
         return self.page(call, [self._request(pull) for pull in self.pulls if sha in (pull.head, pull.merge_commit)])
+
+    def get_commit(self, call, sha):
+        if (commit := self.heads.get(sha, sha)) not in self.commits:
+            raise error(404, "404 Commit Not Found")
+        return 200, {"id": commit, "parent_ids": self.commits[commit][0]}
+
+    def compare(self, call):
+        return 200, {"commits": [{"id": each} for each in self.ahead(call.query["to"], call.query["from"])]}
+
+    def commits_of_request(self, call, merge_request_iid):
+        return self.page(call, [{"id": each} for each in self.ahead(self.pulls[int(merge_request_iid) - 1].head)])
+
+    def own_user(self, call):
+        return 200, {"username": "pipeline"}
+
+    def list_notes(self, call, merge_request_iid):
+        notes = [self._note(each) for each in self.comments if each.number == int(merge_request_iid)]
+        return self.page(call, notes[::-1])
+
+    def create_note(self, call, merge_request_iid):
+        return 201, self._note(self.comment_as("pipeline", int(merge_request_iid), self._only_text(call.body["body"])))
+
+    def edit_note(self, call, merge_request_iid, note_id):
+        (note,) = (each for each in self.comments if (each.number, each.id) == (int(merge_request_iid), int(note_id)))
+        note.text = self._only_text(call.body["body"])
+        return 200, self._note(note)
+
+    def delete_note(self, call, merge_request_iid, note_id):
+        self.comments = [each for each in self.comments if each.id != int(note_id)]
+        return 204, None
+
+    def create_status(self, call, sha):
+        self.statuses[sha, call.body["context"]] = call.body
+        return 201, {"status": call.body["state"]}
+
+    def _only_text(self, text):
+        if re.search(r"(?m)^/\w", text.replace("\r", "")):
+            self.violations.append("the text runs a quick action")
+        return text
+
+    def _note(self, comment):
+        return {"id": comment.id, "author": {"username": comment.author}, "body": comment.text}
 
     def _request(self, pull):
         return {
@@ -104,6 +148,7 @@ class GitLabStandIn(StandIn):
             "state": "opened" if pull.state == "open" else pull.state,
             "merged_at": f"2026-01-01T00:{pull.number:02}:00Z" if pull.state == "merged" else None,
             "source_branch": pull.branch,
+            "target_branch": "main",
             "source_project_id": 2 if pull.from_fork else 1,
             "target_project_id": 1,
             "sha": pull.head,
@@ -121,4 +166,14 @@ class GitLabStandIn(StandIn):
         f"GET {_PROJECT}/merge_requests": list_requests,
         f"POST {_PROJECT}/merge_requests": create_request,
         f"GET {_PROJECT}/merge_requests/{{merge_request_iid}}": get_request,
+        f"GET {_PROJECT}/repository/commits/{{sha}}": get_commit,
+        f"GET {_PROJECT}/repository/compare": compare,
+        f"GET {_PROJECT}/merge_requests/{{merge_request_iid}}/commits": commits_of_request,
+        f"POST {_PROJECT}/statuses/{{sha}}": create_status,
+        "GET /user": own_user,
+        f"GET {_NOTES}": list_notes,
+        f"POST {_NOTES}": create_note,
+        f"PUT {_NOTES}/{{note_id}}": edit_note,
+        f"DELETE {_NOTES}/{{note_id}}": delete_note,
     }
+    undescribed: ClassVar = tuple(route for route in routes if "/notes" in route or route == "GET /user")

@@ -1,11 +1,13 @@
 """What the stand-ins for GitHub and GitLab share: a repository in memory, and a server that checks each call."""
 
 import hashlib
+import itertools
 import json
 import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import ClassVar
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from diagnostics.model.git import GitPrefix
@@ -17,6 +19,8 @@ from tests.lab.serving import Handler, serve
 FILES = {"values.yaml": (False, b"tag: 1.4.0\n"), "hook.sh": (True, b"#!/bin/sh\n"), "old.yaml": (False, b"old: 1\n")}
 """By path: whether it is executable, and its content."""
 PAGE_SIZE = 2
+_WITH_SLASHES = ("ref", "basehead")
+"""The only parameters, both GitHub's, that may hold a slash."""
 
 
 def object_id(*parts):
@@ -52,6 +56,14 @@ class StoredPull:
     merge_commit: str | None = None
 
 
+@dataclass
+class StoredComment:
+    id: int
+    number: int
+    author: str
+    text: str
+
+
 class AnswerError(Exception):
     """Ends a route with a status, a body and any headers."""
 
@@ -71,6 +83,9 @@ class Fault:
 class StandIn:
     """A subclass has `kind`, `routes` and `authorize`."""
 
+    undescribed: ClassVar = ()
+    """The routes that the host's description leaves out."""
+
     description: object
     name: str = "shop/deploy"
     sub_path: str = ""
@@ -78,9 +93,13 @@ class StandIn:
     faults: list = field(default_factory=list)
     violations: list = field(default_factory=list)
     pulls: list = field(default_factory=list)
+    comments: list = field(default_factory=list)
+    statuses: dict = field(default_factory=dict)
+    """The requests' bodies, by commit and name."""
 
     def __post_init__(self):
         self.token, self.reader_token = secrets.token_hex(20), secrets.token_hex(20)
+        self.commenting_token, self._comment_ids = self.token, itertools.count(5_000_000_001)
         self.commits = {}
         self.parent = self.commit([], FILES, "Start")
         self.heads = {"main": self.commit([self.parent], FILES | {"later.txt": (False, b"later\n")}, "Move on")}
@@ -147,6 +166,36 @@ class StandIn:
         pull.state = "merged"
         return pull.merge_commit
 
+    def push(self, branch, *parents):
+        """A commit on these parents, or on the branch's head. Without a branch, only its id reaches it."""
+        made = self.commit(list(parents) or [self.heads.get(branch, self.parent)], FILES, secrets.token_hex(4))
+        if branch:
+            self.heads[branch] = made
+        for pull in self.pulls:
+            pull.head = made if pull.branch == branch else pull.head
+        return made
+
+    def open_from(self, branch):
+        return self.add_pull(branch).number
+
+    def comment_as(self, author, number, text):
+        self.comments.append(StoredComment(next(self._comment_ids), number, author, text))
+        return self.comments[-1]
+
+    def read_comments(self, number):
+        return [each.text for each in self.comments if each.number == number]
+
+    def read_statuses(self, commit):
+        return {name: body["state"] for (its, name), body in self.statuses.items() if its == commit}
+
+    def ahead(self, commit, branch="main"):
+        """The commits that the branch lacks."""
+        behind = self._history(self.heads[branch])
+        return [each for each in self._history(commit) if each not in behind]
+
+    def _history(self, commit):
+        return [commit, *(each for parent in self.commits[commit][0] for each in self._history(parent))]
+
     def page(self, call, items):
         """Shorter than was asked for, as a host may make it."""
         number = int(call.query.get("page", 1))
@@ -175,9 +224,8 @@ class StandIn:
         if call.query.get("service") == "git-receive-pack":
             return self.push_status, b"", {}
         for route, work in self.routes.items():
-            # Only GitHub's `ref` may hold a slash.
             pattern = re.sub(
-                r"\{(\w+)\}", lambda name: f"(?P<{name[1]}>{'.+' if name[1] == 'ref' else '[^/]+'})", route
+                r"\{(\w+)\}", lambda name: f"(?P<{name[1]}>{'.+' if name[1] in _WITH_SLASHES else '[^/]+'})", route
             )
             path = call.path.removeprefix(self.sub_path + self.api_path)
             if path != call.path and (found := re.fullmatch(pattern, f"{call.method} {path}")):
@@ -188,13 +236,14 @@ class StandIn:
         return 404, b"", {}
 
     def _checked(self, route, work, call, arguments):
-        if self.description:
-            self.violations += self.description.request_faults(route, arguments, call.query, call.body)
+        description = None if route in self.undescribed else self.description
+        if description:
+            self.violations += description.request_faults(route, arguments, call.query, call.body)
         try:
             status, body, *headers = work(self, call, **self.authorize(route, call, arguments))
         except AnswerError as error:
             status, body, *headers = error.args
-        if self.description:
-            body = self.description.completed(route, status, body)
-            self.violations += self.description.response_faults(route, status, body)
+        if description:
+            body = description.completed(route, status, body)
+            self.violations += description.response_faults(route, status, body)
         return status, body, headers[0] if headers else {}

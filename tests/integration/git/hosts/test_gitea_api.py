@@ -4,6 +4,7 @@ import pytest
 
 from diagnostics.errors import RefusedError
 from diagnostics.sources.git_hosts.api import FileChange
+from tests.support.git_hosts.comment_contract import CommentContract
 from tests.support.git_hosts.contract import HostContract, new_branch, soon
 from tests.support.git_hosts.gitea import RealGitea
 
@@ -15,7 +16,7 @@ def host(module_name):
     made.stop()
 
 
-class TestGitea(HostContract):
+class TestGitea(HostContract, CommentContract):
     pass
 
 
