@@ -3,6 +3,7 @@
 import argparse
 
 from bot.cli.command import COULD_NOT, Subcommand, add_app_argument, add_format_arguments
+from bot.cli.comment_arguments import add_comment_arguments
 from bot.cli.connection import add_connection_arguments, connected
 from bot.cli.reading import read_check
 from bot.render import terminal
@@ -23,16 +24,20 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--strict", action="store_true", help='exit with 1 for "may fail" too')
     add_format_arguments(parser)
+    add_comment_arguments(parser)
     add_connection_arguments(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    return _answer(arguments)[1]
+    from bot.cli.check_comment import with_comment
+
+    return with_comment(_answer, arguments)
 
 
 def _answer(arguments: argparse.Namespace) -> tuple[CheckRun, int]:
     from bot.render.check import as_json
     from bot.render.check.terminal import print_check
+    from bot.render.markdown.check import check_as_markdown
     from handlers.checking.requests import valid_request
 
     request = valid_request(
@@ -44,6 +49,8 @@ def _answer(arguments: argparse.Namespace) -> tuple[CheckRun, int]:
         run = read_check(connection, request, show)
     if arguments.json:
         terminal.print_verbatim(as_json.check(run))
+    elif arguments.markdown:
+        terminal.print_verbatim(check_as_markdown(run, strict=arguments.strict))
     else:
         print_check(run)
     return run, exit_status(run, strict=arguments.strict)
@@ -56,10 +63,13 @@ def exit_status(run: CheckRun, *, strict: bool) -> int:
 
 def _print_error(error: ArgoWhyError, arguments: argparse.Namespace) -> None:
     from bot.render.check import as_json
+    from bot.render.markdown.check import check_problem_as_markdown
 
     terminal.print_problem(error)
     if arguments.json:
         terminal.print_verbatim(as_json.problem(arguments.revision, error))
+    elif arguments.markdown:
+        terminal.print_verbatim(check_problem_as_markdown(arguments.revision, error))
 
 
 COMMAND = Subcommand(

@@ -41,6 +41,22 @@ class GiteaMonorepo(Monorepo):
             body = {"head": branch, "base": "main", "title": title}
             return clients.wait(title, lambda: host.post(f"{self._route}/pulls", json=body).json()["number"])
 
+    def comments(self, number: int) -> list[Json]:
+        with gitea.api() as host:
+            return host.get(f"{self._route}/issues/{number}/comments").raise_for_status().json()
+
+    def statuses(self, commit: str) -> dict[str, Json]:
+        """The newest of each name."""
+        with gitea.api() as host:
+            found = host.get(f"{self._route}/commits/{commit}/status").raise_for_status().json()
+        return {each["context"]: each for each in found["statuses"] or ()}
+
+    def as_html(self, comment: str) -> str:
+        """As Gitea shows it on a pull request of this repository."""
+        with gitea.api() as host:
+            body = {"Text": comment, "Mode": "comment", "Context": f"/{gitea.ORGANIZATION}/{self.name}"}
+            return host.post(f"{self._route}/markup", json=body).raise_for_status().text
+
     def merge(self, number: int, style: str = "merge") -> str:
         """Or `squash` or `rebase`. Gives the branch's new head."""
         self.push()

@@ -105,7 +105,7 @@ class CommentApi(ABC):
 
     def is_on_branch(self, commit: str, branch: str, deadline: Deadline) -> bool:
         path = f"{self._path}/compare/{quote(branch)}...{commit}"
-        return self._rest.get(path, self._reading, deadline).body.get("total_commits") == 0
+        return bool(self._rest.get(path, self._reading, deadline).body.get("total_commits") == 0)
 
     def pull_request(self, number: int, deadline: Deadline) -> PullRequestHead:
         return self._head(self._pull_request(number, deadline))
@@ -216,9 +216,8 @@ class GiteaComments(CommentApi):
     """Also on Forgejo."""
 
     scopes = GiteaRepository.scopes
-    needs_to_comment = "the scope `write:issue`"
+    needs_to_comment = needs_to_know_user = "the scopes `write:issue` and `read:user`"
     needs_to_set_status = scopes.push
-    needs_to_know_user = "the scope `read:user`"
     _page: ClassVar[Query] = {"limit": 50}
     _open_and_recent: ClassVar[Query] = {"state": "open", "sort": "recentupdate"}
 
@@ -245,7 +244,7 @@ class GitLabComments(CommentApi):
     def is_on_branch(self, commit: str, branch: str, deadline: Deadline) -> bool:
         query = {"from": branch, "to": commit}
         found = self._rest.get(f"{self._path}/repository/compare", self._reading, deadline, query).body
-        return found.get("commits") == []
+        return bool(found.get("commits") == [])
 
     def add_comment(self, number: int, text: str, deadline: Deadline) -> HostComment:
         return super().add_comment(number, without_quick_actions(text), deadline)

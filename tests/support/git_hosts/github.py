@@ -206,7 +206,7 @@ class GitHubStandIn(StandIn):
             # Until it is merged, that of a trial merge.
             "merge_commit_sha": pull.merge_commit or object_id(pull.number),
             "head": {"ref": pull.branch, "sha": pull.head, "repo": fork if pull.from_fork else own},
-            "base": {"ref": "main", "repo": own},
+            "base": {"ref": pull.base, "repo": own},
         }
 
     routes: ClassVar = {

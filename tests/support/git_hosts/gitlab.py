@@ -148,7 +148,7 @@ class GitLabStandIn(StandIn):
             "state": "opened" if pull.state == "open" else pull.state,
             "merged_at": f"2026-01-01T00:{pull.number:02}:00Z" if pull.state == "merged" else None,
             "source_branch": pull.branch,
-            "target_branch": "main",
+            "target_branch": pull.base,
             "source_project_id": 2 if pull.from_fork else 1,
             "target_project_id": 1,
             "sha": pull.head,

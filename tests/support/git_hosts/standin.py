@@ -54,6 +54,7 @@ class StoredPull:
     from_fork: bool = False
     state: str = "open"
     merge_commit: str | None = None
+    base: str = "main"
 
 
 @dataclass

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from diagnostics.sources.git_hosts.github_app import GitHubApp
-from tests.support.git_hosts.comment_contract import CONTEXT, MARKER, CommentContract, new_pull, post, red
+from tests.support.git_hosts.comment_contract import CONTEXT, MARKER, CommentContract, comments, new_pull, post, red
 from tests.support.git_hosts.descriptions import GITHUB_EDITIONS, github_description, gitlab_description
 from tests.support.git_hosts.github import APP_ID, GitHubStandIn
 from tests.support.git_hosts.gitlab import GitLabStandIn
@@ -35,7 +35,7 @@ class StandInContract(CommentContract):
         rival = host.comment_as("pipeline", number, f"{MARKER}\n\nThe other run's")
         host.fail(f"GET {COMMENTS}", 200, [])
         post(host, head, "Mine")
-        assert (host.comments, rival.text) == ([rival], f"{MARKER}\n\nMine")
+        assert (host.comments, comments(host, number)) == ([rival], [f"{MARKER}\n\nMine"])
 
     def test_each_pull_request_of_a_commit_gets_the_comment(self, host):
         branch, head, number = new_pull(host)
@@ -51,7 +51,7 @@ class StandInContract(CommentContract):
         assert (host.comments, host.read_statuses(head)) == ([], {CONTEXT: red(host)})
         host.fail("POST .*/statuses/", 502)
         assert len(post(host, head, "Again").errors) == 1
-        assert host.read_comments(number) == [f"{MARKER}\n\nAgain"]
+        assert comments(host, number) == [f"{MARKER}\n\nAgain"]
 
     def test_the_status_links_to_the_comment(self, host):
         _, head, number = new_pull(host)
@@ -80,7 +80,7 @@ class TestGitHub(StandInContract):
         assert "`Commit statuses: write`" in str(*post_as_app("First").errors)
         host.installed = host.installed | {"statuses": "write"}
         assert post_as_app("Second").errors == []
-        assert host.read_comments(number) == [f"{MARKER}\n\nA copy", f"{MARKER}\n\nSecond"]
+        assert comments(host, number) == [f"{MARKER}\n\nA copy", f"{MARKER}\n\nSecond"]
         asked = {"metadata": "read", "contents": "read", "pull_requests": "write", "statuses": "write"}
         assert [*host.app_tokens.values()][-1]["permissions"] == asked
 
@@ -102,7 +102,7 @@ class TestGitLab(StandInContract):
         _, head, number = new_pull(host)
         for text in ("/merge", "/approve"):
             post(host, head, text)
-            assert host.read_comments(number) == [f"{MARKER}\n\n {text}"]
+            assert comments(host, number) == [f"{MARKER}\n\n {text}"]
 
     def test_the_status_joins_a_merged_results_pipeline(self, host):
         _, head, _ = new_pull(host)
