@@ -13,7 +13,7 @@ features:
     - command: /argo
       url: https://argo-why.example.com/slack/events
       description: Ask about an Argo CD app
-      usage_hint: why APP | status | logs APP | events APP | diff APP | history APP | fix APP | mute APP 2h | help
+      usage_hint: why APP | status | logs APP | events APP | diff APP | history APP | check APP REVISION | fix APP | mute APP 2h | help
 oauth_config:
   scopes:
     bot:

@@ -12,7 +12,7 @@ features:
   slash_commands:
     - command: /argo
       description: Ask about an Argo CD app
-      usage_hint: why APP | status | logs APP | events APP | diff APP | history APP | fix APP | mute APP 2h | help
+      usage_hint: why APP | status | logs APP | events APP | diff APP | history APP | check APP REVISION | fix APP | mute APP 2h | help
 oauth_config:
   scopes:
     bot:

@@ -12,6 +12,7 @@ from handlers.fixes.pull_requests import PullRequestRunner
 from handlers.fixes.recheck import Recheck
 from handlers.fixes.runner import FixRunner
 from handlers.fixes.settings import FixSettings
+from handlers.fixes.sync_checks import SyncChecks
 from handlers.proposals.approvers import Approvers
 from handlers.storage.work_queue import Worker
 
@@ -24,6 +25,7 @@ def start_fix_worker(
     recheck: Recheck,
     reporter: ProgressReporter,
     settings: FixSettings,
+    sync_checks: SyncChecks | None = None,
 ) -> Approvals:
     """Starts the fix worker, and returns the handler of clicks.
 
@@ -45,4 +47,5 @@ def start_fix_worker(
         recheck=recheck,
         reporter=reporter,
         wake_worker=worker.poll,
+        check_sync=sync_checks,
     )

@@ -41,9 +41,11 @@ from handlers.access import AccessPolicy
 from handlers.alerting.mutes import MuteRepository
 from handlers.answering.answerer import Answerer
 from handlers.apps.deploy_history import DeployHistory
+from handlers.apps.reader import AppReader
 from handlers.fixes.approvals import Approvals
 from handlers.fixes.progress import ProgressReporter
 from handlers.fixes.recheck import Recheck
+from handlers.fixes.sync_checks import SyncChecks
 from handlers.incidents.author_mentions import AuthorMentions
 from handlers.proposals.approvers import Approvers
 from handlers.proposals.offers import Offers
@@ -210,6 +212,7 @@ class Service:
             recheck=Recheck(writable, DeployHistory(store)),
             reporter=ProgressReporter(SlackAnnouncer(slack, messages), proposals, answerer, workspace=policy.workspace),
             settings=in_force.follow(lambda now: now.fixes),
+            sync_checks=SyncChecks(instance, AppReader(instance, store, config.answers.cache.total_seconds())),
         )
         return answerer, approvals, watch_service
 

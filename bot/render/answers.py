@@ -11,6 +11,7 @@ from bot.render.diagnosis.message import render_diagnosis
 from bot.render.first_step import first_diagnosis, first_fixes, saying_what_git_adds, saying_what_is_read
 from bot.render.fixes.answers import render_fixes
 from bot.render.reports.audit import render_audit
+from bot.render.reports.check import first_check, render_check
 from bot.render.reports.diff import render_diff
 from bot.render.reports.events import render_events
 from bot.render.reports.history import render_history
@@ -19,6 +20,7 @@ from bot.render.reports.mutes import render_mutes
 from bot.render.reports.status import render_status
 from bot.render.reports.text_report import render_text
 from diagnostics.fleet.status import StatusReport
+from diagnostics.model.check import CheckReport
 from diagnostics.model.diagnosis import Diagnosis
 from diagnostics.reports.diff import DiffReport
 from diagnostics.reports.events import EventsReport
@@ -32,6 +34,7 @@ from handlers.commands.reports import AuditReport, Report, TextReport
 
 _RENDERERS: dict[type, Callable[[Any, Question, datetime], tuple[Message, Message | None]]] = {
     AuditReport: render_audit,
+    CheckReport: render_check,
     DiffReport: render_diff,
     EventsReport: render_events,
     HistoryReport: render_history,
@@ -73,4 +76,6 @@ def _first_step(report: Report, question: Question, now: datetime) -> tuple[Mess
         return first_diagnosis(report, question, now)
     if isinstance(report, FixReport):
         return first_fixes(report, question, now), None
+    if isinstance(report, CheckReport):
+        return first_check(report, question, now), None
     return _RENDERERS[type(report)](report, question, now)[0], None

@@ -63,14 +63,22 @@ def without_apps(snapshot: Snapshot, hidden: Collection[AppName]) -> Snapshot:
         return snapshot
     mask = _Mask(hidden, _home(snapshot))
     readings = [reading for reading in snapshot.readings if not _is_about(reading.read, hidden)]
-    trees = [reading.data for reading in readings if reading.read.topic is Topic.TREE]
-    children = listed_apps([Application(snapshot.application).doc.get("status.resources"), *trees])
+    readings = [each.but(read=_without_suspects(each.read, hidden)) for each in readings]
+    lists = [reading.data for reading in readings if reading.read.topic in (Topic.TREE, Topic.CANDIDATE)]
+    children = listed_apps([Application(snapshot.application).doc.get("status.resources"), *lists])
     readings = [_unless_it_names(each, {name for _, name in children.intersection(hidden)}) for each in readings]
     return snapshot.but(
         application=mask.clean(snapshot.application),
         readings=tuple(each.but(data=mask.clean(each.data), detail=mask.text(each.detail)) for each in readings),
         hides_children=snapshot.hides_children or not children.isdisjoint(hidden),
     )
+
+
+def _without_suspects(read: Read, hidden: Collection[AppName]) -> Read:
+    """As a check asks for it that does not see these children. Each object has its own entry in the reading."""
+    if read.topic not in (Topic.DRY_RUN, Topic.OWNERS):
+        return read
+    return read.but(suspects=tuple(each for each in read.suspects if _as_app(each.object.model_dump()) not in hidden))
 
 
 def _unless_it_names(reading: Reading, children: Collection[str]) -> Reading:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from diagnostics.analysis.catalogue import stage_of
 from diagnostics.analysis.phases import reported
-from diagnostics.analysis.unseen import unseen_reads
+from diagnostics.analysis.unseen import HIDDEN_CHILDREN, unseen_reads
 from diagnostics.checks import CHECKS
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.outcomes import NotChecked
@@ -124,10 +124,10 @@ def _unseen(facts: Facts) -> list[str]:
 
 
 def _incomplete(facts: Facts) -> str:
-    """Set where asking again could well find a fault."""
+    """Set where asking again, or as someone who sees more, could well find a fault."""
     missed = (each for each in facts.asked.values() if each.missed and each.read.topic in _ESSENTIAL)
     lacks = (sentences(f"Could not read {each.read.topic.traits.subject}.", each.detail) for each in missed)
-    return next(lacks, "") or next(iter(facts.broken_rules), "")
+    return next(lacks, "") or next(iter(facts.broken_rules), "") or HIDDEN_CHILDREN * facts.snapshot.hides_children
 
 
 def _faults_of(facts: Facts, bases: Iterable[Revisions], findings: Collection[CheckFinding]) -> set[tuple[object, ...]]:

@@ -13,6 +13,7 @@ from diagnostics.fixes.selection import attempt, fix_context, possible_fixes, ta
 from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Confidence, Diagnosis, Verdict, WithheldFix
 from diagnostics.model.identity import AppId, ObjectRef
+from diagnostics.reports.sync_check import SyncCheck, check_sync, checked_sync
 from diagnostics.views.facts import Facts
 
 _SHORT_KINDS = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "po": "pod"}
@@ -43,6 +44,8 @@ class OneFixReport(FixReport):
     """What it could be for, where the question did not single one out."""
     wanted: str = ""
     """The object that the question named."""
+    check: SyncCheck | None = None
+    """Of a plan that syncs."""
 
     @property
     def plan(self) -> FixPlan | None:
@@ -85,6 +88,13 @@ def report_one_fix(facts: Facts, fix: str, wanted: str = "") -> OneFixReport:
     if any(map(plan.does_the_same_as, helpful)):
         return report.but(target=plan.target, helpful=(plan,), prospect=Prospect.HELPS)
     return report.but(target=plan.target, others=(plan,))
+
+
+def preview_one_fix(facts: Facts, fix: str, wanted: str = "") -> OneFixReport:
+    """The same with the check of a sync, for someone who may press its button."""
+    report = report_one_fix(facts, fix, wanted)
+    sync = report.plan and checked_sync(report.plan)
+    return report.but(check=check_sync(facts, sync)) if sync else report
 
 
 def object_name(ref: ObjectRef, among: Sequence[ObjectRef]) -> str:

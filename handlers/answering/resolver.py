@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError, SourceError
 from diagnostics.fleet.status import AppSummary
 from handlers.answering.follow_ups import ChooseAppError, in_its_thread, is_own_workload, topic_of
+from handlers.answering.own_words.check_request import CheckRequest
 from handlers.answering.own_words.interpreter import STATUS, Interpretation, Interpreter, UnclearError
 from handlers.answering.own_words.named_apps import NamedApps
 from handlers.answering.own_words.sentence import Sentence
@@ -60,9 +62,19 @@ class QuestionResolver:
         if self._sentence is None:
             return _run(in_its_thread(call, lacks_app=self._lacks_app))
         try:
+            if (wanted := CheckRequest.of(self._request.text, self._sentence)) and (reply := self._check(call, wanted)):
+                return reply
             return self._exactly(call, self._sentence) if self._is_exact else self._interpreted(call, self._sentence)
         except AppMissingError as error:
             raise UnclearError(error.cause, error.remedy, [STATUS]) from None
+
+    def _check(self, call: Invocation, wanted: CheckRequest) -> _Answered:
+        """None if the words mean something else. An exact name before a commit or a version needs no list of apps."""
+        if wanted.is_sure and len(wanted.app_words) <= 1:
+            with suppress(UnknownAppError):
+                return self._follow(call, Interpretation(question=wanted.question, lacks_app=not wanted.app_words))
+        meaning = wanted.read(partial(_named_apps, call))
+        return meaning and self._follow(call, meaning)
 
     def _exactly(self, call: Invocation, sentence: Sentence) -> _Answered:
         completed = in_its_thread(call, lacks_app=self._lacks_app)
@@ -91,7 +103,8 @@ class QuestionResolver:
         try:
             return self._follow(call, Interpreter(sentence, apps).read())
         except UnclearError as error:
-            told = failure or (self._error if sentence.ends_with_a_bad_length else None) or error
+            is_near_exact = sentence.ends_with_a_bad_length or self._request.text.lower() in COMMANDS
+            told = failure or (self._error if is_near_exact else None) or error
             raise UnclearError(told.cause, told.remedy, error.suggestions) from None
 
     def _follow(self, call: Invocation, meaning: Interpretation | None) -> _Answered:

@@ -92,6 +92,8 @@ class Command:
     """Its deadline, as a multiple of `answers.deadline`."""
     resembles_app_names: bool = False
     """A similar word on its own is then taken for an app, not a typo: `audio` for `audit`, or `fox` for `fix`."""
+    is_everyday_word: bool = False
+    """In a sentence its word does not ask for it, as in "check the logs"."""
     takes_workload: bool = False
     """Its first argument after APP is a workload, so in a thread `WORD web` may be about the thread's app."""
     cues: Cues = field(default_factory=Cues)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from diagnostics.errors import InputError
 from diagnostics.fixes.catalogue import FIX_KINDS
-from diagnostics.reports.fixes import report_fixes, report_one_fix
+from diagnostics.reports.fixes import preview_one_fix, report_fixes
 from diagnostics.text.words import code
 from handlers.apps.reader import InProgress
 from handlers.commands.app_command import answer_about_app, plan_with
@@ -19,7 +19,7 @@ WHY_NOT = "why-not"
 
 def answer_with_preview(fix: str, call: Invocation, wanted: str = "") -> InProgress[Reply]:
     """`wanted` names the object that the fix is for."""
-    return answer_about_app(plan_with(report_one_fix, fix, wanted), call)
+    return answer_about_app(plan_with(preview_one_fix, fix, wanted), call)
 
 
 def _parse(verb: Verb, typed: Sequence[str]) -> Question:

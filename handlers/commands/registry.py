@@ -11,6 +11,7 @@ _MODULES = (
     "events",
     "diff",
     "history",
+    "check",
     "help",
     "fix",
     "rollback",
@@ -26,3 +27,8 @@ COMMANDS: dict[str, Command] = {command.verb: command for command in _DECLARED}
 """By word, in the order of the help."""
 PLANS = {command.verb: command.plan for command in _DECLARED if command.plan}
 """The pure function behind each command about one app."""
+
+
+def cued_commands() -> dict[str, Command]:
+    """Those that any sentence can ask for."""
+    return {word: command for word, command in COMMANDS.items() if not command.is_everyday_word}

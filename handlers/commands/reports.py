@@ -8,6 +8,7 @@ from typing import Self
 from diagnostics.analysis.unseen import unseen_reads
 from diagnostics.fleet.status import StatusReport
 from diagnostics.model.base import Model
+from diagnostics.model.check import CheckReport
 from diagnostics.model.diagnosis import Diagnosis, Evidence
 from diagnostics.reports.diff import DiffReport
 from diagnostics.reports.events import EventsReport
@@ -69,5 +70,6 @@ Report = (
     | MuteReport
     | LogReport
     | EventsReport
+    | CheckReport
     | TextReport
 )

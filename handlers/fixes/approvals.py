@@ -5,21 +5,25 @@ It writes to no cluster.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
 from diagnostics.errors import ArgoWhyError
+from diagnostics.fixes.plan import FixPlan
 from diagnostics.fixes.steps.step import GuardError
+from diagnostics.reports.sync_check import SyncCheck, checked_sync
 from handlers.access import AccessPolicy, Asker, NotAllowedError
 from handlers.commands.replies import Problem
 from handlers.fixes.progress import ProgressReporter
 from handlers.fixes.recheck import CHANGED_TEAMS, Recheck, StaleError
+from handlers.fixes.sync_checks import SyncChecks
 from handlers.proposals.approvers import Approvers
 from handlers.proposals.audit_log import AuditEntry, AuditEvent
 from handlers.proposals.proposal import FixOutcome, Person, Place, Proposal, ProposalStage, now
 from handlers.proposals.repository import Decide, ProposalRepository
 from handlers.storage.records import StorageError
+from handlers.teams import Projects
 
 EXPIRED = "It has expired, so nothing ran."
 _UNKNOWN_BUTTON = ("I do not know this button: it is too old, or not mine.", "Nothing ran. Ask again for a new one.")
@@ -73,6 +77,7 @@ class Approvals:
     recheck: Recheck
     reporter: ProgressReporter
     wake_worker: Callable[[], None]
+    check_sync: SyncChecks | None = None
 
     def click(self, click: Click, clicker: ClickResponder) -> None:
         """Handles one click. Always says something, and leaves an audit entry unless it only shows a preview."""
@@ -94,7 +99,7 @@ class Approvals:
             return
         if changed.is_open and click.tag == changed.preview_tag:
             if isinstance(clicker, PreviewResponder):
-                clicker.preview(changed)
+                clicker.preview(changed.but(check=self._check(changed.plan, click.asker, in_private=True)))
             return
         if changed.stage is ProposalStage.RUNNING:
             self.wake_worker()
@@ -167,7 +172,20 @@ class Approvals:
         except (StaleError, GuardError) as error:
             outcome = FixOutcome.STALE if isinstance(error, StaleError) else FixOutcome.REFUSED
             return self._end(click, proposal, outcome, f"Nothing ran. {error}")
-        return self._commit(proposal, decide)
+        place = self._with_place(click, proposal).place or Place(channel=proposal.channel)
+        check = self._check(proposal.plan, replace(click.asker, channel=place.channel), in_private=False)
+        return self._commit(proposal, lambda current: decide(current.but(check=check)))
+
+    def _check(self, plan: FixPlan, asker: Asker, *, in_private: bool) -> SyncCheck | None:
+        """Of a sync, with only the apps that its readers may see."""
+        if not (self.check_sync and checked_sync(plan)):
+            return None
+        try:
+            grant = self.policy.grant(asker)
+        except ArgoWhyError:
+            # An approver's click counts even where they may not ask.
+            return self.check_sync(plan, Projects(()))
+        return self.check_sync(plan, grant.to_asker if in_private else grant.to_channel)
 
     def _end(self, click: Click, proposal: Proposal, outcome: FixOutcome, report: str) -> Proposal:
         def end(current: Proposal) -> tuple[Proposal, list[AuditEntry]]:

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.base import Model
 from diagnostics.model.git import PullRequest
+from diagnostics.reports.sync_check import SyncCheck
 from handlers.proposals.following import Following
 
 FORMAT_VERSION = 1
@@ -102,6 +103,8 @@ class Proposal(Model):
     approvers: tuple[str, ...] = ()
     """The users and groups to mention. Who may approve is decided again at each click."""
     approved_at: AwareDatetime | None = None
+    check: SyncCheck | None = None
+    """Of a sync that waits for approval, as its card shows it."""
 
     place: Place | None = None
     source_ts: str = ""

@@ -9,7 +9,7 @@ from bot.render.diagnosis.like_findings import LikeFindings, like_findings
 from bot.render.diagnosis.short_form import short_form
 from bot.render.fixes.previews import preview_blocks
 from diagnostics.analysis.catalogue import CauseKind
-from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.model.diagnosis import Cause, Diagnosis, Evidence, Verdict
 from diagnostics.rules import CAUSES
 from diagnostics.text.words import code, count, sentences
 from handlers.proposals.offers import Offer
@@ -69,15 +69,19 @@ def _evidence(diagnosis: Diagnosis, findings: LikeFindings) -> list[Block]:
     cause = findings.first
     chain = " → ".join(map(plain, diagnosis.chain)) if diagnosis.chain != (str(cause.resource),) else ""
     return [
-        *_the_rest(findings),
-        *_patches(findings),
+        *alike_blocks(findings),
+        *patch_blocks(findings),
         section(f"*Evidence* for `{cause.id}`", chain, escape(wording.also_affected(cause))),
-        *(
-            section(plain(item.source), preformatted(item.text, 2400 if index == 0 else 900))
-            for index, item in enumerate(cause.evidence[:MOST_EVIDENCE])
-            if item.text
-        ),
+        *quotation_blocks(cause.evidence, 2400),
         *([_about(CAUSES[cause.id])] if cause.id in CAUSES else []),
+    ]
+
+
+def quotation_blocks(evidence: Sequence[Evidence], room_for_the_first: int) -> list[Block]:
+    return [
+        section(plain(item.source), preformatted(item.text, 900 if index else room_for_the_first))
+        for index, item in enumerate(evidence[:MOST_EVIDENCE])
+        if item.text
     ]
 
 
@@ -86,13 +90,13 @@ def _about(kind: CauseKind) -> Block:
     return context(f"About `{kind.id}`: {escape(kind.gist)} {link(kind.reference, 'Read more')}")
 
 
-def _the_rest(findings: LikeFindings) -> list[Block]:
+def alike_blocks(findings: LikeFindings) -> list[Block]:
     lines = findings.lines()
     more = f"• And {count(len(lines) - _MOST_ALIKE, 'other')}." if len(lines) > _MOST_ALIKE else ""
     return [section(f"*{wording.THE_SAME_FAULT}*", *map(escape, lines[:_MOST_ALIKE]), more)] if lines else []
 
 
-def _patches(findings: LikeFindings) -> list[Block]:
+def patch_blocks(findings: LikeFindings) -> list[Block]:
     return [
         section(
             sentences(
@@ -118,4 +122,4 @@ def _other_finding(findings: LikeFindings) -> list[Block]:
         ),
     ]
     proof = [preformatted(item.text, 500) for item in cause.evidence[:1] if item.text]
-    return [section(*map(escape, lines), _links(cause), *proof), *_the_rest(findings), *_patches(findings)]
+    return [section(*map(escape, lines), _links(cause), *proof), *alike_blocks(findings), *patch_blocks(findings)]

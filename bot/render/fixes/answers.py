@@ -11,6 +11,7 @@ from bot.render.block_kit.mrkdwn import escape, plain
 from bot.render.fixes.previews import fix_buttons, offer_blocks, preview_blocks, withheld_lines
 from diagnostics.fixes.catalogue import FIX_KINDS
 from diagnostics.fixes.plan import FixPlan, Prospect
+from diagnostics.model.check import Outlook
 from diagnostics.model.diagnosis import WithheldFix
 from diagnostics.reports.fixes import FixReport, OneFixReport, object_name
 from diagnostics.text.words import code, sentences
@@ -108,17 +109,25 @@ def _one_fix(
         reasons = (escape(each.reason) for each in report.withheld)
         lead = [sentences(f"*I cannot {action} now.*", *reasons), escape(report.cause or _PROSPECTS[Prospect.NO_FAULT])]
     else:
-        lead = [sentences(f"*{_PROSPECTS[report.prospect]}*", escape(report.cause))]
+        lead = [sentences(f"*{_prospect(report)}*", escape(report.cause))]
         lead = [*_other_version(own.plan, wanted_version(question)), *lead]
     advice = [] if report.prospect is Prospect.HELPS else _what_helps(report, instead, "This would help instead")
     blocks = [
         section(f"*{name}* · {lead[0]}", *lead[1:], *advice),
         *([actions(*buttons)] if (buttons := fix_buttons(instead)) else []),
-        *(offer_blocks(own) if own else ()),
+        *(offer_blocks(own, report.check) if own else ()),
         *_footer(report, question, now),
     ]
     text = f"{name}: {plain(own.plan.label)}?" if own else f"{name}: I cannot {action} now."
     return Message(text, blocks), _previews(report, instead)
+
+
+def _prospect(report: OneFixReport) -> str:
+    """A sync that is likely to fail is not said to help."""
+    outlook = report.check and report.check.outlook
+    if outlook in (Outlook.WILL_FAIL, Outlook.MAY_FAIL):
+        return f"This sync {wording.OUTLOOKS[outlook][1]}."
+    return _PROSPECTS[report.prospect]
 
 
 def _other_version(plan: FixPlan, wanted: str) -> list[str]:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from bot.render import wording
 from bot.render.block_kit.blocks import LONGEST_SECTION, Block, Message, button, confirmation, context, section
 from bot.render.block_kit.mrkdwn import escape, linked, plain, preformatted
+from bot.render.fixes.sync_check import check_headline, check_lines
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.diagnosis import Fix, WithheldFix
 from diagnostics.model.git import PullRequest
+from diagnostics.reports.sync_check import SyncCheck, checked_sync
 from diagnostics.text.words import code_list, sentences
 from handlers.fixes.approvals import Action
 from handlers.proposals.offers import Offer
@@ -29,7 +31,8 @@ def fix_buttons(offers: Sequence[Offer]) -> list[Block]:
 
 def _button_without_preview(proposal: Proposal) -> Block:
     plan = proposal.plan
-    if text := _whole_dialog(plan):
+    # A sync is checked at the press, and a dialog's text is fixed before it.
+    if not checked_sync(plan) and (text := _whole_dialog(plan)):
         return fix_button(proposal) | {"confirm": _dialog(plan, text)}
     return button(plan.label, f"{Action.PRESS}:{proposal.preview_tag}", value=proposal.id, **_style(plan))
 
@@ -39,7 +42,8 @@ def fix_button(proposal: Proposal, action: Action = Action.PRESS) -> Block:
     plan = proposal.plan
     more = _style(plan)
     if plan.risk != "safe":
-        more["confirm"] = _dialog(plan, _whole_dialog(plan) or _short_dialog(plan))
+        warned = plan.but(warnings=(check_headline(proposal.check), *plan.warnings)) if proposal.check else plan
+        more["confirm"] = _dialog(plan, _whole_dialog(warned) or _short_dialog(plan, proposal.check))
     if action is Action.APPROVE:
         return button("Approve", action, value=proposal.id, **more)
     return button(plan.label, f"{action}:{proposal.tag}", value=proposal.id, **more)
@@ -63,9 +67,9 @@ def _whole_dialog(plan: FixPlan) -> str:
     return text if len(text) <= _LONGEST_DIALOG else ""
 
 
-def _short_dialog(plan: FixPlan) -> str:
+def _short_dialog(plan: FixPlan, check: SyncCheck | None) -> str:
     """With all of the warnings or none."""
-    pointer = f"Read its preview first. {_risk(plan)}"
+    pointer = sentences(check_headline(check) if check else "", "Read its preview first.", _risk(plan))
     text = sentences(pointer, *plan.warnings).replace("`", "")
     return text if len(text) <= _LONGEST_DIALOG else pointer
 
@@ -82,10 +86,10 @@ def preview_lines(fix: Fix) -> list[str]:
     return [escape(line) for line in _preview(fix)]
 
 
-def preview_sections(fix: Fix, *heading: str) -> list[Block]:
+def preview_sections(fix: Fix, *heading: str, check: SyncCheck | None = None) -> list[Block]:
     """One section, or as many as it takes to cut nothing."""
     parts: list[list[str]] = [[]]
-    for line in (*heading, *preview_lines(fix)):
+    for line in (*heading, *preview_lines(fix), *(check_lines(check) if check else ())):
         if parts[-1] and len("\n".join([*parts[-1], line])) > LONGEST_SECTION:
             parts.append([])
         parts[-1].append(line)
@@ -109,15 +113,15 @@ def preview_blocks(offers: Sequence[Offer], withheld: Sequence[WithheldFix] = ()
     return [*(block for offer in offers for block in offer_blocks(replace(offer, proposal=None))), *refusals]
 
 
-def offer_blocks(offer: Offer) -> list[Block]:
+def offer_blocks(offer: Offer, check: SyncCheck | None = None) -> list[Block]:
     """A preview, with its button or the reason why it has none."""
     plan, proposal = offer.plan, offer.proposal
-    sections = preview_sections(plan, title(plan))
+    sections = preview_sections(plan, title(plan), check=check)
     obstacle = f"No button: {escape(offer.obstacle)}" if offer.obstacle else ""
     notes = footnote(sentences(obstacle, f"By hand:\n{command(plan)}" if plan.command else ""))
     if proposal is None:
         return [*sections, *notes]
-    blocks = [*sections[:-1], sections[-1] | {"accessory": fix_button(proposal)}, *notes]
+    blocks = [*sections[:-1], sections[-1] | {"accessory": fix_button(proposal.but(check=check))}, *notes]
     mark = LASTING if plan.edit else ""
     return [block | {"block_id": f"{PREVIEW}{proposal.id}:{index}{mark}"} for index, block in enumerate(blocks)]
 
@@ -126,7 +130,9 @@ def whole_preview(proposal: Proposal) -> Message:
     """What a button brings up when its preview does not fit a dialog."""
     plan = proposal.plan
     lead = context(f"*{plain(plan.app.label)}* · Nothing has run yet. Read this, then press its button.")
-    return Message(f"{plain(plan.app.label)}: {plain(plan.label)}?", [lead, *offer_blocks(Offer(plan, proposal))])
+    return Message(
+        f"{plain(plan.app.label)}: {plain(plan.label)}?", [lead, *offer_blocks(Offer(plan, proposal), proposal.check)]
+    )
 
 
 def footnote(text: str) -> list[Block]:

@@ -75,7 +75,7 @@ def _request(proposal: Proposal, now: datetime) -> Message:
     approvers = " ".join(mention(each) for each in proposal.approvers if each not in given)
     call = f"{approvers} {'a second approver is needed' if given else 'please approve or reject this'}."
     blocks = [
-        *preview_sections(plan, call, f"*{plain(plan.app.label)}* · {title(plan)}"),
+        *preview_sections(plan, call, f"*{plain(plan.app.label)}* · {title(plan)}", check=proposal.check),
         *footnote(command(plan)),
         actions(fix_button(proposal, Action.APPROVE), button("Reject", Action.REJECT, value=proposal.id)),
         context(f"Expires at {clock(proposal.expires, now)}", *_people(proposal)),

@@ -63,7 +63,7 @@ def empty_source(facts: Facts) -> Iterator[Cause]:
     app = facts.app
     if app.sync == "Synced" and not (app.resources or facts.snapshot.hides_children):
         yield from _deploys_nothing(facts)
-    if app.sync != "OutOfSync":
+    if app.sync != "OutOfSync" or facts.snapshot.hides_children:
         return
     own = {ref: entry for ref, entry in app.resources.items() if not entry.flag("hook")}
     if not own or not all(entry.flag("requiresPruning") for entry in own.values()):

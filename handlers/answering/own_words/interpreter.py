@@ -72,7 +72,7 @@ class Interpreter:
             return self._change(command, meant)
         question = Question(verb=command.verb, arguments=command.cues.details(self._text))
         if meant:
-            return self._about(question, meant)
+            return self.about(question, meant)
         if self._apps.in_thread:
             return self._about_the_thread(question)
         if not hit and not self._apps.group:
@@ -112,7 +112,7 @@ class Interpreter:
             return False
         return not any(small_talk.is_bad_news(each.clause) for each in self._hits if each.command == Verb.WHY)
 
-    def _about(self, question: Question, meant: Sequence[Mention]) -> Interpretation:
+    def about(self, question: Question, meant: Sequence[Mention]) -> Interpretation:
         first, apps = meant[0], self._apps.candidates(meant)
         typed = code(" or ".join(each.typed for each in meant), 80)
         if not first.apps:
@@ -154,7 +154,7 @@ class Interpreter:
         question = Question(verb=command.verb, duration=length or None)
         if order and order.length == length and not self._sentence.is_misspelt_or_quoted(command):
             if apps.are_beyond_doubt(order.clause, meant):
-                return self._about(question, meant)
+                return self.about(question, meant)
             if apps.can_only_be_the_threads(order.clause):
                 return Interpretation(question=question, lacks_app=True)
         subjects = [apps.address(app) for app in apps.candidates(meant)[:MOST_CHOICES]]

@@ -9,7 +9,7 @@ from handlers.answering.own_words.name_index import NameIndex, usual_form
 from handlers.answering.own_words.name_mentions import Mention, find_mentions, may_name_an_app, unknown_name
 from handlers.answering.own_words.name_words import Likeness
 from handlers.answering.own_words.sentence import Sentence
-from handlers.commands.registry import COMMANDS
+from handlers.commands.registry import cued_commands
 from handlers.language.clauses import Clause, split_clauses
 from handlers.language.phrases import APP, Phrases
 from handlers.language.vocabulary import GRAMMAR
@@ -33,13 +33,13 @@ class NamedApps:
         """Both hold only apps that the asker may see. `thread_apps` is None outside a thread that has a topic."""
         self._sentence = sentence
         self._list_apps = list_apps
-        self._may_name_any = may_name_an_app(sentence.words, COMMANDS)
+        self._may_name_any = may_name_an_app(sentence.words, cued_commands())
         self.thread_apps = thread_apps or ()
         self.in_thread = thread_apps is not None
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        found = find_mentions(self._sentence.words, self._index, COMMANDS) if self._may_name_any else []
+        found = find_mentions(self._sentence.words, self._index, cued_commands()) if self._may_name_any else []
         return [mention for mention in found if not self._is_only_a_word(mention)]
 
     @cached_property
@@ -53,7 +53,7 @@ class NamedApps:
     @cached_property
     def unknown_name(self) -> str:
         """What seems to be a name, where none is known."""
-        return "" if self.mentions else unknown_name(self._sentence.words, COMMANDS, anywhere=not self.in_thread)
+        return "" if self.mentions else unknown_name(self._sentence.words, cued_commands(), anywhere=not self.in_thread)
 
     @cached_property
     def group(self) -> str:

@@ -9,7 +9,7 @@ from diagnostics.errors import InputError
 from handlers.answering.own_words.name_index import ENVIRONMENTS, usual_form
 from handlers.commands.command import Command
 from handlers.commands.question import Question
-from handlers.commands.registry import COMMANDS
+from handlers.commands.registry import COMMANDS, cued_commands
 from handlers.language import clauses, lengths, orders, small_talk
 from handlers.language.clauses import Clause, split_clauses
 from handlers.language.cues import ENOUGH, Cues, Hit, weigh
@@ -27,7 +27,7 @@ class Sentence:
         if len(message) > LONGEST_MESSAGE:
             raise InputError(f"I read at most {LONGEST_MESSAGE:,} characters.", "Ask in a sentence or two.")
         self._message = message
-        self._cues = {word: _with_its_word(word, command.cues) for word, command in COMMANDS.items()}
+        self._cues = {word: _with_its_word(word, command.cues) for word, command in cued_commands().items()}
         self._vocabulary = _vocabulary(tuple(self._cues.values()))
         self.words = read_words(message, self._vocabulary)
 
@@ -36,7 +36,7 @@ class Sentence:
 
     @property
     def is_only_small_talk(self) -> bool:
-        starts_with_a_command = any(word.typed in COMMANDS for word in self.words[:1])
+        starts_with_a_command = any(word.typed in self._cues for word in self.words[:1])
         return (
             not starts_with_a_command
             and bool(self._message.strip("? \n"))
@@ -46,14 +46,15 @@ class Sentence:
     def is_exact_form(self, question: Question, *, in_thread: bool) -> bool:
         """Whether it means what the strict parser made of it. `sync failed for checkout` does not."""
         command, length = COMMANDS[question.verb], len(self._message.split())
+        if command.is_everyday_word:
+            return False
         if command.cues.orders and ("?" in self._message or self._quotes_an_order(command)):
             return False
         if command.answer is None:
             return length <= 2
         if not question.subject:
             return length <= 1 or not self.words[1:] or self._best == question.verb
-        is_english = all(word.is_known and not word.is_corrected for word in self._words_of(question.subject))
-        if is_english and (in_thread or length != 2):
+        if self.is_english(question.subject) and (in_thread or length != 2):
             # Outside a thread, `why it` is the way to ask about an app that is called so.
             return bool(command.cues.orders) and not in_thread and question.subject.lower() not in GRAMMAR
         details = command.cues.details("".join(f"{word.text} " for word in self.words)) if question.arguments else ()
@@ -62,6 +63,9 @@ class Sentence:
         is_in_its_place = [word.typed for word in self.words[1:2]] == [question.subject.lower()]
         has_more = bool(question.arguments) and is_in_its_place
         return length <= 2 or has_more or bool(command.cues.orders) or self._best == question.verb
+
+    def is_english(self, typed: str) -> bool:
+        return all(word.is_known and not word.is_corrected for word in self._words_of(typed))
 
     def insists_on(self, subject: str, *, in_thread: bool) -> bool:
         """Whether the subject of an exact form was meant as a name. In a thread, a lone "thoughts?" was not."""
@@ -73,7 +77,7 @@ class Sentence:
     def ends_with_a_bad_length(self) -> bool:
         """As `mute checkout 2` does, for which the strict parser has the better error."""
         typed = self._message.split()
-        is_near_exact = len(typed) == 3 and typed[0].lower() in COMMANDS and typed[2][0].isdigit()
+        is_near_exact = len(typed) == 3 and typed[0].lower() in self._cues and typed[2][0].isdigit()
         return is_near_exact and not any(lengths.take_lengths(f"{self.words[-1].text} ")[1])
 
     def is_in_a_cue(self, span: range) -> bool:
@@ -82,10 +86,10 @@ class Sentence:
 
     def is_the_command(self, span: range) -> bool:
         """Whether "events" is, where an app is called so too. In "is events down" and "logs of events" it is not."""
-        first = next((at for at, word in enumerate(self.words) if word.text in COMMANDS), None)
+        first = next((at for at, word in enumerate(self.words) if word.text in self._cues), None)
         before = self.words[span.start - 1].text if span.start else ""
         after = self.words[span.stop].text if self.words[span.stop :] else ""
-        is_subject = before in ("with", "is", "will", "not") or after in ("app", "service", "keeps", "is", *COMMANDS)
+        is_subject = before in ("with", "is", "will", "not") or after in ("app", "service", "keeps", "is", *self._cues)
         return first == span.start and not is_subject
 
     def is_misspelt_or_quoted(self, command: Command) -> bool:

@@ -1,0 +1,80 @@
+"""Tells `check APP REVISION` from a sentence that begins with "check", such as "check payments prod"."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from handlers.answering.own_words.interpreter import Interpretation, Interpreter
+from handlers.answering.own_words.name_index import QUALIFIERS, usual_form
+from handlers.answering.own_words.named_apps import NamedApps
+from handlers.answering.own_words.sentence import Sentence
+from handlers.apps.names import read_name
+from handlers.commands.arguments import words_in
+from handlers.commands.check import COMMAND, revision_in
+from handlers.commands.question import Question
+
+_POLITE = frozenset({"please", "pls", "can", "could", "you"})
+_FLAGS = frozenset({"--revision", "—revision"})
+_NOUNS = frozenset({"revision", "commit", "branch", "tag", "version"})
+_AROUND_A_NAME = frozenset({"the", "app", "in", "on", "at"})
+_USUAL_BRANCHES = frozenset({"main", "master", "develop", "trunk", "HEAD"})
+_COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|v?\d+(?:\.\d+)+(?:[+-][\w.+-]*)?")
+_NO_ENGLISH = re.compile(r"[a-zA-Z].*[\d/_.-].*|\d.*[/_-].*")
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    """A message whose last word may be a revision."""
+
+    app_words: tuple[str, ...]
+    revision: str
+    is_sure: bool
+    """Its last word can be no part of an app's name."""
+
+    @classmethod
+    def of(cls, text: str, sentence: Sentence) -> Self | None:
+        typed = words_in(text.split())
+        while typed and typed[0].lower() in _POLITE:
+            del typed[0]
+        while typed and typed[-1].lower() in _POLITE:
+            del typed[-1]
+        if len(typed) < 2 or typed[0].lower() != COMMAND.word:
+            return None
+        *before, last = typed[1:]
+        revision, marker = revision_in(last), before[-1].lower() if before else ""
+        app_words = tuple(before[:-1] if marker in _FLAGS | _NOUNS else before)
+        if marker in _FLAGS or _COMMIT_OR_VERSION.fullmatch(revision):
+            return cls(app_words, revision, is_sure=True)
+        if marker in _NOUNS and (usual_form(last) in QUALIFIERS or not sentence.is_english(last)):
+            return cls(app_words, revision, is_sure=True)
+        name = read_name(last)
+        is_an_object = name.names_a_workload or name.namespace in ("pod", "pods")
+        # Alone, an address is that of an app.
+        is_a_name = is_an_object or sentence.is_english(last) or ("://" in last and not app_words)
+        may_be_one = last in _USUAL_BRANCHES or (_NO_ENGLISH.fullmatch(last) and not is_a_name)
+        return cls(app_words, revision, is_sure=False) if may_be_one else None
+
+    @property
+    def question(self) -> Question:
+        return Question(verb=COMMAND.verb, subject=" ".join(self.app_words), arguments=(self.revision,))
+
+    def read(self, named_apps: Callable[[Sentence], NamedApps]) -> Interpretation | None:
+        """None where the words have another meaning: the last is part of a name, or the others are no name."""
+        words = self.app_words if self.is_sure else (*self.app_words, self.revision)
+        sentence = Sentence(" ".join((COMMAND.word, *words)))
+        apps = named_apps(sentence)
+        named = {at for each in apps.mentions for at in each.span}
+        if not self.is_sure and len(sentence.words) - 1 in named:
+            return None
+        if not self.app_words:
+            return Interpretation(question=self.question, lacks_app=True) if self.is_sure or apps.in_thread else None
+        own = range(1, len(Sentence(" ".join((COMMAND.word, *self.app_words))).words))
+        rest = {usual_form(sentence.words[at].text) for at in own if at not in named}
+        if apps.mentions and rest <= _AROUND_A_NAME | QUALIFIERS:
+            return Interpreter(sentence, apps).about(self.question, apps.mentions[:1])
+        if apps.in_thread and rest <= _AROUND_A_NAME | {"it", "this"}:
+            return Interpretation(question=self.question.but(subject=""), lacks_app=True)
+        # The command then says that it finds no such app.
+        is_unknown = len(self.app_words) == 1 and not sentence.is_english(self.app_words[0])
+        return Interpretation(question=self.question) if is_unknown else None
