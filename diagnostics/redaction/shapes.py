@@ -110,6 +110,10 @@ _SHAPES = [
         HIDDEN,
     ),
     _Shape("?|&", r"(?i)([?&](?:key|code|[\w-]{0,20}signature)=)[^\s&\"']+", rf"\1{HIDDEN}"),
+    # YAML's errors quote a value without its name, such as an unquoted password that begins with `*` or `!!`.
+    _Shape("anchor", r"(\bunknown anchor ')[^'\s]++", rf"\1{HIDDEN}"),
+    _Shape("!!", r"(\bcannot (?:decode|construct) !!\w++ `)[^`]++", rf"\1{HIDDEN}"),
+    _Shape("map key", r"(\bunsupported map key of type: [^\n]{0,200}?, value: )[^\n]++", rf"\1{HIDDEN}"),
     _Shape("--set", r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}"),
     _Shape(
         "pass|pw|secret|token|credential|key",

@@ -5,7 +5,7 @@ It writes to no cluster.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
@@ -173,7 +173,7 @@ class Approvals:
             outcome = FixOutcome.STALE if isinstance(error, StaleError) else FixOutcome.REFUSED
             return self._end(click, proposal, outcome, f"Nothing ran. {error}")
         place = self._with_place(click, proposal).place or Place(channel=proposal.channel)
-        check = self._check(proposal.plan, replace(click.asker, channel=place.channel), in_private=False)
+        check = self._check(proposal.plan, click.asker.but(channel=place.channel), in_private=False)
         return self._commit(proposal, lambda current: decide(current.but(check=check)))
 
     def _check(self, plan: FixPlan, asker: Asker, *, in_private: bool) -> SyncCheck | None:

@@ -125,9 +125,10 @@ def _one_fix(
 def _prospect(report: OneFixReport) -> str:
     """A sync that is likely to fail is not said to help."""
     outlook = report.check and report.check.outlook
-    if outlook in (Outlook.WILL_FAIL, Outlook.MAY_FAIL):
-        return f"This sync {wording.OUTLOOKS[outlook][1]}."
-    return _PROSPECTS[report.prospect]
+    if outlook not in (Outlook.WILL_FAIL, Outlook.MAY_FAIL):
+        return _PROSPECTS[report.prospect]
+    still_holds = report.prospect in (Prospect.NO_HELP, Prospect.TOO_EARLY)
+    return sentences(f"This sync {wording.OUTLOOKS[outlook][1]}.", _PROSPECTS[report.prospect] * still_holds)
 
 
 def _other_version(plan: FixPlan, wanted: str) -> list[str]:

@@ -40,6 +40,10 @@ LEAKS = [
     '    Property: spring.datasource.password\n    Value: "§"',
     "env:\n- name: DB_PASSWORD\n  value: §\n",
     "Error: bad manifest:\n  env:\n  - value: §\n    name: UPSTREAM\nexit status 1",
+    # YAML's errors
+    "error converting YAML to JSON: yaml: unknown anchor '§' referenced",
+    "yaml: cannot decode !!str `§` as a !!int",
+    'unsupported map key of type: %!s(<nil>), key: <nil>, value: "§"',
     # Command lines
     "Command '['pg_dump', '--password', '§']' returned non-zero exit status 1",
     'exec ["redis-server", "--requirepass", "§"]',
