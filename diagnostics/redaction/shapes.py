@@ -114,6 +114,12 @@ _SHAPES = [
     _Shape("anchor", r"(\bunknown anchor ')[^'\s]++", rf"\1{HIDDEN}"),
     _Shape("!!", r"(\bcannot (?:decode|construct) !!\w++ `)[^`]++", rf"\1{HIDDEN}"),
     _Shape("map key", r"(\bunsupported map key of type: [^\n]{0,200}?, value: )[^\n]++", rf"\1{HIDDEN}"),
+    # For one bad literal of a generator, Kustomize quotes them all.
+    _Shape(
+        "literal source",
+        r"(?s)(\bliteral sources \[).*?(?:(\]: invalid literal source ).*?(, expected key=value|\Z)|\Z)",
+        lambda found: f"{found[1]}{HIDDEN}{found[2] + HIDDEN + found[3] if found[2] else ']'}",
+    ),
     _Shape("--set", r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}"),
     _Shape(
         "pass|pw|secret|token|credential|key",

@@ -18,9 +18,8 @@ _POLITE = frozenset({"please", "pls", "can", "could", "you"})
 _FLAGS = frozenset({"--revision", "—revision"})
 _NOUNS = frozenset({"revision", "commit", "branch", "tag", "version"})
 _AROUND_A_NAME = frozenset({"the", "app", "in", "on", "at"})
-_USUAL_BRANCHES = frozenset({"main", "master", "develop", "trunk", "HEAD"})
 _COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|v?\d+(?:\.\d+)+(?:[+-][\w.+-]*)?")
-_NO_ENGLISH = re.compile(r"[a-zA-Z].*[\d/_.-].*|\d.*[/_-].*")
+_LIKE_A_REF = re.compile(r"main|master|develop|trunk|HEAD\S*|v\d+|\w\S*(?:[/_-]|\.\.)\S+")
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,8 @@ class CheckRequest:
         name = read_name(last)
         is_an_object = name.names_a_workload or name.namespace in ("pod", "pods")
         # Alone, an address is that of an app.
-        is_a_name = is_an_object or sentence.is_english(last) or ("://" in last and not app_words)
-        may_be_one = last in _USUAL_BRANCHES or (_NO_ENGLISH.fullmatch(last) and not is_a_name)
-        return cls(app_words, revision, is_sure=False) if may_be_one else None
+        means_more = is_an_object or sentence.is_a_cue(last) or ("://" in last and not app_words)
+        return cls(app_words, revision, is_sure=False) if _LIKE_A_REF.fullmatch(last) and not means_more else None
 
     @property
     def question(self) -> Question:

@@ -67,6 +67,11 @@ class Sentence:
     def is_english(self, typed: str) -> bool:
         return all(word.is_known and not word.is_corrected for word in self._words_of(typed))
 
+    def is_a_cue(self, typed: str) -> bool:
+        """Whether all of it asks for a command, as `out-of-sync` does."""
+        hits = self.weigh(split_clauses([word.text for word in self._words_of(typed)]))
+        return any(len(hit.span) == len(hit.clause.text) for hit in hits)
+
     def insists_on(self, subject: str, *, in_thread: bool) -> bool:
         """Whether the subject of an exact form was meant as a name. In a thread, a lone "thoughts?" was not."""
         if in_thread and len(self._message.split()) == 1 and "-" not in subject:

@@ -40,7 +40,9 @@ LEAKS = [
     '    Property: spring.datasource.password\n    Value: "§"',
     "env:\n- name: DB_PASSWORD\n  value: §\n",
     "Error: bad manifest:\n  env:\n  - value: §\n    name: UPSTREAM\nexit status 1",
-    # YAML's errors
+    # YAML's and Kustomize's errors
+    "loading KV pairs: literal sources [DSN=§ KEY:§]: invalid literal source KEY:§, expected key=value",
+    "loading KV pairs: literal sources [MODE=live DSN=§",
     "error converting YAML to JSON: yaml: unknown anchor '§' referenced",
     "yaml: cannot decode !!str `§` as a !!int",
     'unsupported map key of type: %!s(<nil>), key: <nil>, value: "§"',
