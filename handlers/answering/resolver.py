@@ -9,7 +9,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError, SourceError
 from diagnostics.fleet.status import AppSummary
 from handlers.answering.follow_ups import ChooseAppError, in_its_thread, is_own_workload, topic_of
-from handlers.answering.own_words.check_request import CheckRequest
+from handlers.answering.own_words.check_request import CheckRequest, with_revision_hint
 from handlers.answering.own_words.interpreter import STATUS, Interpretation, Interpreter, UnclearError
 from handlers.answering.own_words.named_apps import NamedApps
 from handlers.answering.own_words.sentence import Sentence
@@ -101,7 +101,7 @@ class QuestionResolver:
             instead = self.question.but(subject=apps.thread_apps[0].address)
             raise UnclearError(failure.cause, failure.remedy, [instead])
         try:
-            return self._follow(call, Interpreter(sentence, apps).read())
+            return self._follow(call, with_revision_hint(Interpreter(sentence, apps).read(), sentence, apps))
         except UnclearError as error:
             is_near_exact = sentence.ends_with_a_bad_length or self._request.text.lower() in COMMANDS
             told = failure or (self._error if is_near_exact else None) or error

@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from diagnostics.text.words import sentences
 from handlers.answering.own_words.interpreter import Interpretation, Interpreter
-from handlers.answering.own_words.name_index import QUALIFIERS, usual_form
+from handlers.answering.own_words.name_index import QUALIFIERS, usual_form, words_of_name
 from handlers.answering.own_words.named_apps import NamedApps
 from handlers.answering.own_words.sentence import Sentence
 from handlers.apps.names import read_name
 from handlers.commands.arguments import words_in
 from handlers.commands.check import COMMAND, revision_in
-from handlers.commands.question import Question
+from handlers.commands.question import Question, Verb
+from handlers.language.vocabulary import GRAMMAR
 
 _POLITE = frozenset({"please", "pls", "can", "could", "you"})
 _FLAGS = frozenset({"--revision", "—revision"})
 _NOUNS = frozenset({"revision", "commit", "branch", "tag", "version"})
 _AROUND_A_NAME = frozenset({"the", "app", "in", "on", "at"})
-_COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|v?\d+(?:\.\d+)+(?:[+-][\w.+-]*)?")
+_COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|v?\d+(?:\.\d+){1,2}(?:[+-][\w.+-]*)?")
 _LIKE_A_REF = re.compile(r"main|master|develop|trunk|HEAD\S*|v\d+|\w\S*(?:[/_-]|\.\.)\S+")
+_POD = re.compile(r".+-[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}")
+_OF_A_PLACE = QUALIFIERS | {"east", "west", "north", "south", "central"}
+_LONGEST_REMAINDER = 2
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,19 @@ class CheckRequest:
         if len(typed) < 2 or typed[0].lower() != COMMAND.word:
             return None
         *before, last = typed[1:]
+        if len(before) > 1 and last.lower() == "branch":
+            before[-1], last = last, before[-1]
         revision, marker = revision_in(last), before[-1].lower() if before else ""
         app_words = tuple(before[:-1] if marker in _FLAGS | _NOUNS else before)
         if marker in _FLAGS or _COMMIT_OR_VERSION.fullmatch(revision):
             return cls(app_words, revision, is_sure=True)
-        if marker in _NOUNS and (usual_form(last) in QUALIFIERS or not sentence.is_english(last)):
+        is_a_name = usual_form(last) in QUALIFIERS or not sentence.is_english(last)
+        # "Version number" and "commit history" are English, but a branch may be called anything.
+        if (marker in _NOUNS and is_a_name) or (marker == "branch" and not _says_what_to_check(last, sentence)):
             return cls(app_words, revision, is_sure=True)
-        name = read_name(last)
-        is_an_object = name.names_a_workload or name.namespace in ("pod", "pods")
-        # Alone, an address is that of an app.
-        means_more = is_an_object or sentence.is_a_cue(last) or ("://" in last and not app_words)
+        # Alone, it is the name or the address of an app, even of one that the asker may not see.
+        is_an_app = not app_words and ("://" in last or ("/" not in last and not last.isalnum()))
+        means_more = is_an_app or _is_an_object_or_a_place(last) or sentence.is_a_cue(last)
         return cls(app_words, revision, is_sure=False) if _LIKE_A_REF.fullmatch(last) and not means_more else None
 
     @property
@@ -76,3 +84,29 @@ class CheckRequest:
         # The command then says that it finds no such app.
         is_unknown = len(self.app_words) == 1 and not sentence.is_english(self.app_words[0])
         return Interpretation(question=self.question) if is_unknown else None
+
+
+def with_revision_hint(meaning: Interpretation | None, sentence: Sentence, apps: NamedApps) -> Interpretation | None:
+    """`check checkout hotfix` is answered as `why`, whose "healthy" must not pass for the outlook of a branch."""
+    if not (meaning and meaning.question.verb is Verb.WHY and meaning.question.subject and len(apps.mentions) == 1):
+        return meaning
+    rest = [word.typed for word in sentence.words[apps.mentions[0].span.stop :] if word.typed]
+    if sentence.words[0].text != COMMAND.word or not 0 < len(rest) <= _LONGEST_REMAINDER:
+        return meaning
+    if _says_what_to_check(rest[-1], sentence):
+        return meaning
+    hint = "This is the app as it is now. To check a branch, say `check APP branch NAME`."
+    return replace(meaning, remark=sentences(meaning.remark, hint))
+
+
+def _says_what_to_check(word: str, sentence: Sentence) -> bool:
+    """Or when, as "health" and "again" do."""
+    return word.lower() in GRAMMAR | _POLITE or sentence.is_a_cue(word)
+
+
+def _is_an_object_or_a_place(word: str) -> bool:
+    """As `deployment/web`, a pod's name and `us-east-1` are."""
+    name = read_name(word)
+    if name.names_a_workload or name.namespace in ("pod", "pods") or _POD.fullmatch(name.name):
+        return True
+    return not name.namespace and all(each in _OF_A_PLACE or each.isdigit() for each in words_of_name(name.name))

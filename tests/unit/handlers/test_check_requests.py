@@ -29,6 +29,9 @@ def bot():
         ("check checkout payments-timeout", "", "checkout", "payments-timeout"),
         ("check checkout at v1.4.0-rc.1", "", "checkout", "v1.4.0-rc.1"),
         ("check checkout branch hotfix", "", "checkout", "hotfix"),
+        ("check checkout hotfix branch", "", "checkout", "hotfix"),
+        ("check checkout test-new-cart", "", "checkout", "test-new-cart"),
+        ("check checkout branch next", "", "checkout", "next"),
         ("check checkout branch staging", "", "checkout", "staging"),
         ("check checkout —revision logs", "", "checkout", "logs"),
         ("check argocd/checkout release-1.4", "", "checkout", "release-1.4"),
@@ -61,6 +64,11 @@ def test_a_message_that_ends_in_a_revision_is_checked(bot, text, thread, app, re
         ("check jenkins master", "", "why", "jenkins-master"),
         ("check checkout memory", "", "why", "checkout"),
         ("check checkout 5xx", "", "why", "checkout"),
+        ("check checkout prod-eu", "", "why", "checkout"),
+        ("check checkout us-east-1", "", "why", "checkout"),
+        ("check checkout 10.0.0.1", "", "why", "checkout"),
+        ("check checkout web-7d9f8b6c5-x2x4q", "", "why", "checkout"),
+        ("check no-such-app", "auth", "why", "auth"),
         ("check checkout p99", "", "why", "checkout"),
         ("check out-of-sync", "auth", "diff", "auth"),
         ("check checkout logs", "", "logs", "checkout"),
@@ -69,6 +77,7 @@ def test_a_message_that_ends_in_a_revision_is_checked(bot, text, thread, app, re
         ("check logs of billing-eu", "", "logs", "billing-eu"),
         ("check", "auth", "why", "auth"),
         ("check again", "auth", "why", "auth"),
+        ("check checkout branch again", "", "why", "checkout"),
         ("check commit history", "auth", "history", "auth"),
         ("check deployment/web", "auth", "why", "auth"),
     ],
@@ -84,7 +93,6 @@ def test_any_other_keeps_its_meaning(bot, text, thread, command, app):
         ("check", "Which app, and which revision?"),
         ("check 3cbfa00", "Which app?"),
         ("check ledger main", "I find no app named `ledger`."),
-        ("check zanzibar-2", "I find no app named `zanzibar-2`."),
         ("check checkout main..fix", "`main..fix` is not a revision."),
         ("check checkout HEAD~1", "`HEAD~1` is not a revision."),
         ("check checkout https://github.com/shop/web/pull/7", "is not a link to a commit."),
@@ -92,6 +100,24 @@ def test_any_other_keeps_its_meaning(bot, text, thread, command, app):
 )
 def test_what_cannot_be_checked_gets_its_error(bot, text, error):
     assert error in bot.hear(text).told.cause
+
+
+@pytest.mark.parametrize(
+    ("text", "is_hinted"),
+    [
+        ("check checkout hotfix", True),
+        ("check checkout staging", True),
+        ("check checkout PR 12", True),
+        ("check payments staging", False),
+        ("check checkout", False),
+        ("check checkout again please", False),
+        ("check checkout health", False),
+    ],
+)
+def test_a_diagnosis_does_not_pass_for_the_check_of_a_branch(bot, text, is_hinted):
+    heard = bot.hear(text)
+    assert heard.command == "why"
+    assert ("This is the app as it is now." in " ".join(heard.answer_given.remarks)) == is_hinted
 
 
 def test_the_choice_of_an_app_keeps_the_revision(bot):
