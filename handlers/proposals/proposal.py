@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Self
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from diagnostics.fixes.plan import FixPlan
 from diagnostics.model.base import Model
@@ -103,8 +103,8 @@ class Proposal(Model):
     approvers: tuple[str, ...] = ()
     """The users and groups to mention. Who may approve is decided again at each click."""
     approved_at: AwareDatetime | None = None
-    check: SyncCheck | None = None
-    """Of a sync that waits for approval, as its card shows it."""
+    check: SyncCheck | None = Field(default=None, exclude=True)
+    """Of a sync, for the preview or the card that a press brings up. It is never stored."""
 
     place: Place | None = None
     source_ts: str = ""

@@ -7,10 +7,10 @@ import pytest
 
 from bot.demo.standin.slack import buttons_of, words_of
 from tests.lab.app import App
-from tests.lab.clients import token
+from tests.lab.clients import token, wait
 from tests.lab.manifests import config_map, deployment, obj
-from tests.support.conversation import new_channel
-from tests.support.dialogue import Dialogue
+from tests.support.conversation import is_first_step, new_channel
+from tests.support.dialogue import Dialogue, is_idle
 from tests.support.fix_channel import APPROVER, CHANNEL, DEVELOPER, head, refresh_to_head
 
 PLATFORM = "C0PLATFORM"
@@ -30,6 +30,14 @@ def on_a_branch(app, branch, *objects, **files):
     commit = head(app)
     app.git("checkout", "-q", "main")
     return commit
+
+
+def as_read(post):
+    return re.sub(r"Checked [^\n]*? UTC", "", words_of(post))
+
+
+def written(redis_folder):
+    return "".join(path.read_text(errors="replace") for path in redis_folder.rglob("*.aof"))
 
 
 @pytest.fixture
@@ -87,12 +95,43 @@ def test_a_branch_is_checked_as_it_is_now_and_none_of_its_secrets_is_shown_or_st
     ):
         chat.command(f"check {app.name} {on_a_branch(app, 'other', *objects, **files)}")
     said = json.dumps([(post.text, post.blocks) for post in slack.workspace.posts(CHANNEL)])
-    stored = "".join(path.read_text(errors="replace") for path in tmp_path.rglob("*.aof"))
+    stored = written(tmp_path)
     assert "DB_PASSWORD" in stored
     assert re.findall(f".{{0,80}}{MARK}.{{0,20}}", said + stored) == []
 
 
-def test_a_sync_that_will_fail_says_so_wherever_it_is_approved_and_still_runs(app, talk):
+def test_slow_checks_claim_nothing_and_then_each_gets_the_answer_for_its_own_revision(app, talk, slack, proxy):
+    app.own_project()
+    app.deploy_healthy(deployment(), project=app.name)
+    bad, good = on_a_branch(app, "bad", with_a_new_selector()), on_a_branch(app, "good", deployment(), config_map())
+    chat = talk(app.name, ARGOCD_SERVER=proxy.address)
+
+    proxy.stall = "/manifests"
+    slack.command(f"check {app.name} {bad}", channel=CHANNEL)
+    slack.mention(f"check {app.name} {good}", channel=CHANNEL)
+    wait("both first steps", lambda: sum(map(is_first_step, slack.workspace.posts(CHANNEL))) == 2)
+    steps = list(filter(is_first_step, slack.workspace.posts(CHANNEL)))
+    for step in steps:
+        assert not re.search("fail|fault|could not", step.text + words_of(step), re.IGNORECASE)
+    proxy.release()
+    wait("both answers", is_idle)
+
+    for commit, outlook in ((bad, "*will fail*"), (good, "*no fault found*")):
+        (slowly,) = (as_read(step) for step in steps if commit[:7] in step.text)
+        assert outlook in slowly
+        renders = sum("/manifests" in path for path in proxy.paths)
+        assert as_read(chat.command(f"check {app.name} {commit}").first) == slowly
+        assert sum("/manifests" in path for path in proxy.paths) == renders
+    for branch, commit in (("bad", bad), ("good", good)):
+        (slowly,) = (as_read(step) for step in steps if commit[:7] in step.text)
+        quickly = chat.command(f"check {app.name} branch {branch}").first
+        assert as_read(quickly) == slowly.replace(commit[:7], branch)
+
+    alone = Dialogue(slack, slack.workspace.direct_channel(DEVELOPER))
+    assert "*will fail*" in alone.write(f"check {app.name} {bad}", user=DEVELOPER).words
+
+
+def test_a_sync_that_will_fail_says_so_wherever_it_is_approved_and_still_runs(app, talk, tmp_path):
     app.own_project()
     app.deploy_healthy(deployment(), project=app.name)
     app.push(with_a_new_selector())
@@ -115,6 +154,11 @@ def test_a_sync_that_will_fail_says_so_wherever_it_is_approved_and_still_runs(ap
 
     chat.press(card, "Approve", user=APPROVER)
     app.until_the_sync_fails()
+    records = [
+        line for line in written(tmp_path).splitlines() if line.startswith('{"format":') and '"approvals"' in line
+    ]
+    assert {"offered", "pending", "running"} <= {json.loads(each)["stage"] for each in records}
+    assert not any('"check"' in each or "will-fail" in each for each in records)
 
 
 def test_a_check_names_no_app_that_its_readers_may_not_see(app, talk, slack):
