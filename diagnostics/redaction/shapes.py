@@ -117,9 +117,11 @@ _SHAPES = [
     # For one bad literal of a generator, Kustomize quotes them all.
     _Shape(
         "literal source",
-        r"(?s)(\bliteral sources \[).*?(?:(\]: invalid literal source ).*?(, expected key=value|\Z)|\Z)",
-        lambda found: f"{found[1]}{HIDDEN}{found[2] + HIDDEN + found[3] if found[2] else ']'}",
+        r"(?s)(\bliteral sources \[).{0,20000}?(\]: invalid literal source ).{0,20000}?(?=, expected key=value)",
+        rf"\1{HIDDEN}\2{HIDDEN}",
     ),
+    # The same, cut short.
+    _Shape("literal source", r"(\bliteral sources \[)(?![^\n]*, expected key=value)[^\n]*+", rf"\1{HIDDEN}]"),
     _Shape("--set", r"(--set(?:-\w+)?[ =][^\s=]{1,200}=)[^\s`]+", rf"\1{HIDDEN}"),
     _Shape(
         "pass|pw|secret|token|credential|key",

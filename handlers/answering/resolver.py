@@ -9,7 +9,7 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError, SourceError
 from diagnostics.fleet.status import AppSummary
 from handlers.answering.follow_ups import ChooseAppError, in_its_thread, is_own_workload, topic_of
-from handlers.answering.own_words.check_request import CheckRequest, with_revision_hint
+from handlers.answering.own_words.check_request import RevisionRequest, with_revision_hint
 from handlers.answering.own_words.interpreter import STATUS, Interpretation, Interpreter, UnclearError
 from handlers.answering.own_words.named_apps import NamedApps
 from handlers.answering.own_words.sentence import Sentence
@@ -62,19 +62,21 @@ class QuestionResolver:
         if self._sentence is None:
             return _run(in_its_thread(call, lacks_app=self._lacks_app))
         try:
-            if (wanted := CheckRequest.of(self._request.text, self._sentence)) and (reply := self._check(call, wanted)):
+            if (wanted := RevisionRequest.of(self._request.text, self._sentence)) and (
+                reply := self._check(call, wanted)
+            ):
                 return reply
             return self._exactly(call, self._sentence) if self._is_exact else self._interpreted(call, self._sentence)
         except AppMissingError as error:
             raise UnclearError(error.cause, error.remedy, [STATUS]) from None
 
-    def _check(self, call: Invocation, wanted: CheckRequest) -> _Answered:
+    def _check(self, call: Invocation, wanted: RevisionRequest) -> _Answered:
         """None if the words mean something else. An exact name before a commit or a version needs no list of apps."""
         if wanted.is_sure and len(wanted.app_words) <= 1:
             with suppress(UnknownAppError):
                 return self._follow(call, Interpretation(question=wanted.question, lacks_app=not wanted.app_words))
         meaning = wanted.read(partial(_named_apps, call))
-        return meaning and self._follow(call, meaning)
+        return self._follow(call, meaning) if meaning else None
 
     def _exactly(self, call: Invocation, sentence: Sentence) -> _Answered:
         completed = in_its_thread(call, lacks_app=self._lacks_app)

@@ -28,7 +28,7 @@ _LONGEST_REMAINDER = 2
 
 
 @dataclass(frozen=True)
-class CheckRequest:
+class RevisionRequest:
     """A message whose last word may be a revision."""
 
     app_words: tuple[str, ...]
