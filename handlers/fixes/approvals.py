@@ -119,7 +119,9 @@ class Approvals:
             return self._end(click, proposal, FixOutcome.REJECTED, "It was rejected, so nothing ran.")
         if obstacle := self.approvers.obstacle(plan):
             raise NotAllowedError(obstacle, "Nothing ran.")
-        approves = plan.risk != "safe" and self.approvers.may_approve(user, plan)
+        # Whoever sees the app gets its preview, with no look-up of groups, which Slack rations.
+        only_looks = click.tag == proposal.preview_tag and self._visible(click.asker, in_private=True).shows(plan)
+        approves = not only_looks and plan.risk != "safe" and self.approvers.may_approve(user, plan)
         if not approves and not self.policy.grant(click.asker).to_asker.shows(plan):
             raise NotAllowedError(*_UNKNOWN_BUTTON)
         if now() > proposal.expires:
@@ -180,12 +182,15 @@ class Approvals:
         """Of a sync, with only the apps that its readers may see."""
         if not (self.check_sync and checked_sync(plan)):
             return None
+        return self.check_sync(plan, self._visible(asker, in_private=in_private))
+
+    def _visible(self, asker: Asker, *, in_private: bool) -> Projects:
         try:
             grant = self.policy.grant(asker)
         except ArgoWhyError:
             # An approver's click counts even where they may not ask.
-            return self.check_sync(plan, Projects(()))
-        return self.check_sync(plan, grant.to_asker if in_private else grant.to_channel)
+            return Projects(())
+        return grant.to_asker if in_private else grant.to_channel
 
     def _end(self, click: Click, proposal: Proposal, outcome: FixOutcome, report: str) -> Proposal:
         def end(current: Proposal) -> tuple[Proposal, list[AuditEntry]]:

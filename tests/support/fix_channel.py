@@ -131,11 +131,16 @@ class FixChannel:
 
     def click(self, button, user=APPROVER, **who):
         """Where the button only brings up a preview, it presses the one in that preview too."""
-        if only_previews(button):
-            shown = self._reply_to(button, user, **who)
-            assert buttons_of(shown), words_of(shown)
-            button = Button(shown, buttons_of(shown)[0])
+        button = self.previewed(button, user, **who)
         self.slack.click(button.post, button.spec, user=user, **who)
+
+    def previewed(self, button, user=APPROVER, **who):
+        """The button that starts the fix: this one, or that of the preview which it brings up."""
+        if not only_previews(button):
+            return button
+        shown = self._reply_to(button, user, **who)
+        assert buttons_of(shown), words_of(shown)
+        return Button(shown, buttons_of(shown)[0])
 
     def refusal(self, button, user, **who):
         """What the bot tells this person alone."""

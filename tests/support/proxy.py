@@ -12,6 +12,12 @@ from tests.lab.clients import UNCOMPRESSED, client
 from tests.lab.serving import Handler, serve
 
 _PASSED_BACK = ("Content-Type", "grpc-status", "grpc-message")
+DRY_RUN = "/application.ApplicationService/ServerSideDiff"
+
+
+def is_write(method, path):
+    """A server-side diff stores nothing, and is a POST only because all of gRPC is."""
+    return method != "GET" and path != DRY_RUN
 
 
 class Exchange(NamedTuple):
@@ -84,7 +90,7 @@ class Proxy:
         method, body = request.command, request.body()
         if not self.before(method, request.path):
             return None
-        if method != "GET":
+        if is_write(method, request.path):
             self.writes.append((method, request.path.partition("?")[0]))
         headers = {name: request.headers[name] for name in ("Authorization", "Content-Type") if name in request.headers}
         answer = self._upstream.request(method, request.path, content=body, headers=headers)
@@ -154,8 +160,8 @@ def act_at(proxy, moment, act):
         def call(method, path):
             matches = {
                 "reading": side == "before" and method == "GET",
-                "sending": side == "before" and method != "GET",
-                "sent": side == "after" and method != "GET",
+                "sending": side == "before" and is_write(method, path),
+                "sent": side == "after" and is_write(method, path),
                 "watching": side == "before" and "refresh=normal" in path,
             }
             if acted.is_set() or not matches[when] or len(proxy.writes) != writes:

@@ -13,9 +13,8 @@ from tests.lab.app import App
 from tests.lab.layout import ARGO_URL
 from tests.lab.manifests import config_map, deployment, obj, service
 from tests.support.direct_check import check, collect_check
-from tests.support.proxy import Proxy
+from tests.support.proxy import DRY_RUN, Proxy
 
-DRY_RUN = "/application.ApplicationService/ServerSideDiff"
 PASSWORD = "orchid-tunnel-41-marble"
 SECRET = obj("v1", "Secret", "login", stringData={"password": "first"})
 
@@ -83,7 +82,8 @@ def test_it_changes_nothing(shop, proxy):
         ("Service/web", "prune"),
         ("Secret/login", "prune"),
     }
-    assert (report.outlook, proxy.writes, state()) == (Outlook.NO_FAULT_FOUND, [("POST", DRY_RUN)], before)
+    assert (report.outlook, proxy.writes, state()) == (Outlook.NO_FAULT_FOUND, [], before)
+    assert proxy.count(DRY_RUN) == 1
 
 
 def test_a_secret_is_neither_sent_to_the_dry_run_nor_kept(shop, proxy):

@@ -160,7 +160,7 @@ def test_an_expired_button_runs_nothing_and_gives_a_fresh_diagnosis(app, start_f
     unsynced_commit(app)
     check, channel = untouched(), start_fix_bot(config=settings(expire_after="1ms"))
     button = channel.button(f"why {app.name}", "sync")
-    channel.click(button)
+    channel.slack.click(button.post, button.spec, user=APPROVER)
     channel.until("It has expired, so nothing ran.")
     fresh = channel.slack.workspace.wait_for(
         lambda: [each for each in channel.buttons() if each.post is not button.post]

@@ -45,7 +45,7 @@ def events(redis, *kinds):
 def test_100_racing_clicks_over_two_replicas_run_a_fix_once(app, slack, start_replica, proxy, redis):
     unsynced_commit(app)
     deliveries, channel = [start_replica()[1], start_replica()[1]], FixChannel(slack)
-    button = channel.button(f"why {app.name}", "sync")
+    button = channel.previewed(channel.button(f"why {app.name}", "sync"))
     start = threading.Barrier(100)
 
     def click(number):
@@ -65,7 +65,7 @@ def test_100_racing_clicks_over_two_replicas_run_a_fix_once(app, slack, start_re
 def test_an_app_has_one_fix_at_a_time(app, start_fix_bot, proxy):
     unsynced_commit(app)
     channel = start_fix_bot()
-    sync = channel.button(f"fix {app.name}", "sync")
+    sync = channel.previewed(channel.button(f"fix {app.name}", "sync"))
     restart, held, release = channel.choose("restart-workload"), threading.Event(), threading.Event()
     proxy.before = lambda method, _: method == "GET" or held.set() or release.wait(30)
     channel.click(sync)
@@ -292,7 +292,7 @@ def test_the_result_waits_out_a_slack_outage(app, start_fix_bot, slack):
 def test_a_fix_whose_argo_cd_is_no_longer_configured_runs_on_no_other(app, slack, start_replica, start_process, proxy):
     unsynced_commit(app)
     first, channel = start_replica()[0], FixChannel(slack)
-    button, held = channel.button(f"why {app.name}", "sync"), threading.Event()
+    button, held = channel.previewed(channel.button(f"why {app.name}", "sync")), threading.Event()
     proxy.before = lambda *_: held.set() or first.kill()
     channel.click(button)
     assert held.wait(30)

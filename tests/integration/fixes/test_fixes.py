@@ -77,10 +77,12 @@ def test_sync_is_pinned_names_its_approver_and_leaves_a_record(app, start_fix_bo
     for shown in ("needs an approver", "`Deployment/web` `spec.replicas`: `2` → `3`", f"--revision {head(app)}"):
         assert shown in channel.words
     assert re.fullmatch("[0-9a-f]{32}", button.spec["value"])
-    assert app.name in button.spec["confirm"]["title"]["text"]
-    assert "Deployment/web spec.replicas: 2 → 3" in button.spec["confirm"]["text"]["text"]
+    checked = channel.previewed(button)
+    assert "The check found no fault." in words_of(checked.post)
+    assert app.name in checked.spec["confirm"]["title"]["text"]
+    assert "Deployment/web spec.replicas: 2 → 3" in checked.spec["confirm"]["text"]["text"]
 
-    channel.click(button)
+    channel.click(checked)
     assert HEALTHY in channel.result()
     assert app.state() == ("Synced", "Healthy", "Succeeded")
     assert {"name": "Approved in Slack by", "value": f"approver ({APPROVER})"} in operation(app)["info"]

@@ -181,7 +181,7 @@ def test_on_sigterm_a_write_is_finished_and_the_next_replica_reports(app, slack,
     unsynced_commit(app)
     channel, held, release = FixChannel(slack), threading.Event(), threading.Event()
     first = start_process(settings(), **through(proxy, "fixer"))
-    button = channel.button(f"fix {app.name}", "sync")
+    button = channel.previewed(channel.button(f"fix {app.name}", "sync"))
     proxy.before = lambda method, _: method == "GET" or held.set() or release.wait(30)
     channel.click(button)
     assert held.wait(60)
