@@ -1,0 +1,113 @@
+"""Checks each change on a branch, then merges and syncs it, and counts the outlooks."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from bot.config.source_settings import live_instance
+from diagnostics.model.check import CheckReport, Outlook
+from diagnostics.sources.live import LiveInstance
+from tests.lab import clients, shipped
+from tests.lab.asking import channel_message
+from tests.lab.good_changes.chain import CHAINS, Chain, ChangingApp
+from tests.lab.layout import LabError
+from tests.support.direct_check import check
+from tests.support.direct_diagnosis import why
+
+MOST_THAT_MAY_FAIL = 3
+_CHECK_SECONDS = 60
+_CLUSTER_KINDS = (
+    "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
+    "admissionregistration.k8s.io/v1/validatingadmissionpolicies",
+    "apiextensions.k8s.io/v1/customresourcedefinitions",
+    "networking.k8s.io/v1/ingressclasses",
+    "rbac.authorization.k8s.io/v1/clusterrolebindings",
+    "rbac.authorization.k8s.io/v1/clusterroles",
+    "scheduling.k8s.io/v1/priorityclasses",
+    "storage.k8s.io/v1/storageclasses",
+)
+
+
+@dataclass
+class Trial:
+    report: CheckReport | None = None
+    failure: str = ""
+    """Why the change proved not to be good, or was not reached."""
+
+    def __str__(self) -> str:
+        if not self.report:
+            return f"not checked: {self.failure}"
+        findings = [
+            f"{each.outlook} {each.cause.id}: {each.cause.summary} {each.cause.detail} {each.doubt}"
+            for each in self.report.findings
+        ]
+        failure = self.failure and f"It did not deploy: {self.failure}"
+        return "\n    ".join(filter(None, [self.report.outlook, self.report.reason, *findings, failure]))
+
+
+@contextmanager
+def reader() -> Iterator[LiveInstance]:
+    instance = live_instance(shipped.environment())
+    instance.warm_up()
+    with closing(instance.client):
+        yield instance
+
+
+def try_change(instance: LiveInstance, app: ChangingApp, name: str) -> Trial:
+    """What the app's objects and files now hold is the change."""
+    app.git("checkout", "-qb", name)
+    revision = app.commit(name.replace("_", " ").capitalize())
+    trial = Trial(check(instance, app.name, revision, _CHECK_SECONDS))
+    app.git("push", "-q", ".", f"{name}:main")
+    try:
+        app.until_deployed(revision)
+        diagnosis = clients.wait("a verdict", lambda: (found := why(instance, app.name)).verdict != "wait" and found)
+        assert diagnosis.verdict == "healthy", channel_message(diagnosis)
+    except (AssertionError, LabError) as error:
+        trial.failure = " ".join([str(error), *getattr(error, "__notes__", [])])
+    return trial
+
+
+def try_changes(names: Collection[str], prefix: str) -> dict[str, Trial]:
+    """With those before them in their chains. Every app's name begins with the prefix."""
+    trials = {name: Trial(failure="An earlier change of its chain did not deploy.") for name in names}
+
+    def follow(number: int, changes: Chain) -> None:
+        app, left = ChangingApp(f"{prefix}-{number:02}"), {name for name in names if CHAINS[name] is changes}
+        try:
+            for name in changes(app):
+                trials[name] = try_change(instance, app, name)
+                left.discard(name)
+                if trials[name].failure or not left:
+                    return
+        except (AssertionError, LabError) as error:
+            trials.update({name: Trial(failure=f"Its chain stopped: {error}") for name in left})
+
+    chains = list(dict.fromkeys(CHAINS[name] for name in names))
+    try:
+        with reader() as instance, ThreadPoolExecutor(8) as pool:
+            list(pool.map(follow, range(len(chains)), chains))
+    finally:
+        remove_cluster_objects(prefix)
+    return trials
+
+
+def remove_cluster_objects(name: str) -> None:
+    """Those whose name holds this one."""
+    with clients.kube() as kube:
+        for kind in _CLUSTER_KINDS:
+            for item in kube.get(f"/apis/{kind}").raise_for_status().json()["items"]:
+                if name in item["metadata"]["name"]:
+                    kube.delete(f"/apis/{kind}/{item['metadata']['name']}")
+
+
+def outlooks(trials: Iterable[Trial]) -> Counter[Outlook]:
+    """Of the changes that did deploy."""
+    return Counter(each.report.outlook for each in trials if each.report and not each.failure)
+
+
+def meets_the_bar(counts: Counter[Outlook]) -> bool:
+    is_unanswered = counts[Outlook.COULD_NOT_CHECK] > 0
+    return not counts[Outlook.WILL_FAIL] and not is_unanswered and counts[Outlook.MAY_FAIL] <= MOST_THAT_MAY_FAIL
