@@ -15,38 +15,20 @@ from pathlib import Path
 import pytest
 
 from bot.config.source_settings import live_instance
-from diagnostics.model.doc import Doc
 from tests.lab import clients, shipped
 from tests.lab.asking import channel_message
 from tests.lab.manifests import obj
 from tests.lab.monorepo import AUTO
-from tests.lab.node.image import Image
 from tests.support.direct_diagnosis import why
+from tests.support.public_stand_ins import publish_images_of, stand_in_for_the_cloud
 
 VERSION = re.compile(r"(?<=:)v\d$|(?<=[:v])\d[\d.]*\d")
 FOLDERS = sorted(path for path in Path(os.environ["PUBLIC_APPS"]).iterdir() if path.is_dir())
 
 
 def publish_images(app):
-    """Each takes a while to pull and to start, and listens where it is probed. Gives those that keep running."""
     rendered = app.argo.get(f"{app.path}/manifests", params={"revision": app.git("rev-parse", "HEAD")})
-    ports, finite = {}, set()
-    for manifest in (Doc(json.loads(text)) for text in rendered.raise_for_status().json()["manifests"]):
-        pod = manifest["spec.template.spec"]
-        finite.update(each.text("image") for each in pod.each("initContainers"))
-        for container in pod.each("containers"):
-            if manifest.text("kind") == "Job":
-                finite.add(container.text("image"))
-                continue
-            probes = [container[f"{kind}Probe"] for kind in ("readiness", "liveness", "startup")]
-            probed = [probe.get(f"{way}.port") for probe in probes for way in ("httpGet", "tcpSocket")]
-            declared = [each.get("containerPort") for each in container.each("ports")]
-            ports.setdefault(container.text("image"), []).extend(filter(None, [*probed, *declared]))
-    for image in finite:
-        Image(exit_code=0, logs=["done"], pull_seconds=2).publish(image)
-    for image, numbers in ports.items():
-        Image(more_ports=numbers, logs=["started"], pull_seconds=2, startup_seconds=5).publish(image)
-    return list(ports)
+    return publish_images_of(map(json.loads, rendered.raise_for_status().json()["manifests"]))
 
 
 def prepare_the_cluster(app):
@@ -54,14 +36,6 @@ def prepare_the_cluster(app):
     app.apply(obj("networking.k8s.io/v1", "IngressClass", "nginx", spec={"controller": "k8s.io/ingress-nginx"}))
     disk = {"capacity": {"storage": "50Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
     app.apply(obj("v1", "PersistentVolume", app.name, spec=disk))
-
-
-def stand_in_for_the_cloud(app):
-    """Gives each load balancer and Ingress an address."""
-    for item in Doc(json.loads(app.kubectl("get", "services,ingresses", "-o", "json"))).each("items"):
-        name, kind = item.text("metadata.name"), item.text("kind")
-        if (kind == "Ingress" or item.text("spec.type") == "LoadBalancer") and not item["status.loadBalancer"]:
-            app.set_status(f"{kind}/{name}", {"loadBalancer": {"ingress": [{"ip": "192.0.2.10"}]}})
 
 
 def release_new_versions(app, images):
