@@ -54,7 +54,9 @@ class ChangingApp(App):
             found = self.argo.get(self.path).json()
             status, operation = found["status"], found["status"].get("operationState", {})
             if operation.get("syncResult", {}).get("revision") != revision:
-                is_automatic = "automated" in found["spec"]["syncPolicy"] and status["sync"]["status"] != "Synced"
+                is_automatic = (
+                    "automated" in found["spec"].get("syncPolicy", {}) and status["sync"]["status"] != "Synced"
+                )
                 if status["sync"].get("revision") == revision and not is_automatic and "operation" not in found:
                     self.argo.post(f"{self.path}/sync", json={"prune": True})
                 return False

@@ -42,7 +42,6 @@ kind: Service
 metadata:
   name: {{ .Values.name }}
 spec:
-  clusterIP: ""
   selector:
     app: {{ .Values.name }}
   ports:

@@ -12,7 +12,7 @@ from tests.lab.good_changes.chain import (
     web_image,
     workload,
 )
-from tests.lab.manifests import argo, config_map, obj, probe, service, stateful_set
+from tests.lab.manifests import WEB, argo, config_map, obj, probe, service, stateful_set
 
 RBAC = "rbac.authorization.k8s.io"
 RECREATE = "Replace=true,Force=true"
@@ -125,7 +125,7 @@ def immutable_fields(app):
 @chain
 def server_side_apply(app):
     web = app.add(workload(readinessProbe=probe()))
-    app.apply(workload("legacy", spec={"replicas": 0}))
+    app.kubectl("create", "deployment", "legacy", f"--image={WEB}", "--replicas=0")
     app.start("ServerSideApply=true")
 
     container_of(web)["readinessProbe"] = {"tcpSocket": {"port": 8080}}

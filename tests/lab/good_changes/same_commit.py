@@ -36,6 +36,8 @@ def new_dependencies(app):
     queue = app.add(obj(f"{own_group(app)}/v1", "Queue", "orders", spec={"tier": "small"}))
     yield "definition_with_its_first_object"
 
+    # Within one wave, the API server can still drop the new field by the old schema.
+    annotate(definition, sync_wave=-1)
     fields["tier"]["enum"].append("large")
     fields["retention"] = {"type": "string"}
     queue["spec"] = {"tier": "large", "retention": "7d"}
