@@ -25,6 +25,8 @@ class ChangingApp(App):
         self.files: dict[str, str | Json] = {}
         self.operators: list[Callable[[], object]] = []
         """Stand-ins for what the lab does not run. Each is called during the next sync, until it returns true."""
+        self.expected_cause = ""
+        """What `why` rightly says of the app from now on, though it is Synced and Healthy."""
 
     def add(self, *objects: Json) -> Json:
         self.objects += objects
@@ -110,7 +112,7 @@ def finite_image(tag: str) -> str:
 
 
 def web_image(tag: str) -> str:
-    return Image(more_ports=[9090]).publish(f"registry.example/shop/storefront:{tag}")
+    return Image(logs=["started"], more_ports=[9090]).publish(f"registry.example/shop/storefront:{tag}")
 
 
 def secret(name: str, annotations: Json | None = None, **data: str) -> Json:

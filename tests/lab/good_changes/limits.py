@@ -77,4 +77,6 @@ def pod_security(app):
     del web["spec"]["replicas"]
     main["resources"] = cpu("10m")
     app.add(autoscaler(1))
+    # The lab has no metrics API.
+    app.expected_cause = "hpa-no-metrics"
     yield "autoscaler_takes_over_the_replicas"

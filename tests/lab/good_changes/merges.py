@@ -153,9 +153,10 @@ def ignored_differences(app):
     web["spec"]["replicas"], container_of(web)["image"] = 10, web_image("1.1")
     yield "ignored_replicas_beyond_the_quota"
 
-    container_of(seed)["image"] = finite_image("1.1")
-    yield "ignored_immutable_field"
-
     app.kubectl("patch", "secret/session", "-p", '{"stringData": {"signing-key": "example"}}')
     container_of(web)["env"] = [from_secret("session", "signing-key")]
     yield "key_that_a_controller_fills_in"
+
+    app.expected_cause = ""
+    container_of(seed)["image"] = finite_image("1.1")
+    yield "ignored_immutable_field"

@@ -38,7 +38,7 @@ def configuration(app):
     pod_of(web)["serviceAccountName"] = "cloud"
     yield "secret_config_map_and_account_from_outside"
 
-    app.add(config_map("cluster", mode="live", region="eu"))
+    app.add(config_map("cluster"))
     yield "object_made_by_hand_is_adopted"
 
     app.kubectl("patch", "configmap/settings", "-p", '{"data": {"endpoint": "db.example"}}')

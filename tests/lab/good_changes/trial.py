@@ -18,6 +18,7 @@ from tests.support.direct_diagnosis import why
 
 MOST_THAT_MAY_FAIL = 3
 _CHECK_SECONDS = 60
+_SETTLED = ("healthy", "intervene")
 _CLUSTER_KINDS = (
     "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
     "admissionregistration.k8s.io/v1/validatingadmissionpolicies",
@@ -63,8 +64,9 @@ def try_change(instance: LiveInstance, app: ChangingApp, name: str) -> Trial:
     app.git("push", "-q", ".", f"{name}:main")
     try:
         app.until_deployed(revision)
-        diagnosis = clients.wait("a verdict", lambda: (found := why(instance, app.name)).verdict != "wait" and found)
-        assert diagnosis.verdict == "healthy", channel_message(diagnosis)
+        found = clients.wait("a verdict", lambda: (said := why(instance, app.name)).verdict in _SETTLED and said)
+        is_expected = {cause.id for cause in found.causes} == {app.expected_cause}
+        assert found.verdict == "healthy" or is_expected, channel_message(found)
     except (AssertionError, LabError) as error:
         trial.failure = " ".join([str(error), *getattr(error, "__notes__", [])])
     return trial
