@@ -3,7 +3,7 @@
 PUBLIC_UPGRADES=folder-of-upgrades .venv/bin/python -m pytest -s tests/integration/check/public_upgrades.py
 
 An upgrade is a folder with the charts `before` and `after`. It may have `values.yaml` for both, and `outside.yaml` with
-objects that the chart's Jobs would make. In those two, `$APP` is the name of the app and of its namespace.
+volumes, or objects that the chart's Jobs would make. In those two, `$APP` is the name of the app and of its namespace.
 """
 
 import json
@@ -17,7 +17,7 @@ import yaml
 from diagnostics.model.check import Outlook
 from tests.lab.cleanup import remove_apps
 from tests.lab.good_changes.chain import ChangingApp
-from tests.lab.good_changes.trial import reader, try_change
+from tests.lab.good_changes.trial import Sight, open_readers, try_change
 from tests.lab.layout import TOOLS
 from tests.support.public_stand_ins import publish_images_of, stand_in_for_the_cloud
 
@@ -31,6 +31,7 @@ def app(fresh_name):
     app.installed = []
     yield app
     remove_apps(app.name)
+    app.kubectl("delete", "persistentvolumeclaims", "--all", "--wait=false")
     listed = {"apiVersion": "v1", "kind": "List", "items": app.installed}
     (app.repo / "installed.json").write_text(json.dumps(listed))
     app.kubectl("delete", "--ignore-not-found", "--wait=false", "-f", str(app.repo / "installed.json"))
@@ -52,13 +53,16 @@ def use_chart(app, chart, values):
 @pytest.mark.parametrize("folder", UPGRADES, ids=lambda folder: folder.name)
 def test_only_an_upgrade_that_fails_is_said_to(app, folder):
     values = optional_text(app, folder / "values.yaml")
-    app.apply(*yaml.safe_load_all(optional_text(app, folder / "outside.yaml")))
+    app.installed += yaml.safe_load_all(optional_text(app, folder / "outside.yaml"))
+    app.apply(*app.installed)
     use_chart(app, folder / "before", values)
     app.start(automated=False, source={"helm": {"values": values}})
 
     use_chart(app, folder / "after", values)
-    with reader() as instance:
-        trial = try_change(instance, app, "upgrade")
+    with open_readers() as readers:
+        trial = try_change(readers, app, "upgrade")
     print(f"\n{folder.name}: {trial}")
-    alarms = (Outlook.WILL_FAIL, Outlook.MAY_FAIL)
-    assert trial.report.outlook in (alarms if trial.failure else (Outlook.NO_FAULT_FOUND, Outlook.MAY_FAIL))
+    if trial.failure:
+        assert trial.reports[Sight.FULL].outlook in (Outlook.WILL_FAIL, Outlook.MAY_FAIL)
+    else:
+        assert {each.outlook for each in trial.reports.values()} <= {Outlook.NO_FAULT_FOUND, Outlook.MAY_FAIL}

@@ -4,7 +4,7 @@ import pytest
 
 from diagnostics.model.check import Outlook
 from tests.lab.good_changes import CHAINS
-from tests.lab.good_changes.trial import meets_the_bar, outlooks, try_changes
+from tests.lab.good_changes.trial import Sight, meets_the_bar, outlooks, try_changes
 
 pytestmark = pytest.mark.slow
 
@@ -18,11 +18,11 @@ def trials(module_name):
 def test_it_deploys_and_was_not_said_to_fail(trials, name):
     trial = trials[name]
     assert not trial.failure, str(trial)
-    assert trial.report.outlook in (Outlook.NO_FAULT_FOUND, Outlook.MAY_FAIL), str(trial)
+    assert {each.outlook for each in trial.reports.values()} <= {Outlook.NO_FAULT_FOUND, Outlook.MAY_FAIL}, str(trial)
 
 
 def test_few_may_fail(trials):
-    counts = outlooks(trials.values())
-    doubted = [f"{name}: {each}" for name, each in trials.items() if each.report and each.report.findings]
+    counts = outlooks(trials.values(), Sight.FULL)
+    doubted = [f"{name}: {each}" for name, each in trials.items() if each.reports and each.reports[Sight.FULL].findings]
     assert counts.total() >= 60
-    assert meets_the_bar(counts), "\n".join(doubted)
+    assert meets_the_bar(counts, Sight.FULL), "\n".join(doubted)

@@ -5,7 +5,7 @@ import sys
 from diagnostics.model.check import Outlook
 from tests.lab.boot import running_lab
 from tests.lab.good_changes import CHAINS
-from tests.lab.good_changes.trial import meets_the_bar, outlooks, try_changes
+from tests.lab.good_changes.trial import Sight, meets_the_bar, outlooks, try_changes
 from tests.support.own_apps import own_name
 
 
@@ -16,10 +16,12 @@ def main(names: list[str]) -> int:
         trials = try_changes(names, prefix)
     for name, trial in trials.items():
         print(f"{name}: {trial}")
-    counts = outlooks(trials.values())
-    totals = ", ".join(f"{counts[outlook]} {outlook}" for outlook in Outlook)
-    print(f"{counts.total()} of {len(trials)} deployed: {totals}.")
-    return int(counts.total() < len(trials) or not meets_the_bar(counts))
+    deployed = sum(not each.failure for each in trials.values())
+    scores = {sight: outlooks(trials.values(), sight) for sight in Sight}
+    print(f"{deployed} of {len(trials)} deployed.")
+    for sight, counts in scores.items():
+        print(f"Checked {sight}: {', '.join(f'{counts[outlook]} {outlook}' for outlook in Outlook)}.")
+    return int(deployed < len(trials) or not all(meets_the_bar(counts, sight) for sight, counts in scores.items()))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from bot.config.source_settings import live_instance
 from diagnostics.model.check import CheckReport, Outlook
@@ -31,36 +32,49 @@ _CLUSTER_KINDS = (
 )
 
 
+class Sight(StrEnum):
+    """What the check may read."""
+
+    FULL = "with the chart's role"
+    TOKEN = "with Argo CD's token alone"
+
+
+Readers = dict[Sight, LiveInstance]
+
+
 @dataclass
 class Trial:
-    report: CheckReport | None = None
+    reports: dict[Sight, CheckReport] = field(default_factory=dict)
     failure: str = ""
     """Why the change proved not to be good, or was not reached."""
 
     def __str__(self) -> str:
-        if not self.report:
-            return f"not checked: {self.failure}"
-        findings = [
-            f"{each.outlook} {each.cause.id}: {each.cause.summary} {each.cause.detail} {each.doubt}"
-            for each in self.report.findings
-        ]
-        failure = self.failure and f"It did not deploy: {self.failure}"
-        return "\n    ".join(filter(None, [self.report.outlook, self.report.reason, *findings, failure]))
+        lines = [" / ".join(each.outlook for each in self.reports.values()) or "not checked"]
+        for sight, report in self.reports.items():
+            lines += [f"{sight}: {report.reason}"] if report.reason else []
+            lines += [
+                f"{sight}, {each.outlook}, {each.cause.id}: {each.cause.summary} {each.cause.detail} {each.doubt}"
+                for each in report.findings
+            ]
+        return "\n    ".join([*lines, *([f"It did not deploy: {self.failure}"] if self.failure else [])])
 
 
 @contextmanager
-def reader() -> Iterator[LiveInstance]:
-    instance = live_instance(shipped.environment())
-    instance.warm_up()
-    with closing(instance.client):
-        yield instance
+def open_readers() -> Iterator[Readers]:
+    full = shipped.environment()
+    readers = {Sight.FULL: live_instance(full), Sight.TOKEN: live_instance(full | {"KUBECONFIG": ""})}
+    with ExitStack() as stack:
+        for instance in readers.values():
+            stack.enter_context(closing(instance.client))
+            instance.warm_up()
+        yield readers
 
 
-def try_change(instance: LiveInstance, app: ChangingApp, name: str) -> Trial:
+def try_change(readers: Readers, app: ChangingApp, name: str) -> Trial:
     """What the app's objects and files now hold is the change."""
     app.git("checkout", "-qb", name)
-    revision = app.commit(name.replace("_", " ").capitalize())
-    trial = Trial(check(instance, app.name, revision, _CHECK_SECONDS))
+    revision, instance = app.commit(name.replace("_", " ").capitalize()), readers[Sight.FULL]
+    trial = Trial({sight: check(each, app.name, revision, _CHECK_SECONDS) for sight, each in readers.items()})
     app.git("push", "-q", ".", f"{name}:main")
     try:
         app.until_deployed(revision)
@@ -80,7 +94,7 @@ def try_changes(names: Collection[str], prefix: str) -> dict[str, Trial]:
         app, left = ChangingApp(f"{prefix}-{number:02}"), {name for name in names if CHAINS[name] is changes}
         try:
             for name in changes(app):
-                trials[name] = try_change(instance, app, name)
+                trials[name] = try_change(readers, app, name)
                 left.discard(name)
                 if trials[name].failure or not left:
                     return
@@ -89,7 +103,7 @@ def try_changes(names: Collection[str], prefix: str) -> dict[str, Trial]:
 
     chains = list(dict.fromkeys(CHAINS[name] for name in names))
     try:
-        with reader() as instance, ThreadPoolExecutor(8) as pool:
+        with open_readers() as readers, ThreadPoolExecutor(8) as pool:
             list(pool.map(follow, range(len(chains)), chains))
     finally:
         remove_cluster_objects(prefix)
@@ -105,11 +119,12 @@ def remove_cluster_objects(name: str) -> None:
                     kube.delete(f"/apis/{kind}/{item['metadata']['name']}")
 
 
-def outlooks(trials: Iterable[Trial]) -> Counter[Outlook]:
+def outlooks(trials: Iterable[Trial], sight: Sight) -> Counter[Outlook]:
     """Of the changes that did deploy."""
-    return Counter(each.report.outlook for each in trials if each.report and not each.failure)
+    return Counter(each.reports[sight].outlook for each in trials if not each.failure)
 
 
-def meets_the_bar(counts: Counter[Outlook]) -> bool:
-    is_unanswered = counts[Outlook.COULD_NOT_CHECK] > 0
-    return not counts[Outlook.WILL_FAIL] and not is_unanswered and counts[Outlook.MAY_FAIL] <= MOST_THAT_MAY_FAIL
+def meets_the_bar(counts: Counter[Outlook], sight: Sight) -> bool:
+    """Without Kubernetes access, it may doubt whatever it cannot look up."""
+    doubts_too_much = sight is Sight.FULL and counts[Outlook.MAY_FAIL] > MOST_THAT_MAY_FAIL
+    return not (counts[Outlook.WILL_FAIL] or counts[Outlook.COULD_NOT_CHECK] or doubts_too_much)
