@@ -8,12 +8,13 @@ from typing import Any
 import yaml
 
 from diagnostics.model.base import Json
-from tests.lab import manifests
+from tests.lab import clients, manifests
 from tests.lab.app import App
 from tests.lab.manifests import obj
 from tests.lab.node.image import Image
 
 FINITE = "registry.example/shop/migrate"
+RBAC = "rbac.authorization.k8s.io"
 
 
 class ChangingApp(App):
@@ -26,7 +27,9 @@ class ChangingApp(App):
         self.operators: list[Callable[[], object]] = []
         """Stand-ins for what the lab does not run. Each is called during the next sync, until it returns true."""
         self.expected_cause = ""
-        """What `why` rightly says of the app from now on, though it is Synced and Healthy."""
+        """What `why` rightly says of the app from now on, though it has deployed."""
+        self.stays_out_of_sync = False
+        """Set while Git has a field that Kubernetes drops."""
 
     def add(self, *objects: Json) -> Json:
         self.objects += objects
@@ -64,8 +67,9 @@ class ChangingApp(App):
                 return False
             self.operators = [operator for operator in self.operators if not operator()]
             assert operation["phase"] not in ("Failed", "Error"), operation["message"]
-            state = (status["sync"]["status"], status["health"]["status"], operation["phase"])
-            return state == ("Synced", "Healthy", "Succeeded") and not self.operators
+            is_synced = status["sync"]["status"] == "Synced" or self.stays_out_of_sync
+            is_healthy = (status["health"]["status"], operation["phase"]) == ("Healthy", "Succeeded")
+            return is_synced and is_healthy and not self.operators
 
         self.refresh()
         self.wait(f"deployed at {revision:.7}", is_deployed)
@@ -74,7 +78,7 @@ class ChangingApp(App):
         """Once the sync has made the target, its operator makes these objects and gives it this status."""
 
         def operate() -> bool:
-            self.kubectl("get", target)
+            clients.get(target, self.name)
             self.apply(*objects)
             if status:
                 self.set_status(target, status)
@@ -117,6 +121,25 @@ def web_image(tag: str) -> str:
 
 def secret(name: str, annotations: Json | None = None, **data: str) -> Json:
     return obj("v1", "Secret", name, annotations, stringData=data or {"password": "example"})
+
+
+def account_with(app: App, name: str, rule: Json) -> list[Json]:
+    """A ServiceAccount with one right, in time for any hook."""
+    early = manifests.argo(hook="PreSync", sync_wave=-1)
+    binding = {
+        "roleRef": {"apiGroup": RBAC, "kind": "Role", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": app.name}],
+    }
+    return [
+        obj("v1", "ServiceAccount", name, early),
+        obj(f"{RBAC}/v1", "Role", name, early, rules=[rule]),
+        obj(f"{RBAC}/v1", "RoleBinding", name, early, **binding),
+    ]
+
+
+def volume(name: str, storage_class: str) -> Json:
+    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
+    return obj("v1", "PersistentVolume", name, spec=spec | {"storageClassName": storage_class})
 
 
 def from_secret(name: str, key: str = "password", **reference: Any) -> Json:

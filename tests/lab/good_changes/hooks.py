@@ -1,6 +1,7 @@
 """Changes with hooks and waves that are in the right order."""
 
 from tests.lab.good_changes.chain import (
+    account_with,
     annotate,
     chain,
     container_of,
@@ -13,8 +14,6 @@ from tests.lab.good_changes.chain import (
     workload,
 )
 from tests.lab.manifests import argo, config_map, obj, service
-
-RBAC = "rbac.authorization.k8s.io"
 
 
 @chain
@@ -49,15 +48,9 @@ def hooks(app):
     app.add(*(finite_job(hook.lower(), argo(hook=hook), env=[from_secret("pager")]) for hook in ("SyncFail", "Skip")))
     yield "hooks_that_do_not_run"
 
-    rules = [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "create"]}]
-    binding = {
-        "roleRef": {"apiGroup": RBAC, "kind": "Role", "name": "keygen"},
-        "subjects": [{"kind": "ServiceAccount", "name": "migrate", "namespace": app.name}],
-    }
-    app.add(obj(f"{RBAC}/v1", "Role", "keygen", early, rules=rules))
-    app.add(obj(f"{RBAC}/v1", "RoleBinding", "keygen", early, **binding))
+    app.add(*account_with(app, "keygen", {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "create"]}))
     keygen = app.add(finite_job("keygen", argo(hook="PreSync"), args=["create", "--secret-name=signing"]))
-    pod_of(keygen)["serviceAccountName"] = "migrate"
+    pod_of(keygen)["serviceAccountName"] = "keygen"
     app.when_created("job/keygen", secret("signing"))
     container_of(web)["env"].append(from_secret("signing"))
     yield "secret_that_a_hook_creates"
@@ -66,7 +59,8 @@ def hooks(app):
 @chain
 def waves(app):
     settings = config_map()
-    web = app.add(workload(env=[from_config_map("settings")]), settings)
+    web = app.add(workload(env=[from_config_map("settings"), from_secret("by-hand")]), settings)
+    app.apply(secret("by-hand"))
     app.start()
 
     annotate(settings, sync_wave=1)
@@ -76,6 +70,10 @@ def waves(app):
     flags = app.add(config_map("flags", argo(sync_wave=1)))
     container_of(web)["envFrom"] = [{"configMapRef": {"name": "flags", "optional": True}}]
     yield "optional_config_map_in_a_later_wave"
+
+    app.add(secret("by-hand", argo(sync_wave=1)))
+    container_of(web)["args"] = ["--quiet"]
+    yield "secret_in_use_is_adopted_in_a_later_wave"
 
     front = service("api", selector={"app": "api"})
     annotate(front, sync_wave=-1)

@@ -1,6 +1,7 @@
 """Changes that a server-side dry run refuses, or that look immutable, and that Argo CD's sync applies."""
 
 from tests.lab.good_changes.chain import (
+    RBAC,
     annotate,
     chain,
     container_of,
@@ -12,9 +13,8 @@ from tests.lab.good_changes.chain import (
     web_image,
     workload,
 )
-from tests.lab.manifests import WEB, argo, config_map, obj, probe, service, stateful_set
+from tests.lab.manifests import argo, config_map, obj, probe, service, stateful_set
 
-RBAC = "rbac.authorization.k8s.io"
 RECREATE = "Replace=true,Force=true"
 
 
@@ -58,9 +58,11 @@ def client_side_merges(app):
     yield "service_type_and_kind_of_budget"
 
     pod_of(web)["progressDeadlineSeconds"] = 300
+    app.stays_out_of_sync, app.expected_cause = True, "drift-defaults"
     yield "unknown_field"
 
     del pod_of(web)["progressDeadlineSeconds"]
+    app.stays_out_of_sync, app.expected_cause = False, ""
     web["metadata"]["creationTimestamp"], web["status"] = None, {}
     pod_of(web).update(nodeSelector=None, tolerations=[], affinity={})
     main["resources"] = {"requests": {"cpu": 0.01, "memory": "0.125Gi"}, "limits": {"cpu": 1, "memory": "128Mi"}}
@@ -125,7 +127,10 @@ def immutable_fields(app):
 @chain
 def server_side_apply(app):
     web = app.add(workload(readinessProbe=probe()))
-    app.kubectl("create", "deployment", "legacy", f"--image={WEB}", "--replicas=0")
+    scratch = {"volumes": [{"name": "scratch", "emptyDir": {}}]}
+    app.apply(*(workload(name, spec={"replicas": 0}, pod=scratch) for name in ("legacy", "agent")))
+    labels = {"app": app.name, "pod-security.kubernetes.io/enforce": "baseline"}
+    app.add(obj("v1", "Namespace", app.name, metadata={"labels": labels}))
     app.start("ServerSideApply=true")
 
     container_of(web)["readinessProbe"] = {"tcpSocket": {"port": 8080}}
@@ -137,6 +142,15 @@ def server_side_apply(app):
 
     app.add(obj("apps/v1", "Deployment", "legacy", argo(sync_options="Validate=false"), spec={"minReadySeconds": 5}))
     yield "partial_manifest_of_an_outside_object"
+
+    mount = {"name": "agent", "volumeMounts": [{"name": "scratch", "mountPath": "/tmp"}]}
+    part = {"template": {"spec": {"containers": [mount]}}}
+    app.add(obj("apps/v1", "Deployment", "agent", argo(sync_options="Validate=false"), spec=part))
+    yield "partial_manifest_that_mounts_a_live_volume"
+
+    del labels["pod-security.kubernetes.io/enforce"]
+    container_of(web)["securityContext"] = {"capabilities": {"add": ["NET_ADMIN"]}}
+    yield "pod_security_label_removed_server_side"
 
 
 @chain
@@ -157,6 +171,18 @@ def ignored_differences(app):
     container_of(web)["env"] = [from_secret("session", "signing-key")]
     yield "key_that_a_controller_fills_in"
 
-    app.expected_cause = ""
+    app.expected_cause = "change-skipped"
     container_of(seed)["image"] = finite_image("1.1")
     yield "ignored_immutable_field"
+
+
+@chain
+def only_what_is_out_of_sync(app):
+    seed, settings = finite_job("seed"), config_map()
+    app.add(seed, settings)
+    ignored = [{"group": "batch", "kind": "Job", "jsonPointers": ["/spec/template"]}]
+    app.start("ApplyOutOfSyncOnly=true", ignoreDifferences=ignored)
+
+    app.expected_cause = "change-skipped"
+    container_of(seed)["image"], settings["data"]["mode"] = finite_image("1.1"), "quiet"
+    yield "ignored_immutable_field_of_an_object_that_is_not_applied"

@@ -102,6 +102,26 @@ def operators(app):
 
 
 @chain
+def annotated_objects(app):
+    web = app.add(workload())
+    app.start()
+
+    app.add(secret("queue", {"secret-generator.v1.mittwald.de/autogenerate": "password"}, user="shop"))
+    patch = '{"stringData": {"password": "example"}}'
+    app.operators.append(lambda: app.kubectl("patch", "secret/queue", "-p", patch))
+    container_of(web)["env"] = [from_secret("queue")]
+    yield "key_that_an_annotation_asks_for"
+
+    shared = config_map("shared", {"replicator.v1.mittwald.de/replicate-to": f"{app.name}-eu"})
+    worker, elsewhere = workload("worker", env=[from_config_map("shared")]), {"namespace": f"{app.name}-eu"}
+    worker["metadata"] |= elsewhere
+    app.apply(obj("v1", "Namespace", elsewhere["namespace"]))
+    app.add(shared, worker)
+    app.when_created("configmap/shared", obj("v1", "ConfigMap", "shared", metadata=elsewhere, data=shared["data"]))
+    yield "config_map_that_is_copied_to_another_namespace"
+
+
+@chain
 def networking(app):
     web = workload(
         image=web_image("1.0"), ports=[{"name": "http", "containerPort": 8080}], readinessProbe=probe("http")

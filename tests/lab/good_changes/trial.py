@@ -21,14 +21,15 @@ MOST_THAT_MAY_FAIL = 3
 _CHECK_SECONDS = 60
 _SETTLED = ("healthy", "intervene")
 _CLUSTER_KINDS = (
-    "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
-    "admissionregistration.k8s.io/v1/validatingadmissionpolicies",
-    "apiextensions.k8s.io/v1/customresourcedefinitions",
-    "networking.k8s.io/v1/ingressclasses",
-    "rbac.authorization.k8s.io/v1/clusterrolebindings",
-    "rbac.authorization.k8s.io/v1/clusterroles",
-    "scheduling.k8s.io/v1/priorityclasses",
-    "storage.k8s.io/v1/storageclasses",
+    "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
+    "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies",
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+    "/apis/networking.k8s.io/v1/ingressclasses",
+    "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+    "/apis/rbac.authorization.k8s.io/v1/clusterroles",
+    "/apis/scheduling.k8s.io/v1/priorityclasses",
+    "/apis/storage.k8s.io/v1/storageclasses",
+    "/api/v1/persistentvolumes",
 )
 
 
@@ -114,9 +115,12 @@ def remove_cluster_objects(name: str) -> None:
     """Those whose name holds this one."""
     with clients.kube() as kube:
         for kind in _CLUSTER_KINDS:
-            for item in kube.get(f"/apis/{kind}").raise_for_status().json()["items"]:
+            for item in kube.get(kind).raise_for_status().json()["items"]:
                 if name in item["metadata"]["name"]:
-                    kube.delete(f"/apis/{kind}/{item['metadata']['name']}")
+                    path = f"{kind}/{item['metadata']['name']}"
+                    # A volume would wait for its claim, which stays with the namespace.
+                    if kube.delete(path).is_success and kind.endswith("volumes"):
+                        kube.patch(path, json={"metadata": {"finalizers": None}}, headers=clients.MERGE_PATCH)
 
 
 def outlooks(trials: Iterable[Trial], sight: Sight) -> Counter[Outlook]:
