@@ -1,5 +1,8 @@
 """Changes that a server-side dry run refuses, or that look immutable, and that Argo CD's sync applies."""
 
+import yaml
+
+from tests.lab import clients
 from tests.lab.good_changes.chain import (
     RBAC,
     annotate,
@@ -128,7 +131,9 @@ def immutable_fields(app):
 def server_side_apply(app):
     web = app.add(workload(readinessProbe=probe()))
     scratch = {"volumes": [{"name": "scratch", "emptyDir": {}}]}
-    app.apply(*(workload(name, spec={"replicas": 0}, pod=scratch) for name in ("legacy", "agent")))
+    # Argo CD would take over, and so remove, what `kubectl apply` had set.
+    outside = [workload(name, spec={"replicas": 0}, pod=scratch) for name in ("legacy", "agent")]
+    clients.kubectl("-n", app.name, "create", "-f", "-", stdin=yaml.safe_dump_all(outside))
     labels = {"app": app.name, "pod-security.kubernetes.io/enforce": "baseline"}
     app.add(obj("v1", "Namespace", app.name, metadata={"labels": labels}))
     app.start("ServerSideApply=true")

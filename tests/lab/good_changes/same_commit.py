@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from tests.lab.custom_kinds import own_group
+from tests.lab.custom_kinds import install, own_group
 from tests.lab.good_changes.chain import annotate, chain, container_of, pod_of, volume, web_image, workload
 from tests.lab.manifests import argo, claim, config_map, crd, obj, stateful_set
 
@@ -52,11 +52,11 @@ def new_dependencies(app):
     yield "cluster_scoped_object_with_a_namespace"
 
 
-def registry_policy(app):
+def registry_policy(app, parameter):
     rule = {"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"]}
-    images = "object.spec.template.spec.containers.all(c, c.image.matches(params.data.allowed))"
+    images = "object.spec.template.spec.containers.all(c, c.image.matches(params.spec.allowed))"
     policy = {
-        "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
+        "paramKind": {key: parameter[key] for key in ("apiVersion", "kind")},
         "matchConstraints": {"resourceRules": [rule | {"resources": ["deployments"]}]},
         "validations": [{"expression": images, "message": "the image is not approved"}],
     }
@@ -74,13 +74,15 @@ def registry_policy(app):
 
 @chain
 def admission_policy(app):
-    web, images = workload(), config_map("images", argo(sync_wave=-1), allowed="/web:")
-    policy, binding = registry_policy(app)
+    # Once a policy with a ConfigMap as its parameter has been deleted, the API server serves no second one.
+    api, web = install("policy.example.com", "Allowlist"), workload()
+    images = obj(api, "Allowlist", "images", argo(sync_wave=-1), spec={"allowed": "/web:"})
+    policy, binding = registry_policy(app, images)
     app.add(web, images, policy, binding)
     app.start()
     app.until_admission_says("not approved", image=web_image("1.0"))
 
-    images["data"]["allowed"], container_of(web)["image"] = "/web:|:1[.]0$", web_image("1.0")
+    images["spec"]["allowed"], container_of(web)["image"] = "/web:|:1[.]0$", web_image("1.0")
     yield "policy_parameter_widened"
 
     policy["spec"]["validations"][0]["expression"] += " || object.metadata.name == 'web'"

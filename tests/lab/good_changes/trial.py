@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 from bot.config.source_settings import live_instance
 from diagnostics.model.check import CheckReport, Outlook
@@ -19,7 +20,6 @@ from tests.support.direct_diagnosis import why
 
 MOST_THAT_MAY_FAIL = 3
 _CHECK_SECONDS = 60
-_SETTLED = ("healthy", "intervene")
 _CLUSTER_KINDS = (
     "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
     "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies",
@@ -74,17 +74,23 @@ def open_readers() -> Iterator[Readers]:
 def try_change(readers: Readers, app: ChangingApp, name: str) -> Trial:
     """What the app's objects and files now hold is the change."""
     app.git("checkout", "-qb", name)
-    revision, instance = app.commit(name.replace("_", " ").capitalize()), readers[Sight.FULL]
+    revision = app.commit(name.replace("_", " ").capitalize())
     trial = Trial({sight: check(each, app.name, revision, _CHECK_SECONDS) for sight, each in readers.items()})
     app.git("push", "-q", ".", f"{name}:main")
     try:
         app.until_deployed(revision)
-        found = clients.wait("a verdict", lambda: (said := why(instance, app.name)).verdict in _SETTLED and said)
-        is_expected = {cause.id for cause in found.causes} == {app.expected_cause}
-        assert found.verdict == "healthy" or is_expected, channel_message(found)
+        clients.wait("a clean diagnosis", partial(_is_well, readers[Sight.FULL], app))
     except (AssertionError, LabError) as error:
         trial.failure = " ".join([str(error), *getattr(error, "__notes__", [])])
     return trial
+
+
+def _is_well(instance: LiveInstance, app: ChangingApp) -> bool:
+    """Argo CD's Healthy says nothing of a Service that leads nowhere."""
+    found = why(instance, app.name)
+    if found.verdict != "healthy" and {cause.id for cause in found.causes} != {app.expected_cause}:
+        raise LabError(channel_message(found))
+    return True
 
 
 def try_changes(names: Collection[str], prefix: str) -> dict[str, Trial]:
