@@ -2,6 +2,7 @@
 
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.manifests import Manifest
+from diagnostics.checks.common.rights import allows
 from diagnostics.model.identity import ObjectRef
 from diagnostics.rules.drift.webhooks import webhooks_for
 from diagnostics.text.words import code
@@ -20,8 +21,11 @@ def maker_doubt(candidate: Candidate, absent: ObjectRef) -> str:
     if maker := next(filter(_has_an_operator, candidate.applied), None):
         return f"The operator behind {code(maker.ref)} might create it."
     runs = any(each.template and each.template.text("spec.serviceAccountName") for each in candidate.applied)
-    if runs and (role := next((each for each in candidate.declared if _allows_creating(each, absent)), None)):
+    if runs and (role := next((each for each in candidate.declared if allows(each, "create", absent)), None)):
         return f"One of the app's own programs might create it, as {code(role.ref)} allows."
+    namespace = candidate.find(ObjectRef(cluster=absent.cluster, kind="Namespace", name=absent.namespace))
+    if namespace and namespace.changes_at("metadata.labels", "metadata.annotations"):
+        return "Its namespace gets other labels or annotations, for which a controller might create it."
     return ""
 
 
@@ -29,14 +33,6 @@ def _has_an_operator(manifest: Manifest) -> bool:
     ref = manifest.ref
     is_custom = manifest.is_custom and ref.kind not in _ARE_INERT
     return is_custom and (ref.kind in _RUN_PROGRAMS or not ref.group.endswith(_MAKE_NOTHING))
-
-
-def _allows_creating(role: Manifest, absent: ObjectRef) -> bool:
-    names = {"*", f"{absent.kind.lower()}s", f"{absent.kind.lower()}es"}
-    return any(
-        names.intersection(rule.texts("resources")) and {"*", "create"}.intersection(rule.texts("verbs"))
-        for rule in role.doc.each("rules")
-    )
 
 
 def mutation_doubt(candidate: Candidate, workload: ObjectRef) -> str:

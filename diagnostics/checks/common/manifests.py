@@ -1,5 +1,6 @@
 """One object of a revision that has not been synced."""
 
+import re
 from functools import cached_property
 
 from diagnostics.model.doc import Doc
@@ -10,6 +11,8 @@ from diagnostics.views.references import object_ref
 from diagnostics.views.templates import pod_template
 
 _OPTIONS = "argocd.argoproj.io/sync-options"
+_STEP = re.compile(r"[A-Za-z][\w-]*")
+_NO_STEP = re.compile(r"select\([^|]*\)|~1")
 
 
 class Manifest:
@@ -23,7 +26,7 @@ class Manifest:
         self.action = entry.text("action")
         """create, update, same, prune or hook."""
         self.annotations = entry.mapping("annotations")
-        self.template = pod_template(self.doc)
+        self.template = Doc() if self.is_partial else pod_template(self.doc)
 
     @property
     def is_applied(self) -> bool:
@@ -39,6 +42,16 @@ class Manifest:
         return self.action in ("create", "hook") or (self.action == "update" and self.has_option("Force=true"))
 
     @property
+    def is_always_made_anew(self) -> bool:
+        """`Force` alone first tries an ordinary update."""
+        return self.is_made_anew and (self.action != "update" or self.has_option("Replace=true"))
+
+    @property
+    def is_partial(self) -> bool:
+        """Some fields for a workload that exists, which server-side apply merges into it."""
+        return self.ref.group == "apps" and not self.doc["spec.selector"] and self.is_applied_server_side
+
+    @property
     def is_applied_server_side(self) -> bool:
         return self.has_option("ServerSideApply=true") and not self.has_option("ServerSideApply=false")
 
@@ -50,6 +63,13 @@ class Manifest:
     def changes_at(self, *starts: str) -> bool:
         """Whether an update changes one of these fields, which are named without list items."""
         return any(f"{place}.".startswith(f"{start}.") for place in self.entry.texts("places") for start in starts)
+
+    def may_be_ignored_at(self, place: str) -> bool:
+        """By the app's `ignoreDifferences`. The field is named without list items."""
+        entries, steps = self._app.ignore_entries(self.ref), _STEP.findall(place)
+        rules = (rule for each in entries for rule in (*each.texts("jsonPointers"), *each.texts("jqPathExpressions")))
+        starts = (_STEP.findall(_NO_STEP.sub(" ", rule)) for rule in rules)
+        return any(each["managedFieldsManagers"] for each in entries) or any(steps[: len(e)] == e for e in starts)
 
     @cached_property
     def turn(self) -> SyncOrder:

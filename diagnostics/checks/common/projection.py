@@ -34,8 +34,12 @@ class Projection(Facts):
         """`synced` is the state after a sync in which all pods became ready, and otherwise that before the sync."""
         vars(self).update(vars(live))
         self._live, self._synced, self._derived, self._trees = live, synced, {}, {}
-        self._declared = {each.ref.key: each for each in manifests if each.action != "prune"}
-        self._pruned = {each.ref.key: each for each in manifests if each.action == "prune"}
+        self._pruned = {
+            each.ref.key: each
+            for each in manifests
+            if each.action == "prune" and not (synced and each.has_option("Prune=false"))
+        }
+        self._declared = {each.ref.key: each for each in manifests if each.ref.key not in self._pruned}
         self._ownership = ownership
         self._pods: dict[tuple[str, ...], Doc] = {}
         self.app = Application(self._application(revisions, conditions))

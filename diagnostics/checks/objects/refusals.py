@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.manifests import Manifest
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
+from diagnostics.checks.common.rights import allows, grants_of, is_meant_for
 from diagnostics.checks.objects.absent import defined_kind
 from diagnostics.model.diagnosis import Cause
 from diagnostics.model.doc import Doc
@@ -17,13 +18,14 @@ from diagnostics.model.snapshot import ObjectField, Read, Topic
 from diagnostics.rules.apply.admission import ADMISSION_DENIED, WEBHOOK_UNAVAILABLE
 from diagnostics.rules.apply.dispatch import cause_of_refusal
 from diagnostics.rules.apply.failed_syncs import cause_of_other_refusal
-from diagnostics.rules.apply.fields import IMMUTABLE, STATEFUL_SET_MAY_CHANGE, complaints_in
+from diagnostics.rules.apply.fields import IMMUTABLE, IMMUTABLE_FIELD, STATEFUL_SET_MAY_CHANGE, complaints_in
 from diagnostics.rules.common.refusals import Refusal
 from diagnostics.rules.pods.creation import LIMIT_RANGE, QUOTA
 from diagnostics.text.logs.shortening import quotation
 from diagnostics.text.words import code, code_list
 from diagnostics.views.application import RESPECT_IGNORED
 from diagnostics.views.references import object_ref
+from diagnostics.views.selector import selects
 
 LONGEST_ANNOTATIONS = 262_144
 _OF_SERVER_SIDE_APPLY = re.compile(r"failed to create typed|error building typed value|managedFields must be nil")
@@ -36,6 +38,7 @@ _NO_VERDICT = re.compile(
     r"does not support dry run|connection refused|i/o timeout|etcdserver|[tT]oo many requests|unable to handle the req"
 )
 POLICIES = re.compile(r"admissionregistration\.k8s\.io|kyverno\.io|gatekeeper\.sh|kubewarden\.io")
+_TAKEN = re.compile(r"is already (?:allocated|defined)")
 _WITH_A_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 _MERGE = "The dry run keeps fields that this change removes, and a real sync may not."
 
@@ -53,7 +56,8 @@ def refused_objects(candidate: Candidate) -> Iterator[Judgement]:
         accepted = result is not None and not (result["refusal"] or result["failure"])
         judged = list(_by_the_dry_run(candidate, manifest, result)) if result and not accepted else []
         own = list(_by_the_manifest(candidate, manifest, accepted=accepted))
-        yield from judged if any(not isinstance(each, NotChecked) for each in judged) else own or judged
+        found = judged if any(not isinstance(each, NotChecked) for each in judged) else own or judged
+        yield from (_unless_deleted_first(candidate, manifest, each) for each in found)
         untried += [manifest.ref] if result is None and manifest in updates and reading and reading.seen else []
     if untried:
         yield NotChecked(f"{code_list(untried, 3)}: the dry run had too many objects or errors to get that far.")
@@ -82,6 +86,22 @@ def _by_the_dry_run(candidate: Candidate, manifest: Manifest, result: Doc) -> It
         by_value = any(_is_of_the_value(manifest, *each) for each in complaints_in(believed)) or _MISTYPED.search(error)
         certain = _is_the_real_apply(candidate, manifest) and not manifest.entry.flag("dropsFields")
         yield fails(cause, "" if certain or by_value or not _merges_differently(manifest) else _MERGE)
+
+
+def _unless_deleted_first(candidate: Candidate, manifest: Manifest, found: Judgement) -> Judgement:
+    """No field is immutable in an object that is gone by the time it is applied."""
+    if isinstance(found, NotChecked) or found.cause.id != IMMUTABLE_FIELD.id:
+        return found
+    ref, doubt = manifest.ref, ""
+    for hook in (each for each in candidate.applied if each.action == "hook" and each.template):
+        grants = grants_of(candidate, hook) if hook.turn < manifest.turn else []
+        if any(is_meant_for(each, "delete", ref) for each in grants):
+            return NotChecked(f"Whether the hook {code(hook.ref)} deletes {code(ref)}, which cannot be updated.")
+        if any(allows(each, "delete", ref) for each in grants):
+            doubt = f"The hook {code(hook.ref)} runs first, and has the right to delete it."
+    if ref.kind == "Job" and manifest.doc.get("spec.ttlSecondsAfterFinished") is not None:
+        doubt = doubt or "The old Job may have deleted itself by then, after `ttlSecondsAfterFinished`."
+    return fails(found.cause, found.doubt, doubt)
 
 
 def _cause(refusal: Refusal) -> Cause:
@@ -120,6 +140,9 @@ def _for_a_default_sync(manifest: Manifest, error: str) -> str:
 def _is_of_the_value(manifest: Manifest, field: str, why: str) -> bool:
     if not IMMUTABLE.search(re.sub(r'"[^"]*"', "", why)):
         return bool(_OF_THE_VALUE.search(why))
+    # A default sync runs `kubectl auth reconcile`, which recreates a binding for another role.
+    if field == "roleRef" and not (manifest.is_applied_server_side or manifest.has_option("Replace=true")):
+        return False
     # Kubernetes says `clusterIPs[0]` where Git says `clusterIP`.
     start = re.sub(r"s?\[.*", "", field)
     places = [each for each in manifest.entry.texts("places") if each.startswith(start) or start.startswith(each)]
@@ -127,7 +150,10 @@ def _is_of_the_value(manifest: Manifest, field: str, why: str) -> bool:
 
 
 def _is_ignored(candidate: Candidate, manifest: Manifest) -> bool:
-    return candidate.app.has_option(RESPECT_IGNORED) and bool(candidate.app.ignore_entries(manifest.ref))
+    app = candidate.app
+    counts_as_synced = all(map(manifest.may_be_ignored_at, manifest.entry.texts("places")))
+    is_skipped = counts_as_synced and app.has_option("ApplyOutOfSyncOnly=true")
+    return bool(app.ignore_entries(manifest.ref)) and (app.has_option(RESPECT_IGNORED) or is_skipped)
 
 
 def _changed_rule(candidate: Candidate, manifest: Manifest, cause: Cause, error: str) -> Manifest | None:
@@ -135,6 +161,8 @@ def _changed_rule(candidate: Candidate, manifest: Manifest, cause: Cause, error:
 
     def decides(other: Manifest) -> bool:
         ref = other.ref
+        if ref.kind == manifest.ref.kind and _makes_way(other, error):
+            return True
         if ref.kind in ("ResourceQuota", "LimitRange"):
             return bool(QUOTA.search(error) or LIMIT_RANGE.search(error))
         if ref.kind == "StorageClass":
@@ -144,6 +172,7 @@ def _changed_rule(candidate: Candidate, manifest: Manifest, cause: Cause, error:
             return (
                 named
                 or bool(POLICIES.search(ref.group))
+                or any(_is_a_parameter(other, of=each) for each in candidate.declared)
                 or (ref.kind, ref.name) == ("Namespace", manifest.ref.namespace)
             )
         return defined_kind(other) == (manifest.ref.group, manifest.ref.kind)
@@ -151,6 +180,18 @@ def _changed_rule(candidate: Candidate, manifest: Manifest, cause: Cause, error:
     return next(
         (each for each in (*candidate.applied, *candidate.pruned) if each is not manifest and decides(each)), None
     )
+
+
+def _makes_way(other: Manifest, error: str) -> bool:
+    """Whether it may give up the port, the host or the share of a quota that the refused object asks for."""
+    if other.action == "prune":
+        return not other.has_option("Prune=false") and bool(_TAKEN.search(error) or QUOTA.search(error))
+    return other.changes_at("spec") and bool(_TAKEN.search(error))
+
+
+def _is_a_parameter(other: Manifest, *, of: Manifest) -> bool:
+    wanted, labels = of.doc["spec.paramRef"], other.doc.mapping("metadata.labels")
+    return wanted.text("name") == other.ref.name or bool(wanted["selector"] and selects(wanted["selector"], labels))
 
 
 def _by_the_manifest(candidate: Candidate, manifest: Manifest, *, accepted: bool) -> Iterator[Judgement]:
@@ -165,7 +206,7 @@ def _by_the_manifest(candidate: Candidate, manifest: Manifest, *, accepted: bool
     elif mistyped := next(iter(entry.each("mistyped")), None):
         wanted = mistyped.text("wanted").replace("number", "numeric")
         error = f"cannot be handled as a {ref.kind}: .{mistyped.text('path')}: expected {wanted}, got another type"
-    elif complaints := entry.texts("invalid"):
+    elif (complaints := entry.texts("invalid")) and not manifest.is_partial:
         error = f"[{', '.join(complaints)}]"
     elif _changes_its_selector(manifest) and not (manifest.is_made_anew or _is_ignored(candidate, manifest)):
         error = "spec.selector: Invalid value: field is immutable"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnostics.analysis.linking import standing
 from diagnostics.checks.common.candidate import Candidate
-from diagnostics.checks.common.makers import maker_doubt
+from diagnostics.checks.common.makers import maker_doubt, mutation_doubt
 from diagnostics.checks.common.manifests import Manifest
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
 from diagnostics.model.diagnosis import Cause, Confidence, Evidence
@@ -12,6 +12,7 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Outcome
 from diagnostics.rules.common.misplaced import misplaced_objects
 from diagnostics.rules.custom.rivals import contested_targets
+from diagnostics.rules.traffic.target_ports import SERVICE_TARGET_PORT
 from diagnostics.rules.traffic.tls_secrets import absent_tls_secrets, unchecked_tls_secrets
 from diagnostics.rules.traffic.wiring import broken_wiring
 from diagnostics.rules.workloads.autoscalers import KIND, blind_autoscaler, without_a_request
@@ -41,6 +42,9 @@ def _doubts(candidate: Candidate, cause: Cause) -> Iterator[str]:
         if (pruned := candidate.find(ref)) and not candidate.prunes(pruned):
             yield f"{code(ref)} stays until someone prunes it."
         yield maker_doubt(candidate, ref)
+    if cause.id == SERVICE_TARGET_PORT.id:
+        # The port may be that of an injected sidecar.
+        yield from (mutation_doubt(candidate, each) for each in cause.workloads)
     if cause.resource and not cause.needs:
         yield maker_doubt(candidate, cause.resource.neighbour("Pod")).replace("create it", "create its pods")
 

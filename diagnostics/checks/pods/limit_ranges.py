@@ -29,7 +29,8 @@ def limit_ranges(candidate: Candidate) -> Iterator[Judgement]:
             else complaints_about(sized_containers(workload.spec, limits), limits)
         )
         if said and (cause := workload.refused(said)):
-            yield fails(cause, workload.idle_doubt, mutation_doubt(candidate, workload.ref) if "No " in said else "")
+            filled_in = mutation_doubt(candidate, workload.ref) if "No " in said else ""
+            yield fails(cause, workload.idle_doubt, workload.lateness_doubt("LimitRange"), filled_in)
     for claim in (each for each in candidate.applied if each.ref.kind == CLAIM and each.action == "create"):
         size = amounts_in(claim.doc, "spec.resources.requests", "requests.")
         size |= amounts_in(claim.doc, "spec.resources.requests", "limits.")

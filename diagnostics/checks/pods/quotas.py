@@ -15,6 +15,7 @@ from diagnostics.checks.pods.needs import CLAIM
 from diagnostics.checks.pods.workloads import MOST_NAMESPACES, Workload, examined_workloads
 from diagnostics.model.doc import Doc
 from diagnostics.rules.apply.permissions import over_quota
+from diagnostics.rules.traffic.services import listed_pods
 from diagnostics.text.words import code
 
 _SAME_AS = {"cpu": "requests.cpu", "memory": "requests.memory", "ephemeral-storage": "requests.ephemeral-storage"}
@@ -68,7 +69,8 @@ def _quota(candidate: Candidate, doc: Doc, namespace: str, limits: list[Doc]) ->
         add(_counts(manifest), {"create": 1, "prune": -1}.get(manifest.action, 0))
         if manifest.template and manifest.ref.kind != "CronJob":
             workload = Workload(candidate, manifest)
-            add(_of_a_pod(manifest.entry["running.spec"], limits), -workload.live_pods)
+            add(_of_a_live_pod(workload), -workload.live_pods)
+            add(_of_a_pod(workload.spec, limits), -_adopted_pods(workload))
             has_ended = manifest.ref.kind in ("Job", "Pod") and not manifest.is_made_anew
             number = 0 if manifest.action == "prune" else workload.live_pods if has_ended else workload.replicas
             add(_of_a_pod(workload.spec, limits), number)
@@ -77,6 +79,21 @@ def _quota(candidate: Candidate, doc: Doc, namespace: str, limits: list[Doc]) ->
 
 def _of_a_pod(spec: Doc, limits: list[Doc]) -> Amounts:
     return pod_amounts(sized_containers(spec, limits)) | {"pods": _ONE, "count/pods": _ONE}
+
+
+def _of_a_live_pod(workload: Workload) -> Amounts:
+    """It got its defaults before the sync."""
+    ranges = workload.candidate.facts.listed(workload.ref.neighbour("LimitRange"))
+    limits = [entry for each in ranges for entry in each.each("spec.limits")]
+    return _of_a_pod(workload.manifest.entry["running.spec"], limits)
+
+
+def _adopted_pods(workload: Workload) -> int:
+    """A workload that is new to the app may be running already, and its pods are then counted."""
+    selector = workload.manifest.doc.mapping("spec.selector.matchLabels")
+    if workload.manifest.action != "create" or not selector:
+        return 0
+    return sum(not pod.node for pod in listed_pods(workload.candidate.facts, workload.ref, selector) or ())
 
 
 def _counts(manifest: Manifest) -> Amounts:
@@ -93,12 +110,13 @@ def _counts(manifest: Manifest) -> Amounts:
 
 def _of_pods(workload: Workload, quota: Quota, limits: list[Doc]) -> Iterator[Judgement]:
     candidate, containers = workload.candidate, sized_containers(workload.spec, limits)
+    late = workload.lateness_doubt("ResourceQuota")
     unstated = [
         name for name in _MUST_BE_STATED if name in quota.hard and any(name not in each.amounts for each in containers)
     ]
     if unstated and not workload.spec["resources"]:
         if cause := workload.refused(f"failed quota: {quota.name}: must specify {','.join(unstated)}"):
-            yield fails(cause, workload.idle_doubt, mutation_doubt(candidate, workload.ref))
+            yield fails(cause, workload.idle_doubt, late, mutation_doubt(candidate, workload.ref))
         return
     if not (workload.starts_pods or workload.live_pods < workload.replicas):
         return
@@ -117,15 +135,17 @@ def _of_pods(workload: Workload, quota: Quota, limits: list[Doc]) -> Iterator[Ju
             )
         elif afterwards > hard:
             taken, doubt = afterwards - asked, _sharing_doubt(workload)
-        elif workload.needs_room_to_roll:
-            taken = min(used, afterwards)
+        elif workload.needs_room_to_roll and not late:
+            # Its own old pods still run, beside whatever the sync leaves of the rest.
+            old = _of_a_live_pod(workload).get(name, Decimal()) * workload.live_pods
+            taken = min(used, afterwards - asked * workload.replicas + old)
             doubt = (
                 "Other workloads of this sync may make room first." if _others_shrink(workload, name, limits) else ""
             )
         else:
             continue
         if taken + asked > hard and (cause := workload.refused(quota.exceeded(name, asked, taken))):
-            yield fails(cause, doubt, workload.idle_doubt if not workload.starts_pods else "")
+            yield fails(cause, doubt, late, workload.idle_doubt if not workload.starts_pods else "")
             return
 
 

@@ -1,5 +1,6 @@
 """Pods that would lack a ConfigMap, a Secret, an account, a claim or a class, or get it only in a later wave."""
 
+import re
 from collections.abc import Iterator
 
 from diagnostics.analysis.linking import standing
@@ -22,6 +23,7 @@ from diagnostics.rules.pods.config import cause_of_missing_config
 from diagnostics.rules.pods.volumes import absent_claim
 from diagnostics.text.words import code, code_list
 from diagnostics.views.facts import Facts
+from diagnostics.views.tree import Node
 
 MOST_OUTSIDE_OBJECTS = 16
 _BY_NAME = ("ConfigMap", CLAIM)
@@ -56,7 +58,7 @@ def _in_the_app(workload: Workload, need: Need, manifest: Manifest) -> Iterator[
             late = manifest.has_option("PruneLast=true") or manifest.turn > workload.manifest.turn
             stays = "" if candidate.prunes(manifest) and not late else f"{code(need.ref)} stays until it is pruned."
             yield from _absent(workload, Need(need.ref), stays, maker_doubt(candidate, need.ref), leaves_git=True)
-    elif _lacks_the_key(manifest.doc, need):
+    elif _lacks_the_key(manifest.doc, need) and need.key not in manifest.entry.texts("keysToCome"):
         # A controller may fill in one that Git leaves empty, and a sync removes only the keys that it applied.
         filled_in = "" if manifest.doc["keys"] else "Git gives it no keys at all, so a controller may fill it in."
         is_live = manifest.action in ("same", "update") and need.key in candidate.facts.live(manifest.ref).texts("keys")
@@ -70,9 +72,23 @@ def _lacks_the_key(holder: Doc, need: Need) -> bool:
     return bool(need.key) and not {need.key, HIDDEN}.intersection(holder.texts("keys"))
 
 
-def _maker_of(candidate: Candidate, secret: ObjectRef) -> Manifest | None:
-    makers = (each for each in candidate.declared if each.is_custom and secret.kind == "Secret")
-    return next((each for each in makers if secret in secrets_made_by(each.ref, each.doc)), None)
+def _maker_of(candidate: Candidate, ref: ObjectRef) -> Manifest | None:
+    return next((each for each in candidate.declared if _makes(each, ref)), None)
+
+
+def _makes(maker: Manifest, ref: ObjectRef) -> bool:
+    if maker.entry.flag("copied"):
+        return (maker.ref.kind, maker.ref.name) == (ref.kind, ref.name)
+    if ref.kind == CLAIM and maker.ref.namespace == ref.namespace:
+        names = (each.text("metadata.name") for each in maker.doc.each("spec.volumeClaimTemplates"))
+        return any(re.fullmatch(re.escape(f"{name}-{maker.ref.name}-") + r"\d+", ref.name) for name in names)
+    return ref.kind == "Secret" and maker.is_custom and ref in secrets_made_by(maker.ref, maker.doc)
+
+
+def _users_of(candidate: Candidate, ref: ObjectRef) -> list[Node | None]:
+    """The app's live workloads that refer to it."""
+    beside = (each for each in candidate.manifests if each.ref.namespace == ref.namespace)
+    return [candidate.facts.tree.find(each.ref) for each in beside if str(ref) in each.entry.texts("running.uses")]
 
 
 def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Judgement]:
@@ -82,6 +98,8 @@ def _in_time(workload: Workload, need: Need, provider: Manifest) -> Iterator[Jud
         return
     # It may exist outside the app, and only now be taken into Git.
     exists = _found(candidate, need.ref)
+    if exists is None and any(node and node.health == "Healthy" for node in _users_of(candidate, need.ref)):
+        return
     if not exists and (symptom := _cause(workload, Need(need.ref), candidate.before)):
         cause = wave_order(candidate.before, symptom, workload.ref, own, provider.ref, provider.turn)
         unseen = (exists is None and need.ref.kind != "Secret") or provider.ref != need.ref
@@ -125,9 +143,10 @@ def _unseen(workload: Workload, ref: ObjectRef) -> Iterator[Judgement]:
     """Only an object that nothing shows to exist, and that nothing in the sync could make."""
     candidate, reading = workload.candidate, _reading(workload.candidate, ref)
     is_awaited = reading is not None and reading.read in candidate.facts.wanted
-    beside = (each for each in candidate.manifests if each.ref.namespace == ref.namespace)
-    is_in_use = any(str(ref) in each.entry.texts("running.uses") for each in beside)
-    if is_awaited or is_in_use or not ref.namespace or candidate.facts.tree.find(ref) or maker_doubt(candidate, ref):
+    is_off = workload.manifest.runs_only_on_failure or workload.manifest.doc.get("spec.replicas") == 0
+    if is_awaited or is_off or _users_of(candidate, ref) or not ref.namespace:
+        return
+    if candidate.facts.tree.find(ref) or maker_doubt(candidate, ref):
         return
     if cause := _cause(workload, Need(ref)):
         cause = cause.but(

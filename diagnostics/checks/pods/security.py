@@ -33,6 +33,7 @@ def pod_security(candidate: Candidate) -> Iterator[Judgement]:
             yield fails(
                 cause,
                 workload.idle_doubt,
+                workload.lateness_doubt("Namespace"),
                 "The namespace pins an old version of the rules, which may allow it." if is_old else "",
                 "The cluster may exempt its RuntimeClass." if workload.spec["runtimeClassName"] else "",
                 mutation_doubt(candidate, workload.ref) if all(each.by_omission for each in broken) else "",

@@ -11,9 +11,11 @@ _BASELINE_CAPABILITIES = {
     *("SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
 }
 _RESTRICTED_VOLUMES = {
-    *("configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected"),
-    "secret",
+    *("awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "fc", "flexVolume", "flocker"),
+    *("gcePersistentDisk", "gitRepo", "glusterfs", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume"),
+    *("quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume"),
 }
+"""The forbidden ones are listed, since Kubernetes drops a field that it does not know."""
 _PROFILES = ("RuntimeDefault", "Localhost")
 
 
@@ -63,7 +65,7 @@ def _of_restricted(spec: Doc, containers: list[Doc]) -> Iterator[Violation]:
         ]
 
     kinds = {key for each in spec.each("volumes") for key, value in each.value.items() if value is not None}
-    if other := sorted(kinds - _RESTRICTED_VOLUMES - {"name", "hostPath"}):
+    if other := sorted(kinds & _RESTRICTED_VOLUMES):
         yield Violation(f"restricted volume types ({', '.join(other)})")
     # A pod in a user namespace may run as root.
     if spec.get("hostUsers") is not False:

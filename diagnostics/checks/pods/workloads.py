@@ -10,7 +10,10 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
 from diagnostics.rules.common.suspects import Suspect
 from diagnostics.rules.pods.creation import cause_of_refused_pods
+from diagnostics.text.words import code
+from diagnostics.views.application import RESPECT_IGNORED
 from diagnostics.views.facts import Facts
+from diagnostics.views.placement import Placement
 from diagnostics.views.pod import Pod
 from diagnostics.views.tree import Node
 
@@ -43,23 +46,30 @@ class Workload:
     @property
     def replicas(self) -> int:
         """How many pods it would have at once."""
-        doc, kind = self.manifest.doc, self.ref.kind
+        manifest, doc, kind = self.manifest, self.manifest.doc, self.ref.kind
         if kind == "DaemonSet":
-            return self.live_pods or 1
+            return 0 if self._chooses_no_node else self.live_pods or 1
         if kind in ("Job", "CronJob", "Pod"):
             return 0 if kind == "CronJob" or doc.flag("spec.suspend") else 1
-        return doc.number("spec.replicas", self.manifest.entry.number("running.replicas", 1))
+        declared = doc.number("spec.replicas", manifest.entry.number("running.replicas", 1))
+        is_left_alone = self.candidate.app.has_option(RESPECT_IGNORED) and manifest.may_be_ignored_at("spec.replicas")
+        return manifest.entry.number("running.replicas", declared) if is_left_alone else declared
+
+    @property
+    def _chooses_no_node(self) -> bool:
+        placement = Placement(self.candidate.facts, self.ref, Pod(self.manifest.template))
+        return placement.chooses and bool(placement.machines) and not placement.chosen
 
     @property
     def has_new_template(self) -> bool:
-        return self.manifest.is_made_anew or self.manifest.changes_at("spec.template", "spec.jobTemplate")
+        return self.manifest.is_always_made_anew or self.manifest.changes_at("spec.template", "spec.jobTemplate")
 
     @property
     def starts_pods(self) -> bool:
         manifest, doc = self.manifest, self.manifest.doc
         held = doc.flag("spec.paused") or doc.text("spec.updateStrategy.type") == "OnDelete"
         held = held or doc.number("spec.updateStrategy.rollingUpdate.partition") > 0
-        replaces = manifest.is_made_anew or (self.has_new_template and not held)
+        replaces = manifest.is_always_made_anew or (self.has_new_template and not held)
         grows = manifest.changes_at("spec.replicas") and self.replicas > self.live_pods
         return bool(self.replicas) and not manifest.runs_only_on_failure and (replaces or grows)
 
@@ -68,6 +78,8 @@ class Workload:
         """A Deployment that may lose no pod must start a new one before an old one goes."""
         strategy = self.manifest.doc["spec.strategy"]
         if self.ref.kind != "Deployment" or strategy.text("type") == "Recreate":
+            return False
+        if self.manifest.is_always_made_anew or self.manifest.changes_at("spec.selector"):
             return False
         allowed = strategy.text("rollingUpdate.maxUnavailable") or "25%"
         number = Doc(allowed.removesuffix("%")).number()
@@ -80,6 +92,13 @@ class Workload:
         if self.ref.kind == "DaemonSet" and not self.live_pods and (self.spec["nodeSelector"] or self.spec["affinity"]):
             return "It may be meant for no node of this cluster."
         return "" if self.starts_pods else "The sync starts no such pod, so it shows only when the next one starts."
+
+    def lateness_doubt(self, kind: str) -> str:
+        """For pods that break the rules of their namespace's object of this kind, as the sync would leave it."""
+        namespace = self.ref.namespace
+        rules = (each for each in self.candidate.applied if each.ref.kind == kind and each.turn > self.manifest.turn)
+        late = next((each.ref for each in rules if namespace == (each.ref.namespace or each.ref.name)), None)
+        return f"The sync applies {code(late)} after these pods, so it may show only with the next." if late else ""
 
     def suspect(self, status: Json | None = None, facts: Facts | None = None) -> Suspect:
         """One of its pods, for the rules' wording."""

@@ -186,6 +186,6 @@ def _turn_to_come(facts: Facts, ref: ObjectRef) -> SyncOrder | None:
 
 def turn_of_hook(annotations: dict[str, str]) -> SyncOrder:
     helm = annotations.get("helm.sh/hook", "")
-    helm_phase = "PreSync" if "pre-" in helm else "PostSync"
+    helm_phase = "PreSync" if "pre-install" in helm or "pre-upgrade" in helm else "PostSync"
     wave = annotations.get(WAVE) or annotations.get("helm.sh/hook-weight")
     return _turn(annotations.get("argocd.argoproj.io/hook", helm_phase), Doc(wave).number())

@@ -14,11 +14,13 @@ from diagnostics.redaction import fields
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.client import embedded
 from diagnostics.sources.argocd.field_diffs import changes_of, differing_paths, unapplied_paths
+from diagnostics.sources.argocd.filled_in import is_copied_to_other_namespaces, keys_to_come
 from diagnostics.sources.argocd.invalid_fields import invalid_fields
 from diagnostics.sources.argocd.mistyped_fields import mistyped_fields
 from diagnostics.sources.argocd.stable_changes import Key
 from diagnostics.sources.common.trimming import SYNC_OPTIONS, pick, trim_object
 from diagnostics.views.application import Application
+from diagnostics.views.differences import ARGO_CD_MANAGERS
 from diagnostics.views.hooks import is_resource, is_sync_hook
 from diagnostics.views.templates import config_used_by, pod_template
 
@@ -27,6 +29,7 @@ _MOST_COMPLAINTS = 5
 _KEY = ("group", "kind", "namespace", "name")
 _ORDERING = ("argocd.argoproj.io/", "helm.sh/")
 _MERGE_KEYS = ("name", "containerPort", "port", "protocol", "mountPath", "devicePath", "ip", "topologyKey", "uid")
+_REPLACED_WHOLE = ("args", "command")
 _TYPED_FOR_SURE = re.compile(
     r"(?:^|\.)metadata\.(?:labels|annotations)\b|^(?:data|stringData)\b|^spec\.(?:replicas$|ports\[)"
     r"|[cC]ontainers\[[^\]]*\]\.(?:env|envFrom|args|command|ports|volumeMounts|\w+Probe|securityContext)\b"
@@ -118,6 +121,9 @@ def kept_of_pair(pair: Pair, redactor: Redactor) -> Json:
         "annotations": redactor.field(annotations, "", ()),
         "manifest": redactor.document(_trimmed(found)),
     }
+    if pair.key[:2] in (("", "ConfigMap"), ("", "Secret")):
+        kept["keysToCome"] = [redactor.text(each) for each in keys_to_come(found)]
+        kept["copied"] = is_copied_to_other_namespaces(found)
     if pod_template(pair.live):
         kept["running"] = redactor.field(_running(pair.live), "", ())
     if options := pair.live.mapping("metadata.annotations").get(SYNC_OPTIONS):
@@ -169,13 +175,25 @@ def _update(pair: Pair, redactor: Redactor) -> Json:
         redactor=redactor,
         only=paths,
     )
-    places = dict.fromkeys(re.sub(r"\[[^\]]*\]", "", fields.dotted(path)) for path in paths)
+    places = dict.fromkeys(re.sub(r"\[[^\]]*\]", "", fields.dotted(path)) for path in (*paths, *_dropped_labels(pair)))
     applied = _last_applied(pair.live)
     return {
         "diff": diff,
         "places": [redactor.text(place) for place in islice(places, MOST_PLACES)],
         "dropsFields": _drops({key: part for key, part in applied.items() if key != "status"}, pair.placed),
     }
+
+
+def _dropped_labels(pair: Pair) -> list[fields.Path]:
+    """Server-side apply keeps no copy of the last manifest, but a record of the fields that it set."""
+    applied = (
+        key.removeprefix("f:")
+        for entry in pair.live.where("metadata.managedFields", "manager", tuple(ARGO_CD_MANAGERS))
+        if entry.text("operation") == "Apply"
+        for key in entry.mapping("fieldsV1.f:metadata.f:labels")
+        if key != "."
+    )
+    return [("metadata", "labels", key) for key in applied if key not in pair.manifest.mapping("metadata.labels")]
 
 
 def _last_applied(live: Doc) -> Json:
@@ -189,10 +207,15 @@ def _last_applied(live: Doc) -> Json:
 def _drops(old: Any, new: Any) -> bool:
     """Whether a field or a list's item is gone. Client-side apply removes it, and the dry run's merge does not."""
     if isinstance(old, dict):
-        return not isinstance(new, dict) or any(_drops(part, new.get(key)) for key, part in old.items())
+        return not isinstance(new, dict) or any(
+            _drops(part, new.get(key)) for key, part in old.items() if key not in _REPLACED_WHOLE or key not in new
+        )
     if isinstance(old, list) and all(isinstance(item, dict) for item in old):
         items = Doc(new).each()
         return not all(any(_is_kept(item, each.value) for each in items) for item in old)
+    if isinstance(old, list) and isinstance(new, list):
+        # Only its schema tells whether it is a set, of which the dry run would take the union.
+        return any(item not in new for item in old)
     return old is not None and new is None
 
 
