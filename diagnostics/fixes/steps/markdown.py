@@ -26,7 +26,8 @@ _TRIGGERS = re.compile(
     re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$|]")
-_AUTOLINK = re.compile(r":(?=//)|\bwww(?=\.)|(?<=\w)@", re.IGNORECASE)
+_AUTOLINK = re.compile(r":(?=//)|\bwww(?=\.)|(?<=\w)@|\[(?=\\\[)|:(?=[a-z](?:[a-z0-9+-]|\\_){0,40}:)", re.IGNORECASE)
+"""Hosts look for these after they have undone the escapes: an address, Gitea's `[[link]]`, and an `:emoji:`."""
 _CODE = re.compile(r"(`[^`]+`)")
 
 

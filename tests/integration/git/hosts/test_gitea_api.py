@@ -1,7 +1,10 @@
 """The contract of a host's API on real Gitea, and what is special to Gitea."""
 
+import re
+
 import pytest
 
+from bot.render.markdown.blocks import paragraph
 from diagnostics.errors import RefusedError
 from diagnostics.sources.git_hosts.api import FileChange
 from tests.support.git_hosts.comment_contract import CommentContract
@@ -49,3 +52,12 @@ def test_a_narrow_token_of_a_user_who_may_write_is_noticed_without_a_write(host)
     host.admin.delete(collaborator).raise_for_status()
     assert access.lacking == "Make a token with the scope `write:repository`."
     assert not any(vars(host.api().write_access(soon())).values())
+
+
+def test_foreign_text_stays_text_as_gitea_renders_it(host):
+    def tags(text):
+        body = {"Text": text, "Mode": "comment", "Context": host.route.removeprefix("/repos")}
+        return set(re.findall(r"<(\w+)", host.admin.post(f"{host.route}/markup", json=body).raise_for_status().text))
+
+    for text in ("@maintainer", "[[a.png]]", "[[[a]]]", "a :x: b", ":heavy_check_mark:", "$a$", "a@e.example"):
+        assert (tags(text) != {"p"}, tags(paragraph(text))) == (True, {"p"}), text
