@@ -29,13 +29,14 @@ lint: $(READY)
 bench: $(READY) ## Time an answer against the hand-run commands and the floor
 	$(BIN)/python -m tests.benchmarks.why_latency
 
-bench-scale: $(READY) ## Measure round trips, a large fleet, many commands at once, a large app, a large repository and a flood of alerts
+bench-scale: $(READY) ## Measure round trips, a large fleet, many commands at once, a large app, a large repository, a flood of alerts and a check
 	$(BIN)/python -m tests.benchmarks.round_trips
 	$(BIN)/python -m tests.benchmarks.large_fleet
 	$(BIN)/python -m tests.benchmarks.many_commands
 	$(BIN)/python -m tests.benchmarks.large_app
 	$(BIN)/python -m tests.benchmarks.large_repository
 	$(BIN)/python -m tests.benchmarks.alert_flood
+	$(BIN)/python -m tests.benchmarks.check_cost
 
 record: $(READY) ## Record the snapshots of the tests and of `argo-why demo` again
 	$(BIN)/python -m tests.lab record

@@ -15,7 +15,7 @@ from importlib.metadata import version
 
 from bot.app.log_setup import set_up_logging, wants_json
 from bot.cli import causes, check, completion, demo, doctor, mcp, reports, serve, why
-from bot.cli.command import COULD_NOT, Subcommand
+from bot.cli.command import COULD_NOT, Subcommand, collect_less_garbage
 from bot.cli.shorthand import meant_subcommand, no_such_subcommand, spelled_out
 from diagnostics.errors import ArgoWhyError
 from diagnostics.text.words import sentences
@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parsed(sys.argv[1:] if argv is None else argv)
     command: Subcommand = arguments.command
+    if argv is None and command.abandons_threads:
+        collect_less_garbage()
     status = _run(command, arguments)
     if argv is None and command.abandons_threads and threading.active_count() > 1:
         with suppress(OSError):

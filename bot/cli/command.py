@@ -1,6 +1,7 @@
 """What a subcommand declares, and what several of them share."""
 
 import argparse
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from diagnostics.sources.live import LiveInstance
 COULD_NOT = 2
 """The exit status after any error."""
 APP_HELP = "[INSTANCE:][NAMESPACE/]NAME, its URL, or a workload's name"
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,3 +47,9 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
 def secrets_of(instances: Sequence[LiveInstance]) -> list[str]:
     """The credentials to mask in the log."""
     return [secret for instance in instances for secret in instance.secrets]
+
+
+def collect_less_garbage() -> None:
+    """Python's garbage collector would go through every imported module several times while a large app is parsed."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

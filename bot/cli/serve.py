@@ -1,7 +1,6 @@
 """`argo-why serve`: runs the Slack bot until it gets SIGINT or SIGTERM."""
 
 import argparse
-import gc
 import logging
 import os
 import signal
@@ -10,7 +9,7 @@ import threading
 from contextlib import closing, nullcontext
 
 from bot.app.log_setup import set_up_logging
-from bot.cli.command import Subcommand, secrets_of
+from bot.cli.command import Subcommand, collect_less_garbage, secrets_of
 from bot.config.config_file import ConfigFile
 from bot.config.git_settings import repositories
 from bot.config.schema import Config
@@ -22,7 +21,6 @@ from diagnostics.sources.multi_instance import combined
 
 _SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
 """Sending a request takes several turns, and by default each waits 5 ms for a thread that redacts a large app."""
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _LAST_THREADS_SECONDS = 3
 log = logging.getLogger(__package__)
 
@@ -46,7 +44,7 @@ def _run(arguments: argparse.Namespace) -> int:
     set_up_logging(logging.INFO, lambda: [*settings.secrets, *secrets_of(instances)], as_json=arguments.json_log)
     for instance in instances:
         instance.warm_up()
-    _collect_less_garbage()
+    collect_less_garbage()
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     service = Service(combined(instances), settings, config, file)
     with closing(clones) if clones else nullcontext(), service:
@@ -59,12 +57,6 @@ def _run(arguments: argparse.Namespace) -> int:
     last_resort.daemon = True
     last_resort.start()
     return status
-
-
-def _collect_less_garbage() -> None:
-    """Python's garbage collector would go through every imported module several times while a large app is parsed."""
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _print_error(error: ArgoWhyError, arguments: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ from diagnostics.redaction.text import redact
 from diagnostics.text.git_addresses import repository_key
 
 
-def _web_address(text: str) -> str:
+def web_address(text: str) -> str:
     if re.match(r"(?i)https?://[^/]*@", text):
         raise ValueError("it holds a login. Take that out, and name the token's variable in `token_variable`")
     try:
@@ -27,7 +27,7 @@ def _prefix(text: str) -> str:
         raise ValueError("I read Git over HTTPS. Write it as `https://host/path/`, which covers SSH addresses too")
     if "*" in text:
         raise ValueError("it is a prefix, and needs no `*`")
-    if not repository_key(_web_address(text)):
+    if not repository_key(web_address(text)):
         raise ValueError("it takes a repository's address or its beginning, as in `https://github.com/example/`")
     return text
 
@@ -70,7 +70,7 @@ class GitSection(BaseModel):
     token_variable: Variable = ""
     pull_requests: bool = False
     username: Annotated[str, AfterValidator(_username)] = ""
-    api_url: Annotated[str, AfterValidator(_web_address)] = ""
+    api_url: Annotated[str, AfterValidator(web_address)] = ""
     ca_file: str = ""
     app_id: Annotated[str, BeforeValidator(_app_id)] = ""
     private_key_variable: Variable = ""

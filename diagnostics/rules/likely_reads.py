@@ -37,6 +37,8 @@ def likely_reads(facts: Facts) -> list[Read]:
         about = facts.of(read.app)
         if read.topic is Topic.TREE:
             likely += (each.but(app=each.app or read.app) for each in _after_the_tree(about))
+        elif read.topic is Topic.CANDIDATE:
+            likely += _after_the_render(about)
         elif read.topic is Topic.OBJECT and read.target and read.target.kind == "Pod" and pods < MOST_PODS:
             pods += 1
             if pod := about.tree.find(read.target):
@@ -64,6 +66,14 @@ def _after_the_tree(facts: Facts) -> Iterator[Read]:
         yield Read(topic=Topic.APP_STATES)
     elif len(facts.lineage) <= DEEPEST:
         yield from (Read(topic=Topic.APPLICATION, app=child) for child in children if child not in facts.lineage)
+
+
+def _after_the_render(facts: Facts) -> Iterator[Read]:
+    """What a check needs to judge new pods. Most changes start some."""
+    if pod := next((node.ref for node in facts.tree.nodes if node.is_pod), None):
+        namespace = ObjectRef(cluster=pod.cluster, kind="Namespace", name=pod.namespace)
+        for ref in (namespace, pod.neighbour("LimitRange"), pod.neighbour("ResourceQuota")):
+            yield Read(topic=Topic.CLUSTER, target=ref)
 
 
 def _after_the_pod(facts: Facts, pod: Node) -> Iterator[Read]:

@@ -125,7 +125,7 @@ class LiveInstance:
                 log.warning("%s", error)
         try:
             self.app_ids(Deadline(3))
-            self._web_address(Deadline(3))
+            self.web_address(Deadline(3))
         except SourceError as error:
             log.warning("%s", error)
 
@@ -183,9 +183,9 @@ class LiveInstance:
 
     def link(self, app: AppId, deadline: Deadline) -> str:
         path = f"/applications/{quote(app.namespace, safe='')}/{quote(app.name, safe='')}"
-        return Redactor().text(self._web_address(deadline).rstrip("/")) + path
+        return Redactor().text(self.web_address(deadline).rstrip("/")) + path
 
-    def _web_address(self, deadline: Deadline) -> str:
+    def web_address(self, deadline: Deadline) -> str:
         if not self._ui_url:
             with suppress(SourceError):
                 setting = self.client.get("/api/v1/settings", {}, Deadline(min(1.0, deadline.remaining))).text("url")

@@ -1,6 +1,7 @@
 """From a request for a check to its run, for those who can wait: the command line and agents."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
 
@@ -11,6 +12,8 @@ from diagnostics.model.check import CheckQuery, CheckRequest, CheckRun
 from diagnostics.sources.affected_apps.selection import select_apps
 from diagnostics.sources.git.repositories import Repositories
 from diagnostics.sources.instance import Instance
+from diagnostics.sources.live import LiveInstance
+from diagnostics.sources.multi_instance import members_of
 from diagnostics.text.git_addresses import without_credentials
 from diagnostics.text.words import code
 from handlers.apps.finder import Finder
@@ -46,6 +49,11 @@ def run_check(
     runner = CheckRunner(instance, deadline, progress)
     if not request.app:
         return runner.check_selection(select_apps(instance, clones, request.repository, request.revision, request.base))
-    app = Finder(instance).find(request.app, deadline())
+    with ThreadPoolExecutor(thread_name_prefix="web-address") as pool:
+        # For the report's link, which would otherwise cost a round trip of its own.
+        for member in members_of(instance):
+            if isinstance(member, LiveInstance):
+                pool.submit(member.web_address, deadline())
+        app = Finder(instance).find(request.app, deadline())
     progress(f"Checking {code(app.id.label, 80)}")
     return runner.check_app(app, CheckQuery(revision=request.revision, repository=request.repository))

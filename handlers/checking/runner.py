@@ -1,5 +1,6 @@
 """Checks several apps at once, follows a parent's change to its children, and sets the reports side by side."""
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -15,12 +16,13 @@ from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError
 from diagnostics.model.check import CheckQuery, CheckRun, Outlook, UncheckedApp
 from diagnostics.model.identity import AppId
+from diagnostics.model.snapshot import Snapshot
 from diagnostics.reports.check import report_check
 from diagnostics.sources.affected_apps.selection import Selection, Taker
 from diagnostics.sources.instance import Instance, OpenApp
 from diagnostics.text.words import code, code_list, count, short
 from diagnostics.views.application import Application
-from diagnostics.views.facts import Facts
+from diagnostics.views.facts import TREE, Facts
 
 PARALLEL_CHECKS = 4
 
@@ -53,7 +55,7 @@ class CheckRunner:
 
     def check_app(self, app: OpenApp, query: CheckQuery) -> CheckRun:
         self._tasks[app.id] = _Task(app.id)
-        self._record(app.id, self._check(app, query))
+        self._record(app.id, self._check(app, query, reads_ahead=True))
         return self._finish(Selection(CheckRun(revision=query.revision, repository=query.repository)))
 
     def check_selection(self, selection: Selection) -> CheckRun:
@@ -96,16 +98,21 @@ class CheckRunner:
         except ArgoWhyError as error:
             return UncheckedApp(app=task.app, reason=str(error))
 
-    def _check(self, app: OpenApp, query: CheckQuery) -> _Result:
+    def _check(self, app: OpenApp, query: CheckQuery, *, reads_ahead: bool = False) -> _Result:
         def plan(facts: Facts) -> _Result:
             report, children = report_check(facts, query), {}
+            # Not before the tree, for which the guesses are those of `why`.
+            facts.reads_ahead = reads_ahead and TREE not in facts.wanted
             if any(each.ref.is_app for each in report.changes):
                 candidate = Candidate(facts, report.revisions)
                 children = moved_children(candidate, RevisionInGit(candidate, query, report.base))
                 report = report.but(not_checked=_still_unchecked(candidate, report.not_checked, len(children)))
             return _Result(CheckedApp(report, facts.app.project, facts.app.application_set), children)
 
-        return plan(Facts(app.collect(plan, self._deadline())))
+        latest: deque[tuple[Snapshot, _Result]] = deque(maxlen=1)
+        snapshot = app.collect(lambda facts: latest.append((facts.snapshot, plan(facts))), self._deadline())
+        # The collector's last run of the plan saw all that there is, and one more would take long in a large app.
+        return latest[0][1] if latest and latest[0][0] is snapshot else plan(Facts(snapshot))
 
     def _combined(self, selection: Selection) -> CheckRun:
         run, results = selection.run, [each for each in self._results.values() if isinstance(each, _Result)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache, partial
 
 from diagnostics.checks.common.candidate import Candidate, foretold
 from diagnostics.checks.common.outcomes import Judgement, NotChecked, fails
@@ -24,13 +25,14 @@ def project_rules(candidate: Candidate) -> Iterator[Judgement]:
         yield NotChecked("Whether the commit has a signature that the project trusts.")
     objects = [(each.ref, has_namespace(candidate, each)) for each in candidate.declared]
     objects += [(ref, False)] if (ref := namespace_to_create(candidate)) else []
+    allows_namespace = cache(partial(_allows_namespace, rules, candidate.app.doc))
     for ref, namespaced in objects:
         # Where the kind's scope is not known, either must forbid it.
         scopes = (True, False) if namespaced is None else (namespaced,)
         error = ""
         if not any(_allows_kind(rules, ref, namespaced=scope) for scope in scopes):
             error = f"resource {ref.group}:{ref.kind} is not permitted in project {project}"
-        elif namespaced and ref.namespace and not _allows_namespace(rules, candidate.app.doc, ref.namespace):
+        elif namespaced and ref.namespace and not allows_namespace(ref.namespace):
             error = f"namespace {ref.namespace} is not permitted in project '{project}'"
         if error and (cause := refused_object(Refusal(candidate.before, (ref,), foretold(error, "Argo CD")))):
             yield fails(cause)
