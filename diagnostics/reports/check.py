@@ -38,8 +38,9 @@ class _Judged(NamedTuple):
 
 def report_check(facts: Facts, query: CheckQuery) -> CheckReport:
     """Raises InputError for a revision that is malformed, or that fits none of the app's sources or several."""
-    facts.look(TREE)
-    facts.look(PROJECT_RULES)
+    # One after the other: both end during the render, which then needs no new connection.
+    if facts.look(TREE).outcome is Outcome.FOUND:
+        facts.look(PROJECT_RULES)
     candidate = _candidate(facts, query)
     judged, base = _judge(candidate), base_revisions(facts.app, candidate.revisions)
     reason = judged.reason or _incomplete(facts)

@@ -1,10 +1,17 @@
 """`check --repo` on a monorepo: which apps it renders, and whom it blames."""
 
+import asyncio
 import json
 import re
+from contextlib import closing
 
 import pytest
+from mcp import Client
 
+from bot.cli.connection import Connection
+from bot.cli.mcp_tools import mcp_server
+from bot.config.schema import AnswersSection
+from bot.config.source_settings import live_instance
 from tests.lab import clients, shipped
 from tests.lab.layout import ARGO_URL
 from tests.lab.manifests import config_map, crd, deployment, obj
@@ -96,6 +103,7 @@ def check(repo, capsys):
             }
         return ran
 
+    check.proxy, check.settings = proxy, settings
     yield check
     proxy.close()
 
@@ -127,6 +135,33 @@ def test_one_app_has_the_line_of_its_render_error_in_a_terminal(repo, check):
     ran = check(revision[:8], f"{repo.name}-helm", url="", form=())
     assert (ran.status, ran.rendered) == (1, {"helm"})
     assert f"`{CHART}/templates/extra.yaml:2`" in ran.out
+
+
+def test_an_agent_gets_the_same_apps_and_lines(repo, check):
+    revision = repo.propose({"tools/web.yaml": INVALID})
+    clones = repo.repositories(repo.config.parent / "agent")
+    instance = live_instance(check.settings, repositories=clones)
+    server = mcp_server(lambda: Connection(instance, AnswersSection(), clones))
+
+    async def ask(**arguments):
+        async with Client(server) as client:
+            return json.loads((await client.call_tool("check", {"revision": revision, **arguments})).content[0].text)
+
+    with closing(clones):
+        answers = [asyncio.run(ask(repository=repo.url)), asyncio.run(ask(app=repo.tools.name))]
+    assert [[place(app) for app in each["apps"]] for each in answers] == [[("tools/web.yaml", 6)]] * 2
+
+
+def test_it_waits_for_a_read_that_an_answer_in_slack_would_give_up(repo, check):
+    check.proxy.delay["resource-tree"] = AnswersSection().deadline.total_seconds() + 0.5
+    assert check(repo.propose({"tools/web.yaml": INVALID})).found == {"tools": [("will-fail", "invalid-manifest")]}
+
+
+def test_an_app_that_cannot_be_read_is_no_pass_and_hides_no_other(repo, check):
+    check.proxy.before = lambda method, path: f"{repo.name}-child" not in path
+    ran = check(repo.propose({"base/deployment.yaml": deployment(args=["--new"])}))
+    assert (ran.status, ran.found) == (2, {"kustomize": []})
+    assert [each["app"] for each in ran.json["unchecked"]] == [repo.child.name]
 
 
 def test_a_change_to_no_app_renders_none_and_without_git_all_on_the_branch(repo, check):
