@@ -40,7 +40,9 @@ class ReadTraits:
     """A slow read that has Argo CD render the source. These have their own share of the calls."""
     through_kubernetes: bool = False
     through_git: bool = False
-    """A slow read of a listed repository. The rest of an answer never waits for it."""
+    """A slow read of a listed repository. The rest of an answer never waits for it, unless it `decides`."""
+    decides: bool = False
+    """A read of Git that can change what an answer concludes."""
 
 
 _HISTORY = ReadTraits("the app's files in Git", pending_subject="Git", slow=True, through_git=True)
@@ -82,6 +84,7 @@ class Topic(StrEnum):
             if_missed="A branch that is behind may be blamed for what it lacks.",
             slow=True,
             through_git=True,
+            decides=True,
         ),
     )
     CHANGED_LINES = "changed-lines", _HISTORY

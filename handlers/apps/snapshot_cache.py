@@ -68,7 +68,7 @@ class SnapshotCache:
         def reporting(facts: Facts) -> None:
             knows_cause = has_cause(plan(facts)) and facts.lacks_only_details
             lacking = {read.topic for read in facts.wanted}
-            only_git = lacking.issubset(THROUGH_GIT)
+            only_git = lacking.issubset(THROUGH_GIT) and not any(each.traits.decides for each in lacking)
             mine.report(
                 facts.snapshot,
                 worth_showing=bool(lacking) and (knows_cause or lacking.issubset(SLOW)),

@@ -2,12 +2,20 @@
 
 import json
 import re
+import threading
 
 import pytest
 
 from bot.demo.standin.slack import buttons_of, words_of
+from diagnostics.model.git import GitPrefix
+from diagnostics.model.snapshot import Topic
+from diagnostics.sources.git.access.listed_hosts import ListedHost
+from diagnostics.sources.git.repositories import Repositories
+from diagnostics.sources.tracing.reads import GIT_FETCHERS
 from tests.lab.app import App
 from tests.lab.clients import token, wait
+from tests.lab.histories.files import DEPLOYMENT, kustomize_app
+from tests.lab.layout import GIT_URL
 from tests.lab.manifests import config_map, deployment, obj
 from tests.support.conversation import is_first_step, new_channel
 from tests.support.dialogue import Dialogue, is_idle
@@ -62,7 +70,8 @@ def talk(start_bare_bot, slack):
 def test_a_branch_is_checked_as_it_is_now_and_none_of_its_secrets_is_shown_or_stored(app, talk, slack, tmp_path):
     app.own_project()
     app.deploy_healthy(deployment(), config_map(), project=app.name)
-    chat = talk(app.name)
+    listed = ListedHost(GitPrefix(url=f"{GIT_URL}/", kind="plain"), None)
+    chat = talk(app.name, repositories=Repositories([listed], tmp_path / "git"))
     secrets = [
         obj("v1", "Secret", "db", stringData={"password": f"{MARK}secret"}),
         config_map(**{"redis.conf": f"requirepass {MARK}conf"}),
@@ -73,6 +82,7 @@ def test_a_branch_is_checked_as_it_is_now_and_none_of_its_secrets_is_shown_or_st
     first, thread = chat.command(f"check {app.name} fix/selector").posts
     assert words_of(first).startswith(f"🔴 *{app.name}* on in-cluster at `fix/selector` · *will fail*")
     assert "`spec.selector.matchLabels.tier` of `Deployment/web`" in words_of(first)
+    assert re.search(r"is set in `k8s/[^`]+:\d+`", words_of(first))
     assert "field is immutable" in words_of(thread)
 
     on_a_branch(app, "fix/selector", deployment(**places), *secrets)
@@ -129,6 +139,47 @@ def test_slow_checks_claim_nothing_and_then_each_gets_the_answer_for_its_own_rev
 
     alone = Dialogue(slack, slack.workspace.direct_channel(DEVELOPER))
     assert "*will fail*" in alone.write(f"check {app.name} {bad}", user=DEVELOPER).words
+
+
+def test_git_gives_the_line_and_no_outlook_is_posted_that_it_could_take_back(
+    monorepo, talk, slack, tmp_path, monkeypatch, stack
+):
+    app, file = kustomize_app(monorepo), "base/deployment.yaml"
+    app.own_project()
+    app.start(project=app.name)
+    monorepo.git("checkout", "-qb", "fix/selector")
+    monorepo.commit({file: DEPLOYMENT.replace("app: web", "app: front")}, "Rename the label")
+    monorepo.git("checkout", "-q", "main")
+    talk(app.name, repositories=monorepo.repositories(tmp_path / "git"))
+
+    def held(topic):
+        asked, answers, fetch = threading.Event(), threading.Event(), GIT_FETCHERS.methods[topic]
+        stack.callback(answers.set)
+        monkeypatch.setitem(
+            GIT_FETCHERS.methods, topic, lambda *args: asked.set() or (answers.wait(60) and fetch(*args))
+        )
+        return asked, answers
+
+    (asked, branch_points), (_, lines) = held(Topic.BRANCH_POINTS), held(Topic.CHANGED_LINES)
+    slack.command(f"check {app.name} fix/selector", channel=CHANNEL)
+    assert asked.wait(60)
+    post = slack.workspace.wait_for(lambda: slack.workspace.posts(CHANNEL))[0]
+    # A branch that is only behind would have this finding too.
+    with pytest.raises(TimeoutError):
+        slack.workspace.wait_for(lambda: "fail" in words_of(post), 1.5)
+    assert "*checking*" in words_of(post)
+
+    branch_points.set()
+    slack.workspace.wait_for(lambda: "*will fail*" in words_of(post))
+    assert "The rest of this answer stands." in words_of(post)
+    assert file not in words_of(post)
+
+    lines.set()
+    wait("the whole answer", is_idle)
+    line = DEPLOYMENT.splitlines().index("      app: web") + 1
+    assert f"is set in `{file}:{line}`" in words_of(post)
+    assert "Still reading" not in words_of(post)
+    assert len(slack.workspace.posts(CHANNEL)) == 2
 
 
 def test_a_sync_that_will_fail_says_so_wherever_it_is_approved_and_still_runs(app, talk, tmp_path):

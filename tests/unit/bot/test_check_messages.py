@@ -15,6 +15,7 @@ from diagnostics.engine import diagnose
 from diagnostics.errors import SourceError
 from diagnostics.fixes.steps.syncs import StartSync
 from diagnostics.model.check import CheckFinding, CheckReport, Outlook
+from diagnostics.model.git import FieldOrigin
 from diagnostics.model.snapshot import Topic
 from diagnostics.reports import sync_check
 from diagnostics.reports.fixes import report_one_fix
@@ -67,6 +68,18 @@ def test_the_channel_gets_the_first_finding_and_the_thread_the_rest():
     for text in (f"*May fail:* {second.cause.summary}", "It may fit.", old.cause.summary, "Its &lt;images&gt;."):
         assert text in thread
         assert text not in channel
+
+
+def test_each_finding_has_its_file_its_line_and_a_link():
+    def placed(name, line):
+        link = f"https://git.example.com/shop/web/blob/3cbfa00/values.yaml#L{line}"
+        origin = FieldOrigin(file="values.yaml", line=line, key="size", link=link, confirmed=True)
+        return (found := finding(name)).but(cause=found.cause.but(origin=origin))
+
+    findings = placed("stateful_set_storage_grown", 7), placed("quota", 12)
+    for words, line in zip(said(report(Outlook.WILL_FAIL, findings=findings)), (7, 12), strict=True):
+        assert f"`size` is set in `values.yaml:{line}`." in words
+        assert f"values.yaml#L{line}|Line>" in words
 
 
 def test_a_crowd_of_findings_is_cut_and_what_was_not_checked_stays():
