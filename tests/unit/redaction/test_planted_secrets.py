@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import OutOfReachError
+from diagnostics.errors import OutOfReachError, RefusedError
 from diagnostics.model.doc import Doc
 from diagnostics.model.identity import ObjectRef
-from diagnostics.model.snapshot import THROUGH_GIT, THROUGH_KUBERNETES, Read, Topic
+from diagnostics.model.snapshot import THROUGH_GIT, THROUGH_KUBERNETES, ObjectField, Read, Topic
 from diagnostics.redaction.dumps import without_object_dumps
 from diagnostics.redaction.redactor import Redactor
 from diagnostics.sources.argocd.app_reads import ArgoReads
+from diagnostics.sources.argocd.candidate_reads import CANDIDATE_FETCHERS, CandidateReads
 from diagnostics.sources.argocd.connection import ArgoConnection
 from diagnostics.sources.argocd.fleet_reads import FleetReads
 from diagnostics.sources.kubernetes.cluster_reads import ClusterReads
@@ -106,6 +107,42 @@ class Leaky:
     def kinds(self, *_):
         return Doc()
 
+    def discover(self, *_):
+        return self.get("", {})
+
+    def items(self, *more):
+        return self.get(*more).each("items")
+
+    def call(self, _method, _message, _deadline, redactor):
+        """Refuses the dry run. The client redacts an error, with the values that it has been told of."""
+        kind, name = (Doc(self.plant("")).text(path) for path in ("kind", "metadata.name"))
+        lead = f"error running server side apply in dryrun mode for resource {kind}/{name}"
+        raise RefusedError("Refused.", message=redactor.text(f"{lead}: {self.message}"))
+
+
+def perform_for_a_check(read, leaky):
+    """On the planted object, of which the revision has another value. Its dry run follows its render."""
+    deadline, get = Deadline(30), leaky.get
+    found = Doc(leaky.plant(""))
+    key = {
+        "group": found.text("apiVersion").rpartition("/")[0],
+        "kind": found.text("kind"),
+        "name": found.text("metadata.name"),
+    }
+    key["namespace"] = "" if key["kind"] == "Node" else FACTS.app.destination_namespace
+
+    def with_its_own_key(*arguments, **more):
+        answer = get(*arguments, **more).value
+        return Doc(answer | {"items": [item | key for item in answer["items"]]})
+
+    client = copy.copy(leaky)
+    client.get = with_its_own_key
+    reads = CandidateReads(client, Redactor())
+    read = read.but(suspects=(ObjectField(object=ObjectRef(cluster=DRIFTED.cluster, **key)),))
+    if read.topic is Topic.DRY_RUN:
+        reads.perform(read.but(topic=Topic.CANDIDATE), FACTS, deadline)
+    return reads.perform(read, FACTS, deadline)
+
 
 def perform(topic, leaky, *, log_excerpts=True):
     kind = leaky.plant("")["kind"]
@@ -117,6 +154,8 @@ def perform(topic, leaky, *, log_excerpts=True):
         return ClusterReads(leaky, Redactor(), log_excerpts=log_excerpts).answer(
             read, [ObjectRef(cluster=target.cluster, kind="Pod", uid="proof")], deadline
         )
+    if topic in CANDIDATE_FETCHERS.methods:
+        return perform_for_a_check(read, leaky)
     if topic in fleet.readers:
         return fleet.perform(read, FACTS, deadline)
     return ArgoReads(leaky, FACTS.snapshot.app, FACTS.app, Redactor(), log_excerpts=log_excerpts).perform(
@@ -130,6 +169,8 @@ def test_no_read_lets_a_planted_secret_out(plant, secret, message):
     assert [topic for topic, text in kept.items() if secret in text] == []
     assert '"action": "update"' in kept[Topic.DIFF]
     assert '"action": "update"' in kept[Topic.CHANGE]
+    assert ('"diff"' if plant("")["kind"] == "Deployment" else '"manifest"') in kept[Topic.CANDIDATE]
+    assert ('"refusal"' in kept[Topic.DRY_RUN]) == (plant("")["kind"] != "Secret")
 
 
 @pytest.mark.parametrize("plant", IN_AN_OBJECT)
