@@ -26,6 +26,10 @@ class DeniedError(SourceError):
     """The credentials are good, but lack a permission."""
 
 
+class TokenRejectedError(SourceError):
+    """The credentials are wrong or have expired, so asking again will not help."""
+
+
 class RefusedError(SourceError):
     """The server understood the request and answered with an error of its own."""
 

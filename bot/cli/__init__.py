@@ -14,7 +14,7 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from bot.app.log_setup import set_up_logging, wants_json
-from bot.cli import causes, check, completion, demo, doctor, mcp, reports, serve, why
+from bot.cli import causes, check, completion, demo, doctor, mcp, reports, serve, wait, why
 from bot.cli.command import COULD_NOT, Subcommand, collect_less_garbage
 from bot.cli.shorthand import meant_subcommand, no_such_subcommand, spelled_out
 from diagnostics.errors import ArgoWhyError
@@ -24,6 +24,7 @@ SUBCOMMANDS = (
     why.COMMAND,
     *reports.COMMANDS,
     check.COMMAND,
+    wait.COMMAND,
     causes.COMMAND,
     mcp.COMMAND,
     serve.COMMAND,

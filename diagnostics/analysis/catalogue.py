@@ -53,6 +53,8 @@ class Trait(StrEnum):
     """Something else keeps setting the object's fields, so a sync is useless or harmful."""
     EXPLAINS_OUT_OF_SYNC = "explains-out-of-sync"
     """Its object differs from Git, and that is no drift."""
+    LEAVES_DEPLOY_LIVE = "leaves-deploy-live"
+    """It keeps the app OutOfSync without undoing a deploy, so `wait` ends well in spite of it."""
     NAMES_PENDING_CHANGE = "names-pending-change"
     """Its own words say that Git has moved on."""
     HOLDS_NEXT_SYNC = "holds-next-sync"

@@ -73,6 +73,11 @@ class Topic(StrEnum):
     CHANGE = "change", ReadTraits("what the deploy changed", if_missed=_NO_BLAME, slow=True, render=True)
     COMPARISON = "comparison", ReadTraits("what other revisions change in this app", slow=True, render=True)
     FRESH_RENDER = "fresh-render", ReadTraits("whether Argo CD's cached manifests are current", slow=True, render=True)
+    RENDER_MATCH = "render-match", ReadTraits("how the awaited revision renders", slow=True, render=True)
+    ANCESTRY = (
+        "ancestry",
+        ReadTraits("which commits include {revision}", pending_subject="Git", slow=True, through_git=True),
+    )
     GUILTY_COMMIT = "guilty-commit", _HISTORY
     BREAKING_COMMIT = "breaking-commit", _HISTORY
     ORIGIN = "origin", _HISTORY

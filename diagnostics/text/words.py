@@ -73,6 +73,11 @@ def is_commit(revision: str) -> bool:
     return bool(_COMMIT_SHA.fullmatch(revision))
 
 
+def is_abbreviated_commit(revision: str) -> bool:
+    """Argo CD takes seven characters or more."""
+    return bool(re.fullmatch(r"[0-9a-f]{7,63}", revision)) and not is_commit(revision)
+
+
 def short(revision: str) -> str:
     if revision.startswith("sha256:"):
         return revision[: len("sha256:") + 12]

@@ -1,7 +1,7 @@
 """A snapshot as rules see it."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar, cast
@@ -61,6 +61,11 @@ class Facts:
     def knowing(self, history: History | None) -> "Facts":
         """Adds what the bot has learned to the snapshot. It comes before any look-up."""
         self.snapshot = self.snapshot.but(history=history)
+        return self
+
+    def recalling(self, readings: Iterable[Reading]) -> "Facts":
+        """Adds readings of an earlier snapshot, which are then not made again. It comes before any look-up."""
+        self._readings = {reading.read: reading for reading in readings} | self._readings
         return self
 
     def related(self, app: AppId, application: Json) -> "Facts":

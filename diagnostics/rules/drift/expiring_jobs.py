@@ -11,7 +11,7 @@ JOB_EXPIRED = CauseKind(
     "job-expired",
     Family.DRIFT,
     Stage.DRIFT,
-    traits={Trait.CONTESTED},
+    traits={Trait.CONTESTED, Trait.LEAVES_DEPLOY_LIVE},
     meaning="A Job that is no hook deletes itself after `ttlSecondsAfterFinished`. Each sync runs it again.",
     in_argo_cd="OutOfSync some time after each sync, with the Job Missing.",
     in_kubectl="The Job is gone, or keeps coming back.",

@@ -35,7 +35,7 @@ DRIFT_HPA = CauseKind(
     HPA,
     Family.DRIFT,
     Stage.DRIFT,
-    traits={Trait.CONTESTED},
+    traits={Trait.CONTESTED, Trait.LEAVES_DEPLOY_LIVE},
     meaning="Git and an autoscaler both set `replicas`. It is also found between two rounds of self-heal.",
     in_argo_cd="OutOfSync again after each sync, in `spec.replicas`.",
     in_kubectl="The number of replicas jumps at each sync.",

@@ -25,7 +25,7 @@ RENDER_UNSTABLE = CauseKind(
     "render-unstable",
     Family.SOURCE,
     Stage.AMBIGUITY,
-    traits={Trait.CONTESTED, Trait.EXPLAINS_OUT_OF_SYNC},
+    traits={Trait.CONTESTED, Trait.EXPLAINS_OUT_OF_SYNC, Trait.LEAVES_DEPLOY_LIVE},
     meaning="The synced revision renders another value each time, as a random password in a Helm chart does, and "
     "nobody changed the live one.",
     in_argo_cd="OutOfSync again after each sync.",

@@ -268,7 +268,7 @@ class ArgoReads:
             "author": self._redactor.text(found.text("author").partition(" <")[0], 100),
             "message": self._redactor.text(found.text("message").partition("\n")[0], 300),
             "date": found.text("date"),
-        }
+        } | ({"tags": [self._redactor.text(tag) for tag in tags]} if (tags := found.texts("tags")) else {})
 
     def _keep(self, found: Doc) -> Any:
         return self._redactor.document(trim_object(found))

@@ -12,6 +12,7 @@ from diagnostics.errors import (
     OutOfReachError,
     RefusedError,
     SourceError,
+    TokenRejectedError,
     TooSlowError,
 )
 from diagnostics.model.doc import Doc
@@ -91,7 +92,7 @@ class ArgoFailures:
         said = code(whole, 300)
         if status == 401:
             problem = "has expired" if "expired" in message else f"was not accepted: {said}"
-            return SourceError(f"The {self._who} token {problem}.", self._connection.renewal)
+            return TokenRejectedError(f"The {self._who} token {problem}.", self._connection.renewal)
         if status == 403:
             return DeniedError(f"{self._who} refused: {said}.")
         if status == 404:

@@ -15,6 +15,7 @@ from diagnostics.redaction.redactor import Redactor
 from diagnostics.rules.source.errors import classify
 from diagnostics.sources.argocd.client import Query, embedded
 from diagnostics.sources.argocd.field_diffs import changes_of
+from diagnostics.sources.argocd.render_match import render_match
 from diagnostics.sources.argocd.stable_changes import Key, Manifests, abbreviated, stable_changes
 from diagnostics.sources.common.fetchers import Fetchers
 from diagnostics.sources.common.trimming import pick, sync_options_annotation
@@ -127,6 +128,31 @@ class Renders:
             "stable": not self._app.is_templated or abbreviated(before) != before,
         }
 
+    @RENDER_FETCHERS.register(Topic.RENDER_MATCH)
+    def render_match(self, read: Read, deadline: Deadline) -> Any:
+        """Every field that differs between two revisions of the authored sources, without the values.
+
+        If `after` does not render, only its `error`. Without `before`, nothing is compared.
+        """
+
+        def render(revisions: list[str]) -> Manifests:
+            return self._by_key(self.as_authored(revisions, deadline))
+
+        before, after = [*read.before], [*read.after]
+        try:
+            # Abbreviated, since under `manifest-generate-paths` Argo CD carries an older render over to a commit.
+            new = render(abbreviated(after))
+        except RefusedError as error:
+            if (fault := classify(error.message)) and not fault.kind.outage:
+                return {"error": self._redactor.text(error.message)}
+            raise
+        if not before:
+            return {}
+        old, repeats = render(before), []
+        if self._app.is_templated and _differing(old, new):
+            repeats = [(old, render(abbreviated(before))), (new, render(abbreviated(after, shorter=True)))]
+        return render_match((before, old), (after, new), repeats)
+
     @RENDER_FETCHERS.register(Topic.FRESH_RENDER)
     def fresh_render(self, _: Read, deadline: Deadline) -> Any:
         """How the compared revision really renders, as a diff against what Argo CD has cached for it."""
@@ -197,8 +223,7 @@ class Renders:
     def render(self, revisions: list[str], deadline: Deadline) -> Manifests:
         if (authored := self._app.authored_revisions(revisions)) is None:
             raise OutOfReachError("It uses the source hydrator, and Argo CD cannot show an earlier hydrated commit.")
-        without_namespace = {(ref.group, ref.kind) for ref in self._app.resources if not ref.namespace}
-        return {self._key(manifest, without_namespace): manifest for manifest in self.as_authored(authored, deadline)}
+        return self._by_key(self.as_authored(authored, deadline))
 
     def as_authored(self, revisions: list[str], deadline: Deadline) -> list[Doc]:
         """At revisions of the sources that people edit, and with any repeats."""
@@ -207,6 +232,10 @@ class Renders:
         if revisions and (len(revisions) > 1 or self._app.doc["spec.sources"]):
             query = {"revisions": revisions, "sourcePositions": list(range(1, len(revisions) + 1))}
         return [embedded(item, "") for item in self._get(query, deadline).each("manifests")]
+
+    def _by_key(self, manifests: list[Doc]) -> Manifests:
+        without_namespace = {(ref.group, ref.kind) for ref in self._app.resources if not ref.namespace}
+        return {self._key(manifest, without_namespace): manifest for manifest in manifests}
 
     def _key(self, manifest: Doc, without_namespace: set[tuple[str, str]]) -> Key:
         kind = manifest.text("apiVersion").rpartition("/")[0], manifest.text("kind")

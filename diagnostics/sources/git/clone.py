@@ -85,6 +85,13 @@ class Clone:
         self.fetch(found[-1])
         return ref.removeprefix("refs/heads/"), found[-1]
 
+    def tag(self, name: str) -> str:
+        """The commit that a tag names. Empty if there is no such tag."""
+        ref = f"refs/tags/{name.removeprefix('refs/tags/')}"
+        listed = self.downloads.refs(["--tags"], [ref, ref + "^{}"], self.deadline).decode(errors="replace")
+        ids = {its_name: value for value, _, its_name in (line.partition("\t") for line in listed.split("\n"))}
+        return ids.get(ref + "^{}") or ids.get(ref, "")
+
     def log(
         self, tip: str, *, since: str = "", paths: Iterable[str] = (), first_parent: bool = False, most: int = -1
     ) -> list[LogEntry]:
