@@ -203,7 +203,8 @@ def set_up_account(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([script, *arguments], env=own, text=True, capture_output=True)
 
 
-def start_argocd_part(name: str) -> None:
+def start_argocd_part(name: str, *more_flags: str, process: str = "") -> None:
+    """Under another `process` name it is a further replica, whose flags must give it ports of its own."""
     env = {
         "ARGOCD_BINARY_NAME": f"argocd-{name}",
         "ARGOCD_FAKE_IN_CLUSTER": "true",
@@ -235,7 +236,7 @@ def start_argocd_part(name: str) -> None:
     }
     if name == "application-controller" and layout.has_version(layout.FIRST_WITH_HYDRATOR):
         flags[name] += ["--hydrator-enabled", f"--commit-server=127.0.0.1:{layout.COMMIT}"]
-    start(name, "argocd", *flags[name], **env)
+    start(process or name, "argocd", *flags[name], *more_flags, **env)
 
 
 def _start_argocd() -> None:

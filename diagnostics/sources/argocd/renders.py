@@ -136,7 +136,8 @@ class Renders:
         """
 
         def render(revisions: list[str]) -> Manifests:
-            return self._by_key(self.as_authored(revisions, deadline))
+            manifests = self._by_key(self.as_authored(revisions, deadline))
+            return _only(lambda each: is_resource(each) or is_sync_hook(each), manifests)
 
         before, after = [*read.before], [*read.after]
         try:
