@@ -8,7 +8,7 @@ from diagnostics.views.push import PUSH, push_of
 from diagnostics.views.revisions import revisions_of, sources_of
 from diagnostics.views.tracking import tracking_app
 from diagnostics.waiting.inclusion import Inclusion
-from diagnostics.waiting.model import Arrival, Goal, Match
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match
 from diagnostics.waiting.sources import Track, authored_revisions, render_match, synced_revisions, tracks_of
 
 _BY_RENDERS_ALONE = (
@@ -52,7 +52,7 @@ def _in_own_sources(facts: Facts, goal: Goal) -> Arrival:
     app, tracks = facts.app, tracks_of(facts.app)
     if not _has_compared_its_sources(facts):
         return Arrival(match=Match.PENDING, reason="Argo CD has not looked at the app's present sources yet.")
-    if not goal.revision or any(each.is_git and not each.is_pinned and each.target == goal.revision for each in tracks):
+    if not goal.revision or any(each.follows_a_name and each.target == goal.revision for each in tracks):
         return _newest(facts, goal, [each for each in tracks if goal.revision in ("", each.target)])
     inclusions = [Inclusion(facts, goal, track, synced_revisions(app)) for track in tracks]
     # Another source may follow the same repository, and must have come as far.
@@ -83,7 +83,7 @@ def _newest(facts: Facts, goal: Goal, tracks: list[Track]) -> Arrival:
     pending = Arrival(
         match=Match.PENDING,
         reason="The source holds a change that Argo CD has not seen yet.",
-        advice="With `--refresh`, Argo CD looks at once.",
+        advice=LOOK_AT_ONCE,
     )
     if goal.reached:
         return goal.reached

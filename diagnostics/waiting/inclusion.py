@@ -10,7 +10,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.git import listed
 from diagnostics.views.push import PUSH, push_of
 from diagnostics.views.revisions import revisions_of
-from diagnostics.waiting.model import Arrival, Goal, Match
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match
 from diagnostics.waiting.sources import (
     RenderMatch,
     Track,
@@ -78,7 +78,7 @@ class Inclusion:
     def pending(self) -> Arrival:
         at = f" It is at {self._label}." if self._at else ""
         pinned = self.track.is_pinned or (self._ancestry is not None and not self._ancestry["branch"])
-        advice = "" if self.goal.looked else "With `--refresh`, Argo CD looks at once."
+        advice = "" if self.goal.looked else LOOK_AT_ONCE
         if pinned:
             advice = f"The Application's `targetRevision` is {code(short(self.track.target))}: check what changes it."
         elif self.goal.looked and self._ancestry is None:

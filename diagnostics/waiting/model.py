@@ -9,6 +9,7 @@ from diagnostics.model.base import Model
 from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.text.words import code, short
 
+LOOK_AT_ONCE = "With `--refresh`, Argo CD looks at the source at once."
 _REVISION = re.compile(r"\w[\w./+@:-]{0,254}")
 
 

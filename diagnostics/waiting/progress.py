@@ -20,7 +20,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.waiting import faults
 from diagnostics.waiting.arrival import arrival_of, is_in_last_deploy
-from diagnostics.waiting.model import Arrival, Goal, Match, Progress
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match, Progress
 from diagnostics.waiting.sources import is_same_revision, render_match
 
 _AT_ONCE = timedelta(0)
@@ -58,7 +58,7 @@ def _by_status(facts: Facts, goal: Goal, arrival: Arrival) -> Progress:
     app = facts.app
     progress = Progress(verdict=Verdict.WAIT, summary=arrival.reason, advice=arrival.advice, arrival=arrival)
     if arrival.match.counts:
-        return progress.but(summary=_activity(app, goal), needs_diagnosis=True)
+        return progress.but(summary=_activity(app, goal, arrival), needs_diagnosis=True)
     if arrival.match is Match.PENDING:
         return progress.but(needs_diagnosis=not arrival.awaits_settings and _cannot_take_it_up(app, goal))
     verdict, patience = _ENDINGS[arrival.match]
@@ -67,7 +67,10 @@ def _by_status(facts: Facts, goal: Goal, arrival: Arrival) -> Progress:
     return progress.but(verdict=verdict, fault=arrival.match, patience=patience if is_sure else None)
 
 
-def _activity(app: Application, goal: Goal) -> str:
+def _activity(app: Application, goal: Goal, arrival: Arrival) -> str:
+    if arrival.match is Match.UNCHANGED:
+        state = "being synced" if app.busy else f"{app.sync} and {app.health}"
+        return f"{goal.subject} changes nothing in this app, which is {state}."
     if app.operation.running and not app.operation_is_for_target:
         return f"Argo CD has {goal.label}, but is still syncing {revision_label(app.operation.revisions)}."
     if app.busy:
@@ -113,6 +116,7 @@ def _by_diagnosis(facts: Facts, goal: Goal, progress: Progress, diagnosis: Diagn
     own = faults.own_causes(facts, found) if match.counts else faults.holding_causes(found)
     if match.counts and match is not Match.EXACT and not _has_looked_since(app, goal):
         own = [cause for cause in own if not has_trait(cause, Trait.OF_ONE_REVISION)]
+        progress = progress.but(advice=LOOK_AT_ONCE)
     is_behind = match.counts and _only_a_later_change_waits(facts, goal, found)
     own = [] if is_behind else own
     verdict, reason = decide(facts, own, all_rules_ran=not facts.broken_rules)

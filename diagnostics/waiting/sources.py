@@ -33,7 +33,12 @@ class Track:
     @property
     def is_pinned(self) -> bool:
         """Without Git, a tag cannot be told from a branch."""
-        return not self.is_git or is_commit(self.target) or is_abbreviated_commit(self.target)
+        return not (self.is_git and self.follows_a_name)
+
+    @property
+    def follows_a_name(self) -> bool:
+        """A branch or a tag, of Git or of an OCI image, which Argo CD resolves to something else."""
+        return not (self.source["chart"] or is_commit(self.target) or is_abbreviated_commit(self.target))
 
     @property
     def key(self) -> tuple[str, str, str]:

@@ -1,12 +1,13 @@
 """Reads one app again and again for `wait`, and remembers what need not be read each time."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
 from diagnostics.deadline import Deadline
-from diagnostics.errors import ArgoWhyError, SourceError
+from diagnostics.errors import ArgoWhyError, RefusedError, SourceError
 from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Read, Reading, Topic
 from diagnostics.rules.source.pushes import POLLING_PERIOD
@@ -28,6 +29,7 @@ KEPT_SECONDS = 20
 _OF_REVISIONS = (Topic.RENDER_MATCH, Topic.COMMIT)
 _OF_BRANCHES = (Topic.ANCESTRY, Topic.PENDING_RENDER)
 _HYDRATE = "argocd.argoproj.io/hydrate"
+log = logging.getLogger(__name__)
 
 
 class NoSuchAppError(ArgoWhyError):
@@ -65,7 +67,7 @@ class AppFollower:
         if opened is None:
             raise NoSuchAppError(f"The app {code(self.name, 80)} is gone, or I may no longer read it.")
         self.id = opened.id
-        if self._refresh and not self._refreshed and not Application(opened.application).skips_reconcile:
+        if self._refresh and not Application(opened.application).skips_reconcile:
             self._ask_for_a_refresh(opened)
             return self.open()
         return opened
@@ -127,9 +129,14 @@ class AppFollower:
             with suppress(SourceError):
                 self._refresh_app(parent.snapshot.app, parent.app)
         # Argo CD holds the call open until it has compared. A request that timed out is still on the Application.
-        if not (app := Application(opened.application)).awaits_refresh:
-            self._refresh_app(opened.id, app)
-        self._refreshed = True
+        try:
+            if not (app := Application(opened.application)).awaits_refresh:
+                self._refresh_app(opened.id, app)
+            self._refreshed = True
+        except RefusedError as error:
+            # As for an app whose project is gone, which only a diagnosis will explain.
+            log.warning("I go on without a refresh. %s", error)
+        self._refresh = False
 
     def _refresh_app(self, app_id: AppId, app: Application) -> None:
         if not isinstance(home := home_of(self._instance, app_id), WritableInstance):

@@ -99,6 +99,8 @@ _RENDER_RUN = re.compile(
 )
 REPO_SERVER_DOWN = re.compile(r"code = (?:Unavailable|DeadlineExceeded|Canceled)|failed to connect to repo server")
 REDIS_DOWN = re.compile(r"\b(?:NOAUTH|WRONGPASS|MISCONF|READONLY|OOM command)\b|\bredis: (?:conn|all sent)|:6379\b")
+# The route `manifests` gives a file's YAML error without the controller's prefix.
+_OF_ANOTHER_STEP = re.compile(r'Failed to (?!load target state|unmarshal ")|error setting app health')
 _OF_THE_CLUSTER = re.compile(
     r"^Failed to load target state: (?:failed to get cluster|error (?:getting cluster|synchronizing))"
 )
@@ -161,9 +163,7 @@ def innermost(message: str) -> str:
 
 def classify(message: str) -> SourceFault | None:
     """None when it is not the source's fault, or is of no known kind."""
-    if re.match(r"Failed to (?!load target state)|error setting app health", message) or _OF_THE_CLUSTER.search(
-        message
-    ):
+    if _OF_ANOTHER_STEP.match(message) or _OF_THE_CLUSTER.search(message):
         return None
     position = re.search(r"for source (\d{1,4}) of \d+", message)
     index = int(position[1]) - 1 if position else None
