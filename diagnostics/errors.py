@@ -26,7 +26,7 @@ class DeniedError(SourceError):
     """The credentials are good, but lack a permission."""
 
 
-class TokenRejectedError(SourceError):
+class LoginRejectedError(SourceError):
     """The credentials are wrong or have expired, so asking again will not help."""
 
 

@@ -27,6 +27,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--timeout", default="10m", metavar="DURATION", help="how long to wait (default: 10m)")
     parser.add_argument("--refresh", action="store_true", help="have Argo CD look at the source now")
+    parser.add_argument("--allow-missing", action="store_true", help="also wait for the app to be created")
     add_format_arguments(parser)
     add_connection_arguments(parser)
 
@@ -41,7 +42,7 @@ def _run(arguments: argparse.Namespace) -> int:
         follower = AppFollower(
             connection.instance, arguments.app, revision, refresh=arguments.refresh, deadline=connection.deadline
         )
-        result = Waiter(follower, timeout, tell=tell).wait()
+        result = Waiter(follower, timeout, tell=tell, allow_missing=arguments.allow_missing).wait()
     if arguments.json:
         terminal.print_verbatim(result_as_json(result))
     elif arguments.markdown:

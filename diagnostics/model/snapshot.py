@@ -78,6 +78,10 @@ class Topic(StrEnum):
         "ancestry",
         ReadTraits("which commits include {revision}", pending_subject="Git", slow=True, through_git=True),
     )
+    GENERATED_SPEC = (
+        "generated-spec",
+        ReadTraits("what its ApplicationSet makes of the revision", pending_subject="Git", slow=True, through_git=True),
+    )
     GUILTY_COMMIT = "guilty-commit", _HISTORY
     BREAKING_COMMIT = "breaking-commit", _HISTORY
     ORIGIN = "origin", _HISTORY

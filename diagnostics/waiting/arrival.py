@@ -7,8 +7,9 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.push import PUSH, push_of
 from diagnostics.views.revisions import revisions_of, sources_of
 from diagnostics.views.tracking import tracking_app
+from diagnostics.waiting.application_sets import with_its_set
 from diagnostics.waiting.inclusion import Inclusion
-from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Relation
 from diagnostics.waiting.sources import Track, authored_revisions, render_match, synced_revisions, tracks_of
 
 _BY_RENDERS_ALONE = (
@@ -19,12 +20,11 @@ _BY_RENDERS_ALONE = (
 
 def arrival_of(facts: Facts, goal: Goal) -> Arrival:
     own = _in_own_sources(facts, goal)
-    if not goal.revision or not (own.match.counts or own.match is Match.NOT_FOUND):
+    if not (own.match.counts or own.match is Relation.NOT_FOUND):
         return own
-    if facts.app.application_set and own.match.counts and not _has_started_a_sync(facts):
-        doubt = f"I do not check whether it changes the ApplicationSet {code(facts.app.application_set)}."
-        return own.but(doubts=(*own.doubts, doubt))
-    return _with_parent(facts, goal, own)
+    if facts.app.application_set:
+        return with_its_set(facts, goal, own)
+    return _with_parent(facts, goal, own) if goal.revision else own
 
 
 def is_in_last_deploy(facts: Facts, goal: Goal) -> bool:
@@ -51,7 +51,7 @@ def parent_of(facts: Facts) -> Facts | None:
 def _in_own_sources(facts: Facts, goal: Goal) -> Arrival:
     app, tracks = facts.app, tracks_of(facts.app)
     if not _has_compared_its_sources(facts):
-        return Arrival(match=Match.PENDING, reason="Argo CD has not looked at the app's present sources yet.")
+        return Arrival(match=Relation.PENDING, reason="Argo CD has not looked at the app's present sources yet.")
     if not goal.revision or any(each.follows_a_name and each.target == goal.revision for each in tracks):
         return _newest(facts, goal, [each for each in tracks if goal.revision in ("", each.target)])
     inclusions = [Inclusion(facts, goal, track, synced_revisions(app)) for track in tracks]
@@ -60,17 +60,17 @@ def _in_own_sources(facts: Facts, goal: Goal) -> Arrival:
     inclusions = [
         each for each in inclusions if not exact or each.is_exact or _shares_a_branchs_repository(each, exact)
     ]
-    found = [arrival for each in inclusions if (arrival := each.judge()).match is not Match.NOT_FOUND]
+    found = [arrival for each in inclusions if (arrival := each.judge()).match is not Relation.NOT_FOUND]
     if not found:
         places = code_list(dict.fromkeys(track.source.text("repoURL") for track in tracks), 3)
         reason = f"I find no revision {goal.label} in {places}."
-        return Arrival(match=Match.NOT_FOUND, reason=reason, advice="Check that it has been pushed there.")
+        return Arrival(match=Relation.NOT_FOUND, reason=reason, advice="Check that it has been pushed there.")
     # A source that follows another branch or version does not hold it up, unless it is on its way there too.
-    relevant = [each for each in found if each.match is not Match.OFF_BRANCH and not each.awaits_settings]
-    if not any(each.match in (Match.EXACT, Match.LATER) for each in relevant):
-        relevant = [each for each in found if each.match is not Match.OFF_BRANCH] or found
+    relevant = [each for each in found if each.match is not Relation.OFF_BRANCH and not each.awaits_settings]
+    if not any(each.match in (Relation.EXACT, Relation.LATER) for each in relevant):
+        relevant = [each for each in found if each.match is not Relation.OFF_BRANCH] or found
     chosen = next((each for each in relevant if not each.match.counts), None)
-    return _through_the_hydrator(facts, chosen or min(relevant, key=lambda each: list(Match).index(each.match)))
+    return _through_the_hydrator(facts, chosen or min(relevant, key=lambda each: list(Relation).index(each.match)))
 
 
 def _shares_a_branchs_repository(inclusion: Inclusion, repositories: set[str]) -> bool:
@@ -79,9 +79,9 @@ def _shares_a_branchs_repository(inclusion: Inclusion, repositories: set[str]) -
 
 
 def _newest(facts: Facts, goal: Goal, tracks: list[Track]) -> Arrival:
-    app, newest, synced = facts.app, Arrival(match=Match.NEWEST), synced_revisions(facts.app)
+    app, newest, synced = facts.app, Arrival(match=Relation.NEWEST), synced_revisions(facts.app)
     pending = Arrival(
-        match=Match.PENDING,
+        match=Relation.PENDING,
         reason="The source holds a change that Argo CD has not seen yet.",
         advice=LOOK_AT_ONCE,
     )
@@ -89,9 +89,9 @@ def _newest(facts: Facts, goal: Goal, tracks: list[Track]) -> Arrival:
         return goal.reached
     moving = [each for each in tracks if not (each.is_pinned and each.revision_in(synced).startswith(each.target))]
     by_git = [Inclusion(facts, goal.but(revision=each.target), each, synced).by_git() for each in moving]
-    known = [each for each in by_git if each and each.match is not Match.NOT_FOUND]
+    known = [each for each in by_git if each and each.match is not Relation.NOT_FOUND]
     if behind := next((each for each in known if not each.match.counts), None):
-        return behind if behind.match is Match.BROKEN else _through_the_hydrator(facts, pending)
+        return behind if behind.match is Relation.BROKEN else _through_the_hydrator(facts, pending)
     if len(known) == len(moving):
         return newest
     if app.is_hydrated and not authored_revisions(app, synced):
@@ -99,7 +99,7 @@ def _newest(facts: Facts, goal: Goal, tracks: list[Track]) -> Arrival:
     if goal.looked:
         return newest
     if (push := push_of(facts)) and push.error:
-        return Arrival(match=Match.BROKEN, reason=f"{goal.subject} does not render.", error=push.error)
+        return Arrival(match=Relation.BROKEN, reason=f"{goal.subject} does not render.", error=push.error)
     if push or app.sync == "Unknown" or app.hydration.failed:
         return pending
     if facts.look(PUSH).outcome is not Outcome.FOUND:
@@ -109,7 +109,7 @@ def _newest(facts: Facts, goal: Goal, tracks: list[Track]) -> Arrival:
 
 def _through_the_hydrator(facts: Facts, arrival: Arrival) -> Arrival:
     app, hydration = facts.app, facts.app.hydration
-    if arrival.match is not Match.PENDING or not hydration.last_hydrated_revision:
+    if arrival.match is not Relation.PENDING or not hydration.last_hydrated_revision:
         return arrival
     if app.revisions == [hydration.last_hydrated_revision]:
         return arrival
@@ -130,18 +130,20 @@ def _with_parent(facts: Facts, goal: Goal, own: Arrival) -> Arrival:
         return own
     above, name = _in_own_sources(parent, goal.but(reached=None, moved=False)), code(parent.snapshot.app.name)
     waiting = Arrival(
-        match=Match.PENDING,
+        match=Relation.PENDING,
         reason=f"The parent app {name} has not applied {goal.label} yet.",
         advice=f"If it does not, ask `argo-why why` about {name}.",
         awaits_settings=True,
     )
-    if above.match is Match.NOT_FOUND:
+    if above.match is Relation.NOT_FOUND:
         return own
     if not above.match.counts and not (shared and _leaves_the_application_alone(facts, parent, goal, shared[0])):
-        return waiting if above.match in (Match.PENDING, Match.BROKEN) else above
+        return waiting if above.match in (Relation.PENDING, Relation.BROKEN) else above
     if not _has_applied(facts, parent):
         return waiting
-    through_parent = Arrival(match=Match.PARENT, reason=f"It came through the parent app {name}.", doubts=above.doubts)
+    through_parent = Arrival(
+        match=Relation.PARENT, reason=f"It came through the parent app {name}.", doubts=above.doubts
+    )
     return own if own.match.counts else through_parent
 
 
@@ -163,14 +165,10 @@ def _as_object(facts: Facts, parent: Facts) -> ObjectRef:
     )
 
 
-def _has_started_a_sync(facts: Facts) -> bool:
-    return facts.app.sync != "Synced" or facts.app.operation.revisions == facts.app.revisions
-
-
 def _has_compared_its_sources(facts: Facts) -> bool:
     """For a moment after an edit of the Application, its status is still that of the sources before."""
     app = facts.app
     compared = sources_of(app.doc["status.sync.comparedTo"])
     if app.sync == "Unknown" or not compared or app.is_hydrated:
         return bool(app.reconciled or app.conditions("InvalidSpecError", "ComparisonError"))
-    return [Track(each, ()).key for each in compared] == [Track(each, ()).key for each in app.sources]
+    return [each.value for each in compared] == [each.value for each in app.sources]

@@ -8,14 +8,16 @@ from diagnostics.analysis.changed_values import changes_between
 from diagnostics.analysis.linking import covered
 from diagnostics.model.diagnosis import Cause, Confidence
 from diagnostics.model.stage import Stage
+from diagnostics.rules.apply.absent import KIND_NOT_INSTALLED
+from diagnostics.rules.argo_cd.application_sets import APPLICATIONSET_WAITING
 from diagnostics.rules.argo_cd.waiting import SYNC_SUPERSEDED
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 
 BRIEF = timedelta(seconds=10)
-"""A status can trail the cluster, and a Secret can come a moment after its pod."""
+"""A status can trail the cluster."""
 PASSING = timedelta(minutes=1)
-"""A container may crash until its database is up, and a sync may succeed when it is tried again."""
+"""A container may crash until its database is up, another app may bring an absent object, and a retry may succeed."""
 BACK_OFF = timedelta(minutes=5, seconds=30)
 """The kubelet tries a failing container again after at most five minutes. An outage gets as long."""
 
@@ -41,6 +43,8 @@ def own_causes(facts: Facts, causes: Sequence[Cause]) -> list[Cause]:
     if is_applied(app) or app.deleted:
         is_well = app.health == "Healthy" and not app.operation.failed
         return [cause for cause in causes if not (is_well and has_trait(cause, Trait.LEAVES_DEPLOY_LIVE))]
+    # Those that a pending change outranks have taken its stage.
+    causes = [cause for cause in causes if not (cause.symptom and stage_of(cause) is Stage.PENDING_SYNC)]
     is_syncing = bool(causes) and _is_being_synced(facts)
     reached = [step.ref for step in app.operation.steps] if is_syncing else []
     return [
@@ -68,20 +72,25 @@ def _is_of_the_comparison(app: Application, cause: Cause) -> bool:
 
 
 def patience_with(facts: Facts, cause: Cause) -> timedelta | None:
-    """For a cause of which `why` says to step in. None if it does not end the wait before the timeout."""
+    """For a cause of which `why` says to step in. None if it waits for a person's choice, or will pass."""
     app, kind = facts.app, kind_of(cause)
     if has_trait(cause, Trait.AWAITS_A_DECISION) or stage_of(cause) is Stage.CONFIRMATION:
-        return BRIEF if app.target_was_rolled_back or app.operation.terminated else None
+        was_stopped = app.operation.terminated and app.operation_is_for_target
+        return BRIEF if app.target_was_rolled_back or was_stopped else None
+    if stage_of(cause) is Stage.PRUNE and not (app.auto_sync or is_applied(app)):
+        return None
     if cause.id == SYNC_SUPERSEDED.id:
         is_running_out = (
             app.operation.doc.number("retryCount") and app.operation.doc.number("operation.retry.limit") > 0
         )
         return None if is_running_out else PASSING
-    if kind and kind.outage and stage_of(cause) in _OF_THE_SOURCE:
+    # The app ahead of it in a RollingSync may be about to recover with this very revision.
+    if cause.id == APPLICATIONSET_WAITING.id or (kind and kind.outage and stage_of(cause) in _OF_THE_SOURCE):
         return BACK_OFF
     if stage_of(cause) in _TRIED_AGAIN and _awaits_its_next_try(facts, cause):
         return BACK_OFF
-    may_pass = has_trait(cause, Trait.FLAPS) or stage_of(cause) is Stage.SCHEDULING or (kind and kind.outage)
+    is_lacking = cause.needs or cause.id == KIND_NOT_INSTALLED.id or stage_of(cause) is Stage.SCHEDULING
+    may_pass = is_lacking or has_trait(cause, Trait.FLAPS) or (kind and kind.outage)
     is_retried = app.operation.running and app.operation.doc.number("operation.retry.limit") != 0
     if may_pass or (is_retried and stage_of(cause) is Stage.HOOK) or cause.confidence is not Confidence.CONFIRMED:
         return PASSING

@@ -1,6 +1,7 @@
 """Whether the revision that a source stands at includes the awaited one: by Git, or else by what Argo CD can prove."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from diagnostics.model.doc import Doc
@@ -10,7 +11,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.git import listed
 from diagnostics.views.push import PUSH, push_of
 from diagnostics.views.revisions import revisions_of
-from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Relation
 from diagnostics.waiting.sources import (
     RenderMatch,
     Track,
@@ -37,7 +38,7 @@ class Inclusion:
 
     def judge(self) -> Arrival:
         if self.is_exact:
-            return Arrival(match=Match.EXACT)
+            return Arrival(match=Relation.EXACT)
         if not self.track.is_git:
             return self._by_version()
         return self.by_git() or self._by_argo_cd()
@@ -54,12 +55,12 @@ class Inclusion:
         goal, commit, branch = self.goal, git.text("commit"), git.text("branch")
         # Git finds an abbreviated commit only on the tracked branch, and Argo CD on any.
         if not commit and not (is_abbreviated_commit(goal.revision) and self._against(goal.revision).is_known):
-            return Arrival(match=Match.NOT_FOUND)
+            return Arrival(match=Relation.NOT_FOUND)
         if commit and commit == self._at:
-            return Arrival(match=Match.EXACT)
+            return Arrival(match=Relation.EXACT)
         if branch and not git.flag("onBranch") and not git.flag("included"):
             return Arrival(
-                match=Match.OFF_BRANCH,
+                match=Relation.OFF_BRANCH,
                 reason=f"{goal.subject} is not on the branch {code(branch)}, which the app follows.",
                 advice="Merge it, or wait for the commit that its merge made. A force-push may also have removed it.",
             )
@@ -72,7 +73,7 @@ class Inclusion:
         was_pinned = not branch and not goal.moved and self._deploy_of(commit) is not None
         if was_pinned or (branch and not git.flag("comparedOnBranch")):
             return self.pending()
-        later = Arrival(match=Match.LATER, reason=f"The later commit {self._label} includes it.")
+        later = Arrival(match=Relation.LATER, reason=f"The later commit {self._label} includes it.")
         return self._unless_undone(later, git.text("parent"), commit)
 
     def pending(self) -> Arrival:
@@ -84,41 +85,43 @@ class Inclusion:
         elif self.goal.looked and self._ancestry is None:
             advice = f"Check that it was pushed to {code(self.track.target)}, which the app follows."
         reason = f"Argo CD has not picked up {self.goal.label} yet.{at}"
-        return Arrival(match=Match.PENDING, reason=reason, advice=advice, awaits_settings=pinned)
+        return Arrival(match=Relation.PENDING, reason=reason, advice=advice, awaits_settings=pinned)
 
     def _by_version(self) -> Arrival:
         """No version of a chart is known to include another."""
         wanted = self.goal.revision
         if is_commit(wanted) or (is_abbreviated_commit(wanted) and not wanted.isdecimal()):
-            return Arrival(match=Match.NOT_FOUND)
-        return Arrival(match=Match.EXACT) if wanted.removeprefix("v") == self._at.removeprefix("v") else self.pending()
+            return Arrival(match=Relation.NOT_FOUND)
+        return (
+            Arrival(match=Relation.EXACT) if wanted.removeprefix("v") == self._at.removeprefix("v") else self.pending()
+        )
 
     def _by_argo_cd(self) -> Arrival:
         goal = self.goal
         is_name = not is_commit(goal.revision) and not is_abbreviated_commit(goal.revision)
         if is_name and goal.revision in self._commit(self._at).texts("tags"):
-            return Arrival(match=Match.EXACT)
+            return Arrival(match=Relation.EXACT)
         # The look for a push has Argo CD list the branches and tags anew.
         if is_name and self.facts.look(PUSH).read in self.facts.wanted:
             return self.pending()
         match = self._against(goal.revision)
         if match.is_absent:
-            return Arrival(match=Match.NOT_FOUND)
+            return Arrival(match=Relation.NOT_FOUND)
         if match.is_same:
-            return self._unchanged()
+            return self._alike()
         if broken := self._broken(match):
             return broken
         if not self._at or not (match.is_known or match.error) or not self._is_newest(match):
             return self.pending()
         is_later = self._is_dated_later()
         if match.looks_same and is_later:
-            return self._unchanged().but(doubts=(_HIDDEN_VALUES,))
+            return self._alike().but(doubts=(_HIDDEN_VALUES,))
         if found := self._by_history(match):
             return found
         if not (goal.looked and is_later):
             return self.pending()
         return Arrival(
-            match=Match.UNPROVEN,
+            match=Relation.UNPROVEN,
             reason=f"Argo CD is at the newer {self._label}, which renders differently from {goal.label}. "
             "Without Git I cannot tell whether it includes that.",
             advice=_LIST_THE_REPOSITORY,
@@ -131,10 +134,10 @@ class Inclusion:
         if (position := self._deploy_of(goal.revision)) is not None:
             if self._at in deployed[:position] and self._at not in deployed[position:-1]:
                 reason = f"{goal.subject} was deployed, and then the source went back to the earlier {self._label}."
-                return Arrival(match=Match.UNDONE, reason=reason, advice="Ask why before you deploy it again.")
+                return Arrival(match=Relation.UNDONE, reason=reason, advice="Ask why before you deploy it again.")
             reason = f"It was deployed, and {self._label} has followed it."
             base = next((each for each in reversed(deployed[:position]) if each != deployed[position]), "")
-            return self._unless_undone(Arrival(match=Match.LATER, reason=reason, doubts=doubts), base, goal.revision)
+            return self._unless_undone(Arrival(match=Relation.LATER, reason=reason, doubts=doubts), base, goal.revision)
         if not match.is_known or match.names_its_commit or not self._is_dated_later():
             return None
         earlier = [each for each in dict.fromkeys(reversed(deployed)) if each != self._at]
@@ -146,7 +149,7 @@ class Inclusion:
                 if not own.fields:
                     reason = f"It changes nothing in this app {since}, which {self._label} has followed."
                 hidden = (_HIDDEN_VALUES,) if match.may_hide_more else ()
-                return Arrival(match=Match.LATER, reason=reason, doubts=(*doubts, *hidden))
+                return Arrival(match=Relation.LATER, reason=reason, doubts=(*doubts, *hidden))
         return None
 
     def _unless_undone(self, later: Arrival, base: str, commit: str) -> Arrival:
@@ -162,7 +165,7 @@ class Inclusion:
         # What holds the commit's own id differs in every commit, a revert too.
         if undone and (undone == own.fields or own.names_its_commit):
             return Arrival(
-                match=Match.UNDONE,
+                match=Relation.UNDONE,
                 reason=f"{self.goal.subject} has been reverted: Argo CD is at {self._label}, which undoes its change.",
                 advice="Ask why before you deploy it again.",
             )
@@ -173,13 +176,24 @@ class Inclusion:
             return later.but(doubts=(*later.doubts, "Argo CD masks Secrets, so I would not see a revert of one."))
         return later
 
+    def _alike(self) -> Arrival:
+        """It renders as the compared commit does, which may be the earlier or the later of the two."""
+        at, wanted = self._dates
+        has_seen_it = self.goal.looked and not self.track.is_pinned
+        is_later = at > wanted if at and wanted and at != wanted else has_seen_it
+        if is_later:
+            return Arrival(
+                match=Relation.LATER, reason=f"Argo CD is at the newer {self._label}, which renders the same."
+            )
+        return self._unchanged()
+
     def _unchanged(self) -> Arrival:
-        return Arrival(match=Match.UNCHANGED, reason=f"It renders the same as {self._label}, which Argo CD is at.")
+        return Arrival(match=Relation.UNCHANGED, reason=f"It renders the same as {self._label}, which Argo CD is at.")
 
     def _broken(self, match: RenderMatch) -> Arrival | None:
         """Unless a later commit has mended it."""
         if match.error and not match.is_absent and (push := push_of(self.facts)) and push.error:
-            return Arrival(match=Match.BROKEN, reason=f"{self.goal.subject} does not render.", error=push.error)
+            return Arrival(match=Relation.BROKEN, reason=f"{self.goal.subject} does not render.", error=push.error)
         return None
 
     def _is_newest(self, match: RenderMatch) -> bool:
@@ -195,8 +209,13 @@ class Inclusion:
 
     def _is_dated_later(self) -> bool:
         """Only a hint, since a rebase keeps a commit's date. It serves to rule out, and never to prove."""
-        at, wanted = (self._commit(each).time("date") for each in (self._at, self.goal.revision))
+        at, wanted = self._dates
         return bool(at and wanted and at >= wanted)
+
+    @property
+    def _dates(self) -> tuple[datetime | None, datetime | None]:
+        """Of the compared commit, and of the awaited one."""
+        return self._commit(self._at).time("date"), self._commit(self.goal.revision).time("date")
 
     def _commit(self, revision: str) -> Doc:
         if not is_commit(revision) and not is_abbreviated_commit(revision):

@@ -21,7 +21,7 @@ def checked_revision(text: str) -> str:
     return text.lower() if re.fullmatch(r"[0-9A-F]{40}|[0-9A-F]{64}", text) else text
 
 
-class Match(StrEnum):
+class Relation(StrEnum):
     """How the revision that Argo CD compares with stands to the awaited one. The values are public."""
 
     EXACT = "exact"
@@ -38,13 +38,13 @@ class Match(StrEnum):
 
     @property
     def counts(self) -> bool:
-        return self in (Match.EXACT, Match.LATER, Match.UNCHANGED, Match.NEWEST, Match.PARENT)
+        return self in (Relation.EXACT, Relation.LATER, Relation.UNCHANGED, Relation.NEWEST, Relation.PARENT)
 
 
 class Arrival(Model):
     """Whether Argo CD has taken up the awaited revision."""
 
-    match: Match
+    match: Relation
     reason: str = ""
     advice: str = ""
     doubts: tuple[str, ...] = ()
@@ -64,6 +64,9 @@ class Goal(Model):
     """Argo CD has surely asked the sources for their newest revisions since the wait began."""
     moved: bool = False
     """The Application's `targetRevision` has changed since then."""
+    edited: bool = False
+    """Any of its source settings has."""
+    waited: timedelta = timedelta(0)
     reached: Arrival | None = None
     """Set once Argo CD was seen to have the newest revision of a branch. Later pushes are not waited for."""
 
@@ -82,7 +85,7 @@ class Progress(Model):
 
     verdict: Verdict
     summary: str
-    arrival: Arrival = Arrival(match=Match.PENDING)
+    arrival: Arrival = Arrival(match=Relation.PENDING)
     advice: str = ""
     patience: timedelta | None = None
     """How long after it was first seen this ends the wait. None if it never ends it early."""

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from enum import Enum, auto
 
-from diagnostics.analysis.catalogue import Trait, has_trait
+from diagnostics.analysis.catalogue import Trait, has_trait, stage_of
 from diagnostics.analysis.phases import Rule, unblamed_causes
 from diagnostics.analysis.unseen import unseen_reads
 from diagnostics.analysis.verdict import decide
 from diagnostics.engine import bare_diagnosis, explain
 from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
+from diagnostics.model.stage import Stage
 from diagnostics.rules import RULES
 from diagnostics.rules.source.errors import innermost
 from diagnostics.rules.source.failures import failing_push
@@ -20,17 +21,17 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import revision_label, revisions_of
 from diagnostics.waiting import faults
 from diagnostics.waiting.arrival import arrival_of, is_in_last_deploy
-from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Match, Progress
+from diagnostics.waiting.model import LOOK_AT_ONCE, Arrival, Goal, Progress, Relation
 from diagnostics.waiting.sources import is_same_revision, render_match
 
 _AT_ONCE = timedelta(0)
 _MIRROR_LAG = timedelta(seconds=30)
 _ENDINGS = {
-    Match.UNDONE: (Verdict.INTERVENE, _AT_ONCE),
-    Match.BROKEN: (Verdict.INTERVENE, _AT_ONCE),
-    Match.UNPROVEN: (Verdict.UNKNOWN, _AT_ONCE),
-    Match.OFF_BRANCH: (Verdict.INTERVENE, _MIRROR_LAG),
-    Match.NOT_FOUND: (Verdict.UNKNOWN, _MIRROR_LAG),
+    Relation.UNDONE: (Verdict.INTERVENE, _AT_ONCE),
+    Relation.BROKEN: (Verdict.INTERVENE, _AT_ONCE),
+    Relation.UNPROVEN: (Verdict.UNKNOWN, _AT_ONCE),
+    Relation.OFF_BRANCH: (Verdict.INTERVENE, _MIRROR_LAG),
+    Relation.NOT_FOUND: (Verdict.UNKNOWN, _MIRROR_LAG),
 }
 _CHILDREN = "It has child apps. I checked their health, but not which revision each of them has."
 
@@ -59,7 +60,7 @@ def _by_status(facts: Facts, goal: Goal, arrival: Arrival) -> Progress:
     progress = Progress(verdict=Verdict.WAIT, summary=arrival.reason, advice=arrival.advice, arrival=arrival)
     if arrival.match.counts:
         return progress.but(summary=_activity(app, goal, arrival), needs_diagnosis=True)
-    if arrival.match is Match.PENDING:
+    if arrival.match is Relation.PENDING:
         return progress.but(needs_diagnosis=not arrival.awaits_settings and _cannot_take_it_up(app, goal))
     verdict, patience = _ENDINGS[arrival.match]
     # What could not be read might have told another story.
@@ -68,14 +69,15 @@ def _by_status(facts: Facts, goal: Goal, arrival: Arrival) -> Progress:
 
 
 def _activity(app: Application, goal: Goal, arrival: Arrival) -> str:
-    if arrival.match is Match.UNCHANGED:
+    if arrival.match is Relation.UNCHANGED:
         state = "being synced" if app.busy else f"{app.sync} and {app.health}"
         return f"{goal.subject} changes nothing in this app, which is {state}."
     if app.operation.running and not app.operation_is_for_target:
         return f"Argo CD has {goal.label}, but is still syncing {revision_label(app.operation.revisions)}."
     if app.busy:
         return f"Argo CD is syncing {goal.label}."
-    return f"Argo CD has {goal.label}, and the app is {app.sync} and {app.health}."
+    failed = " Its last sync failed." if app.operation.failed else ""
+    return f"Argo CD has {goal.label}, and the app is {app.sync} and {app.health}.{failed}"
 
 
 def _cannot_take_it_up(app: Application, goal: Goal) -> bool:
@@ -108,13 +110,13 @@ def _diagnosis(facts: Facts, arrival: Arrival, depth: Depth) -> Diagnosis:
 def _by_diagnosis(facts: Facts, goal: Goal, progress: Progress, diagnosis: Diagnosis) -> Progress:
     app, match = facts.app, progress.arrival.match
     found = [cause for cause in diagnosis.causes if not cause.harmless]
-    if match is Match.BROKEN:
+    if match is Relation.BROKEN:
         return progress.but(diagnosis=diagnosis, causes=tuple(faults.holding_causes(found)))
     if not progress.needs_diagnosis:
         # Of the revision that runs now, which may show why the awaited one does not come.
-        return progress.but(diagnosis=diagnosis if found and match is Match.PENDING else None)
+        return progress.but(diagnosis=diagnosis if found and match is Relation.PENDING else None)
     own = faults.own_causes(facts, found) if match.counts else faults.holding_causes(found)
-    if match.counts and match is not Match.EXACT and not _has_looked_since(app, goal):
+    if match.counts and match is not Relation.EXACT and not _has_looked_since(app, goal):
         own = [cause for cause in own if not has_trait(cause, Trait.OF_ONE_REVISION)]
         progress = progress.but(advice=LOOK_AT_ONCE)
     is_behind = match.counts and _only_a_later_change_waits(facts, goal, found)
@@ -122,6 +124,11 @@ def _by_diagnosis(facts: Facts, goal: Goal, progress: Progress, diagnosis: Diagn
     verdict, reason = decide(facts, own, all_rules_ran=not facts.broken_rules)
     progress = progress.but(diagnosis=diagnosis, causes=tuple(own))
     if verdict is Verdict.INTERVENE:
+        # A hook that seems never to have run may have run and failed.
+        is_skipped = all(stage_of(cause) is Stage.SKIPPED_CHANGE for cause in own)
+        failed = _unless_its_sync_failed(facts, goal, progress) if is_skipped and match.counts else None
+        if failed and failed.verdict is verdict:
+            return failed
         return _with_a_fault(facts, goal, progress, [cause for cause in own if cause.wait_until is None])
     if verdict is Verdict.UNKNOWN:
         lasts = not any(reading.missed for reading in facts.asked.values()) and not own
@@ -150,7 +157,9 @@ def _only_a_later_change_waits(facts: Facts, goal: Goal, causes: Sequence[Cause]
 
 def _with_a_fault(facts: Facts, goal: Goal, progress: Progress, lasting: list[Cause]) -> Progress:
     timed = [(patience, cause) for cause in lasting if (patience := faults.patience_with(facts, cause)) is not None]
-    patience, cause = min(timed, key=lambda pair: pair[0]) if timed else (None, lasting[0])
+    if not timed:
+        return progress.but(summary=sentences(f"{goal.subject} is waiting to go live.", lasting[0].summary), advice="")
+    patience, cause = min(timed, key=lambda pair: pair[0])
     summary = sentences(f"{goal.subject} is not live and healthy.", cause.summary)
     return progress.but(verdict=Verdict.INTERVENE, summary=summary, advice="", fault=cause.id, patience=patience)
 
@@ -178,6 +187,7 @@ def _unless_its_sync_failed(facts: Facts, goal: Goal, progress: Progress) -> Pro
         fault="failed-sync",
         patience=faults.BRIEF,
         diagnosis=None,
+        causes=(),
     )
 
 
@@ -186,10 +196,12 @@ def _live(facts: Facts, goal: Goal, progress: Progress, *, is_behind: bool) -> P
     deployed = revisions_of(app.deploys[-1]) if app.deploys else []
     if is_behind:
         arrival = arrival.but(reason=f"The later {revision_label(app.revisions)} has not been synced yet.")
-    elif arrival.match is Match.EXACT and deployed and app.revisions not in (deployed, app.operation.revisions):
-        arrival = arrival.but(match=Match.UNCHANGED, reason=f"The last deploy was of {revision_label(deployed)}.")
+    elif arrival.match is Relation.EXACT and deployed and app.revisions not in (deployed, app.operation.revisions):
+        arrival = arrival.but(match=Relation.UNCHANGED, reason=f"The last deploy was of {revision_label(deployed)}.")
     what = (
-        "changes nothing in this app, which is healthy" if arrival.match is Match.UNCHANGED else "is live and healthy"
+        "changes nothing in this app, which is healthy"
+        if arrival.match is Relation.UNCHANGED
+        else "is live and healthy"
     )
     return progress.but(
         verdict=Verdict.HEALTHY,

@@ -12,13 +12,13 @@ from diagnostics.model.identity import AppId
 from diagnostics.model.snapshot import Read, Reading, Topic
 from diagnostics.rules.source.pushes import POLLING_PERIOD
 from diagnostics.sources.instance import Instance, OpenApp, WritableInstance
-from diagnostics.sources.multi_instance import home_of, members_of
+from diagnostics.sources.multi_instance import home_of, members_of, survey
 from diagnostics.text.words import code
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import SEAL
 from diagnostics.waiting.arrival import parent_of
-from diagnostics.waiting.model import Goal, Match, Progress
+from diagnostics.waiting.model import Goal, Progress, Relation
 from diagnostics.waiting.progress import Depth, progress_of
 from diagnostics.waiting.sources import targets_of
 from handlers.apps.finder import Finder, UnknownAppError, WhichAppError
@@ -27,7 +27,7 @@ from handlers.apps.names import read_name, split_instance
 KEPT_SECONDS = 20
 """For how long a read of a branch, or one that failed, is not made again."""
 _OF_REVISIONS = (Topic.RENDER_MATCH, Topic.COMMIT)
-_OF_BRANCHES = (Topic.ANCESTRY, Topic.PENDING_RENDER)
+_OF_BRANCHES = (Topic.ANCESTRY, Topic.GENERATED_SPEC, Topic.PENDING_RENDER)
 _HYDRATE = "argocd.argoproj.io/hydrate"
 log = logging.getLogger(__name__)
 
@@ -57,8 +57,8 @@ class AppFollower:
         self._refresh = refresh
         self._deadline = deadline
         self._clock = clock
-        self._refreshed = False
-        self._first: tuple[datetime, list[str]] | None = None
+        self._has_asked = self._refreshed = False
+        self._first: tuple[datetime, list[str], str] | None = None
         self._kept: dict[Read, tuple[Reading, float]] = {}
         self._kept_for: object = None
 
@@ -67,7 +67,9 @@ class AppFollower:
         if opened is None:
             raise NoSuchAppError(f"The app {code(self.name, 80)} is gone, or I may no longer read it.")
         self.id = opened.id
-        if self._refresh and not Application(opened.application).skips_reconcile:
+        app = Application(opened.application)
+        # A refresh that someone else has asked for may have begun before the push.
+        if self._refresh and not app.skips_reconcile and (self._has_asked or not app.awaits_refresh):
             self._ask_for_a_refresh(opened)
             return self.open()
         return opened
@@ -85,7 +87,7 @@ class AppFollower:
         snapshot = opened.collect(plan, self._deadline())
         self._kept |= {each.read: (each, until) for each in snapshot.readings if (until := self._kept_until(each))}
         progress = plan(Facts(snapshot))
-        if progress.arrival.match is Match.NEWEST and not self._goal.reached:
+        if progress.arrival.match is Relation.NEWEST and not self._goal.reached:
             self._goal = self._goal.but(reached=progress.arrival)
         return progress
 
@@ -97,12 +99,15 @@ class AppFollower:
 
     def _goal_in(self, facts: Facts) -> Goal:
         app = facts.app
-        began, targets = self._first = self._first or (facts.now, targets_of(app))
+        began, targets, seal = self._first = self._first or (facts.now, targets_of(app), app.doc.text(SEAL))
         is_looking = app.awaits_refresh or app.hydration.running or _HYDRATE in app.doc.mapping("metadata.annotations")
         # Argo CD answers a poll from a list of branches that may be a whole period old.
         has_polled = bool(app.reconciled and app.reconciled > began + POLLING_PERIOD)
         return self._goal.but(
-            looked=(self._refreshed or has_polled) and not is_looking, moved=targets != targets_of(app)
+            looked=(self._refreshed or has_polled) and not is_looking,
+            moved=targets != targets_of(app),
+            edited=seal != app.doc.text(SEAL),
+            waited=facts.now - began,
         )
 
     def _find(self) -> OpenApp:
@@ -118,10 +123,17 @@ class AppFollower:
             is_ambiguous = isinstance(error, WhichAppError) and not isinstance(error, UnknownAppError)
             if not name.could_be_an_app or (is_ambiguous and name.name in _names_in(error)):
                 raise
+            if self._one_does_not_answer():
+                raise SourceError(error.cause) from error
             raise absent if is_ambiguous else _as_absent(error) from error
         if opened.id.name != name.name:
             raise NoSuchAppError(absent.cause, f"A workload of that name belongs to the app {code(opened.id.label)}.")
         return opened
+
+    def _one_does_not_answer(self) -> bool:
+        """Of several Argo CDs. It may be the one that has the app."""
+        members, deadline = members_of(self._instance), self._deadline()
+        return len(members) > 1 and bool(survey(members, lambda member: member.app_ids(deadline), deadline).missed)
 
     def _ask_for_a_refresh(self, opened: OpenApp) -> None:
         """The parent first, since it may change the app itself."""
@@ -129,6 +141,7 @@ class AppFollower:
             with suppress(SourceError):
                 self._refresh_app(parent.snapshot.app, parent.app)
         # Argo CD holds the call open until it has compared. A request that timed out is still on the Application.
+        self._has_asked = True
         try:
             if not (app := Application(opened.application)).awaits_refresh:
                 self._refresh_app(opened.id, app)

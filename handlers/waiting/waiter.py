@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from diagnostics.errors import ArgoWhyError, SourceError, TokenRejectedError
+from diagnostics.errors import ArgoWhyError, LoginRejectedError, SourceError
 from diagnostics.model.diagnosis import Verdict
 from diagnostics.model.identity import AppId
+from diagnostics.text.words import sentences
 from diagnostics.views.application import Application
 from diagnostics.views.revisions import SEAL
 from diagnostics.waiting.model import Progress
@@ -23,7 +24,14 @@ SEARCH_SECONDS = 10
 """To look for an absent app, Argo CD must list them all."""
 FIRST_CONTACT_SECONDS = 60
 """An Argo CD that has never answered is more likely a wrong address than a restart."""
+GONE_SECONDS = 30
+"""For so long an app may vanish, as while it is created again or Argo CD loads its roles."""
+FORGET_SECONDS = 90
+"""A fault that comes back after so long is a new one."""
+REPEAT_SECONDS = 120
+"""Some CI systems end a job that prints nothing."""
 _SLOWING_SECONDS = 180
+_IF_IT_IS_NEW = "If it is about to be created, add `--allow-missing`."
 _NOT_STEADY = f"It looks healthy, but has not stayed so for {STEADY_SECONDS} s yet."
 
 
@@ -49,6 +57,7 @@ class Waiter:
         timeout: timedelta,
         *,
         tell: Callable[[str], None],
+        allow_missing: bool = False,
         clock: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
@@ -56,14 +65,16 @@ class Waiter:
         self._follower = follower
         self._timeout = timeout.total_seconds()
         self._tell = tell
+        self._allow_missing = allow_missing
         self._clock = clock
         self._sleep = sleep
         self._began = clock()
         self._has_answered = False
         self._state: object = None
-        self._changed_at = self._diagnosed_at = 0.0
+        self._not_missing_at = self._changed_at = self._diagnosed_at = self._told_at = 0.0
         self._diagnosed: Progress | None = None
-        self._first_seen: dict[str, float] = {}
+        self._seen: dict[str, tuple[float, float]] = {}
+        """When each fault was first and last seen."""
 
     def wait(self) -> WaitResult:
         """Raises ArgoWhyError for what no waiting will mend, such as a rejected token."""
@@ -84,8 +95,10 @@ class Waiter:
                 self._timeout, is_overtime = self._elapsed + STEADY_SECONDS, True
             elif is_last:
                 return self._result(progress, timed_out=True)
-            if (words := _NOT_STEADY if progress.verdict is Verdict.HEALTHY else progress.summary) != told:
+            words = _NOT_STEADY if progress.verdict is Verdict.HEALTHY else progress.summary
+            if words != told or self._elapsed - self._told_at >= REPEAT_SECONDS:
                 self._tell(told := words)
+                self._told_at = self._elapsed
             self._sleep(max(0.0, min(pause, self._timeout - self._elapsed)))
 
     def _result(self, progress: Progress, *, timed_out: bool) -> WaitResult:
@@ -102,7 +115,7 @@ class Waiter:
     def _look(self, *, is_last: bool) -> tuple[Progress, bool]:
         """Also whether that ends the wait."""
         opened = self._follower.open()
-        self._has_answered = True
+        self._has_answered, self._not_missing_at = True, self._elapsed
         app, progress = Application(opened.application), self._follower.progress(opened, Depth.STATUS)
         if (state := (_state_of(app), progress.arrival.match)) != self._state:
             self._state, self._changed_at, self._diagnosed = state, self._elapsed, None
@@ -135,13 +148,25 @@ class Waiter:
         if progress.patience is None:
             return False
         # Its clock runs on through moments without it, which a crashing pod has too.
-        since = self._first_seen.setdefault(progress.fault, self._elapsed)
-        return self._elapsed - since >= progress.patience.total_seconds()
+        now = self._elapsed
+        first, last = self._seen.get(progress.fault, (now, now))
+        first = first if now - last < FORGET_SECONDS else now
+        self._seen[progress.fault] = first, now
+        return now - first >= progress.patience.total_seconds()
 
     def _without_the_app(self, error: ArgoWhyError) -> Progress:
-        self._has_answered |= isinstance(error, NoSuchAppError)
-        if isinstance(error, TokenRejectedError) or (not self._has_answered and self._elapsed >= FIRST_CONTACT_SECONDS):
+        if isinstance(error, NoSuchAppError):
+            self._has_answered = True
+            if not self._allow_missing and not self._follower.id:
+                raise NoSuchAppError(error.cause, sentences(error.remedy, _IF_IT_IS_NEW))
+            if not self._allow_missing and self._elapsed - self._not_missing_at >= GONE_SECONDS:
+                raise error
+        elif isinstance(error, LoginRejectedError) or (
+            not self._has_answered and self._elapsed >= FIRST_CONTACT_SECONDS
+        ):
             raise error
+        else:
+            self._not_missing_at = self._elapsed
         self._state = None
         return Progress(verdict=Verdict.UNKNOWN, summary=error.cause, advice=error.remedy)
 

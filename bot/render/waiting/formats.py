@@ -67,8 +67,12 @@ def _title(result: WaitResult) -> str:
 
 def _body(result: WaitResult) -> list[str]:
     progress, diagnosis = result.progress, result.progress.diagnosis
-    if progress.verdict is not Verdict.HEALTHY or not diagnosis:
+    if not diagnosis:
         return [sentences(progress.summary, progress.advice)]
+    if progress.verdict is not Verdict.HEALTHY:
+        # The diagnosis follows, and opens with its first cause.
+        opening = diagnosis.causes[0].summary if diagnosis.causes else ""
+        return [sentences(progress.summary.removesuffix(opening).strip(), progress.advice)]
     notes = [f"Also: {cause.summary}" for cause in diagnosis.causes]
     return [progress.summary, sentences(diagnosis.live, diagnosis.checked), *notes]
 

@@ -9,10 +9,10 @@ from diagnostics.errors import (
     AbsentError,
     DeniedError,
     InputError,
+    LoginRejectedError,
     OutOfReachError,
     RefusedError,
     SourceError,
-    TokenRejectedError,
     TooSlowError,
 )
 from diagnostics.model.doc import Doc
@@ -92,7 +92,7 @@ class ArgoFailures:
         said = code(whole, 300)
         if status == 401:
             problem = "has expired" if "expired" in message else f"was not accepted: {said}"
-            return TokenRejectedError(f"The {self._who} token {problem}.", self._connection.renewal)
+            return LoginRejectedError(f"The {self._who} token {problem}.", self._connection.renewal)
         if status == 403:
             return DeniedError(f"{self._who} refused: {said}.")
         if status == 404:

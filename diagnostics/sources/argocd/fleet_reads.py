@@ -26,6 +26,7 @@ from diagnostics.text.words import code
 from diagnostics.views.application import Application
 from diagnostics.views.facts import Facts
 from diagnostics.views.revisions import SEAL, sources_of
+from diagnostics.views.tracking import tracking_app
 
 MOST_PEERS = 6
 _APPS = "/api/v1/applications"
@@ -35,6 +36,14 @@ FLEET_FETCHERS: Fetchers["FleetReads", [Read, Facts, Deadline]] = Fetchers()
 
 def only(fields: tuple[str, ...]) -> Query:
     return {"fields": ",".join(f"items.{field}" for field in fields)}
+
+
+def _read_by(holder: Doc) -> Iterator[str]:
+    """The repositories from whose files an ApplicationSet's generators take parameters."""
+    for generator in holder.each("generators"):
+        if generator["git.files"]:
+            yield generator.text("git.repoURL")
+        yield from _read_by(generator["matrix"] or generator["merge"])
 
 
 def fetch_application(client: ArgoClient, app: AppId, deadline: Deadline) -> Doc | None:
@@ -192,7 +201,9 @@ class FleetReads:
             for member in found.each("status.applicationStatus")
         ]
         kept = {"strategy": found.text("spec.strategy.type"), "status": pick(found["status"], ("conditions",))}
-        return self._redactor.field(kept | {"members": members}, "", ())
+        of_git = {"generatorRepositories": [*_read_by(found["spec"])], "hasParent": bool(tracking_app(found))}
+        of_git = {key: value for key, value in of_git.items() if value}
+        return self._redactor.field({**kept, **of_git, "members": members}, "", ())
 
     @FLEET_FETCHERS.register(Topic.PROJECT, permission="projects, get, *")
     def _project(self, read: Read, _: Facts, deadline: Deadline) -> Any:

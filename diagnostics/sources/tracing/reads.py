@@ -15,12 +15,14 @@ from diagnostics.sources.tracing.edits.planning import edit_preview
 from diagnostics.sources.tracing.edits.shared_files import sharing_apps
 from diagnostics.sources.tracing.history.ancestry import read_ancestry
 from diagnostics.sources.tracing.history.app_commits import read_app_commits
+from diagnostics.sources.tracing.history.generated_spec import read_generated_spec
 
 GIT_FETCHERS: Fetchers[TracedApp, [Read]] = Fetchers()
 GIT_FETCHERS.register(Topic.GUILTY_COMMIT)(read_guilty_commit)
 GIT_FETCHERS.register(Topic.BREAKING_COMMIT)(read_breaking_commit)
 GIT_FETCHERS.register(Topic.APP_COMMITS)(read_app_commits)
 GIT_FETCHERS.register(Topic.ANCESTRY)(read_ancestry)
+GIT_FETCHERS.register(Topic.GENERATED_SPEC)(read_generated_spec)
 GIT_FETCHERS.register(Topic.ORIGIN)(read_origins)
 GIT_FETCHERS.register(Topic.BRANCH_POINTS)(read_branch_points)
 GIT_FETCHERS.register(Topic.CHANGED_LINES)(read_changed_lines)

@@ -10,7 +10,7 @@ from handlers.waiting import waiter
 from tests.lab import boot, clients, processes
 from tests.lab.app import App
 from tests.lab.layout import has_version
-from tests.lab.manifests import argo, config_map, config_map_yaml, deployment, job, obj, probe
+from tests.lab.manifests import WEB, argo, config_map, config_map_yaml, deployment, job, obj, probe
 from tests.lab.monorepo import AUTO, Monorepo, overlay
 from tests.lab.node.image import Image
 from tests.lab.scenarios.hydrator import create_hydrated, hydrate
@@ -48,7 +48,7 @@ def release(monorepo, tag):
 
 def ended(answer):
     status, body = answer
-    return status, body["match"]
+    return status, body.get("match") or body["log"]
 
 
 def test_a_fault_ends_it_early_and_the_fix_is_followed_to_the_end_of_its_hook(app, wait):
@@ -81,7 +81,7 @@ def test_the_previous_revisions_health_counts_for_nothing(app, wait, proxy, monk
     app.push(config_map(mode="new"), secret)
     assert ended(wait(app, "", *ONE_LOOK)) == (3, "pending")
     status, body = wait(app, head(app), "--refresh", *ONE_LOOK)
-    assert (status, body["causes"][0]["id"]) == (1, "manual-sync-needed")
+    assert (status, body["causes"][0]["id"]) == (3, "manual-sync-needed")
 
 
 def test_a_commit_that_does_not_render_and_the_one_that_reverts_it(app, wait):
@@ -162,6 +162,29 @@ def test_a_commit_that_changes_the_application_comes_through_its_parent(monorepo
     assert (status, body["diagnosis"]["images"]) == (0, [image])
 
 
+def test_a_commit_to_a_generators_file_comes_through_the_application_set(monorepo, wait):
+    def set_image(image):
+        return monorepo.commit({"fleet/web.yaml": {"name": app.name, "image": image}}, "Set the image")
+
+    app = monorepo.kustomize_app()
+    app.origin["kustomize"] = {"images": ["{{image}}"]}
+    set_image(WEB)
+    template = {"metadata": {"name": "{{name}}"}, "spec": app.manifest(syncPolicy=AUTO)["spec"]}
+    generator = {"git": {"repoURL": monorepo.url, "revision": "main", "files": [{"path": "fleet/*.yaml"}]}}
+    body = {"metadata": {"namespace": "argocd"}, "spec": {"generators": [generator], "template": template}}
+    clients.apply(obj("argoproj.io/v1alpha1", "ApplicationSet", monorepo.name, **body))
+    app.until_healthy()
+    mine = set_image(image := app.image(logs=["newer"]))
+    for git, words in ((None, "may change this app through"), (monorepo, "has not applied")):
+        status, body = wait(app, mine, *ONE_LOOK, git=git)
+        assert (status, words in body["summary"]) == (3, True), body
+    clients.kubectl("annotate", "applicationset", monorepo.name, "argocd.argoproj.io/application-set-refresh=true")
+    status, body = wait(app, mine, git=monorepo)
+    assert (status, body["diagnosis"]["images"]) == (0, [image])
+    set_image(WEB)
+    assert ended(wait(app, mine, git=monorepo)) == (1, "undone")
+
+
 @pytest.mark.skipif(not has_version("3.4"), reason="earlier versions cannot render the dry source")
 def test_a_dry_commit_is_followed_through_the_hydrator(app, wait):
     app.push(config_map())
@@ -189,13 +212,13 @@ def test_the_app_is_created_and_argo_cd_restarts_meanwhile(fresh_name, wait, mon
     ]
     original = waiter.Waiter.__init__
 
-    def with_steps(self, follower, timeout, *, tell):
+    def with_steps(self, follower, timeout, *, tell, **options):
         def step(line):
             tell(line)
             if steps and steps[0][0] in line:
                 steps.pop(0)[1]()
 
-        original(self, follower, timeout, tell=step)
+        original(self, follower, timeout, tell=step, **options)
 
     stack.callback(processes.end_all, process)
     start_server()
@@ -203,11 +226,13 @@ def test_the_app_is_created_and_argo_cd_restarts_meanwhile(fresh_name, wait, mon
         clients.wait("the replica", lambda: api.get("/api/version").raise_for_status())
     monkeypatch.setattr(waiter.Waiter, "__init__", with_steps)
     monkeypatch.setenv("ARGOCD_SERVER", f"127.0.0.1:{port}")
-    assert ended(wait(app, head(app), "--timeout", "4m")) == (0, "exact")
+    assert ended(wait(app, head(app), "--timeout", "4m", "--allow-missing")) == (0, "exact")
     assert steps == []
 
 
-def test_a_rejected_token_is_not_waited_out(app, wait, monkeypatch):
+def test_an_unknown_app_and_a_rejected_token_are_not_waited_out(app, wait, monkeypatch):
+    status, body = wait(app, "main")
+    assert (status, "--allow-missing" in body["log"], "[" in body["log"]) == (2, True, False)
     monkeypatch.setenv("ARGOCD_AUTH_TOKEN", clients.token("bot")[:-4] + "AAAA")
     status, body = wait(app, "main")
     assert (status, "was not accepted" in body["error"], "[" in body["log"]) == (2, True, False)

@@ -71,7 +71,7 @@ def test_bash_completes_commands_and_contexts(capsys, tmp_path):
     script = (
         run(capsys, "completion", "bash").out
         + """
-        for COMP_LINE in "argo-why hi" "argo-why diff --argocd-context st"; do
+        for COMP_LINE in "argo-why hi" "argo-why diff --argocd-context st" "argo-why wait shop --ref"; do
             COMP_POINT=${#COMP_LINE}
             $(complete -p argo-why | sed -E 's/.* -F ([^ ]+) .*/\\1/') argo-why
             echo "${COMPREPLY[@]}"
@@ -79,7 +79,7 @@ def test_bash_completes_commands_and_contexts(capsys, tmp_path):
     """
     )
     done = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True, timeout=120)
-    assert done.stdout.split() == ["history", "staging"]
+    assert done.stdout.split() == ["history", "staging", "--refresh"]
 
 
 def test_a_start_imports_nothing_that_only_another_subcommand_needs():

@@ -9,12 +9,12 @@ import pytest
 from bot.cli import main
 from bot.render.waiting.formats import print_result, result_as_json, result_as_markdown
 from diagnostics.deadline import Deadline
-from diagnostics.errors import SourceError, TokenRejectedError
+from diagnostics.errors import LoginRejectedError, SourceError
 from diagnostics.fleet.status import summarise
 from diagnostics.model.snapshot import Outcome, Topic
 from diagnostics.sources.collector import give_up
 from diagnostics.views.facts import Facts
-from handlers.waiting.app_follower import AppFollower
+from handlers.waiting.app_follower import AppFollower, NoSuchAppError
 from handlers.waiting.waiter import FIRST_CONTACT_SECONDS, STEADY_SECONDS, Waiter
 from tests.support.recordings import Edit, recorded
 
@@ -65,10 +65,11 @@ class Timeline:
     def sleep(self, seconds):
         self.seconds += seconds
 
-    def wait(self, minutes=10, name=APP.name, revision=MINE):
+    def wait(self, minutes=10, name=APP.name, revision=MINE, **options):
         clock = {"clock": lambda: self.seconds}
         follower = AppFollower(self, name, revision, refresh=False, deadline=lambda: Deadline(60), **clock)
-        return Waiter(follower, timedelta(minutes=minutes), tell=self.lines.append, sleep=self.sleep, **clock).wait()
+        options |= {"tell": self.lines.append, "sleep": self.sleep}
+        return Waiter(follower, timedelta(minutes=minutes), **options, **clock).wait()
 
 
 def ending(result):
@@ -103,15 +104,15 @@ def test_a_fault_that_comes_and_goes_ends_it():
     assert ending(timeline.wait()) == ("intervene", False)
 
 
-def test_a_long_wait_is_gentle_and_says_each_state_once():
+def test_a_long_wait_is_gentle_and_says_little():
     timeline = Timeline({0: showing("large_image_is_still_being_pulled")})
     assert ending(timeline.wait()) == ("wait", True)
-    assert (timeline.opened < 150, timeline.diagnoses < 25, len(timeline.lines)) == (True, True, 2)
+    assert (timeline.opened < 150, timeline.diagnoses < 25, len(timeline.lines)) == (True, True, 6)
 
 
 def test_a_person_has_until_the_timeout_to_promote_a_canary():
     paused = showing("canary_waits_for_a_person")
-    assert ending(Timeline({0: paused}).wait()) == ("intervene", True)
+    assert ending(Timeline({0: paused}).wait()) == ("wait", True)
     assert ending(Timeline({0: paused, 400: showing("healthy")}).wait()) == ("healthy", False)
 
 
@@ -119,20 +120,37 @@ def test_an_outage_is_waited_out_but_not_an_address_that_never_answered_or_a_tok
     busy = showing("large_image_is_still_being_pulled")
     assert ending(Timeline({0: DOWN, 30: busy, 40: DOWN, 500: showing("healthy")}).wait()) == ("healthy", False)
     assert ending(Timeline({0: busy, 40: DOWN}).wait()) == ("unknown", True)
-    for states, latest in (({0: DOWN}, FIRST_CONTACT_SECONDS), ({0: busy, 20: TokenRejectedError("Expired.")}, 20)):
+    for states, latest in (({0: DOWN}, FIRST_CONTACT_SECONDS), ({0: busy, 20: LoginRejectedError("Expired.")}, 20)):
         with pytest.raises(SourceError):
             (timeline := Timeline(states)).wait()
         assert latest <= timeline.seconds < latest + 5
 
 
-def test_an_app_that_does_not_exist_yet_is_waited_for():
-    assert ending(Timeline({0: None, 200: showing("healthy")}).wait()) == ("healthy", False)
-    assert ending(Timeline({0: None}).wait()) == ("unknown", True)
+def test_an_unknown_app_is_waited_for_only_on_request():
+    with pytest.raises(NoSuchAppError, match="--allow-missing"):
+        (timeline := Timeline({0: None})).wait()
+    assert timeline.seconds == 0
+    assert ending(Timeline({0: None, 200: showing("healthy")}).wait(allow_missing=True)) == ("healthy", False)
+    assert ending(Timeline({0: None}).wait(allow_missing=True)) == ("unknown", True)
+
+
+def test_an_app_may_vanish_for_a_moment_as_after_an_outage():
+    busy = showing("large_image_is_still_being_pulled")
+    assert ending(Timeline({0: busy, 9: DOWN, 100: None, 110: showing("healthy")}).wait()) == ("healthy", False)
+    with pytest.raises(NoSuchAppError, match="is gone"):
+        (timeline := Timeline({0: busy, 20: None})).wait()
+    assert timeline.seconds < 60
+
+
+def test_a_brief_fault_does_not_count_against_a_like_one_minutes_later():
+    failing, busy = showing("image_tag_typo"), showing("large_image_is_still_being_pulled")
+    states = {0: failing, 12: busy, 200: failing, 212: showing("healthy")}
+    assert ending(Timeline(states).wait()) == ("healthy", False)
 
 
 def test_another_apps_workload_does_not_stand_in_for_the_app():
-    result = Timeline({0: showing("healthy")}).wait(1, name="web")
-    assert (*ending(result), APP.name in result.progress.advice) == ("unknown", True, True)
+    with pytest.raises(NoSuchAppError, match=APP.name):
+        Timeline({0: showing("healthy")}).wait(name="web")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagnostics.analysis.catalogue import Trait, has_trait
+from diagnostics.analysis.patches import argo_object
 from diagnostics.errors import InputError
 from diagnostics.model.doc import Doc
 from diagnostics.model.snapshot import Outcome
@@ -16,6 +17,7 @@ from diagnostics.sources.argocd.render_match import render_match
 from diagnostics.sources.collector import give_up
 from diagnostics.views.facts import Facts
 from diagnostics.waiting import faults
+from diagnostics.waiting.application_sets import GENERATOR_LAG
 from diagnostics.waiting.model import Goal, checked_revision
 from diagnostics.waiting.progress import Depth, progress_of
 from diagnostics.waiting.sources import authored_revisions, synced_revisions
@@ -24,6 +26,7 @@ from tests.support.recordings import NAMES, Edit, diagnosed, recorded
 MINE, OTHER, BASE = "a" * 40, "b" * 40, "c" * 40
 IMAGE, REPLICAS = {"apps/Deployment/shop/web": ["image"]}, {"apps/Deployment/shop/web": ["replicas"]}
 BOTH = {"apps/Deployment/shop/web": ["image", "replicas"]}
+A_PERSONS_CHOICE = {"manual-sync-needed", "prune-confirmation", "rollout-paused", "prune-needed"}
 
 
 class Moment(Edit):
@@ -81,6 +84,8 @@ def test_of_the_revision_that_runs_it_never_says_healthy_where_why_does_not():
         causes = [cause for cause in diagnosis.causes if not cause.harmless]
         if found.verdict == "healthy" and all(has_trait(cause, Trait.LEAVES_DEPLOY_LIVE) for cause in causes):
             assert not causes or app.health == "Healthy", name
+        elif found.verdict == "wait" and "is waiting to go live" in found.summary:
+            assert {cause.id for cause in found.causes} <= A_PERSONS_CHOICE, name
         elif found.verdict != diagnosis.verdict:
             differing[name] = found.verdict
         elif found.causes:
@@ -122,12 +127,15 @@ def test_a_status_from_before_an_edit_of_the_application_does_not_count():
     moment = Moment("healthy")
     moment.body["application"]["spec"]["source"]["targetRevision"] = "next"
     assert ending(moment.progress("next", looked=True)) == ("wait", "pending")
+    moment = Moment("healthy")
+    moment.body["application"]["spec"]["source"]["kustomize"] = {"images": ["web:2"]}
+    assert ending(moment.progress("", looked=True)) == ending(moment.progress(moment.at)) == ("wait", "pending")
 
 
 def test_a_rollback_of_the_awaited_revision_ends_the_wait_and_a_pending_sync_does_not():
     moment = Moment("nobody_pressed_sync")
     found = moment.progress(moment.at)
-    assert (found.verdict, found.patience) == ("intervene", None)
+    assert (found.verdict, found.patience) == ("wait", None)
     before = moment.status["history"][-1]["revision"]
     found = moment.deployed(before, moment.at, before).progress(moment.at)
     assert (found.verdict, found.patience) == ("intervene", faults.BRIEF)
@@ -148,14 +156,40 @@ def test_a_deployed_revision_is_live_while_a_later_one_awaits_its_sync():
         ("no_node_is_big_enough", faults.PASSING),
         ("fix_is_in_git_but_the_old_sync_still_waits", faults.PASSING),
         ("harmless_commit_follows_the_harmful_one", faults.BACK_OFF),
-        ("canary_waits_for_a_person", None),
-        ("prune_waits_for_a_yes", None),
+        ("rolling_sync_is_blocked_by_a_broken_canary", faults.BACK_OFF),
     ],
 )
 def test_how_long_a_fault_may_last(name, patience):
     moment = Moment(name)
     found = moment.progress(moment.at)
     assert (found.verdict, found.patience) == ("intervene", patience)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("canary_waits_for_a_person", "paused"),
+        ("prune_waits_for_a_yes", "confirm"),
+        ("fix_is_in_git_but_nobody_synced_it", "nobody has synced it"),
+    ],
+)
+def test_it_says_what_a_person_has_yet_to_do_and_waits_for_that(name, words):
+    moment = Moment(name)
+    found = moment.progress(moment.at)
+    assert (found.verdict, found.patience, words in found.summary) == ("wait", None, True)
+
+
+def test_no_fault_of_the_pods_or_of_a_finished_sync_counts_against_a_revision_that_was_not_synced():
+    judged, blamed = 0, set()
+    for name in NAMES:
+        app = Facts(recorded(name)).app
+        is_plain = app.sync != "Unknown" and len(app.sources) == 1 and not (app.busy or app.deleted or app.is_hydrated)
+        if is_plain and (app.health == "Degraded" or app.operation.failed):
+            found = Moment(name).moved_to(MINE).progress(MINE)
+            assert found.verdict != "healthy", name
+            judged += 1
+            blamed |= {found.fault} if found.verdict == "intervene" else set()
+    assert judged > 50 and blamed <= {"source-misconfigured", "shared-resource", "duplicate-resource", "prune-needed"}
 
 
 def test_a_pod_from_before_the_sync_gets_no_more_than_one_back_off():
@@ -188,8 +222,9 @@ def test_a_yaml_error_is_known_without_the_controllers_prefix():
     ("marks", "goal", "ages", "expected"),
     [
         ({}, {}, (60, 0), ("healthy", "unchanged")),
+        ({}, {}, (0, 60), ("healthy", "later")),
         ({"hidden": True}, {}, (0, 60), ("wait", "pending")),
-        ({"hidden": True}, {"looked": True}, (0, 60), ("healthy", "unchanged")),
+        ({"hidden": True}, {"looked": True}, (0, 60), ("healthy", "later")),
         ({"hidden": True}, {"looked": True}, (60, 0), ("wait", "pending")),
         ({"ofCommit": True}, {"looked": True}, (0, 60), ("unknown", "unproven")),
     ],
@@ -260,6 +295,23 @@ def test_a_later_unseen_push_does_not_hold_up_a_live_revision():
     moment = Moment("healthy").read(["Deployment/web"], topic="pending-render")
     assert moment.diagnosis().causes[0].id == "stale-revision"
     assert moment.progress(moment.at).verdict == "healthy"
+
+
+def test_without_git_a_generator_that_reads_the_repository_gets_time_to_poll():
+    def generated(**application_set):
+        moment = Moment("healthy")
+        moment.body["application"]["metadata"]["ownerReferences"] = [{"kind": "ApplicationSet", "name": "fleet"}]
+        target = argo_object(Facts(moment.snapshot()), "ApplicationSet", "fleet").model_dump()
+        moment.read({"members": []} | application_set, topic="application-set", target=target)
+        return moment.renders(moment.at, MINE, {})
+
+    found = generated().progress(MINE)
+    assert (found.verdict, "ApplicationSet" in str(found.unseen)) == ("healthy", False)
+    moment = generated(generatorRepositories=[Facts(recorded("healthy")).app.sources[0].text("repoURL")])
+    assert ending(moment.progress(MINE, looked=False)) == ("wait", "pending")
+    for goal in ({"edited": True}, {"waited": GENERATOR_LAG}):
+        found = moment.progress(MINE, **goal)
+        assert (found.verdict, "Without Git I cannot tell" in found.unseen[0]) == ("healthy", True)
 
 
 def test_a_failed_hydration_of_the_awaited_commit_ends_the_wait():

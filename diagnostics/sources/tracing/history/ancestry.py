@@ -26,7 +26,7 @@ def read_ancestry(app: TracedApp, read: Read) -> Json:
     compared = _fetched(clone, revisions[read.source_index]) if revisions else ""
     found = {"revisions": revisions, "branch": app.tracer.redactor.text(branch)}
     commit = tip if branch and read.revision == source.text("targetRevision") else ""
-    if not (commit := commit or _resolved(clone, read.revision, [each for each in (tip, compared) if each])):
+    if not (commit := commit or resolved(clone, read.revision, [each for each in (tip, compared) if each])):
         return found
     if clone.is_shallow:
         raise OutOfReachError("The Git host has only a part of the history.")
@@ -45,7 +45,8 @@ def read_ancestry(app: TracedApp, read: Read) -> Json:
     }
 
 
-def _resolved(clone: Clone, revision: str, tips: list[str]) -> str:
+def resolved(clone: Clone, revision: str, tips: list[str]) -> str:
+    """Empty if there is no such commit, tag or branch. An abbreviated commit is looked for beneath `tips`."""
     if is_commit(revision):
         return _fetched(clone, revision)
     if named := clone.tag(revision) or (clone.branch(revision) or ("", ""))[1]:
