@@ -141,7 +141,8 @@ class Inclusion:
         if not match.is_known or match.names_its_commit or not self._is_dated_later():
             return None
         earlier = [each for each in dict.fromkeys(reversed(deployed)) if each != self._at]
-        for base in earlier[:_MOST_EARLIER_DEPLOYS]:
+        # A deploy that came after it may have carried it, and its revert would then pass for no change.
+        for base in filter(self._is_dated_earlier, earlier[:_MOST_EARLIER_DEPLOYS]):
             own = self._between(base, goal.revision)
             if own.is_known and not match.among(own.fields) and (own.fields or own.is_same):
                 since = f"since the deploy of {code(short(base))}"
@@ -211,6 +212,10 @@ class Inclusion:
         """Only a hint, since a rebase keeps a commit's date. It serves to rule out, and never to prove."""
         at, wanted = self._dates
         return bool(at and wanted and at >= wanted)
+
+    def _is_dated_earlier(self, revision: str) -> bool:
+        date, wanted = self._commit(revision).time("date"), self._dates[1]
+        return bool(date and wanted and date < wanted)
 
     @property
     def _dates(self) -> tuple[datetime | None, datetime | None]:

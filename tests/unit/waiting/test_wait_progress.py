@@ -261,8 +261,18 @@ def test_the_history_proves_nothing_while_a_push_is_unseen_or_after_going_back()
 def test_a_commit_of_another_branch_is_never_taken_for_live():
     moment = Moment("healthy")
     moment.deployed(BASE, moment.at).renders(BASE, MINE, IMAGE).renders(moment.at, MINE, BOTH)
+    moment.read({"date": moment.ago(600)}, topic="commit", revision=BASE)
     assert ending(moment.dated(at=60, mine=0).progress(MINE, looked=True)) == ("wait", "pending")
     assert ending(moment.dated(at=0, mine=60).progress(MINE, looked=True)) == ("unknown", "unproven")
+
+
+@pytest.mark.parametrize(("age", "expected"), [(90, ("healthy", "later")), (30, ("unknown", "unproven"))])
+def test_only_a_deploy_from_before_the_commit_shows_what_it_changes(age, expected):
+    """One from after it has carried it, and the newest may be its revert."""
+    moment = Moment("healthy")
+    moment.deployed(BASE, moment.at).renders(BASE, MINE, {}).renders(moment.at, MINE, IMAGE).dated(at=0, mine=60)
+    moment.read({"date": moment.ago(age)}, topic="commit", revision=BASE)
+    assert ending(moment.progress(MINE, looked=True)) == expected
 
 
 def test_a_chart_version_must_be_the_very_one():
