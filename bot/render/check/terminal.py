@@ -24,10 +24,16 @@ def print_check(run: CheckRun) -> None:
     names: dict[AppId, str] = dict(zip(apps, told_apart(apps, brief=True), strict=True))
     idle = [each for each in run.reports if len(apps) > 1 and _says_nothing(each)]
     shown = [each for each in run.reports if each not in idle]
-    for index, report in enumerate(shown):
+    # An outage or an unknown revision is the same for every app.
+    alike: dict[object, list[CheckReport]] = {}
+    for report in shown:
+        alike.setdefault(_only_reason(report) or report.app, []).append(report)
+    for index, (first, *rest) in enumerate(alike.values()):
         if index:
             screen.show()
-        _print_report(screen, names[report.app], report)
+        _print_report(screen, names[first.app], first)
+        if rest:
+            screen.say(f"The same goes for {code_list(names[each.app] for each in rest)}.")
     for each in run.unchecked:
         screen.show()
         _print_title(screen, names[each.app], "", Outlook.COULD_NOT_CHECK)
@@ -46,6 +52,10 @@ def print_check(run: CheckRun) -> None:
 
 def _says_nothing(report: CheckReport) -> bool:
     return report.outlook is Outlook.NO_FAULT_FOUND and not (report.changes or report.existing or report.not_checked)
+
+
+def _only_reason(report: CheckReport) -> str:
+    return "" if report.findings or report.changes or report.existing or report.not_checked else report.reason
 
 
 def _print_title(screen: Screen, name: str, where: str, outlook: Outlook) -> None:

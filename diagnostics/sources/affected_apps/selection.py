@@ -23,7 +23,9 @@ from diagnostics.views.revisions import revisions_of
 
 _USUAL_DEFAULTS = ("main", "master")
 _GIVE_THE_BASE = "Give the branch that the change is for, with `--base BRANCH`."
-_ALL_RENDERED = "every app of the branch was rendered, and a change that is behind it is blamed for what it lacks"
+_ALL_RENDERED = (
+    "every app on the base branch was rendered. If the revision is behind that branch, a finding may not be its fault"
+)
 _ITS_OWN_BASE = "Apps follow {} itself, so those were checked. For its merge into another branch, add `--base BRANCH`."
 _HYDRATED = "The change is for its hydrated branch, and Argo CD renders only its dry source."
 
@@ -88,7 +90,8 @@ def select_apps(
         except SourceError as error:
             why_not = sentences(f"Git could not say what changed, so {_ALL_RENDERED}.", str(error))
     selection = _without_git(apps, followed, asked, Selection(start))
-    selection.note(why_not)
+    if selection.takers:
+        selection.note(why_not)
     return selection
 
 
@@ -173,6 +176,8 @@ def _on_base(apps: list[RepositoryApp], base: _Base, selection: Selection, *, is
     if is_assumed and branches and not on_base:
         theirs = code_list(branches)
         raise InputError(f"No app of this repository follows its default branch. They follow {theirs}.", _GIVE_THE_BASE)
+    if not (on_base or is_assumed):
+        selection.note(f"No app follows {code(base.name)}.")
     hydrated = [each.id for each in others if each.app.hydration.sync_branch in base.aliases]
     selection.run = selection.run.but(unchecked=tuple(UncheckedApp(app=app, reason=_HYDRATED) for app in hydrated))
     _pass_over(selection, Unaffected.OTHER_REVISION, [each.id for each in others if each.id not in hydrated])

@@ -172,6 +172,12 @@ def test_a_change_to_no_app_renders_none_and_without_git_all_on_the_branch(repo,
     assert "Git is not configured" in without.out and "no object of 7 apps" in without.out
 
 
+def test_without_git_an_unknown_revision_is_said_once_and_an_unknown_base_is_named(repo, check):
+    ran = check("no-such-branch", git=False, form=())
+    assert (ran.status, ran.out.count("does not exist"), "7 could not be checked" in ran.out) == (2, 1, True)
+    assert "No app follows `mian`." in check("main", "--base", "mian", git=False).json["notes"]
+
+
 def test_a_change_for_another_branch_is_checked_against_that_branch_s_apps(repo, check):
     ran = check(repo.propose({"base/service.yaml": "kind: [\n"}, "staging"), "--base", "staging")
     assert (ran.rendered, ran.found) == ({"staging"}, {"staging": [("will-fail", "render-failed")]})
