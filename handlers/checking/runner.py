@@ -10,7 +10,7 @@ from diagnostics.checks.common.outcomes import NotChecked
 from diagnostics.checks.common.revisions import target_revisions
 from diagnostics.checks.objects.source import child_apps
 from diagnostics.checks.runs.across_apps import AppsOfAChange, CheckedApp
-from diagnostics.checks.runs.children import Moves, moved_children
+from diagnostics.checks.runs.children import Moves, ParentsChange, moved_children, parents_change
 from diagnostics.checks.runs.in_git import RevisionInGit
 from diagnostics.deadline import Deadline
 from diagnostics.errors import ArgoWhyError, InputError
@@ -41,6 +41,8 @@ class _Task:
 class _Result:
     checked: CheckedApp
     children: dict[AppId, Moves]
+    change: ParentsChange | None = None
+    """Set where it moves a child."""
 
 
 class CheckRunner:
@@ -52,10 +54,13 @@ class CheckRunner:
         self._tasks: dict[AppId, _Task] = {}
         self._results: dict[AppId, _Result | UncheckedApp] = {}
         self._notes: list[str] = []
+        self._change: ParentsChange | None = None
 
     def check_app(self, app: OpenApp, query: CheckQuery) -> CheckRun:
         self._tasks[app.id] = _Task(app.id)
-        self._record(app.id, self._check(app, query, reads_ahead=True))
+        result = self._check(app, query, reads_ahead=True)
+        self._change = result.change
+        self._record(app.id, result)
         return self._finish(Selection(CheckRun(revision=query.revision, repository=query.repository)))
 
     def check_selection(self, selection: Selection) -> CheckRun:
@@ -94,20 +99,25 @@ class CheckRunner:
         try:
             if (app := self._instance.open(task.app, self._deadline())) is None:
                 return UncheckedApp(app=task.app, reason="It is gone, or the token may not read it.")
-            return self._check(app, _query(task, Application(app.application), revision))
+            application = Application(app.application)
+            if change := self._change:
+                taker = Taker(task.app, change.positions_in(application), change.start)
+                task, revision = replace(task, taker=taker), change.revision
+            return self._check(app, _query(task, application, revision))
         except ArgoWhyError as error:
             return UncheckedApp(app=task.app, reason=str(error))
 
     def _check(self, app: OpenApp, query: CheckQuery, *, reads_ahead: bool = False) -> _Result:
         def plan(facts: Facts) -> _Result:
-            report, children = report_check(facts, query), {}
+            report, children, change = report_check(facts, query), {}, None
             # Not before the tree, for which the guesses are those of `why`.
             facts.reads_ahead = reads_ahead and TREE not in facts.wanted
             if any(each.ref.is_app for each in report.changes):
                 candidate = Candidate(facts, report.revisions)
-                children = moved_children(candidate, RevisionInGit(candidate, query, report.base))
+                children = moved_children(candidate, git := RevisionInGit(candidate, query, report.base))
+                change = parents_change(candidate, git) if any(children.values()) else None
                 report = report.but(not_checked=_still_unchecked(candidate, report.not_checked, len(children)))
-            return _Result(CheckedApp(report, facts.app.project, facts.app.application_set), children)
+            return _Result(CheckedApp(report, facts.app.project, facts.app.application_set), children, change)
 
         latest: deque[tuple[Snapshot, _Result]] = deque(maxlen=1)
         snapshot = app.collect(lambda facts: latest.append((facts.snapshot, plan(facts))), self._deadline())
@@ -118,7 +128,9 @@ class CheckRunner:
         run, results = selection.run, [each for each in self._results.values() if isinstance(each, _Result)]
         followed = {child for each in results for child in each.children}
         apps = AppsOfAChange([each.checked for each in results], followed, selection.regenerated)
-        passed_over = (each.but(apps=tuple(a for a in each.apps if a not in self._results)) for each in run.passed_over)
+        changes = ((each.checked.report.app, change.ref) for each in results for change in each.checked.report.changes)
+        affected = {ref.as_app(parent.instance) for parent, ref in changes if ref.is_app} - followed | {*self._results}
+        passed_over = (each.but(apps=tuple(a for a in each.apps if a not in affected)) for each in run.passed_over)
         return run.but(
             reports=tuple(
                 sorted(apps.reports(), key=lambda each: (list(Outlook).index(each.outlook), not each.changes))

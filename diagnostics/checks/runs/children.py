@@ -1,17 +1,52 @@
 """Child apps of which a parent's change moves nothing but a `targetRevision`, so that Argo CD can render them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from diagnostics.checks.common.candidate import Candidate
 from diagnostics.checks.common.manifests import Manifest
+from diagnostics.checks.common.revisions import is_pin, target_revisions
 from diagnostics.checks.runs.in_git import RevisionInGit
+from diagnostics.model.doc import Doc
 from diagnostics.model.identity import AppId
 from diagnostics.redaction.names import HIDDEN
+from diagnostics.text.git_addresses import is_same_repository
 from diagnostics.views.application import Application
 
 Moves = dict[int, str]
 """New revisions, by the position of their source."""
 _OF_THE_SYNC = ("destination", "project", "syncPolicy")
+
+
+class ParentsChange(NamedTuple):
+    """The revision at which a parent is checked. Its children's values may come from that same branch."""
+
+    repository: str
+    branch: str
+    revision: str
+    start: str
+    """Where it left the branch, if that is known."""
+
+    def positions_in(self, child: Application) -> tuple[int, ...]:
+        return tuple(
+            at
+            for at, source in enumerate(child.authored_sources)
+            if is_same_repository(source.text("repoURL"), self.repository)
+            and not is_pin(branch := _branch(source))
+            and (branch == self.branch or "HEAD" in (branch, self.branch))
+        )
+
+
+def parents_change(candidate: Candidate, git: RevisionInGit) -> ParentsChange | None:
+    sources = zip(candidate.app.authored_sources, target_revisions(candidate.app), candidate.revisions, strict=True)
+    for at, (source, target, revision) in enumerate(sources):
+        if revision != target and not source["chart"]:
+            start = git.starts[0][at] if git.starts else ""
+            return ParentsChange(source.text("repoURL"), _branch(source), revision, start)
+    return None
+
+
+def _branch(source: Doc) -> str:
+    return source.text("targetRevision").removeprefix("refs/heads/") or "HEAD"
 
 
 def moved_children(candidate: Candidate, git: RevisionInGit) -> dict[AppId, Moves]:

@@ -13,9 +13,11 @@ from bot.cli.mcp_tools import mcp_server
 from bot.config.schema import AnswersSection
 from bot.config.source_settings import live_instance
 from tests.lab import clients, shipped
+from tests.lab.histories.files import published_chart
 from tests.lab.layout import ARGO_URL
-from tests.lab.manifests import config_map, crd, deployment, obj
+from tests.lab.manifests import config_map, config_map_yaml, crd, deployment, obj
 from tests.lab.monorepo import AUTO, CHART, Monorepo
+from tests.lab.public_chart import chart_yaml
 from tests.lab.scenarios.hydrator import deploy_hydrated
 from tests.support.command_line import run
 from tests.support.proxy import Proxy
@@ -76,7 +78,7 @@ def repo(module_name, tmp_path_factory):
 @pytest.fixture
 def check(repo, capsys):
     """Its result also has the apps that Argo CD was asked to render."""
-    proxy = Proxy(ARGO_URL, keep_alive=True)
+    proxy = Proxy(ARGO_URL)
     settings = shipped.environment() | {"ARGOCD_SERVER": proxy.address, "XDG_CACHE_HOME": str(repo.config.parent)}
 
     def check(revision, *words, url=repo.url, git=True, form=("--json",)):
@@ -208,11 +210,31 @@ def test_a_child_is_checked_at_the_revision_that_its_parent_gives_it(repo, check
     assert "child" not in ran.passed_over
 
 
+def test_a_child_s_new_chart_is_checked_with_the_values_of_the_same_commit(monorepo, check):
+    chart, values = published_chart(monorepo), "envs/prod/values.yaml"
+    needy = config_map_yaml('{{ required "region is required" .Values.region }}')
+    version = chart_yaml().replace("1.0.0", "2.0.0")
+    monorepo.commit({values: {}, f"{CHART}/templates/region.yaml": needy, f"{CHART}/Chart.yaml": version}, "Release")
+    published_chart(monorepo)
+    child = monorepo.app("app", chart | {"helm": {"valueFiles": [f"$values/{values}"]}}, monorepo.source(ref="values"))
+    parent = monorepo.under_a_parent(child)
+    child.until_healthy()
+    child.sources[0]["targetRevision"] = "2.0.0"
+    monorepo.git("checkout", "-qb", "proposal")
+    bumped = monorepo.commit({f"apps/{child.name}.yaml": child.manifest(syncPolicy=AUTO)}, "Upgrade")
+    whole = monorepo.commit({values: {"region": "eu"}}, "Set the region")
+    monorepo.git("checkout", "-q", "main")
+    for words in ((), (parent.name,)):
+        found = [check(each, *words, url=monorepo.url).found[child.name] for each in (bumped, whole)]
+        assert found == [[("will-fail", "render-failed")], []]
+
+
 def test_a_child_s_other_settings_are_not_checked_and_may_excuse_it(repo, check):
     moved = repo.child_with(path="overlays/kustomize")
     ran = check(repo.propose(moved, removed=["overlays/child/kustomization.yaml"]))
     assert (ran.status, ran.found) == (0, {"root": [], "child": [("may-fail", "path-not-found")]})
     assert f"`Application/{repo.child.name}` would deploy" in ran.apps["root"]["notChecked"][0]
+    assert "child" not in check(repo.propose(moved)).passed_over
 
 
 @pytest.mark.parametrize("lacked", ["config-missing", "namespace-missing", "kind-not-installed"])
