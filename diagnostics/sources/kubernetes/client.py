@@ -21,6 +21,8 @@ from diagnostics.text.words import code
 # Kind: (API path, resource). Beyond these only custom kinds can be read, and no Secret is one.
 READABLE = {row.kind: (row.api_path, row.resource) for row in KINDS if row.version}
 _MOST_LISTED = 500
+_KEPT_CONNECTIONS = 64
+"""For several apps at once. The default goes by the number of cores, and each call beyond it logs a warning."""
 _LOG_LINES = 2000
 _LOG_BYTES = 2_000_000
 _GROUP = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
@@ -60,7 +62,7 @@ class Kubernetes:
                     # Only its own errors are quoted: a YAML error would quote the file, credentials and all.
                     why = str(error) if isinstance(error, config.ConfigException) else type(error).__name__
                     raise SourceError(f"The Kubernetes settings cannot be used: {code(why)}.", _CHECK) from error
-                settings.retries = False
+                settings.retries, settings.connection_pool_maxsize = False, _KEPT_CONNECTIONS
                 try:
                     api = client.ApiClient(settings)
                 except Exception:
