@@ -117,8 +117,8 @@ _SHAPES = [
     # For one bad literal of a generator, Kustomize quotes them all.
     _Shape(
         "literal source",
-        r"(?s)(\bliteral sources \[).{0,20000}?(\]: invalid literal source ).{0,20000}?(?=, expected key=value)",
-        rf"\1{HIDDEN}\2{HIDDEN}",
+        r"(?s)(\bliteral sources \[).{0,20000}?(\]: invalid literal source ).{0,20000}?(, expected key=value)",
+        rf"\1{HIDDEN}\2{HIDDEN}\3",
     ),
     # The same, cut short.
     _Shape("literal source", r"(\bliteral sources \[)(?![^\n]*, expected key=value)[^\n]*+", rf"\1{HIDDEN}]"),
