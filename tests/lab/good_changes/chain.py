@@ -86,6 +86,19 @@ class ChangingApp(App):
 
         self.operators.append(operate)
 
+    def provision(self, claim: str) -> None:
+        """Once the sync has made this claim in the app's own class, it gets a volume."""
+        spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
+        spec |= {"storageClassName": self.name, "claimRef": {"namespace": self.name, "name": claim}}
+        self.when_created(f"pvc/{claim}", obj("v1", "PersistentVolume", f"{self.name}-{claim}", spec=spec))
+        # The scheduler can miss the binding, and then waits five minutes unless the claim changes again.
+        self.operators.append(
+            lambda: (
+                clients.get(f"pvc/{claim}", self.name)["status"]["phase"] == "Bound"
+                and self.kubectl("annotate", "--overwrite", f"pvc/{claim}", "example.com/bound=true")
+            )
+        )
+
 
 Chain = Callable[[ChangingApp], Iterator[str]]
 """It starts the app, and then yields the name of each change once it has made the edits."""
@@ -135,11 +148,6 @@ def account_with(app: App, name: str, rule: Json) -> list[Json]:
         obj(f"{RBAC}/v1", "Role", name, early, rules=[rule]),
         obj(f"{RBAC}/v1", "RoleBinding", name, early, **binding),
     ]
-
-
-def volume(name: str, storage_class: str) -> Json:
-    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
-    return obj("v1", "PersistentVolume", name, spec=spec | {"storageClassName": storage_class})
 
 
 def from_secret(name: str, key: str = "password", **reference: Any) -> Json:

@@ -98,10 +98,3 @@ def helm_chart(app):
     app.files["templates/migrate.yaml"] = finite_job("migrate", hook(events), env=[from_secret("migrate")])
     values["image"] = web_image("1.2")
     yield "helm_hooks_ordered_by_weight"
-
-    app.files["templates/chat.yaml"] = secret("chat")
-    app.files["templates/notify.yaml"] = finite_job(
-        "notify", hook("post-upgrade,pre-rollback"), env=[from_secret("chat")]
-    )
-    values["image"] = web_image("1.3")
-    yield "helm_hook_for_after_an_upgrade_and_before_a_rollback"

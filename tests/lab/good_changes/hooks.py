@@ -48,6 +48,10 @@ def hooks(app):
     app.add(*(finite_job(hook.lower(), argo(hook=hook), env=[from_secret("pager")]) for hook in ("SyncFail", "Skip")))
     yield "hooks_that_do_not_run"
 
+    app.add(finite_job("notify", {"helm.sh/hook": "post-upgrade,pre-rollback"}, env=[from_secret("chat")]))
+    app.add(secret("chat"))
+    yield "helm_hook_for_after_an_upgrade_and_before_a_rollback"
+
     app.add(*account_with(app, "keygen", {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "create"]}))
     keygen = app.add(finite_job("keygen", argo(hook="PreSync"), args=["create", "--secret-name=signing"]))
     pod_of(keygen)["serviceAccountName"] = "keygen"

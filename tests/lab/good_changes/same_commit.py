@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 from tests.lab.custom_kinds import install, own_group
-from tests.lab.good_changes.chain import annotate, chain, container_of, pod_of, volume, web_image, workload
+from tests.lab.good_changes.chain import annotate, chain, container_of, pod_of, web_image, workload
 from tests.lab.manifests import argo, claim, config_map, crd, obj, stateful_set
 
 ADMISSION = "admissionregistration.k8s.io/v1"
@@ -103,7 +103,7 @@ def storage(app):
     disks = obj("storage.k8s.io/v1", "StorageClass", app.name, provisioner="disk.example", allowVolumeExpansion=True)
     data = obj("v1", "PersistentVolumeClaim", "data", spec=claim(storage_class=app.name))
     app.add(disks, data)
-    app.when_created("pvc/data", volume(app.name, app.name))
+    app.provision("data")
     pod_of(web)["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
     container_of(web)["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
     yield "storage_class_with_its_claim"
@@ -128,7 +128,7 @@ def storage(app):
 
     template = {"metadata": {"name": "data"}, "spec": claim(storage_class=app.name)}
     app.add(stateful_set("db", {"volumeClaimTemplates": [template]}))
-    app.when_created("pvc/data-db-0", volume(f"{app.name}-db", app.name))
+    app.provision("data-db-0")
     pod_of(web)["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data-db-0"}}]
     container_of(web)["volumeMounts"] = [{"name": "data", "mountPath": "/backup"}]
     yield "claim_that_a_new_stateful_set_makes"
