@@ -186,7 +186,7 @@ class Inclusion:
             return Arrival(
                 match=Relation.LATER, reason=f"Argo CD is at the newer {self._label}, which renders the same."
             )
-        return self._unchanged()
+        return self._unchanged().but(may_be_earlier=not (at and wanted and at < wanted))
 
     def _unchanged(self) -> Arrival:
         return Arrival(match=Relation.UNCHANGED, reason=f"It renders the same as {self._label}, which Argo CD is at.")

@@ -53,6 +53,12 @@ class Arrival(Model):
     """Why it does not render."""
     awaits_settings: bool = False
     """It can come only with a change to the Application itself."""
+    may_be_earlier: bool = False
+    """It renders as the compared commit does, and may be the very one that brought the last change."""
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.match is Relation.UNCHANGED and not self.may_be_earlier
 
 
 class Goal(Model):

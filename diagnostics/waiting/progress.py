@@ -12,6 +12,7 @@ from diagnostics.engine import bare_diagnosis, explain
 from diagnostics.model.diagnosis import Cause, Diagnosis, Verdict
 from diagnostics.model.stage import Stage
 from diagnostics.rules import RULES
+from diagnostics.rules.argo_cd.waiting import SYNC_SUPERSEDED
 from diagnostics.rules.source.errors import innermost
 from diagnostics.rules.source.failures import failing_push
 from diagnostics.rules.source.pushes import unseen_push
@@ -33,6 +34,7 @@ _ENDINGS = {
     Relation.OFF_BRANCH: (Verdict.INTERVENE, _MIRROR_LAG),
     Relation.NOT_FOUND: (Verdict.UNKNOWN, _MIRROR_LAG),
 }
+_BEHIND_RETRIES = "An earlier sync keeps failing, and must first use up its retries or be terminated."
 _CHILDREN = "It has child apps. I checked their health, but not which revision each of them has."
 
 
@@ -69,7 +71,7 @@ def _by_status(facts: Facts, goal: Goal, arrival: Arrival) -> Progress:
 
 
 def _activity(app: Application, goal: Goal, arrival: Arrival) -> str:
-    if arrival.match is Relation.UNCHANGED:
+    if arrival.changes_nothing:
         state = "being synced" if app.busy else f"{app.sync} and {app.health}"
         return f"{goal.subject} changes nothing in this app, which is {state}."
     if app.operation.running and not app.operation_is_for_target:
@@ -158,7 +160,8 @@ def _only_a_later_change_waits(facts: Facts, goal: Goal, causes: Sequence[Cause]
 def _with_a_fault(facts: Facts, goal: Goal, progress: Progress, lasting: list[Cause]) -> Progress:
     timed = [(patience, cause) for cause in lasting if (patience := faults.patience_with(facts, cause)) is not None]
     if not timed:
-        return progress.but(summary=sentences(f"{goal.subject} is waiting to go live.", lasting[0].summary), advice="")
+        what = _BEHIND_RETRIES if lasting[0].id == SYNC_SUPERSEDED.id else lasting[0].summary
+        return progress.but(summary=sentences(f"{goal.subject} is waiting to go live.", what), advice="")
     patience, cause = min(timed, key=lambda pair: pair[0])
     summary = sentences(f"{goal.subject} is not live and healthy.", cause.summary)
     return progress.but(verdict=Verdict.INTERVENE, summary=summary, advice="", fault=cause.id, patience=patience)
@@ -194,15 +197,12 @@ def _unless_its_sync_failed(facts: Facts, goal: Goal, progress: Progress) -> Pro
 def _live(facts: Facts, goal: Goal, progress: Progress, *, is_behind: bool) -> Progress:
     app, arrival = facts.app, progress.arrival
     deployed = revisions_of(app.deploys[-1]) if app.deploys else []
-    if is_behind:
+    is_deployed = any(is_same_revision(goal.revision, each) for each in deployed)
+    if is_behind and (arrival.match is not Relation.EXACT or is_deployed):
         arrival = arrival.but(reason=f"The later {revision_label(app.revisions)} has not been synced yet.")
     elif arrival.match is Relation.EXACT and deployed and app.revisions not in (deployed, app.operation.revisions):
         arrival = arrival.but(match=Relation.UNCHANGED, reason=f"The last deploy was of {revision_label(deployed)}.")
-    what = (
-        "changes nothing in this app, which is healthy"
-        if arrival.match is Relation.UNCHANGED
-        else "is live and healthy"
-    )
+    what = "changes nothing in this app, which is healthy" if arrival.changes_nothing else "is live and healthy"
     return progress.but(
         verdict=Verdict.HEALTHY,
         summary=sentences(f"{goal.subject} {what}.", arrival.reason),

@@ -1,6 +1,7 @@
 """`argo-why wait` on real Argo CD, started right after the push and with the read-only token."""
 
 import json
+import time
 
 import pytest
 import yaml
@@ -41,6 +42,12 @@ def head(app):
     return app.git("rev-parse", "HEAD")
 
 
+def at_rest(app):
+    """Argo CD looks at the source once more after a sync, and would see a push that came at once."""
+    app.until_healthy_after_a_sync()
+    app.refresh()
+
+
 def release(monorepo, tag):
     Image().publish(f"registry.example/shop/web:{tag}")
     return monorepo.commit(overlay("prod", tag), f"Release {tag}")
@@ -70,6 +77,7 @@ def test_the_previous_revisions_health_counts_for_nothing(app, wait, proxy, monk
     """Without a refresh Argo CD sees none of these pushes, for minutes."""
     secret = obj("v1", "Secret", "login", stringData={"password": "first"})
     app.deploy_healthy(config_map(), secret)
+    at_rest(app)
     monkeypatch.setenv("ARGOCD_SERVER", proxy.address)
     app.push(config_map(), secret | {"stringData": {"password": "other"}})
     status, body = wait(app, head(app), "--timeout", "7s")
@@ -86,6 +94,7 @@ def test_the_previous_revisions_health_counts_for_nothing(app, wait, proxy, monk
 
 def test_a_commit_that_does_not_render_and_the_one_that_reverts_it(app, wait):
     app.deploy_healthy(config_map(), syncPolicy=AUTO)
+    at_rest(app)
     app.push(files={"settings.yaml": config_map_yaml("[unclosed")})
     for flags in ((), ("--refresh",)):
         status, body = wait(app, head(app), *flags)
@@ -98,6 +107,8 @@ def test_a_commit_that_does_not_render_and_the_one_that_reverts_it(app, wait):
 def test_later_commits(monorepo, wait):
     app = monorepo.kustomize_app()
     app.start()
+    # Git dates a commit to the second.
+    time.sleep(1)
     mine = release(monorepo, "1.4.1")
     monorepo.git("tag", "-a", "v1.4.1", "-m", "Release")
     monorepo.commit({"base/deployment.yaml": deployment(spec={"replicas": 1})}, "Scale down")
@@ -117,6 +128,8 @@ def test_later_commits(monorepo, wait):
     monorepo.git("revert", "--no-edit", "HEAD")
     assert ended(wait(app, reverted[:7], "--refresh", git=monorepo)) == (1, "undone")
 
+    app.until_healthy()
+    at_rest(app)
     monorepo.git("reset", "-q", "--hard", passed_over)
     assert ended(wait(app, passed_over, *ONE_LOOK, git=monorepo)) == (3, "pending")
     assert ended(wait(app, reverted, "--refresh", *ONE_LOOK, git=monorepo)) == (1, "off-branch")
@@ -128,12 +141,14 @@ def test_a_commit_that_changes_nothing_counts_before_argo_cd_has_seen_it(monorep
     app = monorepo.helm_app(values={"alwaysRestart": True})
     app.create()
     app.sync()
-    app.until_healthy_after_a_sync()
+    at_rest(app)
     elsewhere = monorepo.unrelated_commits()
     # Its random annotation could cover a change, and only Git shows that none of its files has one.
     assert ended(wait(app, elsewhere, *ONE_LOOK)) == (3, "pending")
     assert ended(wait(app, elsewhere, git=monorepo)) == (0, "unchanged")
     assert app.status()["sync"]["revision"] != elsewhere
+    status, body = wait(app, elsewhere, "--refresh", git=monorepo)
+    assert (status, body["match"], "The last deploy was" in body["summary"]) == (0, "unchanged", True)
 
 
 def test_several_sources(monorepo, fresh_name, wait):
@@ -190,6 +205,7 @@ def test_a_dry_commit_is_followed_through_the_hydrator(app, wait):
     app.push(config_map())
     create_hydrated(app, syncPolicy=AUTO)
     hydrate(app)
+    at_rest(app)
     app.push(config_map(mode="new"))
     assert ended(wait(app, head(app), *ONE_LOOK)) == (3, "pending")
     assert ended(wait(app, head(app), "--refresh")) == (0, "exact")

@@ -201,7 +201,8 @@ def test_an_old_sync_that_is_running_out_of_retries_is_waited_out():
     moment = Moment("fix_is_in_git_but_the_old_sync_is_retried_for_ever")
     assert moment.progress(moment.at).patience == faults.PASSING
     moment.status["operationState"]["operation"]["retry"]["limit"] = 5
-    assert moment.progress(moment.at).patience is None
+    found = moment.progress(moment.at)
+    assert (found.verdict, found.patience, "use up its retries" in found.summary) == ("wait", None, True)
 
 
 def test_an_outage_of_the_git_host_gets_time_to_pass():
@@ -292,6 +293,8 @@ def test_a_tag_of_the_compared_commit_is_exact():
     moment.read({"tags": ["v2"]}, topic="commit", revision=moment.at)
     assert ending(moment.progress("v2")) == ("healthy", "exact")
     assert moment.progress("v3").verdict == "wait"
+    # Without Git it may be an earlier release, which did change the app.
+    assert moment.renders(moment.at, "v1", {}).progress("v1").summary.startswith("`v1` is live and healthy. It renders")
 
 
 def test_without_a_revision_an_unseen_push_is_waited_for_even_in_a_failing_app():
