@@ -15,6 +15,7 @@ from typing import Any
 import httpx
 
 from diagnostics.model.base import Json
+from diagnostics.model.check import CheckQuery
 from diagnostics.views.application import REFRESH
 from tests.lab import clients, cluster_cache
 from tests.lab.clients import wait
@@ -24,7 +25,7 @@ from tests.lab.node.image import Image
 
 _NUDGE_SECONDS = 7
 _REFRESH_SECONDS = 20
-BEFORE_A_SYNC: ContextVar[Callable[[str, str], None] | None] = ContextVar("before_a_sync", default=None)
+BEFORE_A_SYNC: ContextVar[Callable[[str, CheckQuery], None] | None] = ContextVar("before_a_sync", default=None)
 """While it is set, it is called with an app's name and each revision that the app has yet to sync."""
 
 
@@ -67,7 +68,7 @@ class App:
             return
         self.git("checkout", "-qB", "change")
         self.git("commit", "-qm", message)
-        look(self.name, self.git("rev-parse", "HEAD"))
+        look(self.name, CheckQuery(revision=self.git("rev-parse", "HEAD")))
         self.git("checkout", "-qB", "main")
 
     def manifest(self, source: Json | None = None, **spec: Any) -> Json:
@@ -89,7 +90,8 @@ class App:
         clients.apply(manifest | {"spec": spec | {"syncPolicy": by_hand}} if held else manifest)
         self.until("reconciledAt", "conditions")
         if look:
-            look(self.name, (spec.get("sources") or [spec["source"]])[0].get("targetRevision") or "HEAD")
+            first = (spec.get("sources") or [spec["source"]])[0]
+            look(self.name, CheckQuery(revision=first.get("targetRevision") or "HEAD", repository=first["repoURL"]))
         if held:
             clients.apply(manifest)
 

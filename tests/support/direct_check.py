@@ -12,14 +12,11 @@ from handlers.apps.finder import Finder
 from handlers.checking.requests import CHECK_SECONDS
 
 
-def collect_check(instance: LiveInstance, app: str, revision: str, seconds: float = CHECK_SECONDS) -> Snapshot:
-    plan, deadline = partial(report_check, query=CheckQuery(revision=revision)), Deadline(seconds)
+def collect_check(instance: LiveInstance, app: str, query: CheckQuery, seconds: float = CHECK_SECONDS) -> Snapshot:
+    plan, deadline = partial(report_check, query=query), Deadline(seconds)
     return Finder(instance).find(f"argocd/{app}", deadline).collect(plan, deadline)
 
 
-def report_of(snapshot: Snapshot, revision: str) -> CheckReport:
-    return report_check(Facts(snapshot), CheckQuery(revision=revision))
-
-
 def check(instance: LiveInstance, app: str, revision: str, seconds: float = CHECK_SECONDS) -> CheckReport:
-    return report_of(collect_check(instance, app, revision, seconds), revision)
+    query = CheckQuery(revision=revision)
+    return report_check(Facts(collect_check(instance, app, query, seconds)), query)

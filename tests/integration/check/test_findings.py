@@ -6,7 +6,7 @@ import pytest
 
 from bot.config.source_settings import live_instance
 from diagnostics.errors import InputError
-from diagnostics.model.check import Outlook
+from diagnostics.model.check import CheckQuery, Outlook
 from diagnostics.reports.check import NEEDS_KUBERNETES
 from tests.lab import clients, shipped
 from tests.lab.app import App
@@ -93,7 +93,7 @@ def test_a_secret_is_neither_sent_to_the_dry_run_nor_kept(shop, proxy):
     leaky = relabelled()
     leaky["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "DB_PASSWORD", "value": PASSWORD}]
     revision = propose(shop, leaky, service(), config_map(token=PASSWORD), secret)
-    assert PASSWORD not in collect_check(proxy.instance, shop.name, revision).model_dump_json()
+    assert PASSWORD not in collect_check(proxy.instance, shop.name, CheckQuery(revision=revision)).model_dump_json()
 
 
 def test_each_refused_object_is_found_though_a_batch_reports_one(shop, instance):
