@@ -89,11 +89,14 @@ class App:
         held = look and "automated" in spec.get("syncPolicy", {})
         clients.apply(manifest | {"spec": spec | {"syncPolicy": by_hand}} if held else manifest)
         self.until("reconciledAt", "conditions")
-        if look:
-            first = (spec.get("sources") or [spec["source"]])[0]
-            look(self.name, CheckQuery(revision=first.get("targetRevision") or "HEAD", repository=first["repoURL"]))
+        self.announce((spec.get("sources") or [spec["source"]])[0])
         if held:
             clients.apply(manifest)
+
+    def announce(self, source: Json) -> None:
+        """Tells `BEFORE_A_SYNC` of a new app's first revision."""
+        if look := BEFORE_A_SYNC.get():
+            look(self.name, CheckQuery(revision=source.get("targetRevision") or "HEAD", repository=source["repoURL"]))
 
     def sync(self, **options: Any) -> None:
         self.refresh()

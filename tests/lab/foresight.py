@@ -40,6 +40,8 @@ EXCEPTIONS = {
     "database_comes_a_wave_after_its_caller": _AT_RUN_TIME,
 }
 """Scenarios with such a cause that no check of a commit could foretell."""
+_MENDED_BY_HAND = {"healthy_after_a_fixed_fault": "config-missing"}
+"""Scenarios that end healthy though their last commit fails, each with that commit's fault."""
 _BEFORE_A_SYNC = {"hydration-failed": "render-failed"}
 
 
@@ -61,7 +63,8 @@ class Foresight:
 
 
 def is_foretellable(name: str, case: Scenario) -> bool:
-    return case.cause in FORETELLABLE and case.verdict != "healthy" and name not in EXCEPTIONS
+    has_fault = case.cause in FORETELLABLE and case.verdict != "healthy"
+    return name in _MENDED_BY_HAND or (has_fault and name not in EXCEPTIONS)
 
 
 def foresight(cases: dict[str, Scenario]) -> Foresight:
@@ -70,7 +73,7 @@ def foresight(cases: dict[str, Scenario]) -> Foresight:
         reports = [each.report for each in kept_checks(case.app)]
         score.commits += len(reports)
         score.unchecked += [] if reports else [name]
-        wanted = _BEFORE_A_SYNC.get(case.cause, case.cause)
+        wanted = _MENDED_BY_HAND.get(name) or _BEFORE_A_SYNC.get(case.cause, case.cause)
         right = [each.outlook for report in reports for each in report.findings if each.cause.id == wanted]
         if is_foretellable(name, case):
             (score.foretold if right else score.missed).append(name)

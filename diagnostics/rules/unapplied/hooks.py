@@ -13,7 +13,7 @@ from diagnostics.views.facts import Facts
 from diagnostics.views.hooks import HOOK_TYPES
 from diagnostics.views.push import unknown_hooks
 from diagnostics.views.references import object_ref
-from diagnostics.views.revisions import revisions_of
+from diagnostics.views.revisions import revision_label, revisions_of
 
 _HOOK = "argocd.argoproj.io/hook"
 _RUN_ONCE = ("Job", "Pod", "Workflow")
@@ -31,7 +31,7 @@ def changed_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
     item = next((each for each in items if each.ref.kind in _RUN_ONCE), items[0])
     runs = item.ref.kind in _RUN_ONCE
     what = f"adds the hook {code(item.ref)}" if item.action == "create" else f"changes {fields_of(item)}, a hook"
-    yield Cause(
+    cause = Cause(
         id=CHANGE_SKIPPED.id,
         summary=f"Git {what}, but it has not {'run' if runs else 'been applied'} since.",
         detail="Argo CD leaves hooks out of its comparison, so a change to hooks alone starts no sync.",
@@ -40,9 +40,20 @@ def changed_hooks(facts: Facts, found: Sequence[Cause]) -> Iterator[Cause]:
             "" if runs else f"If this should be no hook, remove its annotation `{_HOOK}` or `helm.sh/hook`.",
         ),
         resource=item.ref,
-        evidence=(differences(items, "Hooks that changed since the last sync"),),
+        evidence=(differences(items, "Hooks that changed since the last successful sync"),),
         commands=(argocd_app(facts, "history"),),
         leads=would_fix(items, found),
+    )
+    if not app.operation.failed:
+        yield cause
+        return
+    # A failed sync is no deploy, but it may have run the hook.
+    failed = f"The last sync, of {revision_label(app.operation.revisions)}, failed"
+    yield cause.but(
+        summary=f"Git {what}, and no sync has succeeded since.",
+        detail=f"{failed}. Git's later changes started no other, because Argo CD leaves hooks out of its comparison.",
+        advice=f"If Git does not yet fix what made that sync fail, fix it first. {cause.advice}",
+        evidence=(*cause.evidence, app.operation.evidence),
     )
 
 

@@ -18,6 +18,7 @@ def create_hydrated(app: App, *, may_push: bool = True, **spec: Any) -> None:
     manifest = app.manifest(sourceHydrator=hydrator, **spec)
     del manifest["spec"]["source"]
     clients.apply(manifest)
+    app.announce(app.origin)
 
 
 def hydration(app: App) -> Json:

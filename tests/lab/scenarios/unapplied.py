@@ -23,11 +23,11 @@ def start(app: App, annotations: Json | None = None, source: Json | None = None,
     app.settle("Synced", "Healthy", "Succeeded")
 
 
-def until_it_compares(app: App) -> None:
+def until_it_compares(app: App, last_sync: str = "Succeeded") -> None:
     head = app.git("rev-parse", "HEAD")
     app.refresh()
     app.wait("the new commit", lambda: app.status()["sync"].get("revision") == head)
-    app.settle("Synced", "Healthy", "Succeeded")
+    app.settle("Synced", "Healthy", last_sync)
 
 
 def until_it_deploys(app: App) -> None:
@@ -157,6 +157,17 @@ def only_the_hook_was_changed(app: App) -> None:
     newer = app.image(exit_code=0, logs=["added the column"])
     app.push(config_map(), job("migrate", argo(hook="PreSync"), image=newer), message="Add a column")
     until_it_compares(app)
+
+
+@scenario("change-skipped", "Job/smoke", "no sync has succeeded since", "fix it first")
+def failed_hook_is_followed_by_a_commit_about_something_else(app: App) -> None:
+    app.deploy_healthy(config_map())
+    smoke_test = job("smoke", argo(hook="PostSync"), image=app.image(exit_code=1, logs=["ERROR: GET /cart gave 500"]))
+    app.push(config_map(mode="new"), smoke_test, message="Add a smoke test")
+    app.sync()
+    app.wait("a failed hook", lambda: app.state()[2] == "Failed")
+    app.push(config_map(mode="new"), smoke_test, files={"README.md": "The shop.\n"}, message="Add a README")
+    until_it_compares(app, "Failed")
 
 
 @scenario("change-skipped", "Job/migrate", "`presync`", "`PreSync`")
