@@ -29,6 +29,8 @@ _STEADY_SECONDS = 5
 """A crashing pod looks healthy for a moment, and a status can trail the cluster."""
 _MOVING_SECONDS = 30
 """Old pods take time to go."""
+_START_SECONDS = 10
+"""Argo CD can overlook a sync that is asked for during a comparison, until the next one."""
 _UNFINISHED_SECONDS = 120
 """The fault that a fix is for shows until that fix has taken hold."""
 
@@ -57,7 +59,7 @@ class Verifier:
         self._executor = PlanExecutor(journal, controls, settings, instance)
         self._proposal = journal.proposal
         self._began = min(write.at for write in self._proposal.writes)
-        self._finished = False
+        self._finished = self._has_reminded = False
         self._state, self._since = "", now()
 
     def result(self, stopping: threading.Event) -> Verification | None:
@@ -101,6 +103,7 @@ class Verifier:
             return None
         snapshot = opened.collect(lambda facts: explain(without_git(facts)), deadline)
         app, diagnosis = Application(opened.application), diagnose(snapshot)
+        self._remind_of_a_waiting_sync(app)
         verdict = self._verdict(app, diagnosis)
         held = self._held_for(verdict)
         if verdict is Verdict.HEALTHY and held >= _STEADY_SECONDS:
@@ -111,6 +114,12 @@ class Verifier:
             report = f"It ran, but {code(plan.app.label)} is still not in order after {span(now() - self._began)}."
             return Verification(FixOutcome.NOT_FIXED, report, self._finished)
         return None
+
+    def _remind_of_a_waiting_sync(self, app: Application) -> None:
+        is_waiting = app.busy and not app.latest_operation.running
+        if is_waiting and not self._has_reminded and (now() - self._began).total_seconds() > _START_SECONDS:
+            self._has_reminded = True
+            self._controls.application(refresh="normal")
 
     def _has_finished(self, last: Step) -> bool:
         signature = self._lease.signature(self._proposal.writes[-1])

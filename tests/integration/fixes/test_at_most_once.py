@@ -27,9 +27,10 @@ from tests.support.fix_channel import (
     unsynced_commit,
     window,
 )
-from tests.support.proxy import act_at
+from tests.support.proxy import act_at, is_write
 
 HEALTHY, NO_SIGN = "is healthy after", "see no sign that it happened"
+SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
 
 
 @pytest.fixture
@@ -162,6 +163,24 @@ def test_a_write_without_an_answer(app, start_fix_bot, proxy, moment, words, wri
     channel.click(button)
     assert words in channel.result()
     assert len(proxy.writes) == writes
+
+
+def test_argo_cd_is_reminded_of_a_sync_that_it_has_overlooked(app, start_fix_bot, proxy):
+    unsynced_commit(app)
+    channel = start_fix_bot()
+    button = channel.previewed(channel.button(f"why {app.name}", "sync"))
+
+    def overlook_until_a_refresh(method, path):
+        if is_write(method, path):
+            clients.kubectl("annotate", "application", app.name, f"{SKIP_RECONCILE}=true")
+        elif proxy.writes and "refresh=normal" in path:
+            clients.kubectl("annotate", "application", app.name, f"{SKIP_RECONCILE}-")
+        return True
+
+    proxy.before = overlook_until_a_refresh
+    channel.click(button)
+    assert HEALTHY in channel.result()
+    assert len(proxy.writes) == 1
 
 
 def test_redis_stalls_in_mid_fix(app, start_fix_bot, proxy, redis):
