@@ -7,8 +7,8 @@ from diagnostics.model.doc import Doc
 from diagnostics.model.edits import AskedChange
 from diagnostics.model.snapshot import THROUGH_GIT, ObjectField, Read, Topic
 from diagnostics.sources.tracing.reads import GIT_FETCHERS
+from tests.integration.git.declarations.test_declarations import ELEMENTS, application, application_set, generate
 from tests.integration.git.declarations.test_declarations import WEB as CHART
-from tests.integration.git.declarations.test_declarations import application
 from tests.support.git.generated_fleet import GeneratedFleet
 from tests.support.git.planned_edits import IMAGE, WEB, patch_read
 from tests.support.git.server import GitServer
@@ -23,6 +23,7 @@ helm:
   values: |
     database: postgres://shop:{PLANTED}InAnAddress1@db/shop
 """
+SPOILED = f"password: {PLANTED}Broken1: x"
 OWN = WEB.but(namespace="argocd")
 
 
@@ -64,18 +65,29 @@ def test_no_git_read_gives_a_secret(tmp_path, stack):
         revert.but(revision=declared, of_settings=True, asked=(AskedChange(text="spec.source.helm"),)),
         patch,
         patch.but(topic=Topic.PATCH_PLACES, after=deployed),
+        Read(topic=Topic.CHANGED_LINES, before=(good,), after=(bad,), suspects=whole, culprits=(Culprit(path="args"),)),
+        Read(topic=Topic.BRANCH_POINTS, before=(good,), after=(bad,)),
+        Read(topic=Topic.ANCESTRY, revision=bad, after=deployed),
     ]
 
     def perform(read):
         return json.dumps(GIT_FETCHERS.methods[read.topic](fleet.traced("web"), read))
 
     found = [*map(perform, reads)]
-    broken = fleet.commit("", (values, "mode: ", f"password: {PLANTED}Broken1: x\nmode: "))
+    broken = fleet.commit("", (values, "mode: ", f"{SPOILED}\nmode: "))
     reads += [Read(topic=Topic.BREAKING_COMMIT, before=deployed, after=("main",)), revert.but(revision=broken)]
-    found += map(perform, reads[-2:])
+    error = f"Error: failed to parse values.yaml: yaml: line {fleet.texts[values].splitlines().index(SPOILED) + 1}: bad"
+    reads += [Read(topic=Topic.CHANGED_LINES, before=deployed, after=(broken,), matching=error)]
+    found += map(perform, reads[-3:])
+    generated = fleet.commit(f"== apps/set.yaml\n{application_set(ELEMENTS, SETTINGS)}", (values, f"{SPOILED}\n", ""))
+    fleet.deploy("root")
+    generate(fleet, SETTINGS)
+    reads += [Read(topic=Topic.GENERATED_SPEC, revision=generated)]
+    found += map(perform, reads[-1:])
 
     # The host's API gives only a number, a state and a commit.
     assert {read.topic for read in reads} == {*THROUGH_GIT} - {Topic.PULL_REQUEST_OF_COMMIT}
     for read, text in zip(reads, found, strict=True):
         assert PLANTED not in text
-        assert read.topic is Topic.SHARED_FILES or ".yaml" in text or bad in text, (read.topic, text)
+        signs = ["behind"] if read.topic is Topic.GENERATED_SPEC else [".yaml", bad]
+        assert read.topic is Topic.SHARED_FILES or any(sign in text for sign in signs), (read.topic, text)
